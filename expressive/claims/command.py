@@ -19,7 +19,7 @@ def command(question: Question, case: Case, effort: Effort) -> str:
         key: keys.pop(key) for key in list(keys) if isinstance(keys[key], list) and _switches(keys[key])
     }
     rows = case.rows and (partition_name(case.network, case.rows) or case.rows)
-    rival = json.dumps(question.rival.describe()) if isinstance(question.rival, Network) else question.rival
+    rival = json.dumps(question.rival.said) if isinstance(question.rival, Network) else question.rival
     flags = {"for": question.quantifier, "rows": rows, **keys, "rival": rival}
     flags |= (
         {"networks": json.dumps({name: dict(each) for name, each in question.networks.items()})}

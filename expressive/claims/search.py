@@ -211,7 +211,7 @@ def _replayed(tally: _Tally, effort: Effort) -> tuple[Refutation, Proof]:
     if tally.folder:
         write_file(tally.folder / "certificate.json", certificate_text(proof))
         write_file(tally.folder / "reproduce.sh", found.command + "\n")
-        write_json(tally.folder / "network.json", case.network.describe())
+        write_json(tally.folder / "network.json", case.network.said)
         if weights is not None:
             write_json(tally.folder / "weights.json", weights.describe())
     return found, proof

@@ -10,8 +10,8 @@ from expressive.network.partition import Rows, partition_name
 
 
 def typed(net: Network) -> dict[str, str | bool]:
-    """Each key's value as someone would type it."""
-    return {key: _text(key, value) for key, value in net.items()}
+    """Each key that was given, as someone would type it."""
+    return {key: _text(key, value) for key, value in net.said.items()}
 
 
 def _text(key: str, value: Any) -> str | bool:
@@ -21,8 +21,6 @@ def _text(key: str, value: Any) -> str | bool:
         return json.dumps(value, separators=(",", ":"))
     if key == "patches":
         return _entry(value)
-    if key == "channels" and len(set(value)) == 1:
-        return str(value[0])
     entries = ",".join(map(_entry, value))
     return entries if len(value) > 1 else f"[{entries}]"
 
@@ -40,8 +38,6 @@ def command_line(command: str, net: Network, more: Mapping[str, object]) -> str:
     words = ["expressive", command]
     for key, value in {**typed(net), **more}.items():
         flag = key.replace("_", "-")
-        if (key, value) in (("shared", net.kind != "conv"), ("window", "2")):
-            continue
         words += (
             [f"--{'' if value else 'no-'}{flag}"] if isinstance(value, bool) else [f"--{flag}", str(value)]
         )

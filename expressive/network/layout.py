@@ -24,6 +24,7 @@ EVERY_KIND: tuple[str, ...] = (
     "output_activation",
 )
 EVERY_KIND += ("inputs",)
+_STRUCTURES = ("patches", "tree", "trees", "layer", "edges")  # Only their front ends can write these.
 
 
 class Family(NamedTuple):
@@ -57,6 +58,7 @@ class Layout(ABC):
     tree: Tree | None = None
 
     def __init__(self, given: Mapping[str, Any]) -> None:
+        self.given_keys = dict(given)
         self.keys = keys = self._defaults() | dict(given)
         self.complete_keys()
         if missing := [key for key in self.needs if keys[key] is None]:
@@ -99,6 +101,15 @@ class Layout(ABC):
     def with_channels(self, channels: int | Sequence[int]) -> dict[str, Any]:
         """The changed keys that give the layers other widths."""
         return {"channels": channels}
+
+    def said(self) -> dict[str, Any]:
+        """The keys that were given, ready for JSON. No default is written, so each still follows the rest."""
+        written = self.written_keys()
+        return {
+            key: plain(written[key]) if key in _STRUCTURES else _said_value(value)
+            for key in KEYS
+            if (value := self.given_keys.get(key)) is not None
+        }
 
     def describe(self) -> dict[str, Any]:
         """The keys that rebuild this network, ready for JSON. Those at their default are left out."""
@@ -163,6 +174,11 @@ class Layout(ABC):
 
     def _defaults(self) -> dict[str, Any]:
         return {name: key.default for name, key in KEYS.items()} | dict(self.defaults)
+
+
+def _said_value(value: Any) -> Any:
+    """A list has an entry for each layer, so one rectangle for all layers is written as text: 2x1."""
+    return "x".join(map(str, value)) if isinstance(value, tuple) else plain(value)
 
 
 def lay_out_network(given: Mapping[str, Any]) -> Layout:

@@ -24,35 +24,49 @@ class Score(NamedTuple):
 
 
 class Network(Described):
-    """An architecture, from the keys of the manual. As a mapping it is its own description.
+    """An architecture, from the keys of the manual. It cannot be changed, but `replace` makes another.
+
+    `said` has the keys that were given. Attributes, equality and the mapping have them resolved, with
+    each default filled in. So a default follows the keys that it depends on:
 
     >>> net = Network(patches=8, templates=3, channels=3, pooling="max")
-    >>> net.channels
-    (3, 3, 3)
-    >>> net.replace(window="global").channels
-    (3,)
+    >>> net.channels, net["activation"]
+    ((3, 3, 3), 'relu')
+    >>> net.replace(pooling="product")["activation"]
+    'linear'
     """
 
+    layout: Layout
+    score: Score | None
+    name: str | None
+    kind: str
+    shape: Shape
+    size: int
+    templates: int
+    shared: bool
+    real: bool
+    geometry: str
+    outputs: int
+    output_bias: bool
+    tree: Tree | None
+    layers: tuple[Layer, ...]
+    channels: tuple[int, ...]
+
     def __init__(self, **given: Any) -> None:
-        self._given = spelled(given)
-        self.score: Score | None = None
-        self.layout: Layout = lay_out_network(read_keys(self._given))
-        keys = self.layout.keys
-        if "edges" in self._given:
-            self._given["edges"] = keys["edges"]  # A file is read once.
-        self.name: str | None = keys["name"]
-        self.kind: str = keys["kind"]
-        self.shape: Shape = self.layout.shape
-        self.size: int = self.layout.size
-        self.templates: int = keys["templates"]
-        self.shared: bool = keys["shared"]
-        self.real: bool = keys["inputs"] == "real"
-        self.geometry: str = keys["geometry"]
-        self.outputs: int = keys["outputs"]
-        self.output_bias: bool = keys["output_bias"]
-        self.tree: Tree | None = self.layout.tree
-        self.layers: tuple[Layer, ...] = self.layout.layers
-        self.channels: tuple[int, ...] = self.layout.channels
+        layout = lay_out_network(read_keys(spelled(given)))
+        names = ("name", "kind", "templates", "shared", "geometry", "outputs", "output_bias")
+        vars(self).update({name: layout.keys[name] for name in names})
+        vars(self).update(layout=layout, score=None, shape=layout.shape, size=layout.size, tree=layout.tree)
+        vars(self).update(layers=layout.layers, channels=layout.channels)
+        vars(self).update(real=layout.keys["inputs"] == "real")
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"a Network cannot be changed. Use replace({name}=...), which makes another.")
+
+    @property
+    def said(self) -> dict[str, Any]:
+        """The keys that were given, as JSON data. A network's file, flags and address are made of these."""
+        return self.layout.said()
 
     @classmethod
     def load(cls, path: File, defaults: Mapping[str, Any] | None = None, /, **overrides: Any) -> "Network":
@@ -69,9 +83,9 @@ class Network(Described):
 
     def replace(self, **changes: Any) -> "Network":
         """The network with some keys changed. None restores a key's default."""
-        kept = {key: value for key, value in self._given.items() if key not in changes}
+        kept = {key: value for key, value in self.said.items() if key not in changes}
         changed = Network(**overridden(kept, changes))
-        changed.score = None if "outputs" in changes else self.score
+        vars(changed)["score"] = None if "outputs" in changes else self.score
         return changed
 
     def one_score(self, output: int = 0) -> "Network":
@@ -79,7 +93,7 @@ class Network(Described):
         if self.outputs == 1:
             return self
         alone = self.replace(outputs=1)
-        alone.score = Score(output, self)
+        vars(alone)["score"] = Score(output, self)
         return alone
 
     def on_grid(self) -> "Network":
@@ -96,7 +110,7 @@ class Network(Described):
         return self.size if len(self.shape) == 1 else self.shape
 
     def describe(self) -> dict[str, Any]:
-        """The keys that rebuild this network, ready for JSON."""
+        """The resolved keys, as results and certificates hold them."""
         return self.layout.describe()
 
     def __eq__(self, other: object) -> bool:
@@ -106,12 +120,12 @@ class Network(Described):
         return hash((self.shape, self.templates, self.channels))
 
     def __repr__(self) -> str:
-        return f"Network({', '.join(f'{key}={value!r}' for key, value in self.items())})"
+        return f"Network({', '.join(f'{key}={value!r}' for key, value in self.said.items())})"
 
 
 def overridden(keys: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
     """Merge two descriptions. A new `tree` displaces an old `window`, and the reverse."""
-    old, new = spelled(keys), spelled(overrides)
+    old, new = (spelled(each.said if isinstance(each, Network) else each) for each in (keys, overrides))
     if "tree" in new or "trees" in new or new.get("geometry") == "recurrent":
         old = {key: value for key, value in old.items() if key not in ("window", "geometry")}
     if "window" in new or "geometry" in new:

@@ -60,7 +60,7 @@ def report(analysis: Analysis, effort: Effort) -> str:
             decomposition=decompose(graph),
             sections=sections,
             samples=_figures(first, "matrix", *["histogram"] * is_tree(graph)) if small else [],
-            network=_data_url(net.describe()),
+            network=_data_url(net.said),
             command=command("analyze", net, effort.changed()),
             version=__version__,
             rows_html=rows_html,

@@ -77,7 +77,7 @@ class Subject:
 def command(name: str, net: Network, more: Mapping[str, object]) -> str:
     """The command with the network as flags, or as its saved file where flags cannot hold it."""
     line = command_line(name, net, more)
-    switches = any(isinstance(value, list) and isinstance(value[0], bool) for value in net.values())
+    switches = any(isinstance(value, list) and isinstance(value[0], bool) for value in net.said.values())
     if not switches and len(line) <= 2 * LONGEST_ARGUMENT:
         return line
     return f"expressive {name} {NETWORK_FILE}{line.removeprefix(command_line(name, net, {}))}"

@@ -183,5 +183,5 @@ def test_the_report_is_self_contained_and_its_certificates_pass(keys, figures, t
         for _, given in page.tags
         if "download" in given
     }
-    assert files.pop("network.json") == found.network.describe()
+    assert files.pop("network.json") == found.network.said
     assert len(files) == 4 and all(expressive.check(file).valid for file in files.values())

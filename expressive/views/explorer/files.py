@@ -25,7 +25,7 @@ def download(subject: Subject, request: Message, reply: Reply) -> None:
         lines = (" ".join(map(str, line)) + "\n" for line in mask_of(net, subject.rows).tolist())
         name, content = MASK_FILE, "".join(lines).encode()
     elif request["file"] == "network":
-        content = json.dumps(net.describe()).encode()
+        content = json.dumps(net.said).encode()
     else:
         content = json.dumps(subject.rank().certificate()).encode()
     reply.part(name=name, base64=b64encode(content).decode())

@@ -55,12 +55,8 @@ def settings_of(subject: Subject, view: str) -> dict[str, str]:
 
 
 def network_settings(net: Network) -> dict[str, str]:
-    """The keys as typed. A default is left out, so that it goes on following the other keys."""
+    """The keys that were given, as typed."""
     keys = typed(net)
-    for key in keys.keys() & {"activation", "shared", "window"}:
-        with suppress(ExpressiveError):
-            if net.replace(**{key: None}) == net:
-                del keys[key]
     if "edges" in keys:
         keys["edges"] = ",".join(f"{one}-{other}" for one, other in net["edges"]) or "[]"
     if "layer" in keys:
