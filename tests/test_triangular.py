@@ -271,3 +271,13 @@ def test_a_larger_side_buys_a_larger_minor():
     keys = {"patches": 20, "templates": 2, "channels": 2, "kernel": 3, "pooling": "min(a, b)", "shared": True}
     ranks = [expressive.rank(**keys, rows="left-right", max_side=side).lower for side in (16, 4096, 5000)]
     assert ranks[0] < ranks[1] < ranks[2]
+
+
+@pytest.mark.parametrize("keys", [{"padding": 2}, {"padding": 3, "stride": 2}])
+def test_a_unit_that_reads_only_padding_is_passed_over(keys):
+    shared = {"patches": 4, "templates": 2, "channels": 2, "pooling": "max", "shared": True}
+    net = Network(**shared, kernel=2, window=[2, "global"], **keys)
+    found, rng = expressive.rank(net), random.Random(0)
+    drawn = max(brute.rank(net, brute.random_weights(rng, net), (0, 2)) for _ in range(40))
+    assert drawn == found.lower == found.upper == 4
+    assert expressive.check(found).valid and expressive.check(expressive.depth_efficiency(net)).valid

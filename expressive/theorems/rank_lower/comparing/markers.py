@@ -37,6 +37,8 @@ def marker_plans(path: Path, rows: Rows) -> Iterator[Plan]:
     is_row = np.isin(np.arange(path.graph.size), rows)
     for top in path.comparing(3):
         for position in tiles.central_positions(path.stages[top]):
+            if (path.stages[top].taps[position] == PADDING).all():
+                continue  # A unit that reads only padding has nothing to compare.
             layout = _Layout(path, top, position)
             if layout.is_possible and path.stages[top].taps.shape[1] <= _MOST_TAPS:
                 layout.mark()
