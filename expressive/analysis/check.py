@@ -5,7 +5,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from expressive import checker
-from expressive.analysis.result import ANSWERED, FORMAT, REFUTED, UNDECIDED, Result
+from expressive.analysis.result import ANSWERED, FORMAT, REFUTED, UNDECIDED, Result, decided
 from expressive.checker.verdict import MALFORMED, malformed
 from expressive.errors import ExpressiveError
 from expressive.running.progress import progress_bar
@@ -31,6 +31,9 @@ class Check(Result):
     @property
     def status(self) -> int:
         return ANSWERED if self.valid else UNDECIDED if self.too_large else REFUTED
+
+    def __bool__(self) -> bool:
+        return decided(None if self.too_large else self.valid, "valid")
 
 
 def check(certificate: Any) -> tuple[Check, Any]:

@@ -11,7 +11,16 @@ from expressive.analysis.best_rank import best_rank, structural_upper
 from expressive.analysis.depth import Depth, depth_efficiency
 from expressive.analysis.dimension import dimension
 from expressive.analysis.nonlinear_rank import constructed_lower
-from expressive.analysis.result import ANSWERED, REFUTED, UNDECIDED, Proof, Result, Statement, conjoin
+from expressive.analysis.result import (
+    ANSWERED,
+    REFUTED,
+    UNDECIDED,
+    Proof,
+    Result,
+    Statement,
+    conjoin,
+    decided,
+)
 from expressive.analysis.separation import candidates
 from expressive.analysis.universality import universality
 from expressive.architectures.build import build
@@ -86,6 +95,9 @@ class Containment(Result):
     @property
     def status(self) -> int:
         return {True: ANSWERED, False: REFUTED, None: UNDECIDED}[self.contains]
+
+    def __bool__(self) -> bool:
+        return decided(self.contains, "contains")
 
     def apply(self, weights: Any) -> Weights:
         """This network's weights that give the same scores as these weights of the other."""

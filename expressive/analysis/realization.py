@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from expressive.algebra.arithmetic import EXACT
 from expressive.algebra.rational import rationals
-from expressive.analysis.result import ANSWERED, REFUTED, UNDECIDED, Proof, Result, Statement
+from expressive.analysis.result import ANSWERED, REFUTED, UNDECIDED, Proof, Result, Statement, decided
 from expressive.architectures.build import build, build_chain
 from expressive.errors import ExpressiveError
 from expressive.evaluate.forward import scores
@@ -51,6 +51,9 @@ class Realization(Result):
     @property
     def status(self) -> int:
         return {True: ANSWERED, False: REFUTED, None: UNDECIDED}[self.realizable]
+
+    def __bool__(self) -> bool:
+        return decided(self.realizable, "realizable")
 
     def proof(self) -> Proof:
         if self.weights is None and self.obstacle is None:

@@ -103,6 +103,15 @@ class Result:
         return Result.as_html(self)
 
 
+def decided(answer: bool | None, field: str) -> bool:
+    """The truth value of a result: true if proved, and false if disproved. An undecided one has none."""
+    if answer is None:
+        raise ExpressiveError(
+            f"this result is undecided, so it is neither true nor false. Test its field `{field}` instead."
+        )
+    return answer
+
+
 class WithFormula:
     """A result whose bound may have a closed form. SymPy is loaded only for `formula` and `conditions`."""
 

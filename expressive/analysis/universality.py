@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from expressive.analysis.result import ANSWERED, UNDECIDED, Proof, Result, Statement, WithFormula
+from expressive.analysis.result import ANSWERED, UNDECIDED, Proof, Result, Statement, WithFormula, decided
 from expressive.graph.chain import Chain, is_circuit, is_tree
 from expressive.graph.graph import Graph
 from expressive.network.network import Network
@@ -61,6 +61,10 @@ class Universality(Result, WithFormula):
     @property
     def status(self) -> int:
         return UNDECIDED if self.universal is None else ANSWERED
+
+    def __bool__(self) -> bool:
+        """Whether it is universal with unlimited channels."""
+        return decided(self.universal, "universal")
 
     def proof(self) -> Proof:
         if self.universal is None and self.widths_suffice is None:

@@ -28,6 +28,14 @@ class Verdict(NamedTuple):
     rules: tuple[str, ...] = ()
     libraries: tuple[str, ...] = ()
 
+    def __bool__(self) -> bool:
+        """True if valid, and false if rejected. A certificate that is too large to check is neither."""
+        if self.too_large:
+            raise ValueError(
+                "an undecided verdict is neither true nor false. Test its field `valid` instead."
+            )
+        return self.valid
+
 
 def load(path: Any) -> Any:
     """Read a certificate. Raises OSError or ValueError."""

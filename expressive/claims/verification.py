@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from expressive.analysis.result import ANSWERED, REFUTED, UNDECIDED, Proof, Result
+from expressive.analysis.result import ANSWERED, REFUTED, UNDECIDED, Proof, Result, decided
 from expressive.claims.claim import Extent
 from expressive.claims.judge import Between, Outcome, Verdict
 from expressive.claims.regions import WeightBox
@@ -16,6 +16,7 @@ from expressive.network.weights import Weights
 from expressive.theorems.sizes.all_sizes import FamilyProof
 
 _STATUS = {"holds": ANSWERED, "refuted": REFUTED, "undecided": UNDECIDED}
+_TRUTH = {"holds": True, "refuted": False, "undecided": None}
 
 
 def overall(verdicts: Iterable[Verdict]) -> Verdict:
@@ -70,6 +71,9 @@ class Verification(Result):
     def status(self) -> int:
         return _STATUS[self.verdict]
 
+    def __bool__(self) -> bool:
+        return decided(_TRUTH[self.verdict], "verdict")
+
     def proof(self) -> Proof:
         """The refutation's proof, the one for all sizes, or else that of the largest case that holds."""
         return self.last_proof() or super().proof()
@@ -92,6 +96,9 @@ class Catalogue(Result):
     @property
     def status(self) -> int:
         return _STATUS[self.verdict]
+
+    def __bool__(self) -> bool:
+        return decided(_TRUTH[self.verdict], "verdict")
 
     def proof(self) -> Proof:
         """The first refutation's proof."""
