@@ -1,4 +1,4 @@
-"""Writing files: whole or not at all, and never over an input or another output."""
+"""Writing files: whole or not at all, and never over an input, another output or a running survey."""
 
 import errno
 import json
@@ -28,6 +28,7 @@ class _Output:
 
 
 _outputs: ContextVar[tuple[_Output, ...]] = ContextVar("outputs", default=())
+_own_locks: ContextVar[tuple[Path, ...]] = ContextVar("own_locks", default=())
 
 
 def as_path(value: object) -> Path:
@@ -93,6 +94,36 @@ def resuming(path: File) -> Iterator[None]:
         _outputs.reset(token)
 
 
+@contextmanager
+def locked(path: File) -> Iterator[None]:
+    """Keep every other writer away from a file that a survey saves again and again."""
+    from filelock import FileLock, Timeout
+
+    lock_file = _lock_file(path)
+    lock = FileLock(lock_file, timeout=0)
+    with writing(path):
+        try:
+            lock.acquire()
+        except Timeout:
+            raise ExpressiveError(
+                f"{path}: a running survey is writing this file. Choose another name."
+            ) from None
+    token = _own_locks.set((*_own_locks.get(), lock_file))
+    try:
+        yield
+    finally:
+        _own_locks.reset(token)
+        with suppress(OSError):  # Windows cannot delete an open file.
+            lock_file.unlink()
+        lock.release()
+
+
+def _lock_file(path: File) -> Path:
+    """Each save replaces the file, so the lock is on another one beside it."""
+    target = Path(os.path.realpath(path))
+    return target.parent / f".{target.name}.lock"
+
+
 def write_file(path: File, content: str | bytes) -> None:
     """Write the file whole or not at all. A file that is replaced keeps its permissions."""
     data = content.encode() if isinstance(content, str) else content
@@ -132,8 +163,13 @@ def writing(path: File) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as fault:
-        error = MachineError if fault.errno in _FAULTS_OF_THE_MACHINE else ExpressiveError
-        raise error(f"{path}: cannot write the file: {fault.strerror}.") from None
+        raise error_for(fault)(f"{path}: cannot write the file: {fault.strerror}.") from None
+
+
+def error_for(fault: Exception) -> type[ExpressiveError]:
+    """Whose fault it is that a file cannot be read or written: the machine's, or the user's."""
+    is_machine = isinstance(fault, OSError) and fault.errno in _FAULTS_OF_THE_MACHINE
+    return MachineError if is_machine else ExpressiveError
 
 
 def _mark_written(path: Path) -> None:
@@ -153,6 +189,9 @@ def _check_writable(path: Path) -> None:
         raise ExpressiveError(f"{path}: cannot write the file: there is no folder {folder}.")
     elif not os.access(folder, os.W_OK):
         raise ExpressiveError(f"{path}: cannot write the file: the folder is read-only.")
+    if os.path.exists(_lock_file(path)) and _lock_file(path) not in _own_locks.get():
+        with locked(path):
+            pass  # The lock was free, so the survey that left it has ended.
 
 
 def _same_file(path: Path, other: File | int) -> bool:

@@ -5,7 +5,7 @@ import io
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -14,7 +14,7 @@ from expressive.analysis.encoding import encode
 from expressive.analysis.survey import STANDINGS, Plan, Tally, summarize_tally
 from expressive.errors import ExpressiveError, at
 from expressive.network.files import File, read_data, read_text
-from expressive.network.outputs import as_path, resuming, write_file, write_json, writing
+from expressive.network.outputs import as_path, locked, resuming, write_file, write_json
 from expressive.network.values import whole
 
 FORMAT, VERSION = "expressive-survey", 1
@@ -28,30 +28,8 @@ def survey_file(path: File, plan: Plan, trials: int) -> Iterator[tuple[Tally, Ca
     """The trials that the file already holds, and a function that keeps it up to date."""
     if as_path(path).suffix.lower() not in (".csv", ".json"):
         raise ExpressiveError(f"{path}: a survey is saved as .csv or .json.")
-    with _locked(path):
+    with locked(path):
         yield from _kept(path, plan, trials)
-
-
-@contextmanager
-def _locked(path: File) -> Iterator[None]:
-    """Each save replaces the file, so the lock is on another one beside it."""
-    from filelock import FileLock, Timeout
-
-    target = Path(path).resolve()
-    lock = FileLock(target.with_name(f".{target.name}.lock"), timeout=0)
-    with writing(path):
-        try:
-            lock.acquire()
-        except Timeout:
-            raise ExpressiveError(
-                f"{path}: another survey is writing this file. Give each its own."
-            ) from None
-    try:
-        yield
-    finally:
-        with suppress(OSError):  # Windows cannot delete an open file.
-            Path(lock.lock_file).unlink()
-        lock.release()
 
 
 def _kept(path: File, plan: Plan, trials: int) -> Iterator[tuple[Tally, Callable[[Tally], None]]]:
