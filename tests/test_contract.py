@@ -10,7 +10,8 @@ import pytest
 import sympy
 
 import expressive
-from expressive import ExpressiveError
+from expressive import ExpressiveError, checker
+from expressive.checker.core.meter import TooLarge
 
 NET = {"patches": 4, "templates": 2, "channels": 2, "pooling": "max"}
 FLAGS = "--patches 4 --templates 2 --channels 2 --pooling max"
@@ -112,3 +113,61 @@ def test_a_bound_of_one_channel_is_not_shown_as_a_contrast(cli):
 @pytest.mark.parametrize("data", [ONES, [], 5])
 def test_other_data_is_called_no_certificate(data):
     assert expressive.check(data).reason == "this is not a certificate."
+
+
+def test_a_result_is_true_if_proved_and_false_if_disproved():
+    product, proof = NET | {"pooling": "product"}, expressive.rank(NET).certificate()
+    pairs = [
+        (expressive.check(proof), expressive.check({})),
+        (checker.check(proof), checker.check({})),
+        (expressive.verify("rank <= 4", product), expressive.verify("rank <= 1", product)),
+        (expressive.contains(product, product), expressive.contains(product | {"channels": 1}, product)),
+        (expressive.universality(NET), expressive.universality(NET, pooling="average")),
+        tuple(expressive.realize(tensor=[[1, 0], [0, 0]], pooling=each) for each in ("max", "average")),
+    ]
+    for proved, disproved in pairs:
+        assert (bool(proved), bool(disproved)) == (True, False), type(proved)
+
+
+def test_a_file_of_claims_is_true_only_if_all_hold(tmp_path):
+    path = tmp_path / "claims.json"
+    for claims, truth in ((["rank >= 0", "rank <= 4"], True), (["rank >= 0", "rank > 4"], False)):
+        path.write_text(json.dumps(claims))
+        assert bool(expressive.verify(path, NET, rows="even-odd")) is truth
+
+
+def test_an_undecided_result_has_no_truth_value():
+    odd = {"patches": 2, "templates": 1, "channels": 1, "shared": True, "pooling": "a - b"}
+    too_large = TooLarge("the file is too large to check")
+    for undecided in (
+        expressive.check(too_large),
+        expressive.verify("rank >= 0", NET, max_cases=1),
+        expressive.contains(odd, odd | {"channels": 2}),
+        expressive.universality(odd),
+        expressive.realize(odd, "parity"),
+    ):
+        with pytest.raises(ExpressiveError, match="neither true nor false"):
+            bool(undecided)
+        assert undecided.status == 3 and str(undecided) and undecided._repr_html_()
+    with pytest.raises(ValueError, match="neither true nor false"):
+        bool(checker.check(too_large))
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("rank --rows 0,1 --rows 2", "--rows is given twice, as '0,1' and as '2'"),
+        ("rank --patches=8", "--patches is given twice"),
+        ("rank --max-side 4 --max-side 8", "--max-side is given twice"),
+        ("survey --out a.csv -o b.csv", "--out is given twice"),
+        ("verify rank>0 --for all --for some", "--for is given twice"),
+        ("rank --shared --no-shared", "--shared and --no-shared are both given"),
+    ],
+)
+def test_no_value_of_a_repeated_flag_is_dropped(cli, line, cause):
+    found = cli(f"{line} {FLAGS} --json")
+    assert found.status == 2 and cause in found.json["error"]
+
+
+def test_a_flag_may_be_repeated_with_the_same_value(cli):
+    assert cli(f"rank {FLAGS} {FLAGS} --json --json").json == expressive.rank(NET).to_json()

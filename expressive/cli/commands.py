@@ -13,7 +13,7 @@ from typer.core import TyperCommand
 import expressive
 from expressive import api
 from expressive.api.question import Command, Topic
-from expressive.cli.flags import flags_of
+from expressive.cli.flags import flags_of, one_value
 from expressive.cli.outcome import answer
 
 
@@ -49,16 +49,16 @@ def _runner(function: Callable[..., Any], command: Command) -> Callable[..., Non
     by_position = [name for name, argument in arguments.items() if argument.kind is Parameter.POSITIONAL_ONLY]
     not_keywords = {"as_json", *by_position, *(set(command.flags) - set(arguments))}
 
-    def run(**given: Any) -> None:
-        keywords = {
-            name: value for name, value in given.items() if value is not None and name not in not_keywords
-        }
-
+    def run(**parsed: Any) -> None:
         def ask() -> Any:
+            given = {name: one_value(name, value, command) for name, value in parsed.items()}
+            keywords = {
+                name: value for name, value in given.items() if value is not None and name not in not_keywords
+            }
             result = function(*(given[name] for name in by_position), **keywords)
             return command.printed(result, **given) if command.printed else result
 
-        raise typer.Exit(answer(ask, given["as_json"]))
+        raise typer.Exit(answer(ask, parsed["as_json"]))
 
     run.__signature__ = Signature(flags)  # type: ignore[attr-defined]
     run.__annotations__ = {flag.name: flag.annotation for flag in flags}
@@ -73,6 +73,9 @@ class _JsonAware(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         as_json = "--json" in args
         try:
+            for flag in self.params:
+                if set(flag.opts) & set(args) and set(flag.secondary_opts) & set(args):
+                    ctx.fail(f"{flag.opts[0]} and {flag.secondary_opts[0]} are both given. Keep one.")
             return super().parse_args(ctx, args)
         except Exception as fault:
             # Typer's versions do not agree on where the class of usage errors lives.

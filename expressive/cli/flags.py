@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from expressive.api.question import Command, Flag, Saved
+from expressive.errors import ExpressiveError, quoted
 from expressive.network.keys import KEYS
 
 # The arguments that mean the same in every question.
@@ -37,6 +38,20 @@ def flags_of(function: Callable[..., Any], command: Command) -> list[Parameter]:
     return own + [flag for flag in _network_flags() if takes_keys and flag.name not in arguments]
 
 
+def one_value(name: str, given: object, command: Command) -> object:
+    """What a flag was set to. Two different values are refused, unless the flag takes several."""
+    flag = command.flags.get(name)
+    if not isinstance(given, list) or (isinstance(flag, Flag) and flag.repeated):
+        return given
+    values = list(dict.fromkeys(given))
+    if len(values) > 1:
+        typed = flag.names[0] if isinstance(flag, Flag) and flag.names else f"--{name.replace('_', '-')}"
+        raise ExpressiveError(
+            f"{typed} is given twice, as {quoted(values[0])} and as {quoted(values[1])}. Keep one."
+        )
+    return values[0] if values else None
+
+
 def _own_flag(argument: Parameter, described: Flag | str) -> Parameter:
     flag = Flag(described) if isinstance(described, str) else described
     default = argument.default if flag.default is Parameter.empty else flag.default
@@ -49,19 +64,25 @@ def _own_flag(argument: Parameter, described: Flag | str) -> Parameter:
     elif default not in (None, Parameter.empty):
         default = ",".join(map(str, default)) if isinstance(default, tuple) else str(default)
     if flag.positional:
-        option = typer.Argument(help=flag.help, metavar=flag.metavar)
-    else:
-        metavar = flag.metavar or _METAVARS.get(argument.annotation)
-        option = typer.Option(*(flag.names or [f"--{word}"]), help=flag.help, metavar=metavar)
-    return _parameter(argument.name, (list[str] if flag.repeated else str) | None, option, default)
+        position = typer.Argument(help=flag.help, metavar=flag.metavar)
+        return _parameter(argument.name, str | None, position, default)
+    option = typer.Option(
+        *(flag.names or [f"--{word}"]),
+        help=flag.help,
+        metavar=flag.metavar or _METAVARS.get(argument.annotation, "TEXT"),
+    )
+    # Every occurrence is collected, since the parser would keep only the last. See `one_value`.
+    return _parameter(
+        argument.name, list[str] | None, option, [default] if isinstance(default, str) else default
+    )
 
 
 def _network_flags() -> list[Parameter]:
     return [
         _parameter(
             name,
-            (bool if key.is_switch else str) | None,
-            typer.Option(help=key.help, rich_help_panel=key.group),
+            (bool if key.is_switch else list[str]) | None,
+            typer.Option(help=key.help, rich_help_panel=key.group, metavar=None if key.is_switch else "TEXT"),
             None,
         )
         for name, key in KEYS.items()
