@@ -51,7 +51,7 @@ def optional(module: str, extra: str) -> Any:
     """Import a module that only an extra installs."""
     try:
         return import_module(module)
-    except ImportError:
+    except ModuleNotFoundError:
         raise ExpressiveError(
             f"this needs the {extra} extra. In a checkout of expressive, run: pip install '.[{extra}]'"
         ) from None

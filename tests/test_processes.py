@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import platform
 import signal
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import pytest
 
 import expressive
 from expressive import MachineError
+from expressive.cli.outcome import answer
 from expressive.errors import Notice
 from expressive.running import progress
 from expressive.running.executor import Workers
@@ -91,7 +93,7 @@ def test_ctrl_c_while_workers_start_is_quiet_and_two_surveys_never_share_a_file(
             while not any(tmp_path.iterdir()) and process.poll() is None:
                 time.sleep(0.01)
             time.sleep(0.2)
-            with pytest.raises(expressive.ExpressiveError, match="another survey is writing"):
+            with pytest.raises(expressive.ExpressiveError, match="a running survey is writing"):
                 expressive.survey(FILE, trials=5, out=path)
         finally:
             os.killpg(process.pid, signal.SIGINT)
@@ -138,3 +140,84 @@ def test_answers_need_no_compiler(tmp_path):
         f"print(expressive.survey({NET}, trials=2).histogram)"
     )
     assert run_python(script, tmp_path, NUMBA_DISABLE_JIT="1") == "40\n{4: 2}"
+
+
+def run_command(preparation, *words):
+    """The program, in a process that runs this code first."""
+    script = f"{preparation}\nfrom expressive.cli import main\nmain()"
+    return subprocess.run([sys.executable, "-c", script, *map(str, words)], capture_output=True, text=True)
+
+
+def run_out_of_memory(*arguments):
+    return bytearray(2**60)
+
+
+def test_lack_of_memory_is_no_verdict_of_the_checker(cli, tmp_path, monkeypatch):
+    path = tmp_path / "proof.json"
+    expressive.rank(NET, certificate=path)
+    monkeypatch.setattr("expressive.checker.verdict.lower", run_out_of_memory)
+    found = cli("check --json", path)
+    assert found.status == 4 and "out of memory" in found.json["error"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limit on memory")
+def test_a_process_with_too_little_memory_exits_4(tmp_path):
+    def limited(mebibytes, *words):
+        line = ["sh", "-c", f'ulimit -v {mebibytes * 1024} && exec "$@"', "sh", sys.executable, "-m", *words]
+        return subprocess.run(line, capture_output=True, text=True)
+
+    path = tmp_path / "proof.json"
+    path.write_text(f"[{'[],' * 3_000_000}[]]")
+    for ended in (limited(60, "expressive", "rank", FILE), limited(60, "expressive.checker", path)):
+        assert ended.returncode == 4 and "memory" in ended.stderr and "Traceback" not in ended.stderr
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs the GNU C library")
+@pytest.mark.parametrize("call", ["ctypes.CDLL(None).exit(1)", "flint.fmpz_mat(2**20, 2**37)"])
+def test_a_library_that_gives_up_is_no_verdict(call):
+    preparation = f"import ctypes, flint, expressive.analysis.rank as rank\nrank.rank = lambda *given: {call}"
+    ended = run_command(preparation, "rank", FILE, "--json")
+    assert ended.returncode == 4 and "lack of memory" in ended.stderr and '{"error": ' in ended.stdout
+
+
+def test_lack_of_memory_is_not_blamed_on_the_input(tmp_path, monkeypatch):
+    with pytest.raises(MemoryError):
+        expressive.rank(tensor=run_out_of_memory, patches=2, templates=2)
+    monkeypatch.setattr("numpy.load", lambda *arguments, **options: run_out_of_memory())
+    with pytest.raises(MemoryError):
+        expressive.rank(NET, rows=tmp_path / "mask.npy")
+
+
+def test_a_workers_lack_of_memory_reaches_the_command(capsys):
+    assert answer(lambda: list(Workers(2).map(bytearray, [2**60])), as_json=False) == 4
+    assert "out of memory" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP", "SIGINT"])
+def test_a_signal_while_a_file_is_written_leaves_the_old_one_alone(tmp_path, name):
+    preparation = (
+        "import pathlib, signal\n"
+        "signal.signal(signal.SIGHUP, signal.SIG_DFL)\n"
+        f"pathlib.Path.write_bytes = lambda path, data: signal.raise_signal(signal.{name})"
+    )
+    (tmp_path / "proof.json").write_text("old")
+    ended = run_command(preparation, "rank", FILE, "--certificate", tmp_path / "proof.json")
+    assert (ended.returncode, complaints(ended.stderr)) == (128 + getattr(signal, name), [])
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("proof.json", "old")]
+
+
+def test_a_survey_keeps_its_file_from_others_and_ends_tidily_on_sigterm(cli, tmp_path):
+    path = tmp_path / "ranks.json"
+    words = [*PROGRAM, "survey", FILE, "--trials", "10000000", "--workers", "2", "--out", path]
+    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            while not path.exists() and process.poll() is None:
+                time.sleep(0.01)
+            refused = cli(f"rank {FILE} --certificate", path)
+        finally:
+            process.terminate()
+        assert complaints(process.communicate()[1]) == []
+    assert refused.status == 2 and "a running survey" in refused.err
+    assert (
+        process.returncode == 143 and list(tmp_path.iterdir()) == [path] and "histogram" in path.read_text()
+    )

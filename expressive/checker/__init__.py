@@ -4,6 +4,16 @@
 module of `statements` compares one kind of statement with the facts.
 """
 
-from .verdict import VERSION, Verdict, check, load
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 __all__ = ["VERSION", "Verdict", "check", "load"]
+
+if TYPE_CHECKING:
+    from .verdict import VERSION, Verdict, check, load
+else:
+    # `python -m checker` runs this file first. A failure to load here could not get its own exit status.
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(".verdict", __name__), name)

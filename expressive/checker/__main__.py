@@ -1,12 +1,26 @@
-"""Check a certificate. Exit status: 0 valid, 1 rejected, 2 unreadable, 3 too large to check."""
+"""Check a certificate. Exit status: 0 valid, 1 rejected, 2 unreadable, 3 too large to check, 4 failed."""
 
 import sys
+import traceback
 from argparse import ArgumentParser
 from importlib import import_module
 from pathlib import Path
 
 
 def main() -> int:
+    """Python ends with the status 1 after any uncaught error, and here that would mean "rejected"."""
+    try:
+        return _run()
+    except MemoryError:
+        print("Not checked: out of memory.", file=sys.stderr)
+    except OSError as fault:
+        print(f"Input or output failed: {fault}.", file=sys.stderr)
+    except Exception:
+        traceback.print_exc()
+    return 4
+
+
+def _run() -> int:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("certificate", help="a JSON file")
     parser.add_argument("--patience", type=int, default=1, help="multiply the limit on work by this number")

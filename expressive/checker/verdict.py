@@ -64,6 +64,7 @@ def check(
     """Decide whether the certificate's evidence proves its statement.
 
     The checker may borrow the `libraries` that the caller lends. `patience` multiplies the limit on work.
+    Lack of memory says nothing of the certificate, so it is no verdict: MemoryError is raised.
     """
     meter, book = Meter(int(WORK * patience), libraries or {}, progress), Rulebook(RULES, STATEMENTS)
     rulebook.set(book)
@@ -75,7 +76,7 @@ def check(
         return Verdict(False, reason=f"{fault}.")
     except TooLarge as fault:
         return Verdict(False, reason=f"{fault}.", too_large=True)
-    except (MemoryError, RecursionError):
+    except RecursionError:
         return Verdict(False, reason="the evidence is too large to check.", too_large=True)
     except MALFORMED as fault:
         return malformed(fault)

@@ -4,7 +4,12 @@ import codecs
 import io
 import sys
 
+from expressive.cli.failure import FAILED, failure
+from expressive.errors import MachineError
 from expressive.running.interrupts import stopping_at_once
+from expressive.running.native import catching_native_exits
+
+_GAVE_UP = MachineError("a library stopped the program, most likely for lack of memory.")
 
 
 def _spell_out(fault: UnicodeError) -> tuple[str, int]:
@@ -20,17 +25,17 @@ def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="expressive")
-    with stopping_at_once():
-        # Imported here, so that Ctrl-C is quiet from the start.
-        from expressive.cli.commands import application
-        from expressive.cli.outcome import failure
+    as_json = "--json" in arguments
+    try:
+        with stopping_at_once(), catching_native_exits(lambda: failure(_GAVE_UP, as_json), FAILED):
+            # Imported here, so that Ctrl-C is quiet from the start, and a failure to load is no verdict.
+            from expressive.cli.commands import application
 
-        try:
             application(arguments[0] if arguments else "")(arguments, prog_name="expressive")
-        except SystemExit as stop:
-            # Typer and Rich answer a closed pipe with the status 1, which here means "refuted".
-            if isinstance(stop.__context__, BrokenPipeError):
-                sys.exit(failure(stop.__context__, as_json=False))
-            raise
-        except Exception as fault:
-            sys.exit(failure(fault, as_json=False))
+    except SystemExit as stop:
+        # Typer and Rich answer a closed pipe with the status 1, which here means "refuted".
+        if isinstance(stop.__context__, BrokenPipeError):
+            sys.exit(failure(stop.__context__, as_json=False))
+        raise
+    except Exception as fault:
+        sys.exit(failure(fault, as_json))

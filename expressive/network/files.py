@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from expressive.errors import ExpressiveError, quoted
-from expressive.network.outputs import File as File, protect_input
+from expressive.network.outputs import File as File, error_for, protect_input
 
 MAX_BYTES = 64 * 2**20
 MAX_ARRAY_BYTES = 2**30
@@ -34,7 +34,7 @@ def read_bytes(path: File, limit: int = MAX_BYTES) -> bytes:
         with open(path, "rb") as file:
             data = file.read(limit + 1)
     except (OSError, ValueError) as fault:
-        raise ExpressiveError(f"cannot read the file: {getattr(fault, 'strerror', fault)}.") from None
+        raise error_for(fault)(f"cannot read the file: {getattr(fault, 'strerror', fault)}.") from None
     if len(data) > limit:
         raise ExpressiveError(f"the file is larger than the limit of {limit // 2**20} MiB.")
     return data
@@ -116,7 +116,9 @@ def read_arrays(path: File) -> dict[str, NDArray[Any]]:
         if size <= MAX_ARRAY_BYTES:
             return {"": np.array(loaded)} if single else {name: np.asarray(loaded[name]) for name in loaded}
     except OSError as fault:
-        raise ExpressiveError(f"cannot read the file: {fault.strerror or fault}.") from None
+        raise error_for(fault)(f"cannot read the file: {fault.strerror or fault}.") from None
+    except MemoryError:
+        raise
     except Exception:
         # Damage comes up as a fault of zipfile, of a decompressor, or of the parser of an array's header.
         raise ExpressiveError(

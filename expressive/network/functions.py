@@ -52,7 +52,7 @@ def tabulate(function: Callable[..., Any], patches: int, templates: int) -> list
     for x in product(range(templates), repeat=patches):
         try:
             value = function(*x) if spread else function(x)
-        except ExpressiveError:
+        except (ExpressiveError, MemoryError):
             raise
         except Exception as fault:
             raise ExpressiveError(f"on the templates {x}, the function raised {fault!r}.") from fault

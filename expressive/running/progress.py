@@ -8,6 +8,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from time import monotonic
 
+from expressive.errors import MachineError
+
 # Called with the jobs done and their total, if it is known. It may raise to cancel the work.
 Progress = Callable[[int, int | None], None]
 
@@ -51,9 +53,12 @@ def watched(label: str) -> Iterator[None]:
         return
     steps, finished = [_Step(label)], threading.Event()
     watcher = threading.Thread(target=_show, args=(steps, finished), daemon=True)
-    token = _steps.set(steps)
     try:
         watcher.start()
+    except RuntimeError:
+        raise MachineError("cannot start a thread, for lack of memory or of processes.") from None
+    token = _steps.set(steps)
+    try:
         yield
     finally:
         finished.set()
