@@ -2,10 +2,13 @@
 
 import json
 import os
+import re
 import stat
+from inspect import signature
 
 import numpy as np
 import pytest
+from filelock import FileLock
 
 import expressive
 from expressive import ExpressiveError, Network
@@ -47,8 +50,7 @@ def test_thousands_are_read_as_we_print_them(cli):
     ],
 )
 def test_an_ambiguous_number_is_refused_with_its_cause(cli, line, cause):
-    command, _, rest = line.partition(" ")
-    found = cli(f"{command} {FLAGS} {rest}")
+    found = cli(line, *(f"--{key}={value}" for key, value in NET.items() if f"--{key}" not in line))
     assert found.status == 2 and cause in found.err
 
 
@@ -161,8 +163,6 @@ def test_no_output_destroys_another_file(folder, cli, line, cause):
 
 
 def test_every_flag_that_writes_a_file_is_guarded(folder, cli):
-    from inspect import signature
-
     (folder / "t.json").chmod(0o444)
     tried = 0
     for name, function in questions().items():
@@ -188,3 +188,47 @@ def test_an_answer_with_nothing_to_save_says_that_the_file_is_older(folder, cli)
     with pytest.warns(UserWarning, match="older"):
         expressive.realize(tensor=[[1, 0], [0, 0]], pooling="average", out="t.json")
     assert contents(folder) == before
+
+
+def test_no_output_replaces_the_file_of_a_running_survey(folder, cli):
+    """The lock is held here as another process would hold it."""
+    expressive.survey(NET, trials=2, out="ranks.json")
+    (folder / "alias.json").symlink_to("ranks.json")
+    found, before, tried = expressive.rank(NET), (folder / "ranks.json").read_bytes(), 0
+    with FileLock(".ranks.json.lock"):
+        for name, function in questions().items():
+            for argument in {"certificate", "out", "html", "onnx", "coq"} & set(
+                signature(function).parameters
+            ):
+                if (name, argument) != ("check", "certificate"):
+                    with pytest.raises(ExpressiveError, match="a running survey"):
+                        function(**{argument: "ranks.json"})
+                    tried += 1
+        with pytest.raises(ExpressiveError, match="a running survey"):
+            found.certificate(folder / "alias.json")
+    assert tried > 12 and (folder / "ranks.json").read_bytes() == before
+    (folder / ".ranks.json.lock").touch()  # As a survey that was killed leaves it.
+    assert cli("rank net.json --certificate ranks.json").status == 0 and expressive.check("ranks.json")
+
+
+@pytest.mark.parametrize(
+    ("line", "held"),
+    [
+        ("rank net.json --weights w.json", "your weights"),
+        ("rank net.json --weights w.json --pooling product --inputs real", "your weights"),
+        ("rank net.json --weights w.json --template-file own.npy", "your templates .* and your weights"),
+        ("rank --tensor t.json", "your tensor"),
+        ("realize --tensor t.json --pooling max", "your tensor"),
+        ("widths --tensor t.json --pooling product", "your tensor"),
+        ("rank net.json --kind gnn --edges 0-1,1-2,2-3", "your graph's edges"),
+        ("rank net.json", None),
+        ("counterexample net.json", None),
+        ("verify rank<=1 net.json --for all", None),
+    ],
+)
+def test_saving_a_certificate_names_the_users_data_in_it(folder, cli, line, held):
+    (folder / "w.json").write_text(json.dumps({"layers": [[[[1, 2], [3, -4]]]] * 2, "output": [1, 1]}))
+    np.save(folder / "own.npy", np.array([[1.5, 2], [0, 1], [3, 1]]))
+    found = cli(f"{line} --certificate proof.json")
+    assert expressive.check("proof.json")
+    assert re.fullmatch(f"proof.json holds {held}\\. Share .*\n" if held else "", found.err)

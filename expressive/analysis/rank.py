@@ -50,6 +50,10 @@ class Rank(Result, WithFormula):
     bracket: Bracket = field(repr=False, compare=False)
     weights: Weights | None = field(repr=False)
 
+    @property
+    def user_data(self) -> tuple[str, ...]:
+        return () if self.weights is None else ("your weights",)
+
     def proof(self) -> Proof:
         kind = RealRankStatement if self.network.real else RankStatement
         statement = kind(self.rows, self.of, self.lower, self.upper, self.weights)

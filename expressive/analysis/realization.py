@@ -55,6 +55,10 @@ class Realization(Result):
     def __bool__(self) -> bool:
         return decided(self.realizable, "realizable")
 
+    @property
+    def user_data(self) -> tuple[str, ...]:
+        return ("your tensor",)
+
     def proof(self) -> Proof:
         if self.weights is None and self.obstacle is None:
             return super().proof()

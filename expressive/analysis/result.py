@@ -1,5 +1,6 @@
 """What every analysis returns, and the certificate that is made from it."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,7 +8,7 @@ from typing import Any, ClassVar
 
 from expressive.analysis.encoding import encode
 from expressive.checker.verdict import VERSION
-from expressive.errors import ExpressiveError
+from expressive.errors import ExpressiveError, Notice
 from expressive.network.files import File
 from expressive.network.network import Network
 from expressive.network.outputs import write_json
@@ -16,7 +17,7 @@ from expressive.theorems.evidence import Evidence
 
 FORMAT = "expressive-certificate"
 
-ANSWERED, REFUTED, BAD_INPUT, UNDECIDED, FAILED = range(5)
+ANSWERED, REFUTED, UNDECIDED = 0, 1, 3  # The exit statuses of an answer. `cli/failure.py` has the others.
 
 
 @dataclass(frozen=True)
@@ -79,11 +80,23 @@ class Result:
     def evidence(self) -> tuple[Evidence, ...]:
         return self.proof().evidence
 
+    @property
+    def user_data(self) -> tuple[str, ...]:
+        """What the certificate copies from the user's own data, in words, such as "your weights"."""
+        return ()
+
     def certificate(self, path: File | None = None) -> dict[str, Any]:
-        """The proof as JSON data, also saved when a path is given."""
-        data = {"format": FORMAT, "version": VERSION, **encode(self.proof())}
+        """The proof as JSON data. With a path it is also saved, and the user is told of their data in it."""
+        proof = self.proof()
+        data = {"format": FORMAT, "version": VERSION, **encode(proof)}
         if path is not None:
             write_json(path, data)
+            copied = list(self.user_data)
+            if proof.network.get("edges"):
+                copied.append("your graph's edges")
+            if copied:
+                message = f"{path} holds {' and '.join(copied)}. Share it only with those who may see that."
+                warnings.warn(message, Notice, stacklevel=2)
         return data
 
     def to_json(self) -> dict[str, Any]:

@@ -65,6 +65,10 @@ class TemplateRank(Result):
     given: Templates = field(repr=False, compare=False)
     weights: Weights = field(repr=False)
 
+    @property
+    def user_data(self) -> tuple[str, ...]:
+        return ("your templates (the patches of your images or other inputs)", "your weights")
+
     def proof(self) -> Proof:
         values = exact_values(self.given)
         statement = TemplateRankStatement(self.weights, self.block, values, self.rows, self.lower, self.upper)

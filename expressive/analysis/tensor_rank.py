@@ -47,6 +47,10 @@ class TensorRank(Result):
     submatrix: Submatrix = field(repr=False)
     relations: tuple[Relation, ...] = field(repr=False)
 
+    @property
+    def user_data(self) -> tuple[str, ...]:
+        return ("your tensor",)
+
     def proof(self) -> Proof:
         exact = EXACT.lift(self.tensor)
         statement = TensorRankStatement(

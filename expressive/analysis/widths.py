@@ -72,6 +72,10 @@ class Widths(Result):
     def status(self) -> int:
         return self.realization.status
 
+    @property
+    def user_data(self) -> tuple[str, ...]:
+        return ("your tensor",)
+
     def proof(self) -> Proof:
         found = self.realization
         if self.realizable is False:
