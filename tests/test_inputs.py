@@ -1,5 +1,6 @@
 import json
 import random
+import re
 from fractions import Fraction
 
 import brute
@@ -158,6 +159,18 @@ def test_masks(tmp_path, text):
 def test_bad_rows(rows, cause):
     with pytest.raises(ExpressiveError, match=cause):
         read_rows(Network(**BASE), rows)
+
+
+@pytest.mark.parametrize(
+    ("patches", "rows", "meant"),
+    [(16, "0011", (2, 3, 6, 7, 10, 11, 14, 15)), (4, "1100", (0, 1)), ("2x2", "01 10", (1, 2))],
+)
+def test_a_typed_mask_is_not_read_as_patches(patches, rows, meant):
+    net = Network(**BASE | {"patches": patches})
+    with pytest.raises(ExpressiveError, match="looks like a mask") as refusal:
+        read_rows(net, rows)
+    assert read_rows(net, re.search(r"repeat:[01/]+", str(refusal.value))[0]) == meant
+    assert read_rows(Network(**BASE | {"patches": 16}), "10,11") == (10, 11)
 
 
 def first_weight(source):

@@ -12,6 +12,7 @@ from expressive.errors import ExpressiveError, Notice
 from expressive.network.files import File
 from expressive.network.network import Network
 from expressive.network.outputs import write_json
+from expressive.network.partition import vertex_labels
 from expressive.theorems.closed_form import ClosedForm, Formula, to_sympy
 from expressive.theorems.evidence import Evidence
 
@@ -101,8 +102,11 @@ class Result:
 
     def to_json(self) -> dict[str, Any]:
         data = dict(encode(self))
-        if score := getattr(getattr(self, "network", None), "score", None):
-            data["one_score"] = {"output": score.output, "of": score.of.outputs}
+        net: Network | None = getattr(self, "network", None)
+        if net is not None and net.score:
+            data["one_score"] = {"output": net.score.output, "of": net.score.of.outputs}
+        if net is not None and vertex_labels(net):
+            data["vertices"] = list(vertex_labels(net))
         return data
 
     def __str__(self) -> str:

@@ -8,11 +8,17 @@ from expressive.graph.chain import Chain, viewed
 from expressive.graph.graph import Graph
 from expressive.network.layout import Layout
 from expressive.network.network import Network
+from expressive.network.partition import vertex_labels
+
+
+def build(net: Network) -> Graph:
+    """The graph of a network, in time linear in its connections. It is a `Chain` if it has that form."""
+    return remembered_graph(net, vertex_labels(net))
 
 
 @lru_cache(maxsize=16)
-def build(net: Network) -> Graph:
-    """The graph of a network, in time linear in its connections. It is a `Chain` if it has that form."""
+def remembered_graph(net: Network, labels: tuple[str, ...]) -> Graph:
+    """A graph keeps its network. Equal ones may differ in their `labels`, and so in what `rows` mean."""
     if net.real:
         raise ExpressiveError(
             "with real inputs, ask for the rank or the dimension. This question is about the grid of "

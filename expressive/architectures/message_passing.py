@@ -10,7 +10,7 @@ from expressive.architectures.stack import Stack
 from expressive.errors import ExpressiveError
 from expressive.graph.builder import Builder
 from expressive.graph.nodes import Indices, Node
-from expressive.network.edges import Edges
+from expressive.network.edges import Edges, on_patches
 from expressive.network.layout import check_window, check_wires
 
 
@@ -25,21 +25,13 @@ class FrontEnd(Stack):
         edges: Edges | None = self.keys["edges"]
         if edges is None:
             raise ExpressiveError("a graph network needs edges: pairs such as 0-1,1-2, or an edge-list file.")
-        if self.keys["patches"] is None and edges.vertices:
-            if not edges.counted_from_zero:
-                raise ExpressiveError(
-                    "no edge has vertex 0, and vertices are numbered from 0. Lower each number by 1 or, "
-                    f"if vertex 0 has no edges, give patches {edges.vertices}."
-                )
+        patches = None if self.keys["patches"] is None else self.size
+        self.keys["edges"] = on_patches(edges, patches)
+        if patches is None and edges.vertices:
             self.keys["patches"] = (edges.vertices,)
 
     def check_layers(self) -> None:
         edges: Edges = self.keys["edges"]
-        if edges.vertices > self.size:
-            raise ExpressiveError(
-                f"the graph has {edges.vertices:,} vertices, counted from 0, but patches is {self.size:,}. "
-                "Leave out patches."
-            )
         check_wires(len(self.layers) * (2 * len(edges.pairs) + 2 * self.size))
         for layer in self.layers:
             check_window(layer.pooling, int(self.neighbours[1].max()))
@@ -71,6 +63,9 @@ class FrontEnd(Stack):
             )
             below = builder.reduce(layer.pooling, builder.map(mixed, layer.activation).first + members, sizes)
         return builder.reduce(layer.pooling, below.sites, np.array([self.size]))
+
+    def said(self) -> dict[str, Any]:
+        return super().said() | {"edges": self.given_keys["edges"].said()}
 
     def written_keys(self) -> dict[str, Any]:
         return super().written_keys() | {"edges": self.keys["edges"].pairs.tolist()}

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from expressive.network.network import Network
-from expressive.network.partition import Rows, partition_name
+from expressive.network.partition import Rows, partition_name, typed_indices
 
 
 def typed(net: Network) -> dict[str, str | bool]:
@@ -15,7 +15,7 @@ def typed(net: Network) -> dict[str, str | bool]:
 
 
 def _text(key: str, value: Any) -> str | bool:
-    if not isinstance(value, list):
+    if not isinstance(value, list | dict):
         return value if isinstance(value, bool) else str(value)
     if key in ("tree", "trees", "layer", "edges"):
         return json.dumps(value, separators=(",", ":"))
@@ -30,7 +30,7 @@ def _entry(value: Any) -> str:
 
 
 def typed_rows(net: Network, rows: Rows) -> str:
-    return partition_name(net, rows) or ",".join(map(str, rows)) or "[]"
+    return partition_name(net, rows) or typed_indices(net, rows)
 
 
 def command_line(command: str, net: Network, more: Mapping[str, object]) -> str:

@@ -57,8 +57,8 @@ def settings_of(subject: Subject, view: str) -> dict[str, str]:
 def network_settings(net: Network) -> dict[str, str]:
     """The keys that were given, as typed."""
     keys = typed(net)
-    if "edges" in keys:
-        keys["edges"] = ",".join(f"{one}-{other}" for one, other in net["edges"]) or "[]"
+    if isinstance(pairs := net.said.get("edges"), list):
+        keys["edges"] = ",".join(f"{one}-{other}" for one, other in pairs) or "[]"
     if "layer" in keys:
         keys["layer"] = "[{}]".format(",\n".join(map(json.dumps, net["layer"])))
     return {key: str(value).lower() if isinstance(value, bool) else value for key, value in keys.items()}
