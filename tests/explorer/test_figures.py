@@ -58,7 +58,9 @@ def test_the_command_saves_the_same_bytes_each_time(form, cli, tmp_path):
 )
 def test_a_bad_request_writes_nothing(flags, message, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    outcome = cli(f"plot {FLAGS} --out a.svg {flags}")
+    usual = f"{FLAGS} --out a.svg".split()
+    others = [f"{flag}={value}" for flag, value in zip(usual[::2], usual[1::2]) if flag not in flags.split()]
+    outcome = cli(f"plot {flags}", *others)
     assert outcome.status == 2 and message in outcome.err
     assert not list(tmp_path.iterdir())
 
