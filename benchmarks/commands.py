@@ -15,7 +15,7 @@ from typing import Any
 import expressive
 from benchmarks.harness import command_time, timed
 from benchmarks.tables import duration
-from expressive.architectures.build import build
+from expressive.architectures.build import remembered_graph
 
 Keys = dict[str, Any]
 BASE = {"templates": 3, "channels": 4}
@@ -59,7 +59,7 @@ def _cases() -> Iterator[tuple[str, str, str, list[Keys]]]:
 
 
 def _python(name: str, keys: Keys) -> str:
-    build.cache_clear()
+    remembered_graph.cache_clear()
     return str(getattr(expressive, (FUNCTIONS | {"export": "to_onnx"}).get(name, name))(**keys))
 
 

@@ -42,7 +42,7 @@ VALUES = {
     "padding": ["same", "valid", 1, "1x0"],
     "dilation": [1, 2],
     "groups": [1, 2],
-    "bias": [True, False],
+    "bias": [True, False, [True, False]],
     "pool_stride": [1, 2],
     "pool_padding": [0, 1],
     "short_windows": [True, False],
@@ -101,9 +101,7 @@ def test_every_key_has_values_and_each_is_used():
 def test_a_file_and_an_address_read_back_what_was_said(tmp_path):
     for net in some_networks():
         (tmp_path / "net.json").write_text(json.dumps(net.said))
-        copies = [Network.load(tmp_path / "net.json"), eval(repr(net))]
-        if not has_listed_switch(net):
-            copies.append(read_network(network_settings(net)))
+        copies = [Network.load(tmp_path / "net.json"), eval(repr(net)), read_network(network_settings(net))]
         for copy in copies:
             assert (copy, copy.said) == (net, net.said)
 

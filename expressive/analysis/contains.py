@@ -33,6 +33,9 @@ from expressive.theorems.universality.collision import collision
 from expressive.theorems.universality.interaction import interaction
 from expressive.theorems.universality.narrow import telling_partitions
 
+Names = tuple[str, str]  # What a reason calls the network and the other one.
+NAMES: Names = ("the first network", "the second network")
+
 _ALL_PARTITIONS_UP_TO = 6
 _MOST_LONE_PATCHES = 16
 _MOST_FULL_ANALYSES = 4
@@ -103,7 +106,9 @@ class Containment(Result):
         return conjoin(proof, self.depth.proof()) if self.depth and self.efficient else proof
 
 
-def containment(graph: Graph, other: Graph, effort: Effort = DEFAULT_EFFORT) -> Containment:
+def containment(
+    graph: Graph, other: Graph, effort: Effort = DEFAULT_EFFORT, names: Names = NAMES
+) -> Containment:
     sizes = [
         f"{each.size} patches, {each.templates} templates and {each.outputs} output{'s' * (each.outputs > 1)}"
         for each in (graph, other)
@@ -115,7 +120,7 @@ def containment(graph: Graph, other: Graph, effort: Effort = DEFAULT_EFFORT) -> 
     unknown = _Finding(
         None, "no map of weights was found, and no rank, symmetry or dimension sets them apart"
     )
-    found = next(_findings(graph, other, effort), unknown)
+    found = next(_findings(graph, other, effort, names), unknown)
     contains = found.statement.contains if found.statement else None
     depth = _gain(graph, other, effort) if contains else None
     # The rival is unshared. That it matches the network at a small width says nothing of a shared one.
@@ -144,21 +149,21 @@ def _gain(graph: Graph, other: Graph, effort: Effort) -> Depth | None:
     return depth_efficiency(build(graph.net.one_score()), rival, effort) if is_comparable else None
 
 
-def _findings(graph: Graph, other: Graph, effort: Effort) -> Iterator[_Finding]:
+def _findings(graph: Graph, other: Graph, effort: Effort, names: Names) -> Iterator[_Finding]:
     if mapped := embedding(graph.net, other.net):
         reason = "a map of its weights gives the same scores, as running both networks on symbols shows"
         yield _Finding(ContainsStatement(other.net, True, mapped.places), reason)
     if graph.outputs == 1 and (found := universality(graph, effort, widths=False)).widths_suffice:
-        reason = "the first network realizes every grid tensor"
+        reason = f"{names[0]} realizes every grid tensor"
         yield _Finding(ContainsStatement(other.net, True), reason, lambda: found.proof().evidence)
     if graph.outputs == 1:
-        yield from _by_symmetry(graph, other, effort)
-        yield from _by_rank(graph, other, effort)
+        yield from _by_symmetry(graph, other, effort, names)
+        yield from _by_rank(graph, other, effort, names)
     if graph.is_polynomial and other.is_polynomial and (limit := dimension_bound(graph)):
         reached = dimension(other, effort).bracket.lower
         if reached.value > limit.value:
             reason = (
-                f"the second network's tensors fill {reached.value:,} dimensions, and the first's at most "
+                f"{names[1]}'s tensors fill {reached.value:,} dimensions, and {names[0]}'s at most "
                 f"{limit.value:,}. So almost all its weights are out of reach, though none is singled out"
             )
             yield _Finding(
@@ -166,7 +171,7 @@ def _findings(graph: Graph, other: Graph, effort: Effort) -> Iterator[_Finding]:
             )
 
 
-def _by_symmetry(graph: Graph, other: Graph, effort: Effort) -> Iterator[_Finding]:
+def _by_symmetry(graph: Graph, other: Graph, effort: Effort, names: Names) -> Iterator[_Finding]:
     """A signed sum of scores that is 0 for all weights of the first network, but not of the second."""
     drawable = sum(node.products for node in other.linears) <= _MOST_DRAWN_PRODUCTS
     if graph.templates == 1 or not drawable or any(each.smooth for each in other.activations):
@@ -184,7 +189,7 @@ def _by_symmetry(graph: Graph, other: Graph, effort: Effort) -> Iterator[_Findin
         if sum(
             sign * score for sign, score in zip(signs, scores(other, weights, list(zip(*inputs))).tolist())
         ):
-            reason = f"in the first network {evidence.reason}, but not with these weights of the second"
+            reason = f"in {names[0]} {evidence.reason}, but not with some weights of {names[1]}"
             yield _Finding(
                 ContainsStatement(other.net, False, weights=weights), reason, _only(evidence), weights
             )
@@ -194,7 +199,7 @@ def _only(evidence: Evidence) -> Callable[[], tuple[Evidence, ...]]:
     return lambda: (evidence,)
 
 
-def _by_rank(graph: Graph, other: Graph, effort: Effort) -> Iterator[_Finding]:
+def _by_rank(graph: Graph, other: Graph, effort: Effort, names: Names) -> Iterator[_Finding]:
     """Constructions on every candidate partition, then a full analysis of those with the lowest limit."""
     small = range(1, graph.size // 2 + 1 if graph.size <= _ALL_PARTITIONS_UP_TO else 0)
     partitions = [*telling_partitions(graph), *candidates(other, graph)]
@@ -206,7 +211,7 @@ def _by_rank(graph: Graph, other: Graph, effort: Effort) -> Iterator[_Finding]:
 
     def finding(rows: Rows, reached: Bound, limit: Bound) -> _Finding:
         weights = reached.witness() if reached.witness and other.parameters <= _MOST_MAPPED_WEIGHTS else None
-        reason = "the second network reaches a rank that no weights of the first do"
+        reason = f"{names[1]} reaches a rank that no weights of {names[0]} do"
         statement = ContainsStatement(other.net, False, None, reached.evidence())
         return _Finding(
             statement, f"{reason}: {_short(reached)} against {_short(limit)}", limit.evidence, weights, rows

@@ -98,7 +98,9 @@ def rival_of(graph: Graph, rival: Network | str | None) -> Graph | None:
                 raise ExpressiveError(
                     "a number of layers is for deep recurrent, attention and graph networks."
                 )
-            rival = net.replace(**net.layout.with_layers(whole(rival, 1, len(net.layers) - 1)))
+            fewer = net.layout.with_layers(whole(rival, 1, len(net.layers) - 1))
+            # The default activation follows the poolings, so it could change with the layers that go.
+            rival = net.replace(**{"activation": net.get("activation")} | fewer)
     if not isinstance(rival, Network):
         shallow = shallow_rival(net, rival)
         return None if shallow is None else build(shallow)

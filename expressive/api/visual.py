@@ -9,6 +9,7 @@ from expressive.api.inputs import on_grid, weighted
 from expressive.api.question import Flag, Saved, Topic, question
 from expressive.errors import ExpressiveError, at, unknown
 from expressive.network.keys import MAX_CHANNELS
+from expressive.network.network import Network
 from expressive.network.outputs import write_file
 from expressive.network.partition import read_rows
 from expressive.network.values import exact, keyword, listed, whole
@@ -67,7 +68,8 @@ def explore(
 
     In Python it is a Jupyter widget. With a `port` (0 for a free one), it serves the page until Ctrl-C.
 
-    Without a network it starts from a small one, which keys may change.
+    Without a network it starts from a small one, which keys may change. Keys that make a whole network
+    are taken as they are.
 
     >>> explore(patches="4x4", rows="left-right").rows
     (0, 1, 4, 5, 8, 9, 12, 13)
@@ -75,7 +77,7 @@ def explore(
     from expressive.views.explorer.opening import VIEWS, opening
     from expressive.views.explorer.settings import settings_of
 
-    real, source, rest = on_grid(_FIRST_NETWORK if net is None else net, keys)
+    real, source, rest = on_grid(_lacking(keys) if net is None else net, keys)
     graph, _ = weighted(source, rest, None)
     subject = Subject(
         graph,
@@ -96,6 +98,19 @@ def explore(
     with at("port"), stopping_tidily():
         serve(start, whole(port, 0, 65535), browser)
     return None
+
+
+def _lacking(keys: dict[str, Any]) -> dict[str, Any]:
+    """What the first network lends to these keys. Edges count the patches, and attention has no pooling."""
+    if keys.get("edges") is not None:
+        return _FIRST_NETWORK | {"patches": None}
+    if keyword(keys.get("kind")) == "attention":
+        return _FIRST_NETWORK | {"pooling": None}
+    try:
+        Network(**keys)
+    except ExpressiveError:
+        return _FIRST_NETWORK
+    return {}
 
 
 @question(

@@ -10,9 +10,16 @@ from expressive.network.layout import Layout
 from expressive.network.network import Network
 
 
-@lru_cache(maxsize=16)
 def build(net: Network) -> Graph:
     """The graph of a network, in time linear in its connections. It is a `Chain` if it has that form."""
+    return remembered_graph(
+        net, frozenset((key, type(value)) for key, value in net.layout.given_keys.items())
+    )
+
+
+@lru_cache(maxsize=16)
+def remembered_graph(net: Network, given: frozenset[tuple[str, type]]) -> Graph:
+    """A graph keeps its network. Equal ones may differ in what was `given`, and so in what `replace` does."""
     if net.real:
         raise ExpressiveError(
             "with real inputs, ask for the rank or the dimension. This question is about the grid of "

@@ -44,11 +44,12 @@ def _member(net: Network, shape: Shape, cell: int | None) -> Network | None:
         return net
     lists = {key: net[key] for key in EACH_LAYER if isinstance(net.get(key), list)}
     lists |= {"window": ["global"]} if len(net.layers) == 1 and not net.tree else {}
+    kept = {"activation": net.get("activation")}  # Its default follows the poolings, of which some may go.
     most = len(net.layers) + prod(shape).bit_length()
     for depth in [prod(shape) - 1] if net.tree else [len(net.layers)] if cell is None else range(1, most + 1):
         with suppress(ExpressiveError):
             repeated = {key: _resized(values, cell or 0, depth) for key, values in lists.items()}
-            return net.replace(patches=list(shape), **repeated)
+            return net.replace(**kept | repeated, patches=list(shape), layers=None)
     return None
 
 

@@ -1,5 +1,6 @@
 """What a figure or a view of the explorer is about."""
 
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -8,7 +9,7 @@ from expressive.analysis.distributions import DISTRIBUTIONS, random_weights
 from expressive.analysis.rank import Rank, rank
 from expressive.errors import ExpressiveError
 from expressive.graph.graph import Graph
-from expressive.network.flags import command_line
+from expressive.network.flags import command_line, flag_words, listed_switches
 from expressive.network.network import Network
 from expressive.network.partition import Rows
 from expressive.network.weights import Weights
@@ -76,11 +77,11 @@ class Subject:
 
 def command(name: str, net: Network, more: Mapping[str, object]) -> str:
     """The command with the network as flags, or as its saved file where flags cannot hold it."""
-    line = command_line(name, net, more)
-    switches = any(isinstance(value, list) and isinstance(value[0], bool) for value in net.said.values())
-    if not switches and len(line) <= 2 * LONGEST_ARGUMENT:
-        return line
-    return f"expressive {name} {NETWORK_FILE}{line.removeprefix(command_line(name, net, {}))}"
+    if not listed_switches(net):
+        line = command_line(name, net, more)
+        if len(line) <= 2 * LONGEST_ARGUMENT:
+            return line
+    return shlex.join(["expressive", name, NETWORK_FILE, *flag_words(more)])
 
 
 def configuration_index(net: Network) -> int | None:

@@ -9,13 +9,12 @@ from math import prod
 
 import brute
 import pytest
+from asking import ask, start, view
 
 import expressive
 from expressive.architectures.build import build
 from expressive.network.keys import KEYS
-from expressive.views.explorer.messages import Reply
 from expressive.views.explorer.opening import LESSONS, VIEWS, opening
-from expressive.views.explorer.questions import answer
 from expressive.views.explorer.settings import read_settings
 from expressive.views.explorer.widget import one_module
 from expressive.views.explorer.wording import reworded
@@ -24,27 +23,6 @@ from expressive.views.plots import measure
 from expressive.views.subject import Subject
 
 SMALL = {"patches": 4, "templates": 2, "channels": 2, "pooling": "max"}
-
-
-def start(net=None, *rows, **options):
-    widget = expressive.explore(net, *rows, **options)
-    widget.close()
-    return widget.start["settings"]
-
-
-def view(name, settings, **more):
-    """The parts of a tab's answer, after its commands."""
-    return ask("view", settings | {"view": name}, **more)[1:]
-
-
-def ask(question, settings, **more):
-    """The parts of the answer, as they come out of JSON."""
-    sent = []
-    answer(
-        json.loads(json.dumps({"ask": question, "settings": settings, "width": 700, **more})),
-        Reply(sent.append),
-    )
-    return [message["part"] for message in json.loads(json.dumps(sent)) if "part" in message]
 
 
 @pytest.mark.parametrize("seed", range(20))

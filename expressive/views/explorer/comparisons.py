@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import product
 
 from expressive.analysis.comparison import configured
-from expressive.analysis.contains import containment
+from expressive.analysis.contains import NAMES, containment
 from expressive.analysis.depth import depth_efficiency
 from expressive.analysis.rank import Rank, rank
 from expressive.analysis.universality import universality
@@ -28,6 +28,7 @@ from expressive.views.summary import Row
 from expressive.views.words import QUANTIFIERS, amount, between, configuration, headline
 
 _EFFECTS = {True: "raises it", False: "none", None: "not decided"}
+_INPUT_KEYS = ("patches", "templates")
 
 
 def configurations(subject: Subject, request: Message, reply: Reply) -> None:
@@ -42,30 +43,31 @@ def configurations(subject: Subject, request: Message, reply: Reply) -> None:
 
 def two_networks(subject: Subject, request: Message, reply: Reply) -> None:
     net, graphs = subject.network, [subject.graph]
-    own = network_settings(net)
-    inputs = {key: own.pop(key) for key in ("patches", "templates")}
     if "versus" in request["settings"]:
         with at("versus"):
-            graphs.append(
-                build(read_network(inputs | read_pairs(request["settings"]["versus"], KEYS)).one_score())
-            )
-            if (graphs[1].net.shape, graphs[1].net.templates) != (net.shape, net.templates):
-                raise ExpressiveError("both networks read the same input. Leave out patches and templates.")
-    copy = {"versus": " ".join(f"{key}={shlex.quote(value)}" for key, value in own.items())}
+            graphs.append(build(_second_network(net, request["settings"]["versus"]).one_score()))
+    own = {key: value for key, value in network_settings(net).items() if key not in _INPUT_KEYS}
+    copy = {"versus": " ".join(f"{key}={shlex.quote(value)}" for key, value in own.items() if value)}
     actions = [{"label": "Keep this network as the second", "changes": copy}]
-    reply.part(panel="cards", titles=[headline(graph.net) for graph in graphs], current=0, actions=actions)
+    titles = [f"{name.capitalize()}. {headline(graph.net)}" for name, graph in zip(NAMES, graphs)]
+    reply.part(panel="cards", titles=titles, current=0, actions=actions)
     for column, graph in enumerate(graphs):
         reply.part(column=column, text=table([Row("Weights", amount(graph.parameters))]))
     _fill_cards(subject, graphs, reply)
     if len(graphs) == 2:
-        for column, (graph, other) in enumerate([graphs, graphs[::-1]]):
-            found = containment(graph, other, subject.effort)
-            row = Row(
-                "Computes every function of the other",
-                universality_words.ANSWERS[found.contains],
-                found.reason,
-            )
+        for column, other in ((0, 1), (1, 0)):
+            found = containment(graphs[column], graphs[other], subject.effort, (NAMES[column], NAMES[other]))
+            label = f"Computes every function of {NAMES[other]}"
+            row = Row(label, universality_words.ANSWERS[found.contains], found.reason)
             reply.part(column=column, text=table([row]))
+
+
+def _second_network(first: Network, text: str) -> Network:
+    inputs = {"patches": first.patches, "templates": first.templates}
+    second = read_network(inputs | read_pairs(text, KEYS))
+    if (second.shape, second.templates) != (first.shape, first.templates):
+        raise ExpressiveError("both networks read the same input. Leave out patches and templates.")
+    return second
 
 
 def _fill_cards(subject: Subject, graphs: list[Graph], reply: Reply) -> None:

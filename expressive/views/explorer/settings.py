@@ -38,6 +38,8 @@ from expressive.views.subject import (
 Settings = Mapping[str, str]
 
 MASK_FILE = "mask.txt"
+# A space beside "=" or after a comma does not end a value. What is in quotes stays as it is.
+_LOOSE_SPACE = re.compile(r"""(?P<quoted>'[^']*'|"[^"]*")|\s*=\s*|,\s+""")
 
 
 def settings_of(subject: Subject, view: str) -> dict[str, str]:
@@ -55,13 +57,23 @@ def settings_of(subject: Subject, view: str) -> dict[str, str]:
 
 
 def network_settings(net: Network) -> dict[str, str]:
-    """The keys that were given, as typed."""
+    """The keys that were given, as typed. `read_network` makes the same network of them."""
     keys = typed(net)
     if "edges" in keys:
         keys["edges"] = ",".join(f"{one}-{other}" for one, other in net["edges"]) or "[]"
     if "layer" in keys:
         keys["layer"] = "[{}]".format(",\n".join(map(json.dumps, net["layer"])))
+    if not _keeps_its_channels(keys, len(net.layers)):
+        keys["layers"] = str(len(net.layers))
     return {key: str(value).lower() if isinstance(value, bool) else value for key, value in keys.items()}
+
+
+def _keeps_its_channels(keys: Mapping[str, Any], layers: int) -> bool:
+    """Where only the list of channels counts the layers, as in a dense network, the page would cut it."""
+    try:
+        return _fitted_depth(keys) in (None, layers)
+    except ExpressiveError:
+        return False
 
 
 def read_settings(settings: Settings) -> Subject:
@@ -93,19 +105,25 @@ def read_network(keys: Mapping[str, Any]) -> Network:
     """The network, with its last width repeated or dropped where the list does not fit its depth."""
     if names_a_file(keys.get("edges")):
         raise ExpressiveError("edges: type pairs such as 0-1,1-2. The page reads no file by its name.")
-    channels = listed(keys.get("channels"))
-    if not channels or "layer" in keys:
+    channels, depth = listed(keys.get("channels")), _fitted_depth(keys)
+    if not channels or depth is None:
         return Network(**keys)
-    if keys.get("kind", "conv") != "conv" and "layers" not in keys:  # The list itself counts the layers.
-        return Network(**keys)
-    depth = len(Network(**{**keys, "channels": 1, "groups": None, "heads": None}).channels)
     return Network(**{**keys, "channels": (channels + channels[-1:] * depth)[:depth]})
+
+
+def _fitted_depth(keys: Mapping[str, Any]) -> int | None:
+    """The number of layers that a list of channels is fitted to. None if it is taken as it is."""
+    if not listed(keys.get("channels")) or "layer" in keys:
+        return None
+    if keys.get("kind", "conv") != "conv" and "layers" not in keys:  # The list itself counts the layers.
+        return None
+    return len(Network(**{**keys, "channels": 1, "groups": None, "heads": None}).channels)
 
 
 def read_pairs(text: str, known: Collection[str]) -> dict[str, str]:
     """Keys and their values, written as in `kernel=3 channels=4,2`."""
     try:
-        words = shlex.split(re.sub(r"\s*=\s*", "=", re.sub(r",\s+", ",", text)))
+        words = shlex.split(_LOOSE_SPACE.sub(lambda found: found["quoted"] or found[0].strip(), text))
     except ValueError:
         raise ExpressiveError("a quotation mark is not closed.") from None
     pairs = {}

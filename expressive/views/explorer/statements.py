@@ -4,9 +4,10 @@ from html import escape
 
 from expressive.claims import search
 from expressive.claims.claim import read_claim
-from expressive.claims.formula import rank_formula
+from expressive.claims.formula import RankFormula, rank_formula
 from expressive.errors import ExpressiveError, at, unknown
-from expressive.network.keys import KEYS
+from expressive.network.keys import EACH_LAYER, KEYS
+from expressive.network.network import Network
 from expressive.network.partition import named_partitions
 from expressive.running.executor import Workers
 from expressive.views.explorer.messages import Message, Reply
@@ -14,6 +15,7 @@ from expressive.views.explorer.settings import network_settings, preset_of, read
 from expressive.views.explorer.wording import sentence, table
 from expressive.views.subject import Subject
 from expressive.views.summary import Summary, summarize
+from expressive.views.typeset import plain_formula
 
 _SUGGESTIONS = (
     {"claim": "rank == min(r0, M)**(N/2)", "ranges": "layers=2.. templates=1.. channels=1..", "for": ""},
@@ -21,6 +23,8 @@ _SUGGESTIONS = (
     {"claim": "best_rank(shared=true) <= best_rank(shared=false)", "ranges": "", "for": ""},
 )
 _RANGED_KEYS = (*(key for key in KEYS if key != "edges"), "rows")
+_WIRINGS = ("layer", "tree", "trees")
+_NO_PART_OF_A_FORMULA = ("name", "templates", "channels", "outputs")
 
 
 def claim(subject: Subject, request: Message, reply: Reply) -> None:
@@ -32,8 +36,9 @@ def claim(subject: Subject, request: Message, reply: Reply) -> None:
         ranges = read_pairs(settings.get("ranges", ""), _RANGED_KEYS)
         if ranges.get("rows", "all") not in (known := ["all", *named_partitions(net)]):
             raise unknown("partition", ranges["rows"], known)
-    # In a convolutional network, the number of layers decides the patches.
-    keys = _without_patches(subject) if "layers" in ranges and net.kind == "conv" else network_settings(net)
+    keys = _resizable(net)
+    if "layers" in ranges and _grows_by_layers(net):
+        keys = _without_patches(net, keys)
     own = {"claim": settings["claim"], "for": settings.get("for")}
     stated = read_claim(
         {"network": keys, "rows": preset_of(subject, settings) or list(subject.rows), **ranges, **own}
@@ -46,20 +51,66 @@ def formula(subject: Subject, request: Message, reply: Reply) -> None:
     preset = preset_of(subject, request["settings"])
     if preset is None:
         raise ExpressiveError("A painting has one size only. Press a named partition, such as even-odd.")
-    if any(key in subject.network for key in ("layer", "tree", "trees")):
-        raise ExpressiveError("This wiring is written out for one size, so it has no formula for all sizes.")
-    symbols = ("name", "templates", "channels", "outputs")
-    keys = {key: value for key, value in _without_patches(subject).items() if key not in symbols}
-    if subject.graph.net.kind != "conv":
-        keys["layers"] = str(len(subject.graph.net.layers))
-    reply.part(panel="cards", text=_html(summarize(rank_formula(keys, preset)), "The proof"))
-
-
-def _without_patches(subject: Subject) -> dict[str, str]:
-    """The network's keys for inputs of any size. The window then says whether they are images."""
     net = subject.network
-    keys = network_settings(net)
-    del keys["patches"]
+    if any(key in net for key in _WIRINGS):
+        raise ExpressiveError("This wiring is written out for one size, so it has no formula for all sizes.")
+    keys = {key: value for key, value in _resizable(net).items() if key not in _NO_PART_OF_A_FORMULA}
+    found = rank_formula(_without_patches(net, keys) if _takes_any_size(net) else keys, preset)
+    reply.part(panel="cards", text=_coverage(found, net) + _html(summarize(found), "The proof"))
+
+
+def _coverage(found: RankFormula, net: Network) -> str:
+    """Whether the network on the screen is one of those that the formula is about, as HTML."""
+    sizes = {"N": net.size, "L": len(net.layers), "M": net.templates, "r": net.channels[0]}
+    if len(set(net.channels)) > 1:
+        cause = "Its layers differ in their channels, but the formula has one number r for all."
+    elif failed := [condition for condition in found.conditions if not condition.subs(sizes)]:
+        named = {str(symbol) for condition in failed for symbol in condition.free_symbols}
+        has = " and ".join(f"{name} = {size:,}" for name, size in sizes.items() if name in named)
+        needs = " and ".join(plain_formula(f"{each.lhs} {each.rel_op} {each.rhs}") for each in failed)
+        cause = f"It has {has}, but the formula needs {needs}."
+    else:
+        return '<p class="ex-note">The network on the screen meets the conditions of this formula.</p>'
+    return (
+        f'<p class="ex-caution">This formula does not cover the network on the screen. {sentence(cause)}</p>'
+    )
+
+
+def _resizable(net: Network) -> dict[str, str]:
+    """The same network, in keys that say each size once, so that a range can take the place of any."""
+    keys = network_settings(net) | {"patches": "x".join(map(str, net.shape))}
+    if any(key in net for key in _WIRINGS):
+        return keys
+    if len(set(net.channels)) == 1:
+        keys["channels"] = str(net.channels[0])
+    if _grows_by_layers(net):
+        keys.pop("layers", None)
+    elif net.kind != "conv" or len(net.layers) > 1:
+        keys["layers"] = str(len(net.layers))
+    return keys
+
+
+def _grows_by_layers(net: Network) -> bool:
+    """Whether the patches decide the number of layers, and the reverse."""
+    if net.kind != "conv" or any(key in net for key in _WIRINGS):
+        return False
+    if net.geometry == "recurrent":
+        return len(net.shape) == 1
+    return all(layer.reach == "local" and layer.pooling.name != "none" for layer in net.layers)
+
+
+def _takes_any_size(net: Network) -> bool:
+    """Whether the keys still describe this architecture when the patches are left open."""
+    if net.kind != "conv":
+        return net.kind != "gnn"
+    if any(isinstance(net.said.get(key), list) for key in EACH_LAYER if key != "channels"):
+        return False
+    return _grows_by_layers(net) or (len(net.shape) == 1 and net.layers[0].reach == "global")
+
+
+def _without_patches(net: Network, keys: dict[str, str]) -> dict[str, str]:
+    """The keys for inputs of any size. The window then says whether they are images."""
+    keys = {key: value for key, value in keys.items() if key != "patches"}
     window = keys.get("window", "2")
     return keys | {"window": f"{window}x{window}"} if net.shape[1:] and window.isdigit() else keys
 

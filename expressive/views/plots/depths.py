@@ -27,12 +27,13 @@ def measure(subject: Subject) -> list[Rank]:
     """The network without its top layers, and with its last one repeated."""
     net, ranks = subject.graph.net, []
     lists = {key: net[key] for key in EACH_LAYER if isinstance(net.get(key), list)}
+    kept = {"activation": net.get("activation")}  # Its default follows the poolings, of which some may go.
     depths = sorted({*range(1, min(max(len(net.layers), _LEAST_DEPTHS), _MOST_DEPTHS) + 1), len(net.layers)})
     for done, depth in enumerate(depths):
         subject.progress(done, len(depths))
         fitted = {key: (values + values[-1:] * depth)[:depth] for key, values in lists.items()}
         effort = subject.effort if depth == len(net.layers) else subject.quick(128)
-        ranks.append(rank(build(net.replace(layers=depth, **fitted)), subject.rows, effort=effort))
+        ranks.append(rank(build(net.replace(**kept | fitted, layers=depth)), subject.rows, effort=effort))
     return ranks
 
 

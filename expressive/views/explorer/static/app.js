@@ -34,7 +34,7 @@ export function mount(root, host, start, first) {
 
   // A page that got shorter would scroll, and move the patches away under the pointer.
   function holdHeight() {
-    grid.style.minHeight = `${grid.offsetHeight}px`;
+    grid.style.minHeight = `${grid.getBoundingClientRect().height}px`;
     heldFor = toQuery(without(store.settings, ["rows"]));
   }
 
