@@ -1,8 +1,10 @@
 """The formulas that `rank`, `depth` and `universality` print are true wherever their conditions are."""
 
 import random
+from contextlib import suppress
 
 import brute
+import numpy as np
 import pytest
 import sympy
 
@@ -60,3 +62,79 @@ def test_json_and_every_view_carry_the_conditions():
     found = expressive.depth_efficiency(patches=16, templates=3, channels=2, pooling="product")
     assert found.to_json()["conditions"] == ["Eq(N, 16)"]
     assert "provided that N = 16" in str(found) and "provided that N = 16" in found._repr_html_()
+
+
+def other_sizes(rng, net):
+    """The same keys on other patches, and the same patches, each with other templates and channels."""
+    for patches in [1, 2, 3, 4, 5, [2, 2], *[net.patches] * 3]:
+        with suppress(expressive.ExpressiveError):
+            resized = net.replace(patches=patches, templates=rng.randint(1, 3), channels=1, groups=None)
+            widths = [rng.randint(1, 5) for _ in resized.layers]
+            if resized.shape == net.shape or resized.size != net.size:  # Another shape is another wiring.
+                yield net.replace(patches=patches, templates=resized.templates, channels=widths)
+
+
+def drawn_network(rng):
+    """Few patches hide what a key does, so they are drawn often."""
+    patches = rng.choice([1, 2, 2, 3, 4, 4, 6])
+    return brute.random_network(
+        rng, patches=patches, templates=rng.choice([2, 3]), general=rng.random() < 0.6
+    )
+
+
+def check_universality_formula(rng, net):
+    """So many channels realize a random tensor, by a forward pass. Returns how many sizes were tried."""
+    found, tried = expressive.universality(net), 0
+    if found.formula is None:
+        return 0
+    assert promised(found, net) == found.channels
+    for other in other_sizes(rng, net):
+        channels = promised(found, other)
+        if channels is None or other.templates**other.size > 32:
+            continue
+        wanted = np.random.default_rng(0).integers(-9, 9, (other.templates,) * other.size)
+        made = expressive.realize(other.with_channels(int(channels)), wanted)
+        assert made.realizable and max(made.network.channels) <= channels, (net, other)
+        assert (brute.tensor(made.network, made.weights) == wanted).all()
+        tried += 1
+    return tried
+
+
+def check_rank_formulas(rng, net):
+    """The formulas of `rank` and `depth`, against what is proved at the other size by itself."""
+    pooling, tried = rng.choice([None, "product", "max"]), 0
+    depth = expressive.depth_efficiency(net, pooling, max_side=1)
+    rank = expressive.rank(net, depth.rows, max_side=1)
+    for other in other_sizes(rng, net):
+        if rank.formula is not None and (least := promised(rank, other)) is not None:
+            assert least <= expressive.rank(other, depth.rows, max_side=32).lower, (net, other)
+            tried += 1
+        if depth.formula is not None and (least := promised(depth, other)) is not None:
+            there = expressive.depth_efficiency(other, pooling, rows=depth.rows, max_side=32)
+            assert least <= there.shallow_channels, (net, other)
+            tried += 1
+    return tried
+
+
+@pytest.mark.parametrize("check", [check_universality_formula, check_rank_formulas])
+def test_every_printed_formula_holds_at_the_other_sizes_that_meet_its_conditions(check):
+    rng = random.Random(0)
+    assert sum(check(rng, drawn_network(rng)) for _ in range(40)) >= 30
+
+
+@pytest.mark.parametrize(
+    ("keys", "conditions"),
+    [
+        ({"patches": 1, "pooling": "average"}, ["Eq(N, 1)"]),
+        ({"patches": 1, "pooling": "max", "activation": "linear"}, ["Eq(N, 1)"]),
+        ({"patches": 1, "pooling": "average", "geometry": "recurrent"}, ["Eq(N, 1)"]),
+        ({"patches": 4, "pooling": "product", "short_windows": False}, ["Eq(N, 4)"]),
+        ({"patches": 2, "pooling": "product", "pool_stride": 3}, ["Eq(N, 2)"]),
+        ({"patches": 4, "pooling": "product"}, []),
+        ({"patches": 5, "pooling": "max", "window": "global"}, []),
+    ],
+)
+def test_the_count_of_universal_channels_names_its_size_unless_it_holds_at_all(keys, conditions):
+    net = expressive.Network(**keys, templates=2, channels=2)
+    assert expressive.universality(net).to_json()["conditions"] == conditions
+    assert check_universality_formula(random.Random(0), net)

@@ -1,10 +1,12 @@
 """A pooling tree stores any tensor as a table, with a channel for each row. See proofs/table.md."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from expressive.checker.sizes.terms import M, N
 from expressive.graph.chain import Chain
 from expressive.theorems.closed_form import ClosedForm
+from expressive.theorems.depth.family import stack_of
 from expressive.theorems.evidence import Bound, Evidence
 
 GATES = ("product", "maximum", "minimum")
@@ -42,8 +44,14 @@ def table(graph: Chain) -> Bound | None:
         + " for each way to give templates to all patches but one"
         + ", and one more that is constant" * spare,
         lambda: (Table(),),
-        (lambda: ClosedForm(M ** (N - 1) + spare)) if graph.outputs == 1 else None,
+        partial(_closed_form, graph, spare) if graph.outputs == 1 else None,
     )
+
+
+def _closed_form(graph: Chain, spare: int) -> ClosedForm:
+    """On other patches, windows may overlap or drop some, and a pooling that is idle here may be applied."""
+    stays_a_tree = all(stage.plain and stage.branches for stage in stack_of(graph).stages)
+    return ClosedForm(M ** (N - 1) + spare, () if stays_a_tree else (N.equals(graph.size),))
 
 
 def table_fits(graph: Chain) -> bool:
