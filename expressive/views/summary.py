@@ -87,7 +87,7 @@ def _fill(text: str, width: int, first: str, hang: str) -> str:
 def _answer_html(row: Row) -> str:
     value = f"<b>{prose(row.value)}</b>" * bool(row.value)
     if value and row.words and not (row.label.startswith("Rank") and row.words.startswith("for ")):
-        value += ":"
+        value += '<span class="colon">:</span>'
     if row.formula:
         value += f'<span class="formula">{mathml(row.formula.value)}</span>'
         return f'{value} <span class="note">{prose(row.words)}</span>'
