@@ -12,10 +12,15 @@ from mutation import is_network, survivors
 
 import expressive
 from expressive import ExpressiveError, Network, checker
+from expressive.analysis.encoding import encode
 from expressive.architectures.build import build
 from expressive.graph.chain import Chain
-from expressive.theorems.depth.coupling import interacting_layer, interacting_weights
-from expressive.theorems.depth.family import stack_of
+from expressive.theorems.depth.box import Region
+from expressive.theorems.depth.collapse import Collapse
+from expressive.theorems.depth.coupling import Coupling, interacting_layer, interacting_weights
+from expressive.theorems.depth.embedding import embedding
+from expressive.theorems.depth.family import Stack, family_of, stack_of
+from expressive.theorems.depth.growth import find_growth
 
 EIGHT = {"patches": 8, "templates": 3, "channels": 3}
 
@@ -268,8 +273,8 @@ def test_a_grouped_first_layer_cannot_borrow_a_rank_from_its_features(kind):
 
 def test_one_patch_does_not_make_every_rival_a_sum():
     keys = {"patches": 1, "templates": 2, "channels": 2, "kernel": [1, "full"], "pooling": ["max", "none"]}
-    assert "no shallow network of polynomial size" in expressive.depth_efficiency(keys, "max").reason
-    assert "no shallow network is enough" in expressive.depth_efficiency(keys, "sum").reason
+    assert "no polynomial size is enough" in expressive.depth_efficiency(keys, "max").reason
+    assert "no size is enough" in expressive.depth_efficiency(keys, "sum").reason
 
 
 @pytest.mark.parametrize("window", ["global", 3])
@@ -283,3 +288,82 @@ def test_a_mirror_window_that_cannot_grow_has_no_family(window):
         net.replace(patches=8, window=[2, window])
     found = expressive.depth_efficiency(net.replace(window=[2, "global"]))
     assert (found.efficiency, found.family) == ("unknown", None) and expressive.check(found).valid
+
+
+def offered_evidence(net, rival):
+    """All that might speak for any verdict, whether or not the analyzer would choose it."""
+    graph, offered = build(net), []
+    offered += [Collapse(form) for form in ("constant", "additive", "maximum", "product", "signed")]
+    offered += [Coupling(layer, family=True) for layer in range(len(net.layers) + 2)]
+    offered += [embedding(rival.with_channels(width), net) for width in (1, 2, 4)]
+    if isinstance(graph, Chain):
+        offered += [Region(graph, shape).box for shape in ("order", "additive", "product", "dead")]
+        offered += [find_growth(graph, family_of(graph))] if isinstance(family_of(graph), Stack) else []
+    return [{"rule": "growth"}, *(encode(item) for item in offered if item)]
+
+
+def accepted_verdicts(net, rival):
+    """The verdicts that pass, given every item of evidence that the checker accepts about the network."""
+    found = expressive.depth_efficiency(net, rival, max_side=1)
+    certificate = found.certificate()
+
+    def passes(efficiency, evidence):
+        statement = certificate["statement"] | {"efficiency": efficiency, "shallow_channels": "1"}
+        return checker.check(certificate | {"statement": statement, "evidence": evidence}).valid
+
+    evidence = [item for item in offered_evidence(net, found.rival) if passes("unknown", [item])]
+    evidence += certificate["evidence"]
+    accepted = {verdict for verdict in ("none", "incomplete", "complete") if passes(verdict, evidence)}
+    assert found.efficiency in accepted | {"unknown"}
+    return accepted
+
+
+@pytest.mark.parametrize(
+    ("keys", "verdict"),
+    [
+        ({"patches": 1, "kernel": "full", "pooling": "max"}, "incomplete"),
+        ({"patches": 1, "pooling": "max"}, "none"),
+        ({"patches": 2, "pooling": "max"}, "none"),
+        ({"patches": 2, "pooling": "product"}, "none"),
+        ({"patches": 2, "pooling": "product", "geometry": "recurrent"}, "none"),
+        ({"patches": 2, "pooling": "product", "window": [1, 2]}, "complete"),
+    ],
+)
+def test_the_smallest_networks_have_one_verdict(keys, verdict):
+    assert accepted_verdicts(Network(**keys, templates=2, channels=2), None) == {verdict}
+
+
+def small_pair(rng):
+    """A network on few patches, where a family's member may have another's graph, and a rival."""
+    sizes = {"patches": rng.choice([1, 1, 2, 2, 3, 4]), "templates": rng.choice([1, 2, 2, 2])}
+    net = brute.random_network(rng, general=rng.random() < 0.6, **sizes)
+    poolings = ["product", "max", "sum"]
+    one_layer = sizes | {"channels": 1, "pooling": rng.choice(poolings), "window": "global"}
+    odd = rng.choice([{"kernel": "full"}, {"shared": True}, {"bias": True}, {"activation": "linear"}])
+    own = [net.layers[0].pooling.name] * 2 if net.layers[0].pooling.name in poolings else []
+    return net, rng.choice([*poolings, *own, Network(**one_layer | odd)])
+
+
+def test_no_two_verdicts_are_accepted_for_one_network_and_rival():
+    rng, seen = random.Random(0), set()
+    for _ in range(150):
+        net, rival = small_pair(rng)
+        accepted = accepted_verdicts(net, rival)
+        assert len(accepted) <= 1, (net, rival)
+        seen |= accepted
+    assert seen == {"none", "incomplete", "complete"}
+
+
+@pytest.mark.parametrize("pooling", ["none", "max"])
+def test_a_dense_rival_on_one_patch_is_not_taken_for_a_convolution(pooling):
+    dense = {"patches": 1, "templates": 2, "channels": 2, "kernel": "full", "pooling": pooling}
+    assert accepted_verdicts(Network(**dense), Network(**dense)) == {"none"}
+
+
+def test_a_stored_verdict_of_none_on_a_dense_layer_is_rejected_or_withdrawn():
+    net = Network(patches=1, templates=2, channels=2, kernel="full", pooling="max")
+    stored = expressive.depth_efficiency(net).certificate() | {"evidence": []}
+    stored["statement"]["efficiency"] = "none"
+    assert "not of the rival's own kind" in expressive.check(stored).reason
+    first = expressive.check(stored | {"version": 1})
+    assert "Nothing is stated about depth efficiency" in first.statement and "withdrawn" in first.migration

@@ -38,3 +38,33 @@ def test_an_answer_about_one_score_says_so(ask):
     several, single = ask(**keys, outputs=3), ask(**keys)
     assert "score 0 of its 3 scores, taken alone" in str(several) and "taken alone" not in str(single)
     assert several.to_json()["one_score"] == {"output": 0, "of": 3} and "one_score" not in single.to_json()
+
+
+@pytest.mark.parametrize(
+    ("keys", "cell"),
+    [
+        ({"pooling": "sum", "activation": "tanh"}, "sum(tanh(A h[t-1]), tanh(B x[t]))"),
+        ({"pooling": "product", "name": "Mine"}, "product(A h[t-1], B x[t])"),
+        ({"pooling": "max", "bias": True}, "max(relu(A h[t-1] + a), relu(B x[t] + b))"),
+        (
+            {"pooling": ["max", "sum"], "activation": "z*z"},
+            "pooling(activation(A h[t-1]), activation(B x[t]))",
+        ),
+    ],
+)
+def test_the_heading_of_an_rnn_shows_its_cell(keys, cell):
+    found = expressive.rank(**keys, kind="rnn", patches=2, templates=2, channels=1)
+    assert f"cell h[t] = {cell}" in str(found).splitlines()[0]
+
+
+def test_the_cell_in_the_heading_gives_the_score():
+    net = Network(kind="rnn", patches=2, templates=2, channels=1, pooling="sum", activation="relu")
+    assert "sum(relu(A h[t-1]), relu(B x[t]))" in headline(net)
+    feed, keep = [2, -3], 5
+    scores = brute.tensor(net, {"layers": [[[feed]], [[[keep]]]], "output": [1]})
+    assert scores.tolist() == [[max(keep * max(a, 0), 0) + max(b, 0) for b in feed] for a in feed]
+
+
+def test_a_heading_above_several_configurations_names_none_of_them():
+    title = str(expressive.compare(kind="rnn", patches=2, templates=2, channels=1)).splitlines()[0]
+    assert "pooling(activation(A h[t-1])" in title and "product" not in title

@@ -12,6 +12,7 @@ import expressive
 from expressive import Network
 from expressive.architectures.build import build
 from expressive.graph.sampling import integer_weights
+from expressive.views.summary import summarize
 
 SMALL = {"patches": 4, "templates": 2, "channels": 2}
 
@@ -199,3 +200,50 @@ def test_the_spectrums_rival_has_the_networks_biases():
     """One channel with an output bias equals this network, so no error may be claimed."""
     net = Network(patches=4, templates=2, channels=1, pooling="product", output_bias=True)
     assert expressive.spectrum(net, shallow_channels=1).shallow[0].error < 1e-12
+
+
+def flat(words):
+    return " ".join(str(words).split())
+
+
+@pytest.mark.parametrize(
+    ("keys", "rival"),
+    [
+        ({"kind": "rnn", "pooling": "product"}, "a recurrent network of 1 hidden layer"),
+        ({"kind": "attention"}, "an attention network of 1 hidden layer"),
+        ({"kind": "gnn", "pooling": "product", "edges": "0-1,1-2,2-3"}, "a graph network of 1 hidden layer"),
+    ],
+)
+def test_an_analysis_and_its_report_name_a_rival_of_the_networks_own_kind(keys, rival, tmp_path, monkeypatch):
+    monkeypatch.setattr("expressive.views.report._figures", lambda *_: [])
+    found = expressive.analyze(**SMALL, **keys, layers=2, html=tmp_path / "report.html")
+    assert found.depth.rival.kind == keys["kind"]
+    for words in (flat(found), (tmp_path / "report.html").read_text("utf-8")):
+        assert f"in some layer of the rival, {rival}" in words
+        assert "convolution" not in words and "shallow" not in words.lower()
+
+
+def test_a_comparison_names_the_rival_of_each_column():
+    own = flat(expressive.compare(**SMALL, kind="rnn", layers=2))
+    assert "a recurrent network of 1 hidden layer" in own and "shallow" not in own.lower()
+    dense = flat(expressive.compare(**SMALL, kernel="full", pooling=["none", "none"]))
+    assert "1x1 convolutions" in dense and "By column, it is linear with max pooling; ReLU with max" in dense
+
+
+@pytest.mark.parametrize("ask", [expressive.depth_efficiency, expressive.analyze, expressive.counterexample])
+@pytest.mark.parametrize("keys", [{"kernel": "full", "pooling": "none", "layers": 2}, {"pooling": "max"}])
+def test_each_sentence_about_a_shallow_rival_names_it(ask, keys):
+    """Otherwise a dense network seems to be set apart from dense networks of one layer."""
+    sentences = [row.detail for row in summarize(ask(**SMALL, **keys)).rows if "rival" in row.detail]
+    assert len(sentences) >= 2 and "shallow network" not in flat(ask(**SMALL, **keys))
+    for sentence in sentences:
+        assert "a shallow 1x1 convolutional network with max pooling" in sentence or "that rival" in sentence
+
+
+@pytest.mark.parametrize(
+    ("activation", "verdict"), [("z**2 + 1", "undecided"), ("sigmoid", "undecided"), ("z**2", "holds")]
+)
+def test_a_rival_realizes_zero_only_if_its_output_activation_keeps_it(activation, verdict):
+    rival = SMALL | {"pooling": "max", "window": "global", "output_activation": activation}
+    asked = {"pooling": "max", "rival": rival, "quantifier": "some", "workers": 1}
+    assert expressive.verify("shallow_channels == 1", **SMALL, **asked).verdict == verdict

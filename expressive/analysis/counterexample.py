@@ -17,7 +17,7 @@ from expressive.network.partition import Rows
 from expressive.network.weight_files import read_weights
 from expressive.network.weights import Weights, dense
 from expressive.theorems.depth.box import Region, Shape, find_region, pattern_region
-from expressive.theorems.depth.rival import channels_needed
+from expressive.theorems.depth.rival import channels_needed, rival_name
 from expressive.theorems.depth.shallow_twin import centre_twin, point_twin
 from expressive.theorems.evidence import DEFAULT_EFFORT, Count, Effort
 from expressive.theorems.rank_lower.routing import routing_bound
@@ -108,18 +108,19 @@ def counterexample(graph: Graph, effort: Effort = DEFAULT_EFFORT) -> Counterexam
     region = find_region(graph, depth.rival) if isinstance(graph, Chain) else None
     if region and depth.verdict.region and region.shape == depth.verdict.region.shape:
         region = depth.verdict.region  # So that a certificate holds the box once.
-    if region is None or depth.rival is None:
-        return Counterexample(
-            graph.net, False, "no box of shallow weights is known for these operators", depth
-        )
+    if depth.rival is None:
+        return Counterexample(graph.net, False, "the pooling has no global form, so there is no rival", depth)
+    if region is None:
+        reason = f"no box of weights is known that fits into one channel of {rival_name(depth.rival)}"
+        return Counterexample(graph.net, False, reason, depth)
     rival = depth.rival
     if region.shape == "dead" and (alive := pattern_region(region.graph, rival)):
         region, rival = alive, rival.with_channels(2)
-    channels = "one shallow channel realizes" if rival.channels == (1,) else "two shallow channels realize"
+    channels = "one channel" if rival.channels == (1,) else "two channels"
     return Counterexample(
         graph.net,
         True,
-        f"{channels} every point of a box of positive volume",
+        f"every point of a box of positive volume fits into {channels} of {rival_name(rival)}",
         depth,
         region,
         shape=region.shape,

@@ -15,7 +15,14 @@ from expressive.theorems.depth.coupling import Coupling, interacting_layer, kern
 from expressive.theorems.depth.embedding import Embedding, embedding
 from expressive.theorems.depth.family import Stack, family_of
 from expressive.theorems.depth.growth import find_growth
-from expressive.theorems.depth.rival import is_own_kind, is_shallow, is_sum, kind_of, rank_per_channel
+from expressive.theorems.depth.rival import (
+    is_own_kind,
+    is_shallow,
+    is_sum,
+    kind_of,
+    rank_per_channel,
+    rival_name,
+)
 from expressive.theorems.evidence import Evidence
 
 Efficiency = Literal["complete", "incomplete", "none", "unknown"]
@@ -33,15 +40,18 @@ class Verdict(NamedTuple):
 
 def efficiency(graph: Graph, rival: Graph | None) -> Verdict:
     if rival is not None and is_own_kind(graph, rival):
-        reason = "the network is itself the shallow network that it would be compared with"
+        reason = f"the network is itself of the same kind as {rival_name(rival.net)}"
         return Verdict("none", reason, "this one layer, which pools all the patches however many there are")
     if rival is not None and rival.net.kind == graph.net.kind != "conv":
-        return Verdict("unknown", "this kind is compared with a rival at its own size, and in no family")
+        compared = f"At this size, it is compared with {rival_name(rival.net)}"
+        return Verdict("unknown", f"no theorem here follows this network as N grows. {compared}")
     if rival is not None and not is_shallow(rival):
         if found := _inside(graph.net, rival.net):
-            reason = f"with {max(found.network.channels):,} channels, the rival realizes all its tensors"
+            width = max(found.network.channels)
+            reason = f"for all weights, a width of {width:,} is enough for {rival_name(rival.net)}"
             return Verdict("none", reason, evidence=lambda: (found,))
-        return Verdict("unknown", "growth is only compared with an unshared shallow rival")
+        shallow = "growth is compared only with one unshared layer of 1x1 convolutions"
+        return Verdict("unknown", f"{shallow}, and not with {rival_name(rival.net)}")
     if isinstance(family := family_of(graph), NoFamily):
         return Verdict("unknown", f"{family.reason}. Depth efficiency is about growing sizes")
     assert isinstance(graph, Chain)
@@ -60,22 +70,24 @@ def _inside(net: Network, rival: Network) -> Embedding | None:
 
 def _of_family(graph: Chain, family: Stack, rival: Graph) -> Verdict:
     if collapse := find_collapse(graph, family, rival.net):
-        reason = "for all weights, a shallow network of polynomial size is enough"
+        reason = f"for all weights, a polynomial size is enough for {rival_name(rival.net)}"
         return Verdict("none", reason, evidence=lambda: (collapse,))
     hard = _hardness(graph, family, rival)
     if hard is None:
         return Verdict("unknown", "no construction makes the rank grow, and no theorem bounds it")
-    beyond = "no shallow network" if is_sum(rival.net) else "no shallow network of polynomial size"
+    sizes = "size" if is_sum(rival.net) else "polynomial size"
+    beyond = f"no {sizes} is enough for {rival_name(rival.net)}"
     if family.is_analytic:
-        return Verdict("complete", f"for almost all weights, {beyond} is enough", evidence=lambda: (hard,))
+        return Verdict("complete", f"for almost all weights, {beyond}", evidence=lambda: (hard,))
     region = find_region(graph, rival.net)
     if region := region and (region if family.plain else dead_region(graph)):
         reason = (
-            f"for some weights, {beyond} is enough. But there is a box of weights, of positive volume, "
-            "where one shallow channel gives the same function"
+            f"for some weights, {beyond}. But there is a box of weights, of positive volume, "
+            "where one channel of that rival gives the same function"
         )
         return Verdict("incomplete", reason, evidence=lambda: (hard, region.box), region=region)
-    return Verdict("unknown", "a construction makes the rank grow, but no box of shallow weights is known")
+    no_box = f"no box of weights is known that fits into one channel of {rival_name(rival.net)}"
+    return Verdict("unknown", f"a construction makes the rank grow, but {no_box}")
 
 
 def _hardness(graph: Chain, family: Stack, rival: Graph) -> Evidence | None:

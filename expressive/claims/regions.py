@@ -21,7 +21,7 @@ from expressive.graph.graph import Graph
 from expressive.network.partition import Rows
 from expressive.network.weights import Weights
 from expressive.theorems.depth.box import find_region
-from expressive.theorems.depth.rival import is_shallow
+from expressive.theorems.depth.rival import is_shallow, one_channel_gives_zero
 from expressive.theorems.evidence import Bound, Bracket, Effort
 from expressive.theorems.rank_lower.minor import find_minor
 
@@ -104,8 +104,10 @@ class Regions:
         )
 
     def _with_rank(self, low: int, high: int, *proofs: Callable[[], Proof]) -> Known:
-        """A score of rank 0 is zero, which one channel gives."""
-        zero = exactly(shallow_channels=1) if high == 0 else {}
+        """A score of rank 0 is zero, which one channel of most rivals gives."""
+        asked = high == 0 and "shallow_channels" in self.question.formula.names
+        rival = rival_of(self.graph, self.question.rival) if asked else None
+        zero = exactly(shallow_channels=1) if rival and one_channel_gives_zero(rival.net) else {}
         return self._trivial & Known({"rank": (low, high)} | zero, proofs)
 
     def _settles(self, low: int, high: int) -> bool:

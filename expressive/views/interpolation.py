@@ -12,9 +12,10 @@ from expressive.architectures.build import build
 from expressive.errors import ExpressiveError
 from expressive.graph.graph import Graph
 from expressive.graph.sampling import fill_weights
+from expressive.network.network import Network
 from expressive.network.partition import Rows
 from expressive.network.weights import COMPACT_PAST, Weights, dense
-from expressive.theorems.depth.rival import channels_needed, is_sum, rank_per_channel
+from expressive.theorems.depth.rival import channels_needed, is_sum, rank_per_channel, rival_name
 from expressive.theorems.evidence import Bound
 from expressive.views.subject import Subject
 from expressive.views.words import amount, counted, partition
@@ -24,30 +25,34 @@ _STEPS = 20
 
 @dataclass(frozen=True)
 class Stop:
-    """The weights (1 - t) * easy + t * hard, a proved bracket on their rank, and the shallow channels."""
+    """The weights (1 - t) * easy + t * hard, a proved bracket on their rank, and the `channels` needed.
+
+    Those are channels of the `twin`, which is the rival at the width that the box takes.
+    """
 
     t: Fraction
-    inside: bool  # Whether the weights lie in the box, where one shallow channel equals them.
+    inside: bool  # Whether the weights lie in the box, where the twin equals them.
     weights: Weights
     lower: int
     upper: int
     channels: int | str
+    twin: Network
 
     @property
     def meaning(self) -> str:
-        where = f"At t = {float(self.t):.3g}"
+        where, width, rival = f"At t = {float(self.t):.3g}", _width(self.twin), rival_name(self.twin)
         if self.inside:
-            return f"{where} the weights lie in the box: one shallow channel computes the same function."
-        if self.channels == 1:
-            return f"{where} the weights are outside the box. The rank found does not rule out one channel."
+            return f"{where} the weights lie in the box. Their function takes only {width} in {rival}."
         if isinstance(self.channels, str):
-            return f"{where} no shallow network of any width computes the same function."
-        return f"{where} a shallow network needs at least {counted(self.channels, 'channel')}."
+            return f"{where} the function cannot be matched at any width by {rival}."
+        if self.channels <= self.twin.channels[0]:
+            return f"{where} the weights are outside the box. The rank found allows {width} in {rival}."
+        return f"{where} the function needs at least {counted(self.channels, 'channel')} in {rival}."
 
 
 @dataclass(frozen=True)
 class Line:
-    """`limit` is the most rank that one shallow channel has, where that is known."""
+    """`limit` is the most rank that the twin has, where that is known."""
 
     rows: Rows
     stops: list[Stop]
@@ -70,7 +75,7 @@ def interpolate(subject: Subject) -> Line:
             "A deep network of ReLU with max pooling has one."
         )
     easy, hard, rival = found.weights, found.hard, build(found.twin.network)
-    limit = rank_per_channel(rival.net, hard.rows)
+    limit = _most_rank(rival.net, hard.rows)
     entries = zip(
         *(_flat(graph, weights) for weights in (easy, hard.weights, found.box.lower, found.box.upper))
     )
@@ -88,20 +93,32 @@ def interpolate(subject: Subject) -> Line:
         needed = (
             hard.shallow_channels if t == 1 else channels_needed(rival, hard.rows, Bound(lower, "")).channels
         )
-        stops.append(Stop(t, t <= leaves, weights, lower, upper, needed))
-    who = "a shallow network of any width" if is_sum(rival.net) else "one shallow channel"
-    label = f"{who} has rank at most {amount(limit)}" if limit else ""
-    return Line(
-        hard.rows, stops, limit, label, _caption(partition(graph.net, hard.rows), stops, effort.max_side)
-    )
+        stops.append(Stop(t, t <= leaves, weights, lower, upper, needed, rival.net))
+    widths = "at any width" if is_sum(rival.net) else f"with {_width(rival.net)}"
+    label = f"{widths}, the rival has rank at most {amount(limit)}" if limit else ""
+    caption = _caption(partition(graph.net, hard.rows), stops, effort.max_side, found.depth.efficiency)
+    return Line(hard.rows, stops, limit, label, caption)
 
 
-def _caption(rows: str, stops: list[Stop], side: int) -> str:
-    edge = max(stop.t for stop in stops if stop.inside)
+def _width(twin: Network) -> str:
+    return counted(twin.channels[0], "channel")
+
+
+def _most_rank(twin: Network, rows: Rows) -> int | None:
+    """Ranks add over the channels and an output bias, but a sum of sums is one sum. See proofs/rival.md."""
+    each = rank_per_channel(twin, rows)
+    if each is None or is_sum(twin):
+        return each
+    return each * twin.channels[0] + twin.output_bias
+
+
+def _caption(rows: str, stops: list[Stop], side: int, efficiency: str) -> str:
+    edge, twin = max(stop.t for stop in stops if stop.inside), stops[0].twin
+    verdict = ", and depth efficiency is incomplete" if efficiency == "incomplete" else ""
     caption = (
         f"The weights move in a straight line, and each rank ({rows}) is for the weights at that point. "
-        f"Up to t = {float(edge):.3g} they stay in the box (orange), where one shallow channel computes the "
-        "same function. The box has positive volume, so depth efficiency is not complete. "
+        f"Up to t = {float(edge):.3g} they stay in the box (orange), where their function takes only "
+        f"{_width(twin)} in {rival_name(twin)}. The box has positive volume{verdict}. "
         "The scale is logarithmic."
     )
     if any(stop.lower < stop.upper for stop in stops):

@@ -60,10 +60,30 @@ def configuration(net: Network) -> str:
     return f"{names([layer.activation for layer in net.layers])} with {names(poolings) or 'no'} pooling"
 
 
-def headline(net: Network) -> str:
+def cell(net: Network, operators: bool = True) -> str:
+    """A step of an rnn. It activates before it pools, so it is no Elman cell, tanh(A h[t-1] + B x[t]).
+
+    An operator is named only where all layers have it, and it has a name and not a formula.
+    """
+
+    def name(role: str, used: set[str]) -> str:
+        return min(used) if operators and len(used) == 1 and min(used).isidentifier() else role
+
+    activation = name("activation", {layer.activation.name for layer in net.layers})
+    pooling = name("pooling", {layer.pooling.name for layer in net.layers})
+    terms = ["A h[t-1]", "B x[t]"]
+    if any(layer.bias for layer in net.layers):
+        terms = ["A h[t-1] + a", "B x[t] + b"]
+    if activation != "linear":
+        terms = [f"{activation}({term})" for term in terms]
+    return f"cell h[t] = {pooling}({', '.join(terms)})"
+
+
+def headline(net: Network, operators: bool = True) -> str:
     """One line that tells the network from any other: its sizes, its operators, and every other key it sets.
 
     Such as "Deep network: 8 patches, 3 templates, 3 hidden layers of 4 channels, ReLU with max pooling".
+    It is without `operators` above answers that vary them.
     """
     kind = _KINDS.get(net.kind) or ("Shallow network" if len(net.layers) == 1 else "Deep network")
     patches = (
@@ -72,7 +92,11 @@ def headline(net: Network) -> str:
     layers = counted(len(net.layers), "hidden layer")
     if len(set(net.channels)) == 1:
         layers += f" of {counted(net.channels[0], 'channel')}"
-    parts = [patches, counted(net.templates, "template"), layers, configuration(net)]
+    parts = [patches, counted(net.templates, "template"), layers]
+    if operators:
+        parts.append(configuration(net))
+    if net.kind == "rnn":
+        parts.append(cell(net, operators))
     parts += [*_sharing(net), *_other_keys(net)]
     if net.score:
         parts.append(f"score {net.score.output} of its {net.score.of.outputs:,} scores, taken alone")

@@ -278,6 +278,24 @@ def test_each_stop_of_the_slider_has_its_exact_rank(keys):
                 found.twin_of(weights)
 
 
+@pytest.mark.parametrize(("keys", "width"), [({}, "1 channel"), ({"kernel": 3}, "2 channels")])
+def test_the_slider_counts_the_channels_of_the_twin(keys, width):
+    [part] = view("path", start(SMALL | keys))
+    twin = expressive.counterexample(SMALL | keys).twin.network
+    assert twin.channels == (int(width[0]),)
+    words = f"only {width} in the rival, a shallow 1x1 convolutional network with max pooling"
+    assert words in part["caption"] and part["limit"]["label"].startswith(f"with {width}")
+    assert all((words in stop["meaning"]) == stop["inside"] for stop in part["stops"])
+
+
+def test_the_sliders_limit_counts_the_rivals_output_bias():
+    net = expressive.Network(**SMALL | {"pooling": "product", "activation": "relu", "output_bias": True})
+    line, rng = interpolate(Subject(build(net), ())), random.Random(0)
+    twin = line.stops[0].twin
+    weights = brute.random_weights(rng, twin, lambda: rng.randint(1, 99))
+    assert brute.rank(twin, weights, line.rows) == line.limit == 2
+
+
 def test_the_hard_end_of_a_large_slider_has_its_proved_rank():
     settings = start(patches="16x16", pooling="max", max_side=8)
     [part] = view("path", settings)

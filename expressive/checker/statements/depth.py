@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..core.chain import Chain, as_chain, is_tree
+from ..core.chain import Chain, as_chain
 from ..core.facts import (
     ContainedIn,
     ExponentialRank,
@@ -17,7 +17,7 @@ from ..core.reader import Rejected, count, items, require
 from ..core.replay import replay as replay_evidence
 from ..core.words import describe_rows, spell
 from .rank import lower_bound, upper_bound
-from .shallow_box import boxes, describe_rival, is_shallow, read_rival, rival_kind
+from .shallow_box import boxes, describe_rival, is_one_pooled_layer, is_shallow, read_rival, rival_kind
 
 MATCHED_BY = {
     "constant": ("additive", "maximum", "product", "minimum", "shifted"),
@@ -27,6 +27,7 @@ MATCHED_BY = {
     "signed": ("product",),
 }
 RIVAL_RULES = ("cut", "counting", "monomials", "gram", "activated")
+NOT_SHALLOW = "the rival is not one unshared layer of 1x1 convolutions"
 WEIGHTS = {"almost-all": "almost all weights", "best": "some weights"}
 
 
@@ -44,16 +45,29 @@ def confirm(net: Net, statement: Any, facts: Facts) -> str:
 
 
 def _efficiency(net: Net, efficiency: Any, rival: Net | None, facts: Facts) -> str:
+    """The network and the rival alone decide which of three cases applies, so no two verdicts can pass."""
     if efficiency == "unknown":
         return "Nothing is stated about depth efficiency."
+    if rival is None:
+        raise Rejected("depth efficiency needs a rival")
+    if not is_shallow(rival):
+        require(efficiency == "none", f"{NOT_SHALLOW}, so no family is compared with it")
+        return _contained(rival, facts)
+    if _is_own_kind(net, rival):
+        require(efficiency == "none", "the network is of the rival's own kind, so its verdict is none")
+        return "This network is of the rival's own kind, so it has no depth efficiency."
+    return _in_family(net, efficiency, rival, facts)
+
+
+def _contained(rival: Net, facts: Facts) -> str:
     for outer in (lower(fact.description) for fact in facts.of(ContainedIn)):
-        if efficiency == "none" and rival and _is_resized(outer, rival):
+        if _is_resized(outer, rival):
             widths = ", ".join(map(spell, outer.channels))
             return f"This network gains nothing: the rival realizes all its tensors with {widths} channels."
-    if rival is None or not is_shallow(rival):
-        raise Rejected("depth efficiency needs an unshared shallow rival")
-    if efficiency == "none" and _is_own_kind(net, rival):
-        return "This network is of the rival's own kind, so it has no depth efficiency."
+    raise Rejected(f"{NOT_SHALLOW}, and it is not shown to contain this network")
+
+
+def _in_family(net: Net, efficiency: Any, rival: Chain, facts: Facts) -> str:
     family = Stack(as_chain(net), family=True)
     cell = "the last layer" if family.cell == len(net.channels) - 1 else f"layer {family.cell}"
     start = (
@@ -62,7 +76,10 @@ def _efficiency(net: Net, efficiency: Any, rival: Net | None, facts: Facts) -> s
     if efficiency == "none":
         linear = rival.layers[0].activation.has("identity")
         forms = [fact.form for fact in facts.of(ShallowForm) if linear or fact.form != "signed"]
-        require(any(rival_kind(rival) in MATCHED_BY[form] for form in forms), "no collapse fits the rival")
+        require(
+            any(rival_kind(rival) in MATCHED_BY[form] for form in forms),
+            "the network is not of the rival's own kind, and no collapse fits the rival",
+        )
         return f"{start} depth is not efficient: for all weights, a rival of a size linear in N is enough."
     grows = ExponentialRank() in facts and _rank_per_channel(rival, frozenset())
     coupled = NotAdditive(True) in facts and rival.layers[0].pooling.has("additive")
@@ -74,6 +91,7 @@ def _efficiency(net: Net, efficiency: Any, rival: Net | None, facts: Facts) -> s
             "for almost all weights, no polynomial size of the rival is enough."
         )
     require(efficiency == "incomplete", "unknown verdict")
+    require(not family.is_analytic, "in an analytic network, almost all weights are as hard as any")
     require(
         any(family.plain or box.shape == "dead" for box in boxes(rival, facts)), "no box lasts as N grows"
     )
@@ -90,7 +108,7 @@ def _is_resized(outer: Net, rival: Net) -> bool:
 
 
 def _is_own_kind(net: Net, rival: Chain) -> bool:
-    if not (is_tree(net) and len(net.layers) == 1):
+    if not is_one_pooled_layer(net):
         return False
     own, theirs = net.layers[0], rival.layers[0]
     alike = (own.activation.name, own.pooling.name) == (theirs.activation.name, theirs.pooling.name)

@@ -30,8 +30,15 @@ def read_rival(net: Net, description: Any, width: int | None = None) -> Net:
     return rival
 
 
+def is_one_pooled_layer(net: Net) -> TypeGuard[Chain]:
+    """On one patch, a fully connected layer has the graph of a 1x1 convolution. It grows otherwise."""
+    if not (is_tree(net) and len(net.layers) == 1):
+        return False
+    return net.settings[0].get("kernel") != "full" and net.layers[0].pooling.name != "none"
+
+
 def is_shallow(rival: Net) -> TypeGuard[Chain]:
-    return is_tree(rival) and len(rival.layers) == 1 and not rival.shared
+    return is_one_pooled_layer(rival) and not rival.shared
 
 
 def rival_kind(rival: Net) -> str | None:

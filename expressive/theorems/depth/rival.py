@@ -17,6 +17,7 @@ from expressive.errors import ExpressiveError, at
 from expressive.graph.chain import Chain, is_circuit, is_tree
 from expressive.graph.graph import Graph
 from expressive.network import operators
+from expressive.network.expression import compute
 from expressive.network.keys import MAX_CHANNELS
 from expressive.network.network import Network
 from expressive.network.operators import Law, Operator
@@ -27,6 +28,8 @@ from expressive.theorems.rank_upper.counting import counting_bound
 from expressive.theorems.rank_upper.cut import min_cut
 
 Kind = Law | Literal["shifted"]
+
+_KINDS = {"rnn": "a recurrent network", "attention": "an attention network", "gnn": "a graph network"}
 
 
 @cache
@@ -69,19 +72,44 @@ def shallow_rival(net: Network, pooling: Any = None) -> Network | None:
     return Network(**keys, **biases, pooling=chosen.name, activation=activation.name)
 
 
+def _is_one_pooled_layer(graph: Graph) -> TypeGuard[Chain]:
+    """On one patch, a fully connected layer has the graph of a 1x1 convolution. It grows otherwise."""
+    if not (is_tree(graph) and len(graph.layers) == 1):
+        return False
+    [layer] = graph.net.layers
+    return layer.reach != "full" and layer.pooling.name != "none"
+
+
 def is_shallow(graph: Graph) -> TypeGuard[Chain]:
     """Whether this is one unshared 1x1 convolution, and one pooling of all patches."""
-    return is_tree(graph) and len(graph.layers) == 1 and not graph.shared
+    return _is_one_pooled_layer(graph) and not graph.shared
 
 
 def is_own_kind(graph: Graph, rival: Graph) -> bool:
     """Whether the network is itself a shallow rival: one layer with its operators, and no further bias."""
-    if not (is_tree(graph) and len(graph.layers) == 1 and is_shallow(rival)):
+    if not (_is_one_pooled_layer(graph) and is_shallow(rival)):
         return False
     [(_, pool)], [(_, theirs)] = graph.layers, rival.layers
     alike = (pool.activation, pool.pooling) == (theirs.activation, theirs.pooling)
-    alike = alike and graph.net.layers[0].reach != "full"
     return alike and all(own.bias <= other.bias for own, other in zip(graph.mixes, rival.mixes))
+
+
+def rival_name(rival: Network) -> str:
+    """What a sentence calls the rival, such as "the rival, a recurrent network of 1 hidden layer"."""
+    if is_shallow(build(rival)):
+        return f"the rival, a shallow 1x1 convolutional network with {rival.layers[0].pooling.name} pooling"
+    layers = "1 hidden layer" if len(rival.layers) == 1 else f"{len(rival.layers):,} hidden layers"
+    return f"the rival, {_KINDS.get(rival.kind, 'the given network')} of {layers}"
+
+
+def one_channel_gives_zero(rival: Network) -> bool:
+    """Zero weights give the score 0, unless an output activation moves it. Heads need a channel each."""
+    keys = rival.layout.keys
+    activation = keys["output_activation"] or operators.ACTIVATIONS["linear"]
+    keeps_zero = (
+        activation.has("keeps_zero") if activation.smooth else compute(activation.term, {"z": 0}) == 0
+    )
+    return bool(keeps_zero and keys["heads"] == 1)
 
 
 def is_sum(rival: Network) -> bool:

@@ -23,6 +23,7 @@ from expressive.views.plots.canvas import (
     new_plot,
 )
 from expressive.views.subject import Subject, configuration_index
+from expressive.views.summaries.depth import rivals_note
 from expressive.views.words import QUANTIFIERS, configuration, headline
 
 _STYLES = ((BLUE, "o"), (VERMILION, "s"), (GREEN, "^"), (PURPLE, "D"))
@@ -30,10 +31,8 @@ _STYLES = ((BLUE, "o"), (VERMILION, "s"), (GREEN, "^"), (PURPLE, "D"))
 
 def draw(subject: Subject, series: list[list[Depth]], width: float) -> Plot:
     net = subject.graph.net
-    about = headline(net).replace(f", {configuration(net)}", "")
-    figure = new_plot(
-        width, 3.6, "Channels that a shallow network needs, as N grows", about, _caption(series)
-    )
+    title = "Channels that one layer of 1x1 convolutions needs, as N grows"
+    figure = new_plot(width, 3.6, title, headline(net, operators=False), _caption(series))
     axes = figure.subplots()
     needs = [found.shallow_channels for line in series for found in line]
     top = max([1.0, *(log10(channels) for channels in needs if not isinstance(channels, str))])
@@ -78,10 +77,11 @@ def measure(subject: Subject) -> list[list[Depth]]:
 
 
 def _caption(series: list[list[Depth]]) -> str:
+    rivals = rivals_note([line[-1].rival for line in series if line[-1].rival], "line")
     caption = (
-        "Each point is a proved lower bound on the channels of an unshared shallow network with the same "
-        "operators, for almost all weights of the deep one (filled) or for some (hollow). The axis is "
-        f"logarithmic, so a straight rise is exponential. The family is {series[0][-1].family}."
+        "Each point is a proved lower bound on the channels of a shallow rival, for almost all weights of "
+        f"the deep network (filled) or for some (hollow). {rivals} The axis is logarithmic, so a straight "
+        f"rise is exponential. The family is {series[0][-1].family}."
     )
     unbounded = any(found.shallow_channels == "infinite" for line in series for found in line)
     return caption + " At ∞, no number of channels suffices." * unbounded

@@ -30,10 +30,10 @@ def summarize(result: Containment) -> Summary:
     rows += listed[:_MOST_LINES] + [Row("...", detail="--json has the whole map", inner=True)] * bool(
         listed[_MOST_LINES:]
     )
-    if result.efficient and (depth := result.depth):
+    if result.efficient and (depth := result.depth) and depth.rival:
         words = "the first network is expressively efficient over the second"
         rows.append(Row("Efficient", "yes", f"{words}. In the family of {depth.family}: {depth.reason}"))
-        need = needs(depth.network, depth.shallow_channels, depth.rows, depth.rank)
+        need = needs(depth.network, depth.rival, depth.shallow_channels, depth.rows, depth.rank)
         rows.append(Row(QUANTIFIERS[depth.of], detail=need, inner=True))
     weights = "" if result.weights is None else json.dumps(result.weights.describe(), separators=(",", ":"))
     shown = weights if len(weights) <= _LONGEST_WEIGHTS else "too long to show; use --json"

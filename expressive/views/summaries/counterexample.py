@@ -1,6 +1,7 @@
 """A box of shallow weights in words."""
 
 from expressive.analysis.counterexample import Counterexample
+from expressive.theorems.depth.rival import rival_name
 from expressive.views.summaries.depth import needs, shallow_words
 from expressive.views.summary import Row, Summary
 from expressive.views.words import counted, headline
@@ -24,9 +25,10 @@ def summarize(result: Counterexample) -> Summary:
     sides = (
         f"each of the {region.graph.parameters:,} weights may move either way by {region.radius} of itself"
     )
-    channels = counted(twin.network.channels[0], "shallow channel")
+    rival = twin.network
+    channels = f"{counted(rival.channels[0], 'channel')} in {rival_name(rival)}"
     rows = [
-        Row("A box of weights", detail=f"needs only {channels}, at every one of its points"),
+        Row("A box of weights", detail=f"needs, at every one of its points, only {channels}"),
         Row(
             "centre",
             detail=_CENTRES.get("shared " * region.graph.shared + region.shape, _CENTRES[region.shape]),
@@ -34,14 +36,18 @@ def summarize(result: Counterexample) -> Summary:
         ),
         Row("volume", detail=f"10^{region.log10_volume:,.1f}, which is positive: {sides}", inner=True),
         *[Row("scores", detail="depend on every patch", inner=True)] * region.every_patch,
-        Row("twin", detail=shallow_words(twin.network), inner=True),
+        Row("twin", detail=shallow_words(rival), inner=True),
     ]
     if hard and hard.shallow_channels == 1:
         rows.append(
-            Row("Other weights", detail="are not shown to need more than 1 shallow channel at this size")
+            Row(
+                "Other weights", detail="are not shown to need more than 1 channel in that rival at this size"
+            )
         )
     elif hard:
-        rows.append(Row("Some weights", detail=needs(net, hard.shallow_channels, hard.rows, hard.rank)))
+        rows.append(
+            Row("Some weights", detail=needs(net, rival, hard.shallow_channels, hard.rows, hard.rank))
+        )
     rows.append(Row("Depth efficiency", detail=result.depth.efficiency))
     note = "--json prints the box, its centre, the twin and the hard weights. --certificate saves the proof."
     return Summary(headline(net), tuple(rows), (note,))

@@ -13,8 +13,6 @@ def summarize(result: Analysis) -> Summary:
         *map(rank.headline_row, result.ranks.values(), result.ranks),
     )
     notes = []
-    if result.depth.rival:
-        notes.append(f"The shallow network has {depth.shallow_words(result.depth.rival)}.")
     if (outputs := result.network.outputs) > 1:
         notes.append(
             f"Universality is about all {outputs:,} scores together. The rest is about any one alone."

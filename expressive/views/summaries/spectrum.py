@@ -1,8 +1,9 @@
 """Singular values in words."""
 
 from expressive.analysis.spectrum import Spectrum
+from expressive.views.summaries.depth import shallow_words
 from expressive.views.summary import Row, Summary
-from expressive.views.words import amount, configuration, counted, headline, partition
+from expressive.views.words import amount, counted, headline, partition
 
 _SHOWN = 8
 
@@ -24,16 +25,9 @@ def summarize(result: Spectrum) -> Summary:
         Row("Numerical rank", amount(result.rank), f"values above {result.tolerance:.2g} times the largest"),
     ]
     if result.shallow:
-        rival = result.shallow[0].rival
-        rivals = configuration(rival) + ", and the network's biases" * (
-            rival.output_bias or rival.layers[0].bias
-        )
-        rows.append(
-            Row(
-                "Shallow error",
-                detail=f"no shallow network ({rivals}) comes closer, in the Frobenius norm, than",
-            )
-        )
+        rival = shallow_words(result.shallow[0].rival)
+        detail = f"the rival is {rival}. In the Frobenius norm, it comes no closer than"
+        rows.append(Row("Shallow error", detail=detail))
     for bound in result.shallow:
         share = "" if bound.relative is None else f"{bound.relative:.3%} of the norm; "
         detail = f"{share}its rank is at most {amount(bound.rank)}"
