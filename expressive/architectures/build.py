@@ -13,12 +13,13 @@ from expressive.network.partition import vertex_labels
 
 def build(net: Network) -> Graph:
     """The graph of a network, in time linear in its connections. It is a `Chain` if it has that form."""
-    return remembered_graph(net, vertex_labels(net))
+    given = frozenset((key, type(value)) for key, value in net.layout.given_keys.items())
+    return remembered_graph(net, given, vertex_labels(net))
 
 
 @lru_cache(maxsize=16)
-def remembered_graph(net: Network, labels: tuple[str, ...]) -> Graph:
-    """A graph keeps its network. Equal ones may differ in their `labels`, and so in what `rows` mean."""
+def remembered_graph(net: Network, given: frozenset[tuple[str, type]], labels: tuple[str, ...]) -> Graph:
+    """A graph keeps its network. Equal ones may differ in what was `given`, and in their vertices' labels."""
     if net.real:
         raise ExpressiveError(
             "with real inputs, ask for the rank or the dimension. This question is about the grid of "

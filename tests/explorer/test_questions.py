@@ -9,13 +9,12 @@ from math import prod
 
 import brute
 import pytest
+from asking import ask, start, view
 
 import expressive
 from expressive.architectures.build import build
 from expressive.network.keys import KEYS
-from expressive.views.explorer.messages import Reply
 from expressive.views.explorer.opening import LESSONS, VIEWS, opening
-from expressive.views.explorer.questions import answer
 from expressive.views.explorer.settings import read_settings
 from expressive.views.explorer.widget import one_module
 from expressive.views.explorer.wording import reworded
@@ -24,27 +23,6 @@ from expressive.views.plots import measure
 from expressive.views.subject import Subject
 
 SMALL = {"patches": 4, "templates": 2, "channels": 2, "pooling": "max"}
-
-
-def start(net=None, *rows, **options):
-    widget = expressive.explore(net, *rows, **options)
-    widget.close()
-    return widget.start["settings"]
-
-
-def view(name, settings, **more):
-    """The parts of a tab's answer, after its commands."""
-    return ask("view", settings | {"view": name}, **more)[1:]
-
-
-def ask(question, settings, **more):
-    """The parts of the answer, as they come out of JSON."""
-    sent = []
-    answer(
-        json.loads(json.dumps({"ask": question, "settings": settings, "width": 700, **more})),
-        Reply(sent.append),
-    )
-    return [message["part"] for message in json.loads(json.dumps(sent)) if "part" in message]
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -298,6 +276,24 @@ def test_each_stop_of_the_slider_has_its_exact_rank(keys):
         else:
             with pytest.raises(expressive.ExpressiveError, match="outside the box"):
                 found.twin_of(weights)
+
+
+@pytest.mark.parametrize(("keys", "width"), [({}, "1 channel"), ({"kernel": 3}, "2 channels")])
+def test_the_slider_counts_the_channels_of_the_twin(keys, width):
+    [part] = view("path", start(SMALL | keys))
+    twin = expressive.counterexample(SMALL | keys).twin.network
+    assert twin.channels == (int(width[0]),)
+    words = f"only {width} in the rival, a shallow 1x1 convolutional network with max pooling"
+    assert words in part["caption"] and part["limit"]["label"].startswith(f"with {width}")
+    assert all((words in stop["meaning"]) == stop["inside"] for stop in part["stops"])
+
+
+def test_the_sliders_limit_counts_the_rivals_output_bias():
+    net = expressive.Network(**SMALL | {"pooling": "product", "activation": "relu", "output_bias": True})
+    line, rng = interpolate(Subject(build(net), ())), random.Random(0)
+    twin = line.stops[0].twin
+    weights = brute.random_weights(rng, twin, lambda: rng.randint(1, 99))
+    assert brute.rank(twin, weights, line.rows) == line.limit == 2
 
 
 def test_the_hard_end_of_a_large_slider_has_its_proved_rank():
