@@ -46,7 +46,7 @@ def resnet50():
 
 def rows():
     import expressive
-    from expressive.checker.core.lowering import lower
+    from expressive.checker.legacy.core.lowering import lower
 
     questions = {
         "`rank`, float weights, 16 patches, 3 templates, 3 channels, product": partial(

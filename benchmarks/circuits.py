@@ -19,11 +19,11 @@ import numpy as np
 
 import expressive
 from benchmarks.harness import Row, agree, peak_memory, timed
-from expressive.algebra.arithmetic import residues
-from expressive.algebra.modular import flint_mod
 from expressive.architectures.build import build
-from expressive.evaluate.forward import grid_tensor, matricize
-from expressive.graph.sampling import integer_weights
+from expressive.numerics.arithmetic import residues
+from expressive.numerics.forward import grid_tensor, matricize
+from expressive.numerics.modular import flint_mod
+from expressive.numerics.sampling import integer_weights
 
 PRIME = 2097143
 NETWORKS = 2000

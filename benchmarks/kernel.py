@@ -19,7 +19,7 @@ import numpy as np
 
 from benchmarks.harness import Row, agree, timed
 from expressive.algebra import matmul_mod, rank_mod
-from expressive.algebra.modular import Integers, flint_mod
+from expressive.numerics.modular import Integers, flint_mod
 
 PRIME = 2097143
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from expressive.graph.builder import Builder
 from expressive.graph.nodes import Node
-from expressive.network.keys import of_layer
-from expressive.network.layers import Layer
-from expressive.network.layout import Layout, check_window, check_wires
-from expressive.network.operators import POOLINGS
+from expressive.inputs.keys import of_layer
+from expressive.inputs.layers import Layer
+from expressive.inputs.layout import Layout, check_window, check_wires
+from expressive.inputs.operators import POOLINGS
 
 
 class FrontEnd(Layout):

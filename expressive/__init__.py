@@ -41,8 +41,8 @@ if TYPE_CHECKING:
     from expressive.api.universal import realize as realize, universality as universality, widths as widths
     from expressive.api.visual import explore as explore, plot as plot
     from expressive.errors import ExpressiveError as ExpressiveError, MachineError as MachineError
-    from expressive.network.network import Network as Network
-    from expressive.network.weights import Weights as Weights
+    from expressive.inputs.network import Network as Network
+    from expressive.inputs.weights import Weights as Weights
 else:
 
     def __getattr__(name: str) -> Any:

@@ -8,9 +8,9 @@ import numpy as np
 import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
-from expressive.algebra.arithmetic import FLOATS
 from expressive.architectures.build import build
-from expressive.evaluate.forward import run
+from expressive.numerics.arithmetic import FLOATS
+from expressive.numerics.forward import run
 
 
 def runtime(model, inputs):

@@ -16,8 +16,8 @@ import sympy
 import expressive
 from expressive import ExpressiveError, Network, checker
 from expressive.architectures.build import build
-from expressive.checker.core.meter import metered
-from expressive.checker.core.reader import Rejected
+from expressive.checker.legacy.core.meter import metered
+from expressive.checker.legacy.core.reader import Rejected
 from expressive.checker.sizes.bounds import ROOT, fold
 from expressive.checker.sizes.claim import Claim, bound_of, parts_of
 from expressive.checker.sizes.facts import Knowledge
@@ -28,9 +28,9 @@ from expressive.checker.sizes.wiring import recurrence
 from expressive.claims import all_sizes
 from expressive.claims.claim import read_claim
 from expressive.claims.open_ranges import read_open_cases
-from expressive.network.partition import read_rows
-from expressive.theorems.sizes.all_sizes import bounds_of, progressions
-from expressive.theorems.sizes.steps import Search
+from expressive.inputs.partition import read_rows
+from expressive.search.sizes.all_sizes import bounds_of, progressions
+from expressive.search.sizes.steps import Search
 
 EVERY = {"templates": "1..", "channels": "1..", "pooling": "product", "workers": 1}
 RNN = {"kind": "rnn", "patches": "2..", "layers": 2, "rows": "left-right"}

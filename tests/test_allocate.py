@@ -8,7 +8,7 @@ import expressive
 from expressive import ExpressiveError, Network
 from expressive.analysis.channel_search import ChannelSearch
 from expressive.architectures.build import build
-from expressive.theorems.evidence import Effort
+from expressive.search.bounds import Effort
 
 
 @pytest.mark.parametrize("seed", range(10))

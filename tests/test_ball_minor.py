@@ -71,11 +71,11 @@ def test_the_bound_is_the_true_rank(seed, activation, pooling):
 def test_each_function_has_its_true_value_in_both_forward_passes(activation):
     from flint import ctx
 
-    from expressive.algebra.balls import BALLS
     from expressive.analysis.check import _arb
-    from expressive.checker.core.formulas import Formula
-    from expressive.checker.rules.ball_minor import BallForward
-    from expressive.network.operators import activation as read
+    from expressive.checker.legacy.core.formulas import Formula
+    from expressive.checker.legacy.rules.ball_minor import BallForward
+    from expressive.inputs.operators import activation as read
+    from expressive.numerics.balls import BALLS
 
     node, term, points = (
         type("Node", (), {"activation": Formula(activation, "z")}),

@@ -13,11 +13,11 @@ import pytest
 
 import expressive
 from expressive import ExpressiveError, checker
-from expressive.checker.core.formulas import Formula
-from expressive.checker.core.lowering import lower
-from expressive.checker.core.words import describe_rows
-from expressive.network import laws, operators
-from expressive.network.expression import compute
+from expressive.checker.legacy.core.formulas import Formula
+from expressive.checker.legacy.core.lowering import lower
+from expressive.checker.legacy.core.words import describe_rows
+from expressive.inputs import laws, operators
+from expressive.inputs.expression import compute
 
 FOLDER = Path(checker.__file__).parent
 ONES = {"layers": [[[[1, 2], [1, 1]]]] * 4, "output": [1, 1]}

@@ -13,12 +13,12 @@ import expressive
 from expressive.analysis import fast_vectors
 from expressive.analysis.fast_vectors import FastVectors
 from expressive.architectures.build import build
-from expressive.checker.core import tables
-from expressive.checker.core.batches import Numbers
-from expressive.checker.core.chain import Chain, is_tree
-from expressive.checker.core.lowering import lower
-from expressive.checker.core.vectors import Vectors
-from expressive.checker.core.weights import Weights
+from expressive.checker.legacy.core import tables
+from expressive.checker.legacy.core.batches import Numbers
+from expressive.checker.legacy.core.chain import Chain, is_tree
+from expressive.checker.legacy.core.lowering import lower
+from expressive.checker.legacy.core.vectors import Vectors
+from expressive.checker.legacy.core.weights import Weights
 from expressive.graph import chain
 
 

@@ -11,10 +11,10 @@ import pytest
 from expressive import Network, checker, rank
 from expressive.analysis.rank import rank_result
 from expressive.architectures.build import build
-from expressive.theorems.evidence import Bound, Bracket, Effort
-from expressive.theorems.rank_lower.routing_generic import assembly_bound
-from expressive.theorems.rank_upper.cut import cut_bound, min_cut
-from expressive.theorems.rank_upper.cut_splits import summand_bounds
+from expressive.search.bounds import Bound, Bracket, Effort
+from expressive.search.rank.cut import cut_bound, min_cut
+from expressive.search.rank.cut_splits import summand_bounds
+from expressive.search.rank.routing_generic import assembly_bound
 
 CIRCUIT = {"pooling": "product", "activation": "linear"}
 

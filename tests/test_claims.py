@@ -16,7 +16,7 @@ import expressive
 from expressive import ExpressiveError, Network, checker
 from expressive.claims.language import parse
 from expressive.claims.truth import decide
-from expressive.theorems.depth import rival
+from expressive.search.depth import rival
 
 CLAIM = "rank >= min(r0, M)**(N//2)"
 RANGES = {"rows": "even-odd", "patches": "4..8", "templates": "2..3", "channels": "2..3", "workers": 1}

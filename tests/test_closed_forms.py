@@ -12,8 +12,8 @@ import expressive
 from expressive.analysis.nonlinear_rank import constructed_lower
 from expressive.analysis.rank import rank_result
 from expressive.architectures.build import build
-from expressive.theorems.evidence import Bracket
-from expressive.theorems.rank_lower.routing import routing_bound
+from expressive.search.bounds import Bracket
+from expressive.search.rank.routing import routing_bound
 
 
 def sizes_of(net):

@@ -15,12 +15,12 @@ from expressive import ExpressiveError, Network, checker
 from expressive.analysis.encoding import encode
 from expressive.architectures.build import build
 from expressive.graph.chain import Chain
-from expressive.theorems.depth.box import Region
-from expressive.theorems.depth.collapse import Collapse
-from expressive.theorems.depth.coupling import Coupling, interacting_layer, interacting_weights
-from expressive.theorems.depth.embedding import embedding
-from expressive.theorems.depth.family import Stack, family_of, stack_of
-from expressive.theorems.depth.growth import find_growth
+from expressive.search.depth.box import Region
+from expressive.search.depth.collapse import Collapse
+from expressive.search.depth.coupling import Coupling, interacting_layer, interacting_weights
+from expressive.search.depth.embedding import embedding
+from expressive.search.depth.family import Stack, family_of, stack_of
+from expressive.search.depth.growth import find_growth
 
 EIGHT = {"patches": 8, "templates": 3, "channels": 3}
 

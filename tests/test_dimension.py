@@ -9,9 +9,9 @@ import expressive
 from expressive import ExpressiveError, Network, checker
 from expressive.analysis.dimension import least_full_width
 from expressive.architectures.build import build
-from expressive.theorems.dimension.jacobian import jacobian_rank
-from expressive.theorems.dimension.scaling import dimension_bound
-from expressive.theorems.evidence import DEFAULT_EFFORT, Probable
+from expressive.search.bounds import DEFAULT_EFFORT, Probable
+from expressive.search.dimension.jacobian import jacobian_rank
+from expressive.search.dimension.scaling import dimension_bound
 
 PRODUCT = {"pooling": "product", "activation": "linear"}
 

@@ -15,8 +15,8 @@ from hypothesis import given, settings, strategies as st
 import expressive
 from expressive import ExpressiveError, Network
 from expressive.errors import Notice
-from expressive.network.flags import command_line, typed_rows
-from expressive.network.partition import read_rows, vertex_labels
+from expressive.inputs.flags import command_line, typed_rows
+from expressive.inputs.partition import read_rows, vertex_labels
 from expressive.views.explorer.settings import network_settings, read_network
 
 pytestmark = pytest.mark.filterwarnings("ignore::expressive.errors.Notice")

@@ -5,11 +5,11 @@ import brute
 import numpy as np
 import pytest
 
-from expressive.algebra.arithmetic import FLOATS, residues
 from expressive.architectures.build import build
-from expressive.evaluate.forward import grid_tensor, matricize, submatrix
-from expressive.network.network import Network
-from expressive.network.weight_files import read_weights
+from expressive.inputs.network import Network
+from expressive.inputs.weight_files import read_weights
+from expressive.numerics.arithmetic import FLOATS, residues
+from expressive.numerics.forward import grid_tensor, matricize, submatrix
 
 
 def case(seed):

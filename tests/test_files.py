@@ -13,7 +13,7 @@ from filelock import FileLock
 import expressive
 from expressive import ExpressiveError, Network
 from expressive.cli.commands import questions
-from expressive.network.partition import read_rows
+from expressive.inputs.partition import read_rows
 
 NET = {"patches": 4, "templates": 2, "channels": 2, "pooling": "max"}
 FLAGS = "--patches 4 --templates 2 --channels 2 --pooling max"

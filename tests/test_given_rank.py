@@ -10,14 +10,14 @@ import numpy as np
 import pytest
 
 from expressive import Network, checker, rank
-from expressive.algebra.primes import working_primes
 from expressive.architectures.build import build
-from expressive.evaluate.forward import grid_tensor
-from expressive.evaluate.root import root_residues
-from expressive.evaluate.scaled import Scaled, ScaledEvaluation
-from expressive.network.operators import POOLINGS
-from expressive.network.weight_files import read_weights
-from expressive.theorems.rank_lower import minor
+from expressive.inputs.operators import POOLINGS
+from expressive.inputs.weight_files import read_weights
+from expressive.numerics.forward import grid_tensor
+from expressive.numerics.primes import working_primes
+from expressive.numerics.root import root_residues
+from expressive.numerics.scaled import Scaled, ScaledEvaluation
+from expressive.search.rank import minor
 
 PRIMES = list(islice(working_primes(0), 3)) + list(islice(working_primes(-1), 2))
 DRAWS = {
@@ -164,7 +164,7 @@ def test_numbers_that_double_in_length_at_every_layer_stay_residues():
 
 @pytest.mark.parametrize("steps", [0, 20_000, 200_000])
 def test_exact_work_that_runs_out_leaves_a_true_bracket(monkeypatch, steps):
-    monkeypatch.setattr("expressive.evaluate.cost.EXACT_STEPS", steps)
+    monkeypatch.setattr("expressive.numerics.cost.EXACT_STEPS", steps)
     for seed in range(30):
         net, weights, rows = case(seed, "extreme floats", general=seed % 2, entries=32)
         result = rank(net, rows, weights)

@@ -7,7 +7,7 @@ import pytest
 import expressive
 from expressive import Network
 from expressive.errors import Notice
-from expressive.network.idle_keys import idle_keys
+from expressive.inputs.idle_keys import idle_keys
 
 SMALL = {"patches": 4, "templates": 2, "channels": 2}
 NET = "--patches 4 --templates 2 --channels 2"

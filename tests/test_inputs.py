@@ -11,13 +11,13 @@ from hypothesis import given, settings, strategies as st
 import expressive
 from expressive import ExpressiveError, Network
 from expressive.architectures.build import build
-from expressive.network import operators
-from expressive.network.keys import KEYS
-from expressive.network.outputs import write_file
-from expressive.network.partition import named_partitions, read_rows
-from expressive.network.tensor import read_tensor
-from expressive.network.weight_files import read_weights
-from expressive.network.weights import Sparse, Weights, dense
+from expressive.inputs import operators
+from expressive.inputs.keys import KEYS
+from expressive.inputs.outputs import write_file
+from expressive.inputs.partition import named_partitions, read_rows
+from expressive.inputs.tensor import read_tensor
+from expressive.inputs.weight_files import read_weights
+from expressive.inputs.weights import Sparse, Weights, dense
 
 BASE = {"patches": 8, "templates": 3, "channels": 3, "pooling": "max"}
 CLEAN = Network(patches=8, templates=3, channels=[4, 4, 2], pooling="average", shared=True)

@@ -12,11 +12,11 @@ import sympy
 
 import expressive
 from expressive import ExpressiveError, Network
-from expressive.checker.core.lowering import lower
-from expressive.checker.core.meter import Meter, metered
+from expressive.checker.legacy.core.lowering import lower
+from expressive.checker.legacy.core.meter import Meter, metered
 from expressive.cli import main
-from expressive.evaluate.notation import Over
-from expressive.network.flags import command_line
+from expressive.inputs.flags import command_line
+from expressive.symbolic.notation import Over
 
 OF_FOUR = {"gnn": {"edges": "0-1,1-2"}, "trees": {"trees": [[[0, 1], [2, 3]], [[[1, 0], 2], 3]]}}
 GNN = {"kind": "gnn", "templates": 2, "channels": 2, "pooling": "product"}

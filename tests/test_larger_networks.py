@@ -10,12 +10,12 @@ import expressive
 from expressive.analysis import contains, drawn_rank
 from expressive.analysis.encoding import encode
 from expressive.architectures.build import build
-from expressive.checker.core import gradients, vectors
-from expressive.checker.core.lowering import lower
-from expressive.checker.core.weights import Weights
-from expressive.evaluate import jacobian
-from expressive.graph.sampling import integer_weights
-from expressive.theorems.rank_lower.comparing.tree_search import _cross
+from expressive.checker.legacy.core import gradients, vectors
+from expressive.checker.legacy.core.lowering import lower
+from expressive.checker.legacy.core.weights import Weights
+from expressive.numerics import jacobian
+from expressive.numerics.sampling import integer_weights
+from expressive.search.rank.comparing.tree_search import _cross
 
 PRIME = 2097143
 

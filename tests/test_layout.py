@@ -7,7 +7,7 @@ from pathlib import Path
 import networkx
 
 import expressive
-from expressive.checker.rules import RULES
+from expressive.checker.legacy.rules import RULES
 
 PACKAGE = Path(expressive.__file__).parent
 ORDER = [

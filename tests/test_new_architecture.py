@@ -2,7 +2,7 @@ from pathlib import Path
 
 import expressive
 from expressive import architectures
-from expressive.network.keys import KINDS
+from expressive.inputs.keys import KINDS
 
 
 def test_one_file_adds_an_architecture(monkeypatch):

@@ -13,9 +13,9 @@ from expressive import Network, checker
 from expressive.analysis.nonlinear_rank import constructed_lower
 from expressive.analysis.rank import rank_result
 from expressive.architectures.build import build
-from expressive.evaluate.polynomial import score_size
-from expressive.theorems.evidence import Bracket
-from expressive.theorems.rank_upper.counting import counting_bound
+from expressive.numerics.polynomial import score_size
+from expressive.search.bounds import Bracket
+from expressive.search.rank.counting import counting_bound
 
 
 def certified(net, rows, lower):

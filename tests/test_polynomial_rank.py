@@ -17,15 +17,15 @@ from expressive.analysis.best_rank import structural_upper
 from expressive.analysis.nonlinear_rank import constructed_lower
 from expressive.analysis.rank import rank_result
 from expressive.architectures.build import build
-from expressive.graph.sampling import integer_weights
-from expressive.theorems.activated import activated_lower, activated_upper, before_activation
-from expressive.theorems.evidence import Bound, Bracket, Effort
-from expressive.theorems.rank_lower.hybrid import best_hybrid
-from expressive.theorems.rank_lower.kronecker_plans import best_kronecker
-from expressive.theorems.rank_lower.multisets import multiset_bound
-from expressive.theorems.rank_lower.queries import query_bound
-from expressive.theorems.rank_upper.gram import gram_bound
-from expressive.theorems.rank_upper.monomials import monomial_bounds
+from expressive.numerics.sampling import integer_weights
+from expressive.search.bounds import Bound, Bracket, Effort
+from expressive.search.rank.activated import activated_lower, activated_upper, before_activation
+from expressive.search.rank.gram import gram_bound
+from expressive.search.rank.hybrid import best_hybrid
+from expressive.search.rank.kronecker_plans import best_kronecker
+from expressive.search.rank.monomials import monomial_bounds
+from expressive.search.rank.multisets import multiset_bound
+from expressive.search.rank.queries import query_bound
 
 PRODUCT = {"pooling": "product", "activation": "linear"}
 RNN, ATTENTION = {"kind": "rnn", **PRODUCT}, {"kind": "attention"}

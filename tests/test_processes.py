@@ -119,7 +119,7 @@ def run_python(script, folder, **variables):
 
 
 def test_compiled_code_follows_its_helpers_and_survives_a_damaged_cache(tmp_path):
-    head = "from expressive.algebra.compiling import compiled\n"
+    head = "from expressive.numerics.compiling import compiled\n"
     (tmp_path / "user.py").write_text(
         f"{head}from helper import step\n@compiled\ndef run(x): return step(x)\n"
     )
@@ -135,7 +135,7 @@ def test_compiled_code_follows_its_helpers_and_survives_a_damaged_cache(tmp_path
 
 def test_answers_need_no_compiler(tmp_path):
     script = (
-        "import numpy, expressive, expressive.algebra.kernel\n"
+        "import numpy, expressive, expressive.numerics.kernel\n"
         f"print(expressive.algebra.rank_mod(numpy.eye(40, dtype=int), 7))\n"
         f"print(expressive.survey({NET}, trials=2).histogram)"
     )
@@ -155,7 +155,7 @@ def run_out_of_memory(*arguments):
 def test_lack_of_memory_is_no_verdict_of_the_checker(cli, tmp_path, monkeypatch):
     path = tmp_path / "proof.json"
     expressive.rank(NET, certificate=path)
-    monkeypatch.setattr("expressive.checker.verdict.lower", run_out_of_memory)
+    monkeypatch.setattr("expressive.checker.legacy.verdict.lower", run_out_of_memory)
     found = cli("check --json", path)
     assert found.status == 4 and "out of memory" in found.json["error"]
 

@@ -11,9 +11,9 @@ from mutation import junk, mutants, survivors
 from expressive import Network, checker, rank
 from expressive.analysis.rank import rank_result
 from expressive.architectures.build import build
-from expressive.theorems.evidence import Bound, Bracket
-from expressive.theorems.rank_lower.routing import routing_bound
-from expressive.theorems.rank_upper.cut_splits import summand_bounds
+from expressive.search.bounds import Bound, Bracket
+from expressive.search.rank.cut_splits import summand_bounds
+from expressive.search.rank.routing import routing_bound
 
 POLYNOMIAL = {"linear", "product", "sum", "average"}
 

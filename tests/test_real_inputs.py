@@ -11,7 +11,7 @@ from mutation import survivors
 import expressive
 from expressive import ExpressiveError, Network
 from expressive.architectures.build import build
-from expressive.evaluate.polynomial import score_size
+from expressive.numerics.polynomial import score_size
 
 DENSE = {"patches": 1, "pooling": "none", "inputs": "real"}
 RNN = {"kind": "rnn", "templates": 2, "channels": [2, 2], "pooling": "product"}

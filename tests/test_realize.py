@@ -12,12 +12,12 @@ from mutation import survivors
 
 import expressive
 from expressive import ExpressiveError, Network, checker
-from expressive.algebra.primes import working_prime
-from expressive.algebra.rational import rationals
 from expressive.architectures.build import build
-from expressive.theorems.universality.constructions.listing import by_listing
-from expressive.theorems.universality.constructions.views import by_views
-from expressive.theorems.universality.lookup import plan
+from expressive.numerics.primes import working_prime
+from expressive.numerics.rational import rationals
+from expressive.search.universality.constructions.listing import by_listing
+from expressive.search.universality.constructions.views import by_views
+from expressive.search.universality.lookup import plan
 
 
 def random_tensor(templates, patches, seed=0):

@@ -11,10 +11,10 @@ import expressive
 from expressive import Network, checker
 from expressive.analysis.rank import rank_result
 from expressive.architectures.build import build
-from expressive.graph.restriction import Place, Restriction, layer_by_layer
-from expressive.graph.sampling import integer_weights
-from expressive.theorems.evidence import Bound, Bracket
-from expressive.theorems.rank_lower.restriction import carried_over
+from expressive.numerics.sampling import integer_weights
+from expressive.search.bounds import Bound, Bracket
+from expressive.search.placement import Place, Restriction, layer_by_layer
+from expressive.search.rank.restriction import carried_over
 
 
 def is_valid(found, rows):

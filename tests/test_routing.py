@@ -9,8 +9,8 @@ from expressive import checker
 from expressive.analysis.rank import rank_result
 from expressive.architectures.build import build
 from expressive.graph.chain import is_tree
-from expressive.theorems.evidence import Bound, Bracket
-from expressive.theorems.rank_lower.routing import routing_bound
+from expressive.search.bounds import Bound, Bracket
+from expressive.search.rank.routing import routing_bound
 
 OPERATORS = [
     {"pooling": "product", "activation": "linear"},

@@ -10,14 +10,14 @@ from flint import arb, arb_mat, ctx
 
 import expressive
 from expressive import ExpressiveError, Network, checker
-from expressive.algebra.smooth import IN_FLOATS
 from expressive.analysis.smooth_limits import smooth_limits
 from expressive.analysis.triangular_rank import plans
 from expressive.architectures.build import build
-from expressive.checker.core import formulas
-from expressive.network import operators
-from expressive.network.weights import dense
-from expressive.theorems.rank_lower.triangular import weights_at
+from expressive.checker.legacy.core import formulas
+from expressive.inputs import operators
+from expressive.inputs.weights import dense
+from expressive.numerics.smooth import IN_FLOATS
+from expressive.search.rank.triangular import weights_at
 
 IN_BALLS = {
     "gelu": lambda z: z * (1 + (z / arb(2).sqrt()).erf()) / 2,

@@ -10,10 +10,10 @@ import sympy
 import expressive
 from expressive import ExpressiveError
 from expressive.architectures.build import build
-from expressive.evaluate import symbolic
-from expressive.evaluate.notation import GeneralizedProduct
 from expressive.graph.chain import Chain
-from expressive.network import laws, operators
+from expressive.inputs import laws, operators
+from expressive.symbolic import symbolic
+from expressive.symbolic.notation import GeneralizedProduct
 
 
 def values_of(decomposition, weights):

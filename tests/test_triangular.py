@@ -17,11 +17,11 @@ from expressive.analysis.encoding import encode
 from expressive.analysis.nonlinear_rank import constructed_lower
 from expressive.analysis.triangular_rank import plans
 from expressive.architectures.build import build
-from expressive.checker.core.lowering import lower
-from expressive.checker.core.reader import Rejected
-from expressive.checker.rules.triangular import replay
-from expressive.theorems.rank_lower.comparing.lanes import NoRoom
-from expressive.theorems.rank_lower.triangular import LARGE_BASE, Term, Triangular, weights_at
+from expressive.checker.legacy.core.lowering import lower
+from expressive.checker.legacy.core.reader import Rejected
+from expressive.checker.legacy.rules.triangular import replay
+from expressive.search.rank.comparing.lanes import NoRoom
+from expressive.search.rank.triangular import LARGE_BASE, Term, Triangular, weights_at
 
 
 def derived(net, evidence):

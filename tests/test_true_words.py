@@ -11,7 +11,7 @@ import sympy
 import expressive
 from expressive import Network
 from expressive.architectures.build import build
-from expressive.graph.sampling import integer_weights
+from expressive.numerics.sampling import integer_weights
 from expressive.views.summary import summarize
 
 SMALL = {"patches": 4, "templates": 2, "channels": 2}

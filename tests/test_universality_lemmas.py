@@ -7,8 +7,8 @@ import pytest
 import sympy
 import z3
 
-from expressive.network.laws import as_function, derive
-from expressive.network.operators import ACTIVATIONS, POOLINGS
+from expressive.inputs.laws import as_function, derive
+from expressive.inputs.operators import ACTIVATIONS, POOLINGS
 
 a, b, c, height = z3.Reals("a b c height")
 relu = as_function(ACTIVATIONS["relu"].term, a.ctx)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from expressive.analysis.result import Proof, Statement
-from expressive.network.network import Network
-from expressive.theorems.sizes.all_sizes import FamilyProof
+from expressive.inputs.network import Network
+from expressive.search.sizes.all_sizes import FamilyProof
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from expressive.analysis.rank import Rank, rank
 from expressive.analysis.result import Proof, Result, conjoin
 from expressive.architectures.build import build
 from expressive.errors import ExpressiveError
-from expressive.network.keys import MAX_CHANNELS
-from expressive.network.network import Network
-from expressive.network.partition import Rows
-from expressive.theorems.evidence import Count, Effort
+from expressive.inputs.keys import MAX_CHANNELS
+from expressive.inputs.network import Network
+from expressive.inputs.partition import Rows
+from expressive.search.bounds import Count, Effort
 
 _MOST_POINTS = 12
 

@@ -5,10 +5,10 @@ from functools import partial
 
 from expressive.graph.chain import Chain, is_circuit
 from expressive.graph.graph import Graph
-from expressive.network.partition import Rows
-from expressive.theorems.evidence import DEFAULT_EFFORT, Bound, Bracket, Effort
-from expressive.theorems.rank_lower.routing import routing_bound
-from expressive.theorems.rank_upper.cut import cut_bound
+from expressive.inputs.partition import Rows
+from expressive.search.bounds import DEFAULT_EFFORT, Bound, Bracket, Effort
+from expressive.search.rank.cut import cut_bound
+from expressive.search.rank.routing import routing_bound
 
 
 def structural_upper(graph: Graph, rows: Rows) -> Bound:
@@ -36,7 +36,7 @@ def _circuit_rank(graph: Chain, rows: Rows, effort: Effort) -> Bracket:
     if lower.value == upper.value:
         return Bracket(lower, upper)
     from expressive.analysis import trials
-    from expressive.theorems.rank_lower.routing_generic import assembly_bound
+    from expressive.search.rank.routing_generic import assembly_bound
 
     if (assembled := assembly_bound(graph, rows, effort)).value > lower.value:
         lower = assembled

@@ -15,10 +15,10 @@ from expressive.architectures.build import build
 from expressive.errors import ExpressiveError
 from expressive.graph.chain import Chain, is_circuit, is_tree
 from expressive.graph.graph import Graph
-from expressive.network.keys import MAX_CHANNELS
-from expressive.network.network import Network
-from expressive.network.partition import Rows
-from expressive.theorems.evidence import Effort
+from expressive.inputs.keys import MAX_CHANNELS
+from expressive.inputs.network import Network
+from expressive.inputs.partition import Rows
+from expressive.search.bounds import Effort
 
 Channels = tuple[int, ...]
 

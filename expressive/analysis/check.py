@@ -6,7 +6,7 @@ from typing import Any
 
 from expressive import checker
 from expressive.analysis.result import ANSWERED, FORMAT, REFUTED, UNDECIDED, Result, decided
-from expressive.checker.verdict import MALFORMED, malformed
+from expressive.checker.legacy.verdict import MALFORMED, malformed
 from expressive.errors import ExpressiveError
 from expressive.running.progress import progress_bar
 

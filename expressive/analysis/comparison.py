@@ -6,8 +6,8 @@ from typing import Any
 from expressive.analysis.overview import Analysis, analyze
 from expressive.analysis.result import Result
 from expressive.architectures.build import build
-from expressive.network.network import Network
-from expressive.theorems.evidence import DEFAULT_EFFORT, Effort
+from expressive.inputs.network import Network
+from expressive.search.bounds import DEFAULT_EFFORT, Effort
 
 CONFIGURATIONS = {"product": "linear", "max": "relu", "average": "relu"}
 

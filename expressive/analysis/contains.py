@@ -25,22 +25,22 @@ from expressive.analysis.separation import candidates
 from expressive.analysis.universality import universality
 from expressive.architectures.build import build
 from expressive.errors import ExpressiveError
-from expressive.evaluate.forward import scores
 from expressive.graph.chain import is_tree
 from expressive.graph.graph import Graph
-from expressive.graph.restriction import Restriction
-from expressive.graph.sampling import integer_weights
-from expressive.network.network import Network
-from expressive.network.partition import Rows
-from expressive.network.weight_files import read_weights
-from expressive.network.weights import Weights
-from expressive.theorems.depth.embedding import Places, embedding
-from expressive.theorems.depth.rival import is_shallow
-from expressive.theorems.dimension.scaling import dimension_bound
-from expressive.theorems.evidence import DEFAULT_EFFORT, Bound, Effort, Evidence
-from expressive.theorems.universality.collision import collision
-from expressive.theorems.universality.interaction import interaction
-from expressive.theorems.universality.narrow import telling_partitions
+from expressive.inputs.network import Network
+from expressive.inputs.partition import Rows
+from expressive.inputs.weight_files import read_weights
+from expressive.inputs.weights import Weights
+from expressive.numerics.forward import scores
+from expressive.numerics.sampling import integer_weights
+from expressive.search.bounds import DEFAULT_EFFORT, Bound, Effort, Evidence
+from expressive.search.depth.embedding import Places, embedding
+from expressive.search.depth.rival import is_shallow
+from expressive.search.dimension.scaling import dimension_bound
+from expressive.search.placement import Restriction
+from expressive.search.universality.collision import collision
+from expressive.search.universality.interaction import interaction
+from expressive.search.universality.narrow import telling_partitions
 
 Names = tuple[str, str]  # What a reason calls the network and the other one.
 NAMES: Names = ("the first network", "the second network")

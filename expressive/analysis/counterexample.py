@@ -6,21 +6,21 @@ from typing import Any, Literal
 
 import numpy as np
 
-from expressive.algebra.arithmetic import EXACT
 from expressive.analysis.depth import Depth, depth_efficiency, rival_of
 from expressive.analysis.result import ANSWERED, REFUTED, UNDECIDED, Proof, Result, Statement, conjoin
 from expressive.errors import ExpressiveError
 from expressive.graph.chain import Chain
 from expressive.graph.graph import Graph
-from expressive.network.network import Network
-from expressive.network.partition import Rows
-from expressive.network.weight_files import read_weights
-from expressive.network.weights import Weights, dense
-from expressive.theorems.depth.box import Region, Shape, find_region, pattern_region
-from expressive.theorems.depth.rival import channels_needed, rival_name
-from expressive.theorems.depth.shallow_twin import centre_twin, point_twin
-from expressive.theorems.evidence import DEFAULT_EFFORT, Count, Effort
-from expressive.theorems.rank_lower.routing import routing_bound
+from expressive.inputs.network import Network
+from expressive.inputs.partition import Rows
+from expressive.inputs.weight_files import read_weights
+from expressive.inputs.weights import Weights, dense
+from expressive.numerics.arithmetic import EXACT
+from expressive.search.bounds import DEFAULT_EFFORT, Count, Effort
+from expressive.search.depth.box import Region, Shape, find_region, pattern_region
+from expressive.search.depth.rival import channels_needed, rival_name
+from expressive.search.depth.shallow_twin import centre_twin, point_twin
+from expressive.search.rank.routing import routing_bound
 
 
 @dataclass(frozen=True)

@@ -6,20 +6,20 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from expressive.algebra.arithmetic import Array
 from expressive.analysis.result import Result
 from expressive.architectures.build import build
 from expressive.errors import ExpressiveError, at
-from expressive.evaluate import kind_formulas, named_weights, node_formulas, symbolic
-from expressive.evaluate.forward import grid_tensor, matricize
 from expressive.graph.chain import Chain, is_circuit
 from expressive.graph.graph import Graph
-from expressive.network.network import Network
-from expressive.network.partition import read_rows
-from expressive.network.tensor import check_buildable
-from expressive.network.values import listed, whole
-from expressive.network.weight_files import read_weights
-from expressive.network.weights import Weights
+from expressive.inputs.network import Network
+from expressive.inputs.partition import read_rows
+from expressive.inputs.tensor import check_buildable
+from expressive.inputs.values import listed, whole
+from expressive.inputs.weight_files import read_weights
+from expressive.inputs.weights import Weights
+from expressive.numerics.arithmetic import Array
+from expressive.numerics.forward import grid_tensor, matricize
+from expressive.symbolic import kind_formulas, named_weights, node_formulas, symbolic
 
 
 @dataclass(frozen=True)

@@ -14,20 +14,20 @@ from expressive.architectures.stack import Stack
 from expressive.errors import ExpressiveError, at
 from expressive.graph.chain import Chain
 from expressive.graph.graph import Graph
-from expressive.network.network import Network
-from expressive.network.partition import Rows
-from expressive.network.values import whole
-from expressive.network.weights import Weights
-from expressive.theorems.closed_form import Formula
-from expressive.theorems.depth.coupling import (
+from expressive.inputs.network import Network
+from expressive.inputs.partition import Rows
+from expressive.inputs.values import whole
+from expressive.inputs.weights import Weights
+from expressive.search.bounds import DEFAULT_EFFORT, Bound, Count, Effort, Evidence
+from expressive.search.closed_form import Formula
+from expressive.search.depth.coupling import (
     Coupling,
     interacting_layer,
     interacting_rows,
     interacting_weights,
 )
-from expressive.theorems.depth.family import stack_of
-from expressive.theorems.depth.rival import Need, is_shallow, is_sum, shallow_rival
-from expressive.theorems.evidence import DEFAULT_EFFORT, Bound, Count, Effort, Evidence
+from expressive.search.depth.family import stack_of
+from expressive.search.depth.rival import Need, is_shallow, is_sum, shallow_rival
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from expressive.architectures.build import build
 from expressive.errors import ExpressiveError
 from expressive.graph.chain import is_circuit
 from expressive.graph.graph import Graph
-from expressive.network.keys import MAX_CHANNELS
-from expressive.network.network import Network
-from expressive.theorems.dimension.jacobian import jacobian_rank
-from expressive.theorems.dimension.scaling import dimension_bound
-from expressive.theorems.evidence import DEFAULT_EFFORT, Bracket, Count, Effort, Probable
+from expressive.inputs.keys import MAX_CHANNELS
+from expressive.inputs.network import Network
+from expressive.search.bounds import DEFAULT_EFFORT, Bracket, Count, Effort, Probable
+from expressive.search.dimension.jacobian import jacobian_rank
+from expressive.search.dimension.scaling import dimension_bound
 
 _SMALL_GRID = 256
 

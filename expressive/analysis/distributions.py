@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from expressive.errors import unknown
 from expressive.graph.graph import Graph
-from expressive.graph.sampling import check_drawable
-from expressive.network.values import keyword
-from expressive.network.weights import Matrix, Weights
+from expressive.inputs.values import keyword
+from expressive.inputs.weights import Matrix, Weights
+from expressive.numerics.sampling import check_drawable
 
 # Each weight is drawn on its own. The words say from what.
 DISTRIBUTIONS: dict[str, tuple[str, Callable[[np.random.Generator, int], NDArray[Any]]]] = {

@@ -6,19 +6,19 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from expressive.algebra.modular import can_compile
-from expressive.algebra.primes import WIDE_BITS, failure_bound, minor_bits, working_prime
 from expressive.analysis.best_rank import structural_upper
 from expressive.analysis.distributions import shaped
 from expressive.analysis.given_rank import quick_rank
-from expressive.evaluate.compress import is_multiaffine
-from expressive.evaluate.entries import fits_whole, sampled_side
-from expressive.evaluate.steps import has_steps, largest_block
 from expressive.graph.chain import is_tree
 from expressive.graph.graph import Graph
-from expressive.network.fingerprint import fingerprint
-from expressive.network.partition import Rows
-from expressive.theorems.evidence import Effort
+from expressive.inputs.fingerprint import fingerprint
+from expressive.inputs.partition import Rows
+from expressive.numerics.compress import is_multiaffine
+from expressive.numerics.entries import fits_whole, sampled_side
+from expressive.numerics.modular import can_compile
+from expressive.numerics.primes import WIDE_BITS, failure_bound, minor_bits, working_prime
+from expressive.numerics.steps import has_steps, largest_block
+from expressive.search.bounds import Effort
 
 _NEARLY_FULL = 0.75  # Of a submatrix's side. A rank this high has probably been cut short by that side.
 _PASSED_OVER = 4  # A pass that holds no matrix may see so many times the entries of one that is held.
@@ -78,7 +78,7 @@ def _sees_more(graph: Graph, side: int, larger: int) -> bool:
 def _compiled_ranks(
     graph: Graph, rows: Rows, values: NDArray[np.float64], side: int, effort: Effort
 ) -> list[tuple[int, float]]:
-    from expressive.evaluate.batch import UNSURE, batch_ranks, low_rank
+    from expressive.numerics.batch import UNSURE, batch_ranks, low_rank
 
     seed, upper = fingerprint(effort.seed, graph.net), _upper(graph, rows)
     prime = working_prime(seed, WIDE_BITS)

@@ -7,15 +7,16 @@ from typing import Literal, NamedTuple
 from expressive.analysis.smooth_limits import smooth_limits
 from expressive.graph.chain import Chain
 from expressive.graph.graph import Graph
-from expressive.network.layout import NoFamily
-from expressive.network.network import Network
-from expressive.theorems.depth.box import Region, dead_region, find_region
-from expressive.theorems.depth.collapse import find_collapse
-from expressive.theorems.depth.coupling import Coupling, interacting_layer, kernel_couples, saturating_layer
-from expressive.theorems.depth.embedding import Embedding, embedding
-from expressive.theorems.depth.family import Stack, family_of
-from expressive.theorems.depth.growth import find_growth
-from expressive.theorems.depth.rival import (
+from expressive.inputs.layout import NoFamily
+from expressive.inputs.network import Network
+from expressive.search.bounds import Evidence
+from expressive.search.depth.box import Region, dead_region, find_region
+from expressive.search.depth.collapse import find_collapse
+from expressive.search.depth.coupling import Coupling, interacting_layer, kernel_couples, saturating_layer
+from expressive.search.depth.embedding import Embedding, embedding
+from expressive.search.depth.family import Stack, family_of
+from expressive.search.depth.growth import find_growth
+from expressive.search.depth.rival import (
     is_own_kind,
     is_shallow,
     is_sum,
@@ -23,7 +24,6 @@ from expressive.theorems.depth.rival import (
     rank_per_channel,
     rival_name,
 )
-from expressive.theorems.evidence import Evidence
 
 Efficiency = Literal["complete", "incomplete", "none", "unknown"]
 

@@ -9,11 +9,11 @@ from typing import Any, get_args, get_type_hints
 import numpy as np
 
 from expressive.checker.sizes.terms import Term
-from expressive.network.network import Network
-from expressive.network.values import digits, written
-from expressive.network.weights import Weights
-from expressive.theorems.closed_form import sympy_text
-from expressive.theorems.evidence import Count
+from expressive.inputs.network import Network
+from expressive.inputs.values import digits, written
+from expressive.inputs.weights import Weights
+from expressive.search.bounds import Count
+from expressive.search.closed_form import sympy_text
 
 TAGS = ("rule", "kind")
 

@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from expressive.checker.core.batches import Batch, Numbers
-from expressive.checker.core.meter import spend
-from expressive.checker.core.reader import Number
+from expressive.checker.legacy.core.batches import Batch, Numbers
+from expressive.checker.legacy.core.meter import spend
+from expressive.checker.legacy.core.reader import Number
 
 ROUNDING = 2.0**-52  # Twice the relative error of one operation.
 UNDERFLOW = 2.0**-1000  # Far more than one operation can lose below the smallest normal float.

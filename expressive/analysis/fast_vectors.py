@@ -11,8 +11,8 @@ import numpy as np
 from flint import fmpz_mat, nmod_mat
 
 from expressive.analysis.fast_comparisons import ComparableResidues
-from expressive.checker.core.meter import spend
-from expressive.checker.core.vectors import Vectors, elimination_steps
+from expressive.checker.legacy.core.meter import spend
+from expressive.checker.legacy.core.vectors import Vectors, elimination_steps
 
 MACHINE_BITS = 62  # Integers of so many bits fit int64.
 FLOAT_BITS = 53  # Sums and products of integers of so many bits are exact in float64.

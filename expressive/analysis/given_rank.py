@@ -7,19 +7,19 @@ from functools import partial
 from itertools import islice
 from math import ceil, log, prod
 
-from expressive.algebra.primes import failure_bound, minor_bits
 from expressive.analysis.best_rank import structural_upper
-from expressive.evaluate.compress import ALWAYS_EXACT, Compressed, compress, is_multiaffine
-from expressive.evaluate.cost import TooCostly, is_runnable, products
-from expressive.evaluate.entries import fits_whole, sample
-from expressive.evaluate.scaled import denominators, score_bits
 from expressive.graph.graph import Graph
-from expressive.network.partition import Rows
-from expressive.network.weights import Weights
-from expressive.theorems.evidence import DEFAULT_EFFORT, MAX_SIDE, Bound, Bracket, Effort, Probable
-from expressive.theorems.rank_lower.ball_minor import BallMinor, affordable_side, ball_minor, lines_of
-from expressive.theorems.rank_lower.minor import Found, Submatrix, find_minor, minor_of, no_minor, primes_for
-from expressive.theorems.rank_upper.span import span_bound
+from expressive.inputs.partition import Rows
+from expressive.inputs.weights import Weights
+from expressive.numerics.compress import ALWAYS_EXACT, Compressed, compress, is_multiaffine
+from expressive.numerics.cost import TooCostly, is_runnable, products
+from expressive.numerics.entries import fits_whole, sample
+from expressive.numerics.primes import failure_bound, minor_bits
+from expressive.numerics.scaled import denominators, score_bits
+from expressive.search.bounds import DEFAULT_EFFORT, MAX_SIDE, Bound, Bracket, Effort, Probable
+from expressive.search.rank.ball_minor import BallMinor, affordable_side, ball_minor, lines_of
+from expressive.search.rank.minor import Found, Submatrix, find_minor, minor_of, no_minor, primes_for
+from expressive.search.rank.span import span_bound
 
 TARGET_FAILURE = 1e-9
 MOST_TRIALS = 30

@@ -8,14 +8,14 @@ from typing import Any
 from expressive.analysis.best_rank import best_rank
 from expressive.analysis.encoding import encode
 from expressive.architectures.build import build
-from expressive.checker import VERSION
 from expressive.graph.chain import Chain
 from expressive.graph.graph import Graph
-from expressive.graph.restriction import layer_by_layer
-from expressive.network.network import Network
-from expressive.network.partition import Rows
-from expressive.theorems.depth.family import Stack, family_of
-from expressive.theorems.depth.growth import find_growth
+from expressive.inputs.network import Network
+from expressive.inputs.partition import Rows
+from expressive.search.depth.family import Stack, family_of
+from expressive.search.depth.growth import find_growth
+from expressive.search.placement import layer_by_layer
+from expressive.views.survey_file import VERSION
 
 Json = dict[str, Any]
 

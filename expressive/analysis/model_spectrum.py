@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from expressive.analysis.result import Result
 from expressive.analysis.spectrum import side_inputs
 from expressive.errors import ExpressiveError
-from expressive.network.network import Network
-from expressive.network.partition import Rows, partition_name
-from expressive.network.templates import Templates
+from expressive.inputs.network import Network
+from expressive.inputs.partition import Rows, partition_name
+from expressive.inputs.templates import Templates
 from expressive.running.progress import Progress
 
 DEFAULT_SIDE, DEFAULT_SAMPLES, DEFAULT_BATCH = 32, 3, 32

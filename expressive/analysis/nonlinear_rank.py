@@ -9,21 +9,21 @@ from expressive.analysis import trials
 from expressive.analysis.polynomial_rank import polynomial_constructions, polynomial_upper
 from expressive.analysis.smooth_limits import smooth_limits
 from expressive.analysis.triangular_rank import plans, triangular_bound
-from expressive.evaluate.cost import TooCostly, work_scale
-from expressive.evaluate.entries import fits_whole
 from expressive.graph.chain import Chain, is_circuit
 from expressive.graph.graph import Graph
-from expressive.graph.restriction import Restriction
-from expressive.graph.sampling import integer_weights
-from expressive.network.partition import Rows
-from expressive.theorems.evidence import Bound, Bracket, Effort
-from expressive.theorems.rank_lower.kronecker_plans import best_kronecker
-from expressive.theorems.rank_lower.minor import find_minor
-from expressive.theorems.rank_lower.restriction import carried_over, inner_tree, smaller_version
-from expressive.theorems.rank_lower.routing import routing_bound
-from expressive.theorems.rank_lower.shifted_tree import shifted_tree
-from expressive.theorems.rank_upper.counting import SHORTER_SIDE, counting_bound
-from expressive.theorems.rank_upper.cut import cut_bound
+from expressive.inputs.partition import Rows
+from expressive.numerics.cost import TooCostly, work_scale
+from expressive.numerics.entries import fits_whole
+from expressive.numerics.sampling import integer_weights
+from expressive.search.bounds import Bound, Bracket, Effort
+from expressive.search.placement import Restriction
+from expressive.search.rank.counting import SHORTER_SIDE, counting_bound
+from expressive.search.rank.cut import cut_bound
+from expressive.search.rank.kronecker_plans import best_kronecker
+from expressive.search.rank.minor import find_minor
+from expressive.search.rank.restriction import carried_over, inner_tree, smaller_version
+from expressive.search.rank.routing import routing_bound
+from expressive.search.rank.shifted_tree import shifted_tree
 
 _QUICK_SIDE = 128
 _QUICK_WORK = 2**28  # Multiplications for all the trials of one partition.

@@ -8,10 +8,10 @@ from typing import Any
 
 from expressive.analysis.result import Result
 from expressive.errors import ExpressiveError
-from expressive.network.expression import Term, compute
-from expressive.network.laws import POOLING_LAWS, violation
-from expressive.network.operators import Operator
-from expressive.network.values import Number
+from expressive.inputs.expression import Term, compute
+from expressive.inputs.laws import POOLING_LAWS, violation
+from expressive.inputs.operators import Operator
+from expressive.inputs.values import Number
 
 # The two sides of each law, and the number of arguments.
 _SIDES: dict[str, tuple[Callable[..., tuple[Number, Number]], int]] = {

@@ -8,9 +8,9 @@ from expressive.analysis.result import Proof, Result, Statement, conjoin
 from expressive.analysis.universality import Universality, universality
 from expressive.architectures.build import build
 from expressive.graph.graph import Graph
-from expressive.network.network import Network
-from expressive.network.partition import named_partitions
-from expressive.theorems.evidence import DEFAULT_EFFORT, Effort, Evidence
+from expressive.inputs.network import Network
+from expressive.inputs.partition import named_partitions
+from expressive.search.bounds import DEFAULT_EFFORT, Effort, Evidence
 
 
 @dataclass(frozen=True)

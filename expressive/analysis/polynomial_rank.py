@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterator
 from math import log2
 
 from expressive.graph.graph import Graph
-from expressive.network.partition import Rows
-from expressive.theorems.activated import activated_lower, activated_upper, before_activation
-from expressive.theorems.evidence import Bound
-from expressive.theorems.rank_lower.hybrid import best_hybrid
-from expressive.theorems.rank_lower.multisets import multiset_bound
-from expressive.theorems.rank_lower.queries import query_bound
-from expressive.theorems.rank_lower.restriction import carried_over
-from expressive.theorems.rank_upper.gram import gram_bound
-from expressive.theorems.rank_upper.monomials import monomial_bounds
+from expressive.inputs.partition import Rows
+from expressive.search.bounds import Bound
+from expressive.search.rank.activated import activated_lower, activated_upper, before_activation
+from expressive.search.rank.gram import gram_bound
+from expressive.search.rank.hybrid import best_hybrid
+from expressive.search.rank.monomials import monomial_bounds
+from expressive.search.rank.multisets import multiset_bound
+from expressive.search.rank.queries import query_bound
+from expressive.search.rank.restriction import carried_over
 
 Bounder = Callable[[Graph, Rows], Bound]
 

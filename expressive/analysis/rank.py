@@ -5,11 +5,11 @@ from typing import Literal
 
 from expressive.analysis.result import Proof, Result, Statement, WithFormula
 from expressive.graph.graph import Graph
-from expressive.network.network import Network
-from expressive.network.partition import Rows
-from expressive.network.weights import Weights
-from expressive.theorems.closed_form import Formula
-from expressive.theorems.evidence import DEFAULT_EFFORT, Bracket, Count, Effort, Probable
+from expressive.inputs.network import Network
+from expressive.inputs.partition import Rows
+from expressive.inputs.weights import Weights
+from expressive.search.bounds import DEFAULT_EFFORT, Bracket, Count, Effort, Probable
+from expressive.search.closed_form import Formula
 
 Quantifier = Literal["weights", "almost-all", "best"]
 

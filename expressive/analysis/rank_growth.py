@@ -8,9 +8,9 @@ import numpy as np
 from expressive.analysis.best_rank import best_rank
 from expressive.architectures.build import build
 from expressive.errors import ExpressiveError
-from expressive.network.layers import Shape
-from expressive.network.network import Network
-from expressive.network.partition import Rows, named_partitions
+from expressive.inputs.layers import Shape
+from expressive.inputs.network import Network
+from expressive.inputs.partition import Rows, named_partitions
 
 Law = Literal["bounded", "boundary", "area"]
 

@@ -10,23 +10,23 @@ from expressive.analysis.best_rank import best_rank
 from expressive.analysis.given_rank import given_rank
 from expressive.analysis.rank import Rank, rank_result
 from expressive.errors import ExpressiveError
-from expressive.evaluate.cost import work_scale
 from expressive.graph.chain import is_circuit
 from expressive.graph.graph import Graph
-from expressive.graph.sampling import integer_weights
-from expressive.network.keys import MAX_TEMPLATES
-from expressive.network.network import Network
-from expressive.network.partition import Rows
-from expressive.network.templates import Templates
-from expressive.network.weights import Weights
-from expressive.theorems.activated import activated_upper, before_activation
-from expressive.theorems.dimension.jacobian import jacobian_rank
-from expressive.theorems.dimension.polynomials import Polynomials, weight_bound
-from expressive.theorems.evidence import Bound, Bracket, Effort
-from expressive.theorems.rank_lower.minor_templates import template_minor
-from expressive.theorems.rank_upper.cut import cut_bound
-from expressive.theorems.rank_upper.gram import gram_bound
-from expressive.theorems.rank_upper.monomials import monomial_bounds, monomial_counts
+from expressive.inputs.keys import MAX_TEMPLATES
+from expressive.inputs.network import Network
+from expressive.inputs.partition import Rows
+from expressive.inputs.templates import Templates
+from expressive.inputs.weights import Weights
+from expressive.numerics.cost import work_scale
+from expressive.numerics.sampling import integer_weights
+from expressive.search.bounds import Bound, Bracket, Effort
+from expressive.search.dimension.jacobian import jacobian_rank
+from expressive.search.dimension.polynomials import Polynomials, weight_bound
+from expressive.search.rank.activated import activated_upper, before_activation
+from expressive.search.rank.cut import cut_bound
+from expressive.search.rank.gram import gram_bound
+from expressive.search.rank.minor_templates import template_minor
+from expressive.search.rank.monomials import monomial_bounds, monomial_counts
 
 MOST_BITS = 2**20
 _WORK = 2**27  # Multiplications for one minor, at the default effort.

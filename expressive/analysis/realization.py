@@ -6,22 +6,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from expressive.algebra.arithmetic import EXACT
-from expressive.algebra.rational import rationals
 from expressive.analysis.result import ANSWERED, REFUTED, UNDECIDED, Proof, Result, Statement, decided
 from expressive.architectures.build import build, build_chain
 from expressive.errors import ExpressiveError
-from expressive.evaluate.forward import scores
 from expressive.graph.chain import Chain
 from expressive.graph.graph import Graph
-from expressive.network.keys import MAX_CHANNELS
-from expressive.network.network import Network
-from expressive.network.weights import Weights
-from expressive.theorems.evidence import Count
-from expressive.theorems.universality.collision import Collision, separated_collision
-from expressive.theorems.universality.indicators import indicator_weights, indicators
-from expressive.theorems.universality.interaction import Interaction, needed_interaction
-from expressive.theorems.universality.realization import construct, search
+from expressive.inputs.keys import MAX_CHANNELS
+from expressive.inputs.network import Network
+from expressive.inputs.weights import Weights
+from expressive.numerics.arithmetic import EXACT
+from expressive.numerics.forward import scores
+from expressive.numerics.rational import rationals
+from expressive.search.bounds import Count
+from expressive.search.universality.collision import Collision, separated_collision
+from expressive.search.universality.indicators import indicator_weights, indicators
+from expressive.search.universality.interaction import Interaction, needed_interaction
+from expressive.search.universality.realization import construct, search
 
 MAX_ENTRIES = 2**18
 _SPOT_CHECK_PRODUCTS = 200_000

@@ -7,14 +7,14 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from expressive.analysis.encoding import encode
-from expressive.checker.verdict import VERSION
+from expressive.checker.legacy.verdict import VERSION
 from expressive.errors import ExpressiveError, Notice
-from expressive.network.files import File
-from expressive.network.network import Network
-from expressive.network.outputs import write_json
-from expressive.network.partition import vertex_labels
-from expressive.theorems.closed_form import ClosedForm, Formula, to_sympy
-from expressive.theorems.evidence import Evidence
+from expressive.inputs.files import File
+from expressive.inputs.network import Network
+from expressive.inputs.outputs import write_json
+from expressive.inputs.partition import vertex_labels
+from expressive.search.bounds import Evidence
+from expressive.search.closed_form import ClosedForm, Formula, to_sympy
 
 FORMAT = "expressive-certificate"
 

@@ -17,11 +17,11 @@ from typing_extensions import TypedDict
 
 from expressive.analysis.encoding import TAGS
 from expressive.analysis.result import FORMAT, Proof, Statement
-from expressive.checker import VERSION
-from expressive.network import weights
-from expressive.network.keys import KEYS
-from expressive.network.network import Network
-from expressive.theorems.evidence import Evidence
+from expressive.inputs import weights
+from expressive.inputs.keys import KEYS
+from expressive.inputs.network import Network
+from expressive.search.bounds import Evidence
+from expressive.views.survey_file import VERSION
 
 Schema = dict[str, Any]
 

@@ -9,11 +9,11 @@ from expressive.analysis.best_rank import best_rank, structural_upper
 from expressive.analysis.nonlinear_rank import constructed_lower, expected_lower
 from expressive.graph.chain import Chain, is_tree
 from expressive.graph.graph import Graph
-from expressive.network.partition import Rows, named_partitions
-from expressive.theorems.depth.rival import Need, channels_needed, is_shallow
-from expressive.theorems.evidence import Bound, Effort
-from expressive.theorems.rank_lower.restriction import inner_tree
-from expressive.theorems.rank_lower.routing import greedy
+from expressive.inputs.partition import Rows, named_partitions
+from expressive.search.bounds import Bound, Effort
+from expressive.search.depth.rival import Need, channels_needed, is_shallow
+from expressive.search.rank.restriction import inner_tree
+from expressive.search.rank.routing import greedy
 
 _SMALL = 64  # Patches. Up to here, several partitions get the full analysis of their rank.
 _LARGE = 2**12  # Patches. Past this, only the most promising partition has its weights run.

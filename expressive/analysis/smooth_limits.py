@@ -4,11 +4,11 @@ from contextlib import suppress
 from functools import lru_cache
 
 from expressive.analysis.encoding import encode
-from expressive.checker.core.lowering import lower
-from expressive.checker.core.reader import Rejected
-from expressive.checker.rules.limit import limit_of
+from expressive.checker.legacy.core.lowering import lower
+from expressive.checker.legacy.core.reader import Rejected
+from expressive.checker.legacy.rules.limit import limit_of
 from expressive.graph.graph import Graph
-from expressive.theorems.rank_lower.limit import Limiting, limits
+from expressive.search.rank.limit import Limiting, limits
 
 
 @lru_cache(maxsize=8)

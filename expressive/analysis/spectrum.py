@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from expressive.algebra.arithmetic import FLOATS, Arithmetic
-from expressive.algebra.unbounded import UNBOUNDED, in_range
 from expressive.analysis.best_rank import structural_upper
 from expressive.analysis.result import Result
 from expressive.errors import ExpressiveError
-from expressive.evaluate.cost import live_values, products, work_scale
-from expressive.evaluate.forward import submatrix
 from expressive.graph.graph import Graph
-from expressive.network.network import Network
-from expressive.network.partition import Rows
-from expressive.network.weights import Weights
-from expressive.theorems.evidence import DEFAULT_EFFORT, Count, Effort
+from expressive.inputs.network import Network
+from expressive.inputs.partition import Rows
+from expressive.inputs.weights import Weights
+from expressive.numerics.arithmetic import FLOATS, Arithmetic
+from expressive.numerics.cost import live_values, products, work_scale
+from expressive.numerics.forward import submatrix
+from expressive.numerics.unbounded import UNBOUNDED, in_range
+from expressive.search.bounds import DEFAULT_EFFORT, Count, Effort
 
 Inputs = NDArray[np.int64]  # [input, patch]
 

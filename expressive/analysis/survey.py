@@ -13,11 +13,11 @@ from expressive.analysis.drawn_rank import drawn_ranks, first_side, settles_all,
 from expressive.analysis.result import Result
 from expressive.architectures.build import build
 from expressive.graph.graph import Graph
-from expressive.network.network import Network
-from expressive.network.partition import Rows
+from expressive.inputs.network import Network
+from expressive.inputs.partition import Rows
 from expressive.running.executor import Workers
 from expressive.running.progress import Progress
-from expressive.theorems.evidence import DEFAULT_EFFORT, MAX_SIDE, Count, Effort
+from expressive.search.bounds import DEFAULT_EFFORT, MAX_SIDE, Count, Effort
 
 _Z_95 = 1.959964
 _PROBABLE_BELOW = 0.5

@@ -9,18 +9,13 @@ from expressive.analysis import model_spectrum
 from expressive.analysis.result import Proof, Result, Statement
 from expressive.analysis.spectrum import affordable_side, float_entries, side_inputs, singular_values
 from expressive.graph.graph import Graph
-from expressive.network.network import Network
-from expressive.network.partition import Rows
-from expressive.network.templates import Templates
-from expressive.network.weights import Weights
-from expressive.theorems.evidence import DEFAULT_EFFORT, Bound, Count, Effort
-from expressive.theorems.rank_lower import ball_minor
-from expressive.theorems.rank_lower.minor_templates import (
-    TemplateValues,
-    exact_values,
-    on_templates,
-    template_minor,
-)
+from expressive.inputs.network import Network
+from expressive.inputs.partition import Rows
+from expressive.inputs.templates import Templates
+from expressive.inputs.weights import Weights
+from expressive.search.bounds import DEFAULT_EFFORT, Bound, Count, Effort
+from expressive.search.rank import ball_minor
+from expressive.search.rank.minor_templates import TemplateValues, exact_values, on_templates, template_minor
 
 DEFAULT_SIDE = 64
 

@@ -6,17 +6,17 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from expressive.algebra.arithmetic import EXACT
-from expressive.algebra.exact import integer_form
-from expressive.algebra.modular import pivots_mod
-from expressive.algebra.primes import working_primes
-from expressive.algebra.relations import Relation, dependencies
 from expressive.analysis.result import Proof, Result, Statement
-from expressive.evaluate.forward import matricize
-from expressive.network.network import Network
-from expressive.network.partition import Rows
-from expressive.theorems.evidence import Count, Effort, Probable
-from expressive.theorems.universality.narrow import Submatrix
+from expressive.inputs.network import Network
+from expressive.inputs.partition import Rows
+from expressive.numerics.arithmetic import EXACT
+from expressive.numerics.exact import integer_form
+from expressive.numerics.forward import matricize
+from expressive.numerics.modular import pivots_mod
+from expressive.numerics.primes import working_primes
+from expressive.numerics.relations import Relation, dependencies
+from expressive.search.bounds import Count, Effort, Probable
+from expressive.search.universality.narrow import Submatrix
 
 
 @dataclass(frozen=True)

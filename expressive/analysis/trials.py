@@ -6,19 +6,19 @@ from math import ceil, log
 
 import numpy as np
 
-from expressive.algebra.primes import failure_bound, minor_bits, working_primes
 from expressive.errors import ExpressiveError
-from expressive.evaluate.polynomial import score_size
 from expressive.graph.chain import is_circuit
 from expressive.graph.graph import Graph
-from expressive.graph.sampling import integer_weights
-from expressive.network.fingerprint import fingerprint
-from expressive.network.partition import Rows
-from expressive.network.weights import Weights
-from expressive.theorems.evidence import DEFAULT_EFFORT, Bracket, Effort, Probable
-from expressive.theorems.rank_lower.minor import Found, find_minor
-from expressive.theorems.rank_lower.routing_generic import MAX_WEIGHTS
-from expressive.theorems.rank_upper.cut_splits import summand_bounds
+from expressive.inputs.fingerprint import fingerprint
+from expressive.inputs.partition import Rows
+from expressive.inputs.weights import Weights
+from expressive.numerics.polynomial import score_size
+from expressive.numerics.primes import failure_bound, minor_bits, working_primes
+from expressive.numerics.sampling import integer_weights
+from expressive.search.bounds import DEFAULT_EFFORT, Bracket, Effort, Probable
+from expressive.search.rank.cut_splits import summand_bounds
+from expressive.search.rank.minor import Found, find_minor
+from expressive.search.rank.routing_generic import MAX_WEIGHTS
 
 _SOUGHT, _WORTH_SAYING = 1e-12, 0.05  # Failure bounds.
 _MOST_TRIALS = 12

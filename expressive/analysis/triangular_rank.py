@@ -5,29 +5,29 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 
 from expressive.analysis.encoding import encode
-from expressive.checker.core import meter
-from expressive.checker.core.facts import Facts, RankAtLeast
-from expressive.checker.core.graph import Net
-from expressive.checker.core.lowering import lower
-from expressive.checker.core.reader import Rejected
-from expressive.checker.rules import triangular as rule
+from expressive.checker.legacy.core import meter
+from expressive.checker.legacy.core.facts import Facts, RankAtLeast
+from expressive.checker.legacy.core.graph import Net
+from expressive.checker.legacy.core.lowering import lower
+from expressive.checker.legacy.core.reader import Rejected
+from expressive.checker.legacy.rules import triangular as rule
 from expressive.graph.chain import Chain, is_tree
 from expressive.graph.graph import Graph
-from expressive.network.network import Network
-from expressive.network.partition import Rows
-from expressive.theorems.evidence import Bound
-from expressive.theorems.rank_lower.comparing.counts import count_plans
-from expressive.theorems.rank_lower.comparing.head import head_plan
-from expressive.theorems.rank_lower.comparing.identities import identity_plans
-from expressive.theorems.rank_lower.comparing.lanes import NoRoom
-from expressive.theorems.rank_lower.comparing.markers import marker_plans
-from expressive.theorems.rank_lower.comparing.meetings import meeting_plans, plain_plans
-from expressive.theorems.rank_lower.comparing.mirror import mirror_plans
-from expressive.theorems.rank_lower.comparing.path import paths
-from expressive.theorems.rank_lower.comparing.recurrence import recurrence_plan
-from expressive.theorems.rank_lower.comparing.tree import tree_plan
-from expressive.theorems.rank_lower.comparing.unshared import unshared_plans
-from expressive.theorems.rank_lower.triangular import Plan, Triangular, weights_at
+from expressive.inputs.network import Network
+from expressive.inputs.partition import Rows
+from expressive.search.bounds import Bound
+from expressive.search.rank.comparing.counts import count_plans
+from expressive.search.rank.comparing.head import head_plan
+from expressive.search.rank.comparing.identities import identity_plans
+from expressive.search.rank.comparing.lanes import NoRoom
+from expressive.search.rank.comparing.markers import marker_plans
+from expressive.search.rank.comparing.meetings import meeting_plans, plain_plans
+from expressive.search.rank.comparing.mirror import mirror_plans
+from expressive.search.rank.comparing.path import paths
+from expressive.search.rank.comparing.recurrence import recurrence_plan
+from expressive.search.rank.comparing.tree import tree_plan
+from expressive.search.rank.comparing.unshared import unshared_plans
+from expressive.search.rank.triangular import Plan, Triangular, weights_at
 
 MOST_WITNESS_BITS = 4096  # Of the rank. Some weights are as long, and each patch may have its own.
 _LONG_BITS = 64

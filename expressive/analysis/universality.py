@@ -7,18 +7,18 @@ from typing import NamedTuple
 from expressive.analysis.result import ANSWERED, UNDECIDED, Proof, Result, Statement, WithFormula, decided
 from expressive.graph.chain import Chain, is_circuit, is_tree
 from expressive.graph.graph import Graph
-from expressive.network.network import Network
-from expressive.theorems.closed_form import Formula
-from expressive.theorems.dimension.scaling import dimension_bound, freedom
-from expressive.theorems.evidence import DEFAULT_EFFORT, Count, Effort, Evidence, Probable
-from expressive.theorems.universality.collision import collision
-from expressive.theorems.universality.decoding import decoding
-from expressive.theorems.universality.indicators import indicators
-from expressive.theorems.universality.interaction import interaction
-from expressive.theorems.universality.lookup import lookup
-from expressive.theorems.universality.narrow import telling_partitions
-from expressive.theorems.universality.spanning import one_template, spanning
-from expressive.theorems.universality.table import table, table_fits
+from expressive.inputs.network import Network
+from expressive.search.bounds import DEFAULT_EFFORT, Count, Effort, Evidence, Probable
+from expressive.search.closed_form import Formula
+from expressive.search.dimension.scaling import dimension_bound, freedom
+from expressive.search.universality.collision import collision
+from expressive.search.universality.decoding import decoding
+from expressive.search.universality.indicators import indicators
+from expressive.search.universality.interaction import interaction
+from expressive.search.universality.lookup import lookup
+from expressive.search.universality.narrow import telling_partitions
+from expressive.search.universality.spanning import one_template, spanning
+from expressive.search.universality.table import table, table_fits
 
 MAX_DIMENSION_ENTRIES = 256
 

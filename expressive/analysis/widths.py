@@ -9,8 +9,6 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from expressive.algebra.arithmetic import EXACT
-from expressive.algebra.primes import working_prime
 from expressive.analysis.best_rank import structural_upper
 from expressive.analysis.realization import Realization, realize
 from expressive.analysis.result import Proof, Result, Statement
@@ -18,11 +16,13 @@ from expressive.analysis.tensor_rank import largest_minor, whole_numbers
 from expressive.architectures.build import build
 from expressive.graph.chain import Chain, is_tree
 from expressive.graph.graph import Graph
-from expressive.network.network import Network
-from expressive.network.partition import Rows
-from expressive.network.weights import Weights
-from expressive.theorems.evidence import DEFAULT_EFFORT, Count, Effort
-from expressive.theorems.universality.narrow import Narrow, Submatrix, telling_partitions, too_narrow
+from expressive.inputs.network import Network
+from expressive.inputs.partition import Rows
+from expressive.inputs.weights import Weights
+from expressive.numerics.arithmetic import EXACT
+from expressive.numerics.primes import working_prime
+from expressive.search.bounds import DEFAULT_EFFORT, Count, Effort
+from expressive.search.universality.narrow import Narrow, Submatrix, telling_partitions, too_narrow
 
 
 @dataclass(frozen=True)

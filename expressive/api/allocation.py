@@ -9,10 +9,10 @@ from expressive.analysis import allocation
 from expressive.api.inputs import certified, effort, network
 from expressive.api.question import Flag, Saved, Topic, question
 from expressive.errors import ExpressiveError, at
-from expressive.network.network import Network
-from expressive.network.outputs import write_file
-from expressive.network.partition import Rows, named_partitions, read_rows
-from expressive.network.values import keyword, listed, whole
+from expressive.inputs.network import Network
+from expressive.inputs.outputs import write_file
+from expressive.inputs.partition import Rows, named_partitions, read_rows
+from expressive.inputs.values import keyword, listed, whole
 from expressive.views import plots
 
 

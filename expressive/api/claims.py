@@ -14,9 +14,9 @@ from expressive.claims.claim import PUBLISHED, load_claims, read_claim
 from expressive.claims.verification import Catalogue, Verification, catalogue
 from expressive.coq import coverage
 from expressive.errors import ExpressiveError, at
-from expressive.network.files import File
-from expressive.network.outputs import as_path
-from expressive.network.values import whole
+from expressive.inputs.files import File
+from expressive.inputs.outputs import as_path
+from expressive.inputs.values import whole
 from expressive.running.progress import progress_bar
 
 

@@ -9,9 +9,9 @@ from expressive.api.inputs import certified, effort, graph_of, network, network_
 from expressive.api.question import Saved, Topic, question
 from expressive.architectures.build import build
 from expressive.errors import at
-from expressive.network.files import has_suffix
-from expressive.network.network import Network
-from expressive.network.partition import read_rows
+from expressive.inputs.files import has_suffix
+from expressive.inputs.network import Network
+from expressive.inputs.partition import read_rows
 
 
 @question(

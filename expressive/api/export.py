@@ -12,10 +12,10 @@ from expressive.api.models import is_model
 from expressive.api.question import Flag, Saved, Topic, guarded, question
 from expressive.errors import ExpressiveError, at, optional
 from expressive.graph.graph import Graph
+from expressive.inputs.files import read_data
+from expressive.inputs.outputs import write_file
+from expressive.inputs.weights import Weights
 from expressive.interop.export import Export, lower, read_dtype, rounding_note
-from expressive.network.files import read_data
-from expressive.network.outputs import write_file
-from expressive.network.weights import Weights
 
 
 def _exported(source: Any, weights: Any, twin: bool, keys: Mapping[str, Any]) -> tuple[Graph, Weights]:

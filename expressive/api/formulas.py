@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from expressive.api.inputs import certified, network
 from expressive.api.models import is_model
 from expressive.api.question import Saved, Topic, question
-from expressive.network.network import overridden
+from expressive.inputs.network import overridden
 
 if TYPE_CHECKING:
     from expressive.claims.formula import RankFormula

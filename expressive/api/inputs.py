@@ -10,15 +10,15 @@ from expressive.api.models import is_model, read_model, told_model
 from expressive.architectures.build import build
 from expressive.errors import ExpressiveError, Notice, at, quoted
 from expressive.graph.graph import Graph
+from expressive.inputs.files import File
+from expressive.inputs.idle_keys import idle_keys
+from expressive.inputs.network import Network, overridden
+from expressive.inputs.values import whole
+from expressive.inputs.weight_files import read_weights
+from expressive.inputs.weights import Weights, dense
 from expressive.interop.model import Model
-from expressive.network.files import File
-from expressive.network.idle_keys import idle_keys
-from expressive.network.network import Network, overridden
-from expressive.network.values import whole
-from expressive.network.weight_files import read_weights
-from expressive.network.weights import Weights, dense
 from expressive.running.executor import Workers
-from expressive.theorems.evidence import Effort
+from expressive.search.bounds import Effort
 
 R = TypeVar("R", bound=Result)
 MAX_WORKERS = 256

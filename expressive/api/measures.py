@@ -11,11 +11,11 @@ from expressive.api.question import Flag, Saved, Topic, question
 from expressive.architectures.build import build
 from expressive.errors import ExpressiveError, Notice, at
 from expressive.graph.graph import Graph
-from expressive.network.network import Network
-from expressive.network.partition import read_rows
-from expressive.network.values import exact, listed, whole
+from expressive.inputs.network import Network
+from expressive.inputs.partition import read_rows
+from expressive.inputs.values import exact, listed, whole
 from expressive.running.progress import progress_bar
-from expressive.theorems.evidence import DEFAULT_EFFORT
+from expressive.search.bounds import DEFAULT_EFFORT
 from expressive.views.survey_file import survey_file
 
 if TYPE_CHECKING:

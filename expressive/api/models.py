@@ -11,13 +11,13 @@ from typing import Any
 from expressive.api.question import Flag, Topic, question
 from expressive.architectures.build import build
 from expressive.errors import ExpressiveError, at, optional, quoted
+from expressive.inputs.keys import KEYS, MAX_CHANNELS, spelled
+from expressive.inputs.values import extents
+from expressive.inputs.weight_files import read_weights
+from expressive.inputs.weights import Weights
 from expressive.interop import listener
 from expressive.interop.model import Model
 from expressive.interop.runtime import is_module, run_singly
-from expressive.network.keys import KEYS, MAX_CHANNELS, spelled
-from expressive.network.values import extents
-from expressive.network.weight_files import read_weights
-from expressive.network.weights import Weights
 from expressive.views.summaries.model import cautions
 
 

@@ -9,8 +9,8 @@ from expressive.api.inputs import certified, effort, network_up_to_factor
 from expressive.api.question import Saved, Topic, question
 from expressive.architectures.build import build
 from expressive.errors import ExpressiveError
-from expressive.network.outputs import write_file
-from expressive.network.values import keyword, listed
+from expressive.inputs.outputs import write_file
+from expressive.inputs.values import keyword, listed
 
 _NO_POOLING = "an attention network has no pooling to vary. Ask `analyze`."
 

@@ -9,7 +9,7 @@ from functools import wraps
 from inspect import Parameter, signature
 from typing import Annotated, Any, TypeVar, cast
 
-from expressive.network.outputs import File, protect_input, reserved
+from expressive.inputs.outputs import File, protect_input, reserved
 from expressive.running.progress import watched
 
 Function = TypeVar("Function", bound=Callable[..., Any])

@@ -12,8 +12,8 @@ from expressive.api.models import is_model
 from expressive.api.question import Flag, Saved, Topic, question
 from expressive.api.tensors import tensor_rank
 from expressive.errors import ExpressiveError
-from expressive.network.outputs import as_path, protect_input, write_file
-from expressive.network.partition import read_rows
+from expressive.inputs.outputs import as_path, protect_input, write_file
+from expressive.inputs.partition import read_rows
 
 if TYPE_CHECKING:
     from expressive.analysis.template_rank import TemplateRank

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from expressive.api.inputs import on_grid, weighted
 from expressive.api.question import Topic, question
 from expressive.errors import ExpressiveError, at
-from expressive.network import operators
+from expressive.inputs import operators
 
 if TYPE_CHECKING:
     from expressive.analysis.decomposition import Decomposition

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from expressive.api.inputs import graph_of
 from expressive.errors import ExpressiveError
 from expressive.graph.graph import Graph
-from expressive.network.keys import spelled
-from expressive.network.network import overridden
-from expressive.network.partition import read_rows
-from expressive.network.tensor import check_buildable, read_tensor
-from expressive.theorems.evidence import Effort
+from expressive.inputs.keys import spelled
+from expressive.inputs.network import overridden
+from expressive.inputs.partition import read_rows
+from expressive.inputs.tensor import check_buildable, read_tensor
+from expressive.search.bounds import Effort
 
 if TYPE_CHECKING:
     from expressive.analysis.tensor_rank import TensorRank

@@ -5,25 +5,25 @@ from typing import Any
 
 import numpy as np
 
-from expressive.algebra.arithmetic import Array
 from expressive.analysis import model_spectrum as sampling
 from expressive.analysis.template_rank import TemplateRank, template_rank
 from expressive.api.inputs import weighted, with_weights
 from expressive.api.models import is_model
 from expressive.errors import ExpressiveError, at
-from expressive.evaluate.floats import float_scores
+from expressive.inputs.keys import MAX_CHANNELS, MAX_PATCHES, spelled
+from expressive.inputs.layers import Shape
+from expressive.inputs.outputs import File, as_path, write_file
+from expressive.inputs.partition import Rows, named_partitions
+from expressive.inputs.templates import Templates, read_templates
+from expressive.inputs.values import extents, listed, whole
+from expressive.inputs.weights import dense
 from expressive.interop.layout import Layout, layouts
 from expressive.interop.model import Model
 from expressive.interop.runtime import Runtime, is_module, runtime_of
-from expressive.network.keys import MAX_CHANNELS, MAX_PATCHES, spelled
-from expressive.network.layers import Shape
-from expressive.network.outputs import File, as_path, write_file
-from expressive.network.partition import Rows, named_partitions
-from expressive.network.templates import Templates, read_templates
-from expressive.network.values import extents, listed, whole
-from expressive.network.weights import dense
+from expressive.numerics.arithmetic import Array
+from expressive.numerics.floats import float_scores
 from expressive.running.progress import progress_bar
-from expressive.theorems.evidence import MAX_SIDE, Effort
+from expressive.search.bounds import MAX_SIDE, Effort
 from expressive.views import plots
 
 MAX_SAMPLES, MAX_BATCH = 1000, 2**16

@@ -10,7 +10,7 @@ from expressive.api.question import Flag, Saved, Topic, question
 from expressive.api.tensors import graph_and_tensor
 from expressive.architectures.build import build
 from expressive.errors import Notice
-from expressive.network.outputs import write_json
+from expressive.inputs.outputs import write_json
 
 if TYPE_CHECKING:
     from expressive.analysis.realization import Realization

@@ -8,11 +8,11 @@ from expressive.analysis.result import Result
 from expressive.api.inputs import on_grid, weighted
 from expressive.api.question import Flag, Saved, Topic, question
 from expressive.errors import ExpressiveError, at, unknown
-from expressive.network.keys import MAX_CHANNELS
-from expressive.network.network import Network
-from expressive.network.outputs import write_file
-from expressive.network.partition import read_rows
-from expressive.network.values import exact, keyword, listed, whole
+from expressive.inputs.keys import MAX_CHANNELS
+from expressive.inputs.network import Network
+from expressive.inputs.outputs import write_file
+from expressive.inputs.partition import read_rows
+from expressive.inputs.values import exact, keyword, listed, whole
 from expressive.running.interrupts import stopping_tidily
 from expressive.running.progress import progress_bar
 from expressive.views import plots

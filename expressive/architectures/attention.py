@@ -10,9 +10,9 @@ from expressive.architectures.stack import Stack
 from expressive.errors import ExpressiveError
 from expressive.graph.builder import Builder
 from expressive.graph.nodes import Node
-from expressive.network.keys import MAX_CHANNELS
-from expressive.network.layers import Layer
-from expressive.network.operators import ACTIVATIONS, POOLINGS
+from expressive.inputs.keys import MAX_CHANNELS
+from expressive.inputs.layers import Layer
+from expressive.inputs.operators import ACTIVATIONS, POOLINGS
 
 PRODUCT, SUM = POOLINGS["product"], POOLINGS["sum"]
 

@@ -6,9 +6,9 @@ from expressive.errors import ExpressiveError
 from expressive.graph.builder import Builder
 from expressive.graph.chain import Chain, viewed
 from expressive.graph.graph import Graph
-from expressive.network.layout import Layout
-from expressive.network.network import Network
-from expressive.network.partition import vertex_labels
+from expressive.inputs.layout import Layout
+from expressive.inputs.network import Network
+from expressive.inputs.partition import vertex_labels
 
 
 def build(net: Network) -> Graph:

@@ -7,9 +7,9 @@ from expressive.architectures import sliding
 from expressive.errors import ExpressiveError, at
 from expressive.graph.builder import Builder
 from expressive.graph.nodes import Node
-from expressive.network.keys import EACH_LAYER, KEYS, MAX_PATCHES, of_layer, plain
-from expressive.network.layers import Layer, Shape
-from expressive.network.layout import Family, Layout, NoFamily, check_wires
+from expressive.inputs.keys import EACH_LAYER, KEYS, MAX_PATCHES, of_layer, plain
+from expressive.inputs.layers import Layer, Shape
+from expressive.inputs.layout import Family, Layout, NoFamily, check_wires
 
 
 class FrontEnd(Layout):

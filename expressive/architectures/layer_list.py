@@ -12,7 +12,7 @@ from expressive.architectures import sliding
 from expressive.errors import ExpressiveError, at, quoted, unknown
 from expressive.graph.builder import Builder
 from expressive.graph.nodes import Node
-from expressive.network.keys import (
+from expressive.inputs.keys import (
     EACH_LAYER,
     KEYS,
     MAX_CHANNELS,
@@ -23,10 +23,10 @@ from expressive.network.keys import (
     plain,
     spelled,
 )
-from expressive.network.layers import Layer, Shape
-from expressive.network.layout import Layout, check_wires
-from expressive.network.operators import POOLINGS, Operator
-from expressive.network.values import listed, whole
+from expressive.inputs.layers import Layer, Shape
+from expressive.inputs.layout import Layout, check_wires
+from expressive.inputs.operators import POOLINGS, Operator
+from expressive.inputs.values import listed, whole
 
 MAX_TABLES = 4096
 JOINS = ("sum", "product", "max", "concat")

@@ -10,8 +10,8 @@ from expressive.architectures.stack import Stack
 from expressive.errors import ExpressiveError
 from expressive.graph.builder import Builder
 from expressive.graph.nodes import Indices, Node
-from expressive.network.edges import Edges, on_patches
-from expressive.network.layout import check_window, check_wires
+from expressive.inputs.edges import Edges, on_patches
+from expressive.inputs.layout import check_window, check_wires
 
 
 class FrontEnd(Stack):

@@ -14,11 +14,11 @@ import numpy as np
 from expressive.errors import ExpressiveError, at, quoted
 from expressive.graph.builder import Builder
 from expressive.graph.nodes import Node
-from expressive.network.keys import of_layer
-from expressive.network.layers import Layer
-from expressive.network.layout import Layout, check_window
-from expressive.network.operators import POOLINGS
-from expressive.network.tree import Tree, read_tree
+from expressive.inputs.keys import of_layer
+from expressive.inputs.layers import Layer
+from expressive.inputs.layout import Layout, check_window
+from expressive.inputs.operators import POOLINGS
+from expressive.inputs.tree import Tree, read_tree
 
 MAX_TREES = 16
 MAX_PATCHES = 2**14  # A node is named by a bit for each patch.

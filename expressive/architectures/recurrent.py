@@ -5,8 +5,8 @@ import numpy as np
 from expressive.architectures.stack import Stack
 from expressive.graph.builder import Builder
 from expressive.graph.nodes import Indices, Node
-from expressive.network.layers import Layer
-from expressive.network.layout import check_window
+from expressive.inputs.layers import Layer
+from expressive.inputs.layout import check_window
 
 
 class FrontEnd(Stack):

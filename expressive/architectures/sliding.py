@@ -9,9 +9,9 @@ import numpy as np
 from expressive.errors import ExpressiveError
 from expressive.graph.builder import Builder, sites_of
 from expressive.graph.nodes import PADDING, Indices, Linear, Node
-from expressive.network.keys import MAX_PATCHES
-from expressive.network.layers import Layer, Shape, Slide, lay_out
-from expressive.network.layout import MAX_WIRES, check_window
+from expressive.inputs.keys import MAX_PATCHES
+from expressive.inputs.layers import Layer, Shape, Slide, lay_out
+from expressive.inputs.layout import MAX_WIRES, check_window
 
 WINDOW_KEYS = ("pool_stride", "pool_padding", "short_windows")
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from expressive.errors import ExpressiveError
-from expressive.network.keys import EACH_LAYER, of_layer
-from expressive.network.layers import Layer
-from expressive.network.layout import Layout
+from expressive.inputs.keys import EACH_LAYER, of_layer
+from expressive.inputs.layers import Layer
+from expressive.inputs.layout import Layout
 
 MAX_LAYERS = 256
 MAX_STEPS = 2**17  # In all layers of a sequence together. A step may be a few nodes of its own.

@@ -8,10 +8,10 @@ from expressive.architectures.recurrent import run_cell
 from expressive.errors import ExpressiveError, at
 from expressive.graph.builder import Builder
 from expressive.graph.nodes import Node
-from expressive.network.keys import of_layer
-from expressive.network.layers import Layer
-from expressive.network.layout import Family, Layout, NoFamily, check_window
-from expressive.network.tree import Tree, chain, read_tree
+from expressive.inputs.keys import of_layer
+from expressive.inputs.layers import Layer
+from expressive.inputs.layout import Family, Layout, NoFamily, check_window
+from expressive.inputs.tree import Tree, chain, read_tree
 
 
 class FrontEnd(Layout):

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 __all__ = ["VERSION", "Verdict", "check", "load"]
 
 if TYPE_CHECKING:
-    from .verdict import VERSION, Verdict, check, load
+    from .legacy.verdict import VERSION, Verdict, check, load
 else:
     # `python -m checker` runs this file first. A failure to load here could not get its own exit status.
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(".verdict", __name__), name)
+        return getattr(import_module(".legacy.verdict", __name__), name)

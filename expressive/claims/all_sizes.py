@@ -3,16 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from expressive.checker.core.meter import TooLarge, metered
-from expressive.checker.core.reader import Rejected
+from expressive.checker.legacy.core.meter import TooLarge, metered
+from expressive.checker.legacy.core.reader import Rejected
 from expressive.checker.sizes.claim import Claim
 from expressive.checker.sizes.family import CHANGEABLE, Span
 from expressive.checker.sizes.terms import Term
 from expressive.claims.claim import Question
 from expressive.claims.open_ranges import Ray, spelled_rows
 from expressive.claims.ranges import Case
-from expressive.network.network import Network
-from expressive.theorems.sizes.all_sizes import FamilyProof, prove_family
+from expressive.inputs.network import Network
+from expressive.search.sizes.all_sizes import FamilyProof, prove_family
 
 
 def prove(question: Question, rays: Iterable[Ray]) -> list[FamilyProof] | str:

@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 from expressive.analysis.encoding import encode
 from expressive.analysis.result import Statement
-from expressive.checker.core.lowering import lower as lower_network
-from expressive.checker.core.meter import Meter, TooLarge, metered
-from expressive.checker.core.reader import Rejected
-from expressive.checker.rules.box import ranks
+from expressive.checker.legacy.core.lowering import lower as lower_network
+from expressive.checker.legacy.core.meter import Meter, TooLarge, metered
+from expressive.checker.legacy.core.reader import Rejected
+from expressive.checker.legacy.rules.box import ranks
 from expressive.claims import points
 from expressive.graph.graph import Graph
-from expressive.network.partition import Rows
-from expressive.network.weights import Weights
-from expressive.theorems.evidence import Bracket, Count, Effort
-from expressive.theorems.rank_lower.minor import find_minor
-from expressive.theorems.rank_lower.rank_box import RankBox, changes, inverted_minor, moved
+from expressive.inputs.partition import Rows
+from expressive.inputs.weights import Weights
+from expressive.search.bounds import Bracket, Count, Effort
+from expressive.search.rank.minor import find_minor
+from expressive.search.rank.rank_box import RankBox, changes, inverted_minor, moved
 
 RADII = tuple(Fraction(1, 10**digits) for digits in (24, 16, 12, 8, 6, 4, 3, 2, 1))
 MAX_MINOR = 96

@@ -12,11 +12,11 @@ from expressive.claims.language import OF_ROWS, OF_WEIGHTS, Formula, Variant, pa
 from expressive.claims.open_ranges import OpenCases, is_open, read_open_cases
 from expressive.claims.ranges import Cases, read_cases
 from expressive.errors import ExpressiveError, at, quoted, unknown
-from expressive.network.files import File, has_suffix, read_data
-from expressive.network.keys import KEYS
-from expressive.network.network import MAX_FILE_BYTES, Network, overridden
-from expressive.network.operators import pooling
-from expressive.network.values import keyword
+from expressive.inputs.files import File, has_suffix, read_data
+from expressive.inputs.keys import KEYS
+from expressive.inputs.network import MAX_FILE_BYTES, Network, overridden
+from expressive.inputs.operators import pooling
+from expressive.inputs.values import keyword
 
 # From the largest set of weights to the smallest. Reversed, they are one another's negations.
 Extent = Literal["all", "almost-all", "positive-measure", "some"]

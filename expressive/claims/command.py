@@ -6,9 +6,9 @@ from typing import Any
 
 from expressive.claims.claim import Question
 from expressive.claims.ranges import Case, written
-from expressive.network.network import Network
-from expressive.network.partition import partition_name
-from expressive.theorems.evidence import Effort
+from expressive.inputs.network import Network
+from expressive.inputs.partition import partition_name
+from expressive.search.bounds import Effort
 
 
 def command(question: Question, case: Case, effort: Effort) -> str:

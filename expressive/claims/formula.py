@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from expressive.analysis.all_sizes import all_sizes_proof
 from expressive.analysis.result import Proof, Result
-from expressive.checker.core.meter import metered
+from expressive.checker.legacy.core.meter import metered
 from expressive.checker.sizes.claim import Claim, parts_of
 from expressive.checker.sizes.facts import BEST, Bound, Knowledge, gates
 from expressive.checker.sizes.family import Family, Sizes, n
@@ -24,11 +24,11 @@ from expressive.claims.judge import checked
 from expressive.claims.open_ranges import Ray, read_open_cases
 from expressive.claims.truth import evaluate
 from expressive.errors import ExpressiveError
-from expressive.network.keys import spelled
-from expressive.network.values import keyword, listed
-from expressive.theorems.closed_form import rewritten, to_latex, to_sympy
-from expressive.theorems.sizes.all_sizes import FAILURES, FamilyProof, bounds_of, progressions, prove_family
-from expressive.theorems.sizes.steps import Search
+from expressive.inputs.keys import spelled
+from expressive.inputs.values import keyword, listed
+from expressive.search.closed_form import rewritten, to_latex, to_sympy
+from expressive.search.sizes.all_sizes import FAILURES, FamilyProof, bounds_of, progressions, prove_family
+from expressive.search.sizes.steps import Search
 
 _LONG = 4  # Patches. From here on, every theorem about stacks applies.
 _ANY_BOUNDS = Claim(BEST >= 0, "all", None)

@@ -11,9 +11,9 @@ from expressive.claims.quantities import of_case
 from expressive.claims.ranges import Case
 from expressive.claims.truth import Range, decide
 from expressive.claims.variants import changed
-from expressive.network.partition import named_partitions
-from expressive.theorems.depth.rival import channels_needed, is_shallow
-from expressive.theorems.evidence import DEFAULT_EFFORT
+from expressive.inputs.partition import named_partitions
+from expressive.search.bounds import DEFAULT_EFFORT
+from expressive.search.depth.rival import channels_needed, is_shallow
 
 _TOO_COSTLY = ("dimension", "universal", "efficiency")
 

@@ -17,9 +17,9 @@ from expressive.claims.ranges import Case
 from expressive.claims.regions import Region, Regions
 from expressive.claims.truth import Range, decide, evaluate
 from expressive.errors import ExpressiveError
-from expressive.network.network import Network
-from expressive.network.partition import Rows
-from expressive.theorems.evidence import Count, Effort
+from expressive.inputs.network import Network
+from expressive.inputs.partition import Rows
+from expressive.search.bounds import Count, Effort
 
 Verdict = Literal["holds", "refuted", "undecided"]
 

@@ -15,8 +15,8 @@ from expressive.checker.sizes.terms import Term
 from expressive.claims.spans import Undefined
 from expressive.claims.truth import ARITHMETIC, COMPARISONS, FUNCTIONS, evaluate
 from expressive.errors import ExpressiveError, quoted, unknown
-from expressive.network.keys import KEYS
-from expressive.network.values import exact, refuse_thousands
+from expressive.inputs.keys import KEYS
+from expressive.inputs.values import exact, refuse_thousands
 
 MAX_LENGTH = 1000
 MAX_DEPTH = 60

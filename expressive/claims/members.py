@@ -19,8 +19,8 @@ from expressive.claims.open_ranges import OpenCases, Ray
 from expressive.claims.ranges import Case, Cases
 from expressive.errors import ExpressiveError
 from expressive.graph.chain import is_circuit
-from expressive.network.keys import MAX_CHANNELS, MAX_PATCHES, MAX_TEMPLATES
-from expressive.network.network import Network
+from expressive.inputs.keys import MAX_CHANNELS, MAX_PATCHES, MAX_TEMPLATES
+from expressive.inputs.network import Network
 
 # Work is counted in small circuits. Any other network costs ten of them, and each 16 patches one more.
 LISTING_WORK = 2000

@@ -7,7 +7,7 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from expressive.checker.core.reader import Rejected
+from expressive.checker.legacy.core.reader import Rejected
 from expressive.checker.sizes.family import Family, Span
 from expressive.checker.sizes.stacks import Stack
 from expressive.claims.ranges import (
@@ -24,10 +24,10 @@ from expressive.claims.ranges import (
     written,
 )
 from expressive.errors import ExpressiveError, at
-from expressive.network.keys import MAX_CHANNELS, MAX_TEMPLATES, read_keys
-from expressive.network.network import Network
-from expressive.network.partition import IMAGE_ONLY, read_rows, repeated_mask
-from expressive.network.values import keyword, whole
+from expressive.inputs.keys import MAX_CHANNELS, MAX_TEMPLATES, read_keys
+from expressive.inputs.network import Network
+from expressive.inputs.partition import IMAGE_ONLY, read_rows, repeated_mask
+from expressive.inputs.values import keyword, whole
 
 _OPEN = re.compile(r"([0-9]{1,9})\s*\.\.\.?(?![.\s]*[0-9])")
 _NO_NUMBERS = ("name", "tree", "activation", "pooling", "edges")

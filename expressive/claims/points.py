@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from expressive.algebra.arithmetic import EXACT
 from expressive.graph.graph import Graph
-from expressive.graph.sampling import draw_weights, fill_weights, integer_weights
-from expressive.network.values import Number
-from expressive.network.weights import Matrix, Sparse, Weights, dense
+from expressive.inputs.values import Number
+from expressive.inputs.weights import Matrix, Sparse, Weights, dense
+from expressive.numerics.arithmetic import EXACT
+from expressive.numerics.sampling import draw_weights, fill_weights, integer_weights
 
 MOST_WEIGHTS = 20_000
 

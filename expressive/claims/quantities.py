@@ -18,10 +18,10 @@ from expressive.claims.variants import changed, sizes_of
 from expressive.errors import ExpressiveError
 from expressive.graph.chain import is_tree
 from expressive.graph.graph import Graph
-from expressive.network.network import Network
-from expressive.network.partition import Rows
-from expressive.theorems.evidence import Count, Effort
-from expressive.theorems.rank_upper.cut import min_cut
+from expressive.inputs.network import Network
+from expressive.inputs.partition import Rows
+from expressive.search.bounds import Count, Effort
+from expressive.search.rank.cut import min_cut
 
 
 @dataclass(frozen=True)

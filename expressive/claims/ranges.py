@@ -12,10 +12,10 @@ from math import prod
 from typing import Any, NamedTuple
 
 from expressive.errors import ExpressiveError, at, quoted
-from expressive.network.keys import MAX_CHANNELS, read_keys, spelled
-from expressive.network.network import Network
-from expressive.network.partition import Rows, named_partitions, read_rows
-from expressive.network.values import digits, keyword, listed, whole
+from expressive.inputs.keys import MAX_CHANNELS, read_keys, spelled
+from expressive.inputs.network import Network
+from expressive.inputs.partition import Rows, named_partitions, read_rows
+from expressive.inputs.values import digits, keyword, listed, whole
 
 MAX_ARCHITECTURES = 4096
 ALL_ROWS_UP_TO = 10

@@ -18,12 +18,12 @@ from expressive.claims.language import OF_WEIGHTS
 from expressive.claims.quantities import Known, depth, exactly
 from expressive.claims.truth import decide
 from expressive.graph.graph import Graph
-from expressive.network.partition import Rows
-from expressive.network.weights import Weights
-from expressive.theorems.depth.box import find_region
-from expressive.theorems.depth.rival import is_shallow, one_channel_gives_zero
-from expressive.theorems.evidence import Bound, Bracket, Effort
-from expressive.theorems.rank_lower.minor import find_minor
+from expressive.inputs.partition import Rows
+from expressive.inputs.weights import Weights
+from expressive.search.bounds import Bound, Bracket, Effort
+from expressive.search.depth.box import find_region
+from expressive.search.depth.rival import is_shallow, one_channel_gives_zero
+from expressive.search.rank.minor import find_minor
 
 
 @dataclass(frozen=True)

@@ -20,11 +20,11 @@ from expressive.claims.open_ranges import OpenCases
 from expressive.claims.ranges import Case, Cases
 from expressive.claims.verification import Refutation, Verification, overall
 from expressive.errors import ExpressiveError
-from expressive.network.outputs import new_folder, write_file, write_json
+from expressive.inputs.outputs import new_folder, write_file, write_json
 from expressive.running.executor import Workers
 from expressive.running.progress import Progress
-from expressive.theorems.evidence import Effort
-from expressive.theorems.sizes.all_sizes import FamilyProof
+from expressive.search.bounds import Effort
+from expressive.search.sizes.all_sizes import FamilyProof
 
 MAX_CASES = 100_000
 _CASES_IN_A_JOB = 32

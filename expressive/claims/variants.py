@@ -10,8 +10,8 @@ from expressive.claims.ranges import Case
 from expressive.claims.spans import Undefined
 from expressive.claims.truth import evaluate
 from expressive.errors import ExpressiveError, at
-from expressive.network.network import Network
-from expressive.network.partition import read_rows
+from expressive.inputs.network import Network
+from expressive.inputs.partition import read_rows
 
 
 def sizes_of(net: Network) -> dict[str, int]:

@@ -10,10 +10,10 @@ from expressive.claims.judge import Between, Outcome, Verdict
 from expressive.claims.regions import WeightBox
 from expressive.coq.coverage import Coverage
 from expressive.errors import ExpressiveError
-from expressive.network.network import Network
-from expressive.network.partition import Rows
-from expressive.network.weights import Weights
-from expressive.theorems.sizes.all_sizes import FamilyProof
+from expressive.inputs.network import Network
+from expressive.inputs.partition import Rows
+from expressive.inputs.weights import Weights
+from expressive.search.sizes.all_sizes import FamilyProof
 
 _STATUS = {"holds": ANSWERED, "refuted": REFUTED, "undecided": UNDECIDED}
 _TRUTH = {"holds": True, "refuted": False, "undecided": None}

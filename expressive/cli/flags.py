@@ -8,7 +8,7 @@ import typer
 
 from expressive.api.question import Command, Flag, Saved
 from expressive.errors import ExpressiveError, quoted
-from expressive.network.keys import KEYS
+from expressive.inputs.keys import KEYS
 
 # The arguments that mean the same in every question.
 _COMMON: dict[str, Flag | str] = {

@@ -12,10 +12,10 @@ from expressive.coq.coverage import RULES
 from expressive.coq.tree import Tree, as_tree, listing, literal, refusal
 from expressive.coq.witnesses import box_terms, minor_term, search_minor
 from expressive.errors import ExpressiveError
-from expressive.network.network import Network
-from expressive.network.values import exact
-from expressive.network.weight_files import read_weights
-from expressive.network.weights import Weights
+from expressive.inputs.network import Network
+from expressive.inputs.values import exact
+from expressive.inputs.weight_files import read_weights
+from expressive.inputs.weights import Weights
 
 RUN = "ltac:(by_computation)"
 WITH_F = "forall (R : realFieldType) (F : features R), invertible (templates net) F ->"

@@ -11,9 +11,9 @@ import numpy as np
 from expressive.errors import ExpressiveError
 from expressive.graph.chain import Chain, is_tree
 from expressive.graph.graph import Graph
-from expressive.network.operators import Operator
-from expressive.network.values import digits, exact
-from expressive.network.weights import Matrix, Weights, dense
+from expressive.inputs.operators import Operator
+from expressive.inputs.values import digits, exact
+from expressive.inputs.weights import Matrix, Weights, dense
 
 # Coq counts patches and channels in unary, and reads large terms slowly.
 LIMITS = {"patches": 2048, "templates": 256, "channels in a layer": 4096, "hidden layers": 256}

@@ -7,16 +7,16 @@ from itertools import count
 
 import numpy as np
 
-from expressive.algebra.exact import flint_integers, integer_form
-from expressive.algebra.modular import flint_mod, pivots_mod
-from expressive.algebra.primes import is_prime
 from expressive.analysis.best_rank import best_rank
 from expressive.coq.tree import MAX_WEIGHTS, Tree, fractions, literal, matrix_term, refusal, table
-from expressive.evaluate.forward import scores
-from expressive.graph.sampling import fill_weights
-from expressive.network.weights import Weights
-from expressive.theorems.evidence import DEFAULT_EFFORT, Effort
-from expressive.theorems.rank_lower.minor import find_minor
+from expressive.inputs.weights import Weights
+from expressive.numerics.exact import flint_integers, integer_form
+from expressive.numerics.forward import scores
+from expressive.numerics.modular import flint_mod, pivots_mod
+from expressive.numerics.primes import is_prime
+from expressive.numerics.sampling import fill_weights
+from expressive.search.bounds import DEFAULT_EFFORT, Effort
+from expressive.search.rank.minor import find_minor
 
 MAX_SIDE = 128
 MAX_PRODUCTS = 5_000_000  # In all the forward passes of a minor.

@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from expressive.graph.nodes import PADDING, Indices, Input, Linear, Map, Node, Reduce
-from expressive.network.layers import Shape, Slide
-from expressive.network.operators import Operator
-from expressive.network.weights import Slot
+from expressive.inputs.layers import Shape, Slide
+from expressive.inputs.operators import Operator
+from expressive.inputs.weights import Slot
 
 N = TypeVar("N", bound=Node)
 

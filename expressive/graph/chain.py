@@ -14,9 +14,9 @@ import numpy as np
 
 from expressive.graph.graph import Graph
 from expressive.graph.nodes import PADDING, Indices, Linear, Map, Node, Reduce
-from expressive.network.layers import Slide
-from expressive.network.operators import POOLINGS, Operator
-from expressive.network.weights import Slot
+from expressive.inputs.layers import Slide
+from expressive.inputs.operators import POOLINGS, Operator
+from expressive.inputs.weights import Slot
 
 if TYPE_CHECKING:
     import networkx as nx

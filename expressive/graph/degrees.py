@@ -6,8 +6,8 @@ from math import comb
 from operator import add
 from typing import NamedTuple
 
-from expressive.network.expression import compute
-from expressive.network.operators import Operator
+from expressive.inputs.expression import compute
+from expressive.inputs.operators import Operator
 
 
 class Degrees(NamedTuple):

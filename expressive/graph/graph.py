@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from expressive.graph.nodes import PADDING, Indices, Linear, Map, Node, Reduce
-from expressive.network.layers import Shape
-from expressive.network.network import Network
-from expressive.network.operators import Operator
-from expressive.network.weights import Slot
+from expressive.inputs.layers import Shape
+from expressive.inputs.network import Network
+from expressive.inputs.operators import Operator
+from expressive.inputs.weights import Slot
 
 if TYPE_CHECKING:
     import networkx as nx

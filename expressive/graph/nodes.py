@@ -11,8 +11,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from expressive.network.layers import Shape, Slide
-from expressive.network.operators import Operator
+from expressive.inputs.layers import Shape, Slide
+from expressive.inputs.operators import Operator
 
 Indices = NDArray[np.int64]
 PADDING = -1  # In place of a site: channels that are all zero.

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from expressive.algebra.arithmetic import Array
 from expressive.architectures.build import build
 from expressive.errors import ExpressiveError
-from expressive.evaluate.floats import float_scores
+from expressive.inputs.network import Network
 from expressive.interop.layout import Layout
-from expressive.network.network import Network
+from expressive.numerics.arithmetic import Array
+from expressive.numerics.floats import float_scores
 
 _CHEAP = 10**7  # The multiplications in one score, up to which we take many inputs.
 

@@ -9,12 +9,12 @@ from math import prod
 import numpy as np
 import onnx
 
-from expressive.algebra.arithmetic import Array
-from expressive.algebra.smooth import IN_FLOATS
 from expressive.errors import ExpressiveError
 from expressive.graph.nodes import Indices
 from expressive.interop import pointwise
 from expressive.interop.walk import Walk
+from expressive.numerics.arithmetic import Array
+from expressive.numerics.smooth import IN_FLOATS
 
 # These are read only as a part of such an activation.
 PARTS = ("Erf", "Exp", "Log", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Where", "Reciprocal")

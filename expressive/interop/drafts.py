@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from expressive.algebra.arithmetic import Array
-from expressive.network.keys import EACH_LAYER, KEYS
-from expressive.network.layers import Layer, Shape, lay_out
+from expressive.inputs.keys import EACH_LAYER, KEYS
+from expressive.inputs.layers import Layer, Shape, lay_out
+from expressive.numerics.arithmetic import Array
 
 # Numbers that are read when they are needed.
 Lazy = Callable[[], Array]

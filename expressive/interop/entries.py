@@ -13,8 +13,8 @@ import numpy as np
 
 from expressive.errors import ExpressiveError
 from expressive.graph.nodes import Indices
+from expressive.inputs.layers import Shape
 from expressive.interop.drafts import Draft
-from expressive.network.layers import Shape
 
 MAX_ENTRIES = 2**26
 ZERO = 0  # The number of an entry that is padding.

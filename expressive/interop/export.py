@@ -6,12 +6,12 @@ from typing import Any
 from expressive.analysis.result import Result
 from expressive.errors import at, unknown
 from expressive.graph.graph import Graph
+from expressive.inputs.network import Network
+from expressive.inputs.weights import Weights
 from expressive.interop import sliding, wired
 from expressive.interop.model import Model
 from expressive.interop.parameters import Rounder, rounds_to, to_arrays
 from expressive.interop.program import Program
-from expressive.network.network import Network
-from expressive.network.weights import Weights
 
 DTYPES = ("float32", "float64")
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from expressive.algebra.arithmetic import Array
 from expressive.errors import ExpressiveError
-from expressive.network.layers import Shape
+from expressive.inputs.layers import Shape
+from expressive.numerics.arithmetic import Array
 
 _FEW_CHANNELS = 4
 

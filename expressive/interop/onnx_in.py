@@ -10,9 +10,14 @@ from typing import NamedTuple
 import numpy as np
 import onnx
 
-from expressive.algebra.arithmetic import Array
 from expressive.architectures.build import build
 from expressive.errors import ExpressiveError, at, quoted
+from expressive.inputs.files import File
+from expressive.inputs.keys import MAX_PATCHES
+from expressive.inputs.layers import Shape
+from expressive.inputs.network import Network
+from expressive.inputs.weight_files import read_weights
+from expressive.inputs.weights import Weights
 from expressive.interop import agreement, onnx_file, onnx_graph
 from expressive.interop.constants import Constants
 from expressive.interop.entries import Scrambled
@@ -23,12 +28,7 @@ from expressive.interop.onnx_out import read_export
 from expressive.interop.pointwise import FLOATS
 from expressive.interop.tables import Tables, tables_of
 from expressive.interop.walk import Walk
-from expressive.network.files import File
-from expressive.network.keys import MAX_PATCHES
-from expressive.network.layers import Shape
-from expressive.network.network import Network
-from expressive.network.weight_files import read_weights
-from expressive.network.weights import Weights
+from expressive.numerics.arithmetic import Array
 
 OLDEST_OPSET = 7  # Broadcasting had other rules before.
 _MOST_INPUTS = 2**24

@@ -11,14 +11,14 @@ from expressive import __version__
 from expressive.architectures.build import build
 from expressive.errors import ExpressiveError
 from expressive.graph.graph import Graph
+from expressive.inputs.network import Network
+from expressive.inputs.weight_files import read_weights
+from expressive.inputs.weights import Weights
 from expressive.interop.constants import attributes, tensor_value
 from expressive.interop.export import Export, lower, own_model, read_dtype
 from expressive.interop.model import Model
 from expressive.interop.parameters import from_arrays
 from expressive.interop.program import INPUT, OUTPUT, Program
-from expressive.network.network import Network
-from expressive.network.weight_files import read_weights
-from expressive.network.weights import Weights
 
 OPSET, IR_VERSION = 17, 8
 MAX_EXACT = 500_000  # Past this many numbers, only the rounded weights are kept.

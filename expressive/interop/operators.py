@@ -9,11 +9,11 @@ import numpy as np
 
 from expressive.errors import ExpressiveError
 from expressive.graph.nodes import Indices
+from expressive.inputs.layers import Shape
 from expressive.interop import pointwise
 from expressive.interop.drafts import Draft, Lazy, layer_of
 from expressive.interop.entries import ZERO, Scrambled, check_size
 from expressive.interop.walk import Walk
-from expressive.network.layers import Shape
 
 _POOLINGS = {"Max": "max", "Average": "average", "Mean": "average", "Sum": "sum", "Prod": "product"}
 _POOLINGS |= {"Min": "min(a, b)"}

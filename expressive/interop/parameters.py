@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from expressive.algebra.arithmetic import Array
 from expressive.errors import ExpressiveError
 from expressive.graph.graph import Graph
 from expressive.graph.nodes import PADDING, Indices, Linear
-from expressive.network.weights import Matrix, Weights, dense
+from expressive.inputs.weights import Matrix, Weights, dense
+from expressive.numerics.arithmetic import Array
 
 MAX_BYTES = 2**31 - 2**27  # An ONNX file holds less than 2 GiB.
 

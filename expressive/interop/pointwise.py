@@ -10,11 +10,11 @@ import onnx
 
 from expressive.errors import ExpressiveError
 from expressive.graph.nodes import Indices
+from expressive.inputs.keys import KEYS
+from expressive.inputs.layers import Shape
 from expressive.interop.drafts import Draft, Lazy
 from expressive.interop.entries import Scrambled
 from expressive.interop.walk import Walk
-from expressive.network.keys import KEYS
-from expressive.network.layers import Shape
 
 FLOATS = [onnx.TensorProto.DataType.Value(name) for name in ("FLOAT", "DOUBLE", "FLOAT16", "BFLOAT16")]
 _NAMED = {"Relu": "relu", "Sigmoid": "sigmoid", "Tanh": "tanh", "Softplus": "softplus", "Abs": "abs(z)"}

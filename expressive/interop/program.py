@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from expressive.algebra.arithmetic import Array
+from expressive.inputs.expression import Smooth, compute
+from expressive.inputs.operators import Operator
+from expressive.inputs.values import Number
 from expressive.interop.parameters import Rounder, check_size
-from expressive.network.expression import Smooth, compute
-from expressive.network.operators import Operator
-from expressive.network.values import Number
+from expressive.numerics.arithmetic import Array
 
 INPUT, OUTPUT = "input", "score"
 

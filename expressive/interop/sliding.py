@@ -4,8 +4,8 @@ import numpy as np
 
 from expressive.graph.chain import Chain
 from expressive.graph.graph import Graph
+from expressive.inputs.layers import Layer, Slide
 from expressive.interop.program import INPUT, Program
-from expressive.network.layers import Layer, Slide
 
 
 def is_ordinary(graph: Graph, program: Program) -> bool:

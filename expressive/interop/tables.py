@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from expressive.algebra.arithmetic import Array
+from expressive.inputs.keys import EACH_LAYER, KEYS
+from expressive.inputs.network import Network
 from expressive.interop.drafts import GATHERING, Draft, fused
-from expressive.network.keys import EACH_LAYER, KEYS
-from expressive.network.network import Network
+from expressive.numerics.arithmetic import Array
 
 _NEUTRAL = {"activation": "linear", "pooling": "none"}
 

@@ -11,8 +11,8 @@ import onnx
 import torch
 
 from expressive.errors import ExpressiveError
+from expressive.inputs.layers import Shape
 from expressive.interop.runtime import evaluating, float_like, gist, picked
-from expressive.network.layers import Shape
 
 _CONVOLUTIONS = (torch.nn.Conv1d, torch.nn.Conv2d)
 _OPSET = 20  # The first with Gelu.

@@ -7,13 +7,13 @@ import torch
 
 from expressive.architectures.build import build
 from expressive.errors import ExpressiveError
+from expressive.inputs.network import Network
+from expressive.inputs.weight_files import read_weights
+from expressive.inputs.weights import Weights
 from expressive.interop.export import own_model, read_dtype
 from expressive.interop.model import Model
 from expressive.interop.parameters import from_arrays
 from expressive.interop.program import INPUT, OUTPUT, Program
-from expressive.network.network import Network
-from expressive.network.weight_files import read_weights
-from expressive.network.weights import Weights
 
 _STEPS: dict[str, Callable[..., Any]] = {
     "Add": torch.add,

@@ -9,11 +9,11 @@ import onnx
 
 from expressive.errors import ExpressiveError, quoted
 from expressive.graph.nodes import Indices
+from expressive.inputs.layers import Shape
 from expressive.interop.constants import Constants, attributes
 from expressive.interop.drafts import Draft
 from expressive.interop.entries import Entries
 from expressive.interop.layout import Layout
-from expressive.network.layers import Shape
 
 
 class Walk:

@@ -7,9 +7,9 @@ from expressive.analysis.rank import Rank, rank
 from expressive.architectures.build import build
 from expressive.errors import ExpressiveError
 from expressive.graph.graph import Graph
-from expressive.network.keys import MAX_CHANNELS
-from expressive.network.partition import Rows
-from expressive.theorems.evidence import Effort
+from expressive.inputs.keys import MAX_CHANNELS
+from expressive.inputs.partition import Rows
+from expressive.search.bounds import Effort
 
 _MOST_RUNS = 16
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from expressive.errors import ExpressiveError
 from expressive.graph.graph import Graph
-from expressive.network.keys import EACH_LAYER
-from expressive.network.layers import Shape
-from expressive.network.layout import NoFamily
-from expressive.network.network import Network
-from expressive.theorems.depth.family import family_of
+from expressive.inputs.keys import EACH_LAYER
+from expressive.inputs.layers import Shape
+from expressive.inputs.layout import NoFamily
+from expressive.inputs.network import Network
+from expressive.search.depth.family import family_of
 
 _REACH = 64  # Patches. The family is followed this far, or as far as the network itself.
 _MOST_MEMBERS = 7

@@ -4,15 +4,15 @@ from collections.abc import Hashable, Iterator, Mapping
 from string import ascii_uppercase
 from typing import Any
 
-from expressive.checker.core.meter import metered
+from expressive.checker.legacy.core.meter import metered
 from expressive.checker.sizes.bounds import COLUMN, PATCHES, ROOT, ROW, Costs, Level, least_term
 from expressive.checker.sizes.family import Sizes, n
 from expressive.checker.sizes.induction import Widths, closed_forms, rule_of, run
 from expressive.checker.sizes.polynomials import UNIT
 from expressive.checker.sizes.terms import ONE
 from expressive.checker.sizes.wiring import Recurrence, recurrence
-from expressive.theorems.closed_form import rewritten
-from expressive.theorems.sizes.all_sizes import FamilyProof, Found, Part
+from expressive.search.closed_form import rewritten
+from expressive.search.sizes.all_sizes import FamilyProof, Found, Part
 from expressive.views.typeset import plain_formula as plain
 from expressive.views.words import counted
 

@@ -5,18 +5,18 @@ from fractions import Fraction
 
 import numpy as np
 
-from expressive.algebra.arithmetic import EXACT, Array
 from expressive.analysis.counterexample import counterexample
 from expressive.analysis.rank import rank
 from expressive.architectures.build import build
 from expressive.errors import ExpressiveError
 from expressive.graph.graph import Graph
-from expressive.graph.sampling import fill_weights
-from expressive.network.network import Network
-from expressive.network.partition import Rows
-from expressive.network.weights import COMPACT_PAST, Weights, dense
-from expressive.theorems.depth.rival import channels_needed, is_sum, rank_per_channel, rival_name
-from expressive.theorems.evidence import Bound
+from expressive.inputs.network import Network
+from expressive.inputs.partition import Rows
+from expressive.inputs.weights import COMPACT_PAST, Weights, dense
+from expressive.numerics.arithmetic import EXACT, Array
+from expressive.numerics.sampling import fill_weights
+from expressive.search.bounds import Bound
+from expressive.search.depth.rival import channels_needed, is_sum, rank_per_channel, rival_name
 from expressive.views.subject import Subject
 from expressive.views.words import amount, counted, partition
 

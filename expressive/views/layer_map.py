@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from expressive.graph.graph import Graph
 from expressive.graph.nodes import Indices, Linear, Map, Node, Reduce
 from expressive.graph.reach import heard, spread
-from expressive.network.partition import Rows
+from expressive.inputs.partition import Rows
 from expressive.views.words import counted
 
 # What a site depends on. The first three are bits, which add up along the wires.

@@ -12,9 +12,9 @@ from expressive.analysis.overview import Analysis
 from expressive.analysis.result import Result
 from expressive.architectures.build import build
 from expressive.errors import ExpressiveError
-from expressive.evaluate.node_formulas import LEGEND
 from expressive.graph.chain import Chain, is_tree
-from expressive.theorems.evidence import Effort
+from expressive.search.bounds import Effort
+from expressive.symbolic.node_formulas import LEGEND
 from expressive.views import plots
 from expressive.views.subject import Subject, command
 from expressive.views.summary import rows_html, summarize

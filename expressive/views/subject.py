@@ -9,12 +9,12 @@ from expressive.analysis.distributions import DISTRIBUTIONS, random_weights
 from expressive.analysis.rank import Rank, rank
 from expressive.errors import ExpressiveError
 from expressive.graph.graph import Graph
-from expressive.network.flags import command_line, flag_words, listed_switches
-from expressive.network.network import Network
-from expressive.network.partition import Rows
-from expressive.network.weights import Weights
+from expressive.inputs.flags import command_line, flag_words, listed_switches
+from expressive.inputs.network import Network
+from expressive.inputs.partition import Rows
+from expressive.inputs.weights import Weights
 from expressive.running.progress import Progress
-from expressive.theorems.evidence import DEFAULT_EFFORT, Effort
+from expressive.search.bounds import DEFAULT_EFFORT, Effort
 
 DEFAULT_TRIALS = 200
 MAX_TRIALS = 10**6

@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from expressive.analysis.result import Result
-from expressive.theorems.closed_form import ClosedForm
+from expressive.search.closed_form import ClosedForm
 from expressive.views.typeset import mathml, plain_formula, prose, symbols_of
 
 

@@ -13,9 +13,9 @@ from typing import Any
 from expressive.analysis.encoding import encode
 from expressive.analysis.survey import STANDINGS, Plan, Tally, summarize_tally
 from expressive.errors import ExpressiveError, at
-from expressive.network.files import File, read_data, read_text
-from expressive.network.outputs import as_path, locked, resuming, write_file, write_json
-from expressive.network.values import whole
+from expressive.inputs.files import File, read_data, read_text
+from expressive.inputs.outputs import as_path, locked, resuming, write_file, write_json
+from expressive.inputs.values import whole
 
 FORMAT, VERSION = "expressive-survey", 1
 

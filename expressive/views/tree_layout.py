@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from expressive.graph.chain import Chain
-from expressive.network.partition import Rows
-from expressive.theorems.rank_lower.routing import routing_bound, routing_paths
-from expressive.theorems.rank_upper.cut import min_cut
+from expressive.inputs.partition import Rows
+from expressive.search.rank.cut import min_cut
+from expressive.search.rank.routing import routing_bound, routing_paths
 from expressive.views.words import amount, counted
 
 _MOST_LAYERS = 7

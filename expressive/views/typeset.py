@@ -5,7 +5,7 @@ from functools import lru_cache
 from html import escape
 
 from expressive.checker.sizes.terms import Term
-from expressive.theorems.closed_form import to_latex, to_sympy
+from expressive.search.closed_form import to_latex, to_sympy
 
 _SYMBOLS = {
     "N": "N is the number of patches",

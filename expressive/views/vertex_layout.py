@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from expressive.network.network import Network
+from expressive.inputs.network import Network
 
 _MOST_SPRINGS = 300  # Springs take quadratic time.
 _LANDMARKS = 20

@@ -6,10 +6,10 @@ from itertools import groupby
 from math import log, log10
 from typing import Any
 
-from expressive.network.keys import EACH_LAYER
-from expressive.network.network import Network
-from expressive.network.operators import Operator
-from expressive.network.partition import Rows, named_partitions
+from expressive.inputs.keys import EACH_LAYER
+from expressive.inputs.network import Network
+from expressive.inputs.operators import Operator
+from expressive.inputs.partition import Rows, named_partitions
 
 QUANTIFIERS = {"weights": "these weights", "almost-all": "almost all weights", "best": "some weights"}
 

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 import sympy
 
-from expressive.algebra import kernel, matmul_mod, modular, pivots_mod, rank_mod
-from expressive.algebra.primes import failure_bound, minor_bits, working_primes
+from expressive.algebra import matmul_mod, pivots_mod, rank_mod
 from expressive.errors import ExpressiveError
+from expressive.numerics import kernel, modular
+from expressive.numerics.primes import failure_bound, minor_bits, working_primes
 
 PRIME = 2097143
 

@@ -17,8 +17,8 @@ from expressive.coq import reach
 from expressive.coq.coverage import CLAIMS, RULES
 from expressive.coq.script import HEADER, LIBRARY, compile_command, script
 from expressive.coq.tree import as_tree, listing
-from expressive.evaluate.forward import scores
-from expressive.network.weight_files import read_weights
+from expressive.inputs.weight_files import read_weights
+from expressive.numerics.forward import scores
 
 pytestmark = pytest.mark.coq
 ROOT = Path(__file__).parents[2]

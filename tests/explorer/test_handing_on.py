@@ -14,7 +14,7 @@ from test_descriptions import some_networks
 import expressive
 from expressive import ExpressiveError, Network
 from expressive.architectures.build import build
-from expressive.network.flags import command_line
+from expressive.inputs.flags import command_line
 from expressive.views.explorer import statements
 from expressive.views.explorer.messages import Reply
 from expressive.views.explorer.questions import answer

@@ -13,7 +13,7 @@ from asking import ask, start, view
 
 import expressive
 from expressive.architectures.build import build
-from expressive.network.keys import KEYS
+from expressive.inputs.keys import KEYS
 from expressive.views.explorer.opening import LESSONS, VIEWS, opening
 from expressive.views.explorer.settings import read_settings
 from expressive.views.explorer.widget import one_module

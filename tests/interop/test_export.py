@@ -15,7 +15,7 @@ from onnx_models import assert_close, one_hot, ours, runtime
 import expressive
 from expressive import ExpressiveError, Network, read_model, to_onnx
 from expressive.architectures.build import build
-from expressive.network.weight_files import read_weights
+from expressive.inputs.weight_files import read_weights
 
 PAIR = {"patches": 2, "templates": 2, "channels": 1, "pooling": "max"}
 THIRDS = {"layers": [[[["1/3", 2]], [[2**24 + 1, 1]]]], "output": [3]}

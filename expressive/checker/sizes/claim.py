@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from ..core.meter import spend
-from ..core.reader import integer, items, require
-from ..core.words import describe_keys
+from ..legacy.core.meter import spend
+from ..legacy.core.reader import integer, items, require
+from ..legacy.core.words import describe_keys
 from .facts import EXTENTS, Bound, Knowledge
 from .family import CHANGEABLE, Family, Sizes, covering, require_partition
 from .induction import Widths, value_of

@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import permutations
 from typing import NamedTuple
 
-from ..core.reader import Rejected, require
+from ..legacy.core.reader import Rejected, require
 from .family import HALVES, Fact, Family, Sizes
 from .induction import LEAST, MOST, Widths
 from .stacks import Stack, agreement, stack_facts

@@ -7,11 +7,11 @@ from functools import cached_property, lru_cache
 from json import dumps, loads
 from typing import Any, NamedTuple
 
-from ..core.chain import Chain, as_chain
-from ..core.graph import Net
-from ..core.lowering import lower
-from ..core.reader import flag, integer, items, require
-from ..core.words import describe_keys, describe_rows
+from ..legacy.core.chain import Chain, as_chain
+from ..legacy.core.graph import Net
+from ..legacy.core.lowering import lower
+from ..legacy.core.reader import flag, integer, items, require
+from ..legacy.core.words import describe_keys, describe_rows
 from .terms import ONE, Term, apply
 
 n = Term("n")

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..core.meter import spend
-from ..core.reader import integer, items, require
+from ..legacy.core.meter import spend
+from ..legacy.core.reader import integer, items, require
 from .bounds import ROOT, Costs, Cutting, Route, Routing, fold, least_term
 from .family import Sizes, n
 from .inequalities import Steps, prove

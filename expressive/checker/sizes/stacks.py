@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from ..core.graph import Net
-from ..core.lowering import lower
-from ..core.reader import require
-from ..rules.monomials import monomial_groups
+from ..legacy.core.graph import Net
+from ..legacy.core.lowering import lower
+from ..legacy.core.reader import require
+from ..legacy.rules.monomials import monomial_groups
 from .family import Fact, Family, Sizes
 from .terms import ONE, M, N, Term, apply, minimum, product
 

@@ -5,8 +5,8 @@ from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple
 
-from ..core.meter import spend
-from ..core.reader import require
+from ..legacy.core.meter import spend
+from ..legacy.core.reader import require
 from .bounds import ROOT, Level, counted, levels_of
 from .family import HALVES, Family, Sizes, n
 from .polynomials import ZERO, normal

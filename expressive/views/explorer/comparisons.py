@@ -12,8 +12,8 @@ from expressive.analysis.universality import universality
 from expressive.architectures.build import build
 from expressive.errors import ExpressiveError, at
 from expressive.graph.graph import Graph
-from expressive.network.keys import KEYS
-from expressive.network.network import Network
+from expressive.inputs.keys import KEYS
+from expressive.inputs.network import Network
 from expressive.views.bottleneck import Widening, bottlenecks, runs_to_widen, widenings
 from expressive.views.explorer.messages import Message, Reply
 from expressive.views.explorer.settings import network_settings, read_network, read_pairs

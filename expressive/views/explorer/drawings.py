@@ -8,7 +8,7 @@ from expressive.analysis.decomposition import decompose
 from expressive.errors import at
 from expressive.graph.chain import is_tree
 from expressive.graph.graph import Graph
-from expressive.network.values import whole
+from expressive.inputs.values import whole
 from expressive.views import plots
 from expressive.views.explorer.messages import Message, Reply
 from expressive.views.explorer.opening import LESSONS, chosen_view
@@ -71,7 +71,7 @@ def _layer_formulas(graph: Graph) -> str:
 
 
 def node_formulas(subject: Subject, request: Message, reply: Reply) -> None:
-    from expressive.evaluate.symbolic import node_formula, operator_formulas
+    from expressive.symbolic.symbolic import node_formula, operator_formulas
 
     graph = subject.graph
     assert is_tree(graph), "only a tree has nodes to select"

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from expressive.errors import ExpressiveError, at, optional
-from expressive.network.network import Network
+from expressive.inputs.network import Network
 from expressive.views import plots
 from expressive.views.explorer.drawings import measured
 from expressive.views.explorer.messages import Message, Reply

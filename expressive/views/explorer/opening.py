@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from expressive.analysis.comparison import CONFIGURATIONS
-from expressive.network.keys import GEOMETRIES, KEYS, KINDS
-from expressive.network.layout import EVERY_KIND
-from expressive.network.network import Network
+from expressive.inputs.keys import GEOMETRIES, KEYS, KINDS
+from expressive.inputs.layout import EVERY_KIND
+from expressive.inputs.network import Network
 from expressive.views.explorer.messages import Message
 from expressive.views.explorer.settings import Settings
 from expressive.views.typeset import prose

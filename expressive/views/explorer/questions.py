@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from expressive.analysis.rank import Rank
 from expressive.errors import ExpressiveError, unknown
-from expressive.network.keys import KEYS
-from expressive.network.network import Network
-from expressive.network.partition import named_partitions
-from expressive.network.values import digits, listed
+from expressive.inputs.keys import KEYS
+from expressive.inputs.network import Network
+from expressive.inputs.partition import named_partitions
+from expressive.inputs.values import digits, listed
 from expressive.views import plots
 from expressive.views.explorer import comparisons, drawings, files, statements
 from expressive.views.explorer.messages import Message, Reply

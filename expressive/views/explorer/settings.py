@@ -20,12 +20,12 @@ import numpy as np
 from expressive.architectures.build import build
 from expressive.errors import ExpressiveError, at, quoted, unknown
 from expressive.graph.graph import Graph
-from expressive.network.edges import names_a_file
-from expressive.network.flags import typed, typed_rows
-from expressive.network.keys import KEYS, MAX_PATCHES
-from expressive.network.network import Network
-from expressive.network.partition import Rows, named_partitions, partition_name
-from expressive.network.values import extents, listed, whole
+from expressive.inputs.edges import names_a_file
+from expressive.inputs.flags import typed, typed_rows
+from expressive.inputs.keys import KEYS, MAX_PATCHES
+from expressive.inputs.network import Network
+from expressive.inputs.partition import Rows, named_partitions, partition_name
+from expressive.inputs.values import extents, listed, whole
 from expressive.views.subject import (
     DEFAULT_TRIALS,
     LONGEST_ARGUMENT,

@@ -6,9 +6,9 @@ from expressive.claims import search
 from expressive.claims.claim import read_claim
 from expressive.claims.formula import RankFormula, rank_formula
 from expressive.errors import ExpressiveError, at, unknown
-from expressive.network.keys import EACH_LAYER, KEYS
-from expressive.network.network import Network
-from expressive.network.partition import named_partitions
+from expressive.inputs.keys import EACH_LAYER, KEYS
+from expressive.inputs.network import Network
+from expressive.inputs.partition import named_partitions
 from expressive.running.executor import Workers
 from expressive.views.explorer.messages import Message, Reply
 from expressive.views.explorer.settings import network_settings, preset_of, read_pairs

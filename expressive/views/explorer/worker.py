@@ -41,7 +41,7 @@ def _load_ahead() -> None:
     """Load the compiled elimination while the user reads. Some later click would wait a second for it."""
 
     def load() -> None:
-        from expressive.algebra.kernel import echelon
+        from expressive.numerics.kernel import echelon
 
         echelon(np.eye(256, dtype=np.int64), 101, reduced=True)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from expressive.errors import ExpressiveError
 from expressive.graph.chain import is_tree
 from expressive.graph.graph import Graph
-from expressive.network.outputs import File, as_path
+from expressive.inputs.outputs import File, as_path
 from expressive.views.subject import Subject
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from expressive.network.partition import Rows
+from expressive.inputs.partition import Rows
 from expressive.views.subject import Subject
 from expressive.views.words import headline, partition
 

@@ -6,7 +6,7 @@ from matplotlib.ticker import MaxNLocator
 
 from expressive.analysis.rank import Rank, rank
 from expressive.architectures.build import build
-from expressive.network.keys import EACH_LAYER
+from expressive.inputs.keys import EACH_LAYER
 from expressive.views.plots.canvas import (
     BLUE,
     GREY,

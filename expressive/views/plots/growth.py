@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from expressive.analysis.comparison import configured
 from expressive.analysis.depth import Depth, depth_efficiency
 from expressive.architectures.build import build
-from expressive.network.network import Network
+from expressive.inputs.network import Network
 from expressive.views.family_sizes import family_sizes
 from expressive.views.plots.canvas import (
     BLUE,

@@ -10,8 +10,8 @@ from expressive.analysis.distributions import DISTRIBUTIONS
 from expressive.analysis.survey import Survey, survey
 from expressive.architectures.build import build
 from expressive.errors import ExpressiveError
-from expressive.network.keys import MAX_CHANNELS
-from expressive.network.network import Network
+from expressive.inputs.keys import MAX_CHANNELS
+from expressive.inputs.network import Network
 from expressive.views.plots.canvas import BLUE, LETTERS_PER_INCH, ORANGE, VERMILION, Plot, described, new_plot
 from expressive.views.subject import Subject
 from expressive.views.words import amount, counted

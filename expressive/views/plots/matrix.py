@@ -8,10 +8,10 @@ from matplotlib.axis import Axis
 from matplotlib.colors import Normalize, SymLogNorm
 from numpy.typing import NDArray
 
-from expressive.algebra.arithmetic import FLOATS
 from expressive.analysis.rank import Rank, rank
 from expressive.errors import ExpressiveError
-from expressive.evaluate.forward import grid_tensor, matricize
+from expressive.numerics.arithmetic import FLOATS
+from expressive.numerics.forward import grid_tensor, matricize
 from expressive.views.plots.canvas import Plot, described, new_plot
 from expressive.views.subject import Subject
 from expressive.views.words import between

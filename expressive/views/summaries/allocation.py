@@ -1,8 +1,8 @@
 """The channels that a budget buys, in words."""
 
 from expressive.analysis.allocation import Allocation
-from expressive.network.keys import MAX_CHANNELS
-from expressive.network.partition import partition_name
+from expressive.inputs.keys import MAX_CHANNELS
+from expressive.inputs.partition import partition_name
 from expressive.views.summaries.rank import headline_row
 from expressive.views.summary import Row, Summary
 from expressive.views.words import amount, by_runs, headline

@@ -4,8 +4,8 @@ import json
 
 from expressive.analysis.contains import Containment
 from expressive.architectures.build import build
-from expressive.graph.restriction import Place
-from expressive.network.network import Network
+from expressive.inputs.network import Network
+from expressive.search.placement import Place
 from expressive.views.summaries.depth import needs
 from expressive.views.summary import Row, Summary
 from expressive.views.words import QUANTIFIERS, headline, partition

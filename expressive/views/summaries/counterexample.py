@@ -1,7 +1,7 @@
 """A box of shallow weights in words."""
 
 from expressive.analysis.counterexample import Counterexample
-from expressive.theorems.depth.rival import rival_name
+from expressive.search.depth.rival import rival_name
 from expressive.views.summaries.depth import needs, shallow_words
 from expressive.views.summary import Row, Summary
 from expressive.views.words import counted, headline

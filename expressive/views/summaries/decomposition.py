@@ -1,9 +1,9 @@
 """A decomposition as a drawn tree and formulas."""
 
 from expressive.analysis.decomposition import Decomposition
-from expressive.evaluate.kind_formulas import LEGENDS, MOST_LAYERS
-from expressive.evaluate.node_formulas import LEGEND, MOST_NODES
 from expressive.graph.chain import Chain
+from expressive.symbolic.kind_formulas import LEGENDS, MOST_LAYERS
+from expressive.symbolic.node_formulas import LEGEND, MOST_NODES
 from expressive.views.summary import Row, Summary
 from expressive.views.words import amount, counted, headline
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from expressive.analysis.depth import Depth
 from expressive.architectures.build import build
-from expressive.network.network import Network
-from expressive.network.partition import Rows
-from expressive.theorems.depth.rival import is_shallow, rival_name
+from expressive.inputs.network import Network
+from expressive.inputs.partition import Rows
+from expressive.search.depth.rival import is_shallow, rival_name
 from expressive.views.summary import Row, Summary
 from expressive.views.words import QUANTIFIERS, amount, configuration, counted, headline, partition
 

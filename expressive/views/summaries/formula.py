@@ -1,7 +1,7 @@
 """A rank with its sizes as symbols, in words."""
 
 from expressive.claims.formula import RankFormula
-from expressive.theorems.closed_form import ClosedForm
+from expressive.search.closed_form import ClosedForm
 from expressive.views.induction import proof_text
 from expressive.views.summary import Row, Summary
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from math import prod
 from typing import Any
 
+from expressive.inputs.layers import Layer, Slide
 from expressive.interop.model import Model
-from expressive.network.layers import Layer, Slide
 from expressive.views.summary import Row, Summary
 from expressive.views.words import counted, headline
 

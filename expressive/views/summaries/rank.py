@@ -4,7 +4,7 @@ from math import log2
 
 from expressive.analysis.rank import Rank
 from expressive.analysis.rank_growth import rank_growth
-from expressive.theorems.evidence import Bracket
+from expressive.search.bounds import Bracket
 from expressive.views.summary import Row, Summary
 from expressive.views.words import QUANTIFIERS, amount, between, headline, partition
 

@@ -1,5 +1,0 @@
-"""Arithmetics and exact matrix rank. Nothing here knows of networks."""
-
-from expressive.algebra.modular import matmul_mod, pivots_mod, rank_mod
-
-__all__ = ["matmul_mod", "pivots_mod", "rank_mod"]

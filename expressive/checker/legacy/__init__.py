@@ -1,0 +1,1 @@
+"""Rules that still run on their own graph."""

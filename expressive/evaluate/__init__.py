@@ -1,1 +1,0 @@
-"""Running a graph: scores, compression, derivatives and the symbolic form."""

@@ -1,1 +1,0 @@
-"""Networks, operators, weights, partitions, and their files."""

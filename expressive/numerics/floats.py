@@ -1,0 +1,74 @@
+"""Scores in floating point on real inputs, with many positions of a node at once, for large models."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from expressive.graph.graph import Graph
+from expressive.graph.nodes import PADDING, Indices, Linear, Map, Node, Reduce
+from expressive.inputs.weights import Matrix
+from expressive.numerics.arithmetic import FLOATS, Array
+from expressive.numerics.forward import Evaluation
+
+_VALUES_AT_ONCE = 2**21
+_WITHOUT_COPIES = replace(FLOATS, lift=lambda array: np.asarray(array, np.float64))
+
+
+def float_scores(graph: Graph, matrix_at: Callable[[int, int], Matrix], images: Array) -> Array:
+    """[input, output], for inputs [input, channel, *patches]. `matrix_at` is as `Weights.at`.
+
+    The usual rule does the work: positions that it treats alike are one more axis of its inputs.
+    """
+    weights: Any = SimpleNamespace(at=matrix_at)
+    rule, count = Evaluation(weights, _WITHOUT_COPIES, lambda patch: images), len(images)
+    values = {0: images.reshape(count, graph.templates, -1).transpose(1, 2, 0).astype(np.float64)}
+    sources = [np.unique(graph.owners[node.reads[node.reads != PADDING]]).tolist() for node in graph.nodes]
+    last_reader = {source: place for place, read in enumerate(sources) for source in read}
+
+    def read(sites: Indices) -> Any:
+        """[channel, position, input], for sites of one node or padding."""
+        if sites.max() == PADDING:
+            return None
+        owner = graph.owners[sites.max()]
+        value = values[owner][:, np.maximum(sites - graph.nodes[owner].first, 0)]
+        value[:, sites == PADDING] = 0
+        return value
+
+    for place, node in enumerate(graph.nodes[1:], 1):
+        values[place] = result = np.empty((node.channels, node.size, count))
+        width = count * max((graph.nodes[source].channels for source in sources[place]), default=1)
+        for positions, sites in _alike(graph, node, width):
+            taps = [read(column) for column in sites.T]
+            if isinstance(node, Linear):
+                value = rule.linear(node, positions[0], taps)
+            elif isinstance(node, Reduce):
+                value = rule.reduce(node, positions[0], taps)
+            else:
+                assert isinstance(node, Map)
+                value = rule.map(node, *taps)
+            result[:, positions] = value if value.ndim == 3 else value.reshape(-1, 1, 1)
+        for source in sources[place]:
+            if last_reader[source] == place:
+                del values[source]
+    return values[len(graph.nodes) - 1][:, 0].T
+
+
+def _alike(graph: Graph, node: Node, width: int) -> Iterator[tuple[Indices, Indices]]:
+    """Runs of positions with one matrix, one divisor and the same nodes to read, and the sites they read."""
+    starts, reads = node.starts, node.reads
+    sizes = np.diff(starts)
+    kinds = node.divisors if isinstance(node, Reduce) else np.zeros_like(sizes)
+    kinds = node.matrices if isinstance(node, Linear) and node.slot is not None else kinds
+    for size in np.unique(sizes).tolist():
+        chosen = np.flatnonzero(sizes == size)
+        sites = reads[starts[chosen, None] + np.arange(size)]
+        owners = graph.owners[np.where(sites == PADDING, sites.max(axis=0, initial=0), sites)]
+        labels = np.column_stack([kinds[chosen], owners[:, (owners != owners[0]).any(axis=0)]])
+        order = np.lexsort(labels.T)
+        step = max(_VALUES_AT_ONCE // (width * max(size, 1)), 1)
+        for run in np.split(order, np.flatnonzero(np.diff(labels[order], axis=0).any(axis=1)) + 1):
+            for start in range(0, len(run), step):
+                yield chosen[run[start : start + step]], sites[run[start : start + step]]

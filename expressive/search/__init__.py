@@ -1,0 +1,1 @@
+"""Searches propose evidence, and the checker's rules turn it into facts. They can fail, but not lie."""

@@ -1,0 +1,1 @@
+"""Searches for bounds on the rank of a matricization."""

@@ -1,0 +1,93 @@
+"""A minor that is non-singular modulo a prime is a lower bound on the rank. See proofs/minor.md."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from expressive.errors import ExpressiveError
+from expressive.graph.chain import is_tree
+from expressive.graph.graph import Graph
+from expressive.inputs.fingerprint import fingerprint
+from expressive.inputs.partition import Rows
+from expressive.inputs.weights import Weights
+from expressive.numerics.compress import ALWAYS_EXACT, Compressed, compress, is_multiaffine
+from expressive.numerics.cost import TooCostly, suits_integers
+from expressive.numerics.entries import Sampled, fits_whole, sample
+from expressive.numerics.modular import Profile, pivots_mod, profile_mod
+from expressive.numerics.scaled import denominators, usable_primes
+from expressive.search.bounds import DEFAULT_EFFORT, Bound, Effort, Evidence
+
+Submatrix = Compressed | Sampled
+
+
+@dataclass(frozen=True)
+class Minor(Evidence):
+    """An input lists the templates of its side's patches, in increasing order of patch."""
+
+    rule = "minor"
+    weights: Weights
+    rows: Rows
+    prime: int
+    row_inputs: tuple[tuple[int, ...], ...]
+    column_inputs: tuple[tuple[int, ...], ...]
+    of: Literal["scores"] = "scores"
+
+
+class Found(NamedTuple):
+    """A lower bound, and the submatrix that it was found in."""
+
+    bound: Bound
+    submatrix: Submatrix
+    prime: int
+    profile: Profile | None = None  # Of a large, complete submatrix.
+
+    @property
+    def complete(self) -> bool:
+        """Whether the bound is the whole matricization's rank modulo the prime."""
+        return self.submatrix.complete
+
+
+def find_minor(
+    graph: Graph, rows: Rows, weights: Weights, effort: Effort = DEFAULT_EFFORT, prime: int | None = None
+) -> Found:
+    """The largest non-singular minor within the effort, for any graph. A `prime` must divide no denominator.
+
+    Raises TooCostly if a comparison needs exact numbers that are too large.
+    """
+    prime = prime or next(primes_for(graph, weights, effort.seed), None)
+    if prime is None:
+        raise ExpressiveError("the weights' denominators are multiples of every working prime. Round them.")
+    submatrix: Submatrix | None = None
+    if is_multiaffine(graph):
+        submatrix = compress(graph, rows, weights, effort.max_side, prime)
+    elif is_tree(graph) and suits_integers(graph):
+        with suppress(TooCostly):
+            submatrix = compress(graph, rows, weights, effort.max_side)
+    if submatrix is None or (not submatrix.complete and fits_whole(graph, rows, effort.max_side)):
+        submatrix = sample(graph, rows, weights, effort.max_side, effort.seed)
+    return minor_of(submatrix, rows, weights, prime)
+
+
+def primes_for(graph: Graph, weights: Weights, seed: int) -> Iterator[int]:
+    """The primes to try for these weights, which cannot have been chosen to suit them."""
+    return usable_primes(denominators(graph, weights), fingerprint(seed, graph.net, weights))
+
+
+def minor_of(submatrix: Submatrix, rows: Rows, weights: Weights, prime: int) -> Found:
+    """The rank of a submatrix modulo a prime, as a lower bound."""
+    matrix = submatrix.residues(prime)
+    profile = profile_mod(matrix, prime) if submatrix.complete and matrix.size > ALWAYS_EXACT else None
+    pivots = profile[:2] if profile else pivots_mod(matrix, prime)
+    rank = len(pivots[0])
+
+    def evidence() -> tuple[Evidence, ...]:
+        left, right = (tuple(map(tuple, side.tolist())) for side in submatrix.inputs(*pivots))
+        return (Minor(weights, rows, prime, left, right),)
+
+    bound = Bound(rank, f"a {rank:,} x {rank:,} minor is non-singular", evidence, witness=lambda: weights)
+    return Found(bound if rank else no_minor(weights), submatrix, prime, profile)
+
+
+def no_minor(weights: Weights) -> Bound:
+    return Bound(0, "no rank is negative", witness=lambda: weights)

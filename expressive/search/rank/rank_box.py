@@ -1,0 +1,94 @@
+"""A box of weights on which the rank is bounded. See proofs/box.md.
+
+These functions only propose evidence. What a box proves is whatever the checker's rule derives from it.
+"""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal, NamedTuple
+
+import numpy as np
+from flint import fmpq, fmpq_mat
+
+from expressive.graph.graph import Graph
+from expressive.inputs.partition import Rows
+from expressive.inputs.weights import Weights, dense
+from expressive.numerics.arithmetic import EXACT, FLOATS
+from expressive.numerics.forward import scores, submatrix
+from expressive.numerics.sampling import fill_weights
+from expressive.search.bounds import Effort, Evidence
+from expressive.search.rank.minor import Minor, find_minor
+
+Inputs = tuple[tuple[int, ...], ...]
+
+_PROBES = 48
+_MOST_PROBED_PATCHES = 128
+
+
+@dataclass(frozen=True)
+class RankBox(Evidence):
+    """`inverse` is close to the inverse of the minor at these inputs. `count_rows` asks for an upper bound.
+
+    Each entry of `changes` is two inputs that differ in one patch, and whose scores differ in the whole box.
+    """
+
+    rule = "box"
+    rows: Rows
+    lower: Weights
+    upper: Weights
+    count_rows: bool
+    row_inputs: Inputs
+    column_inputs: Inputs
+    inverse: tuple[tuple[Fraction, ...], ...]
+    changes: tuple[Inputs, ...]
+    shape: Literal["listed"] = "listed"
+
+
+class InvertedMinor(NamedTuple):
+    row_inputs: Inputs = ()
+    column_inputs: Inputs = ()
+    inverse: tuple[tuple[Fraction, ...], ...] = ()
+
+
+def moved(graph: Graph, weights: Weights, step: Fraction) -> Weights:
+    """The weights with `step` added to each."""
+    return fill_weights(graph, lambda slot, p, shape: EXACT.lift(dense(weights.at(slot, p))) + step)
+
+
+def inverted_minor(graph: Graph, rows: Rows, weights: Weights, side: int, effort: Effort) -> InvertedMinor:
+    """A non-singular minor of a side that is at most the rank, with its inverse rounded."""
+    if side == 0:
+        return InvertedMinor()
+    [minor] = find_minor(graph, rows, weights, effort).bound.evidence()
+    assert isinstance(minor, Minor)
+    left, right = (np.array(inputs, dtype=int) for inputs in (minor.row_inputs[:side], minor.column_inputs))
+    exact = submatrix(graph, weights, rows, left, right, EXACT)
+    entries = [[fmpq(x.numerator, x.denominator) for x in row] for row in exact.tolist()]
+    pivots = [next(j for j, x in enumerate(row) if x) for row in fmpq_mat(entries).rref()[0].tolist()]
+    inverse = fmpq_mat([[row[j] for j in pivots] for row in entries]).inv()
+    scale = 2 ** int(100 * side**2 * np.abs(exact).max() + 1).bit_length()
+    return InvertedMinor(
+        minor.row_inputs[:side],
+        tuple(minor.column_inputs[j] for j in pivots),
+        tuple(tuple(Fraction(int((x * scale).floor()), scale) for x in row) for row in inverse.tolist()),
+    )
+
+
+def changes(graph: Graph, weights: Weights) -> tuple[Inputs, ...]:
+    """For each patch that the score is seen to depend on, two inputs that show it."""
+    size, templates = graph.size, graph.templates
+    if size > _MOST_PROBED_PATCHES:
+        return ()
+    bases = np.random.default_rng(0).integers(templates, size=(_PROBES, size))
+    bases[: _PROBES // 4] = np.arange(_PROBES // 4)[:, None] % templates
+    inputs = np.repeat(bases[None], size + 1, axis=0)
+    for patch in range(size):
+        inputs[patch, :, patch] = (bases[:, patch] + 1) % templates
+    with np.errstate(all="ignore"):
+        values = scores(graph, weights, list(inputs.transpose(2, 0, 1)), FLOATS)
+        gaps = np.nan_to_num(np.abs(values[:-1] - values[-1]) / np.abs(values).max())
+    return tuple(
+        (tuple(bases[probe].tolist()), tuple(inputs[patch, probe].tolist()))
+        for patch, probe in enumerate(gaps.argmax(axis=1))
+        if gaps[patch, probe] > 1e-9
+    )

@@ -1,1 +1,0 @@
-"""Bounds and witnesses: hypotheses in, evidence out."""

@@ -1,1 +1,0 @@
-"""Ranks that some weights reach."""

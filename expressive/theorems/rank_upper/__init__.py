@@ -1,1 +1,0 @@
-"""Ranks that no weights pass."""
