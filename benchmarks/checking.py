@@ -15,7 +15,7 @@ def float_rank(**keys):
     import numpy as np
 
     import expressive
-    from expressive.architectures.build import build
+    from expressive.checker.graph.graph import build
 
     net, generator = expressive.Network(patches=16, templates=3, **keys), np.random.default_rng(0)
     *layers, [[output]] = (

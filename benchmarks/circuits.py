@@ -19,7 +19,7 @@ import numpy as np
 
 import expressive
 from benchmarks.harness import Row, agree, peak_memory, timed
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.numerics.arithmetic import residues
 from expressive.numerics.forward import grid_tensor, matricize
 from expressive.numerics.modular import flint_mod

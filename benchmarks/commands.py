@@ -15,7 +15,7 @@ from typing import Any
 import expressive
 from benchmarks.harness import command_time, timed
 from benchmarks.tables import duration
-from expressive.architectures.build import remembered_graph
+from expressive.checker.graph.graph import remembered_graph
 
 Keys = dict[str, Any]
 BASE = {"templates": 3, "channels": 4}

@@ -21,7 +21,7 @@ from typing import Any
 import numpy as np
 
 import expressive
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.running.executor import Workers
 from tests import brute
 

@@ -13,7 +13,7 @@ import numpy as np
 
 import expressive
 from benchmarks.harness import Row, agree, peak_memory, timed
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 
 RELU = {"patches": 8, "templates": 8, "channels": 8, "pooling": "max"}
 CIRCUIT = {"patches": 12, "templates": 4, "channels": 4, "window": [2, 2, 3], "pooling": "product"}

@@ -8,8 +8,8 @@ __version__ = "0.2.0"
 # Names are imported on first use, so that the checker and each command load only what they need.
 _HOMES = {
     "errors": ["ExpressiveError", "MachineError"],
-    "network.network": ["Network"],
-    "network.weights": ["Weights"],
+    "inputs.network": ["Network"],
+    "checker.graph.weights": ["Weights"],
     "api.overview": ["analyze", "compare"],
     "api.ranks": ["check", "rank"],
     "api.symbolic": ["decompose", "operator"],
@@ -40,9 +40,9 @@ if TYPE_CHECKING:
     from expressive.api.symbolic import decompose as decompose, operator as operator
     from expressive.api.universal import realize as realize, universality as universality, widths as widths
     from expressive.api.visual import explore as explore, plot as plot
+    from expressive.checker.graph.weights import Weights as Weights
     from expressive.errors import ExpressiveError as ExpressiveError, MachineError as MachineError
     from expressive.inputs.network import Network as Network
-    from expressive.inputs.weights import Weights as Weights
 else:
 
     def __getattr__(name: str) -> Any:

@@ -380,7 +380,7 @@ def random_rows(rng, net):
 
 def random_weights(rng, net, draw=None):
     """Weights in their JSON form. Only their shapes come from the package."""
-    from expressive.architectures.build import build
+    from expressive.checker.graph.graph import build
 
     draw = draw or (lambda: rng.randint(-9, 9))
     *layers, [output] = [

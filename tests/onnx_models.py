@@ -8,7 +8,7 @@ import numpy as np
 import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.numerics.arithmetic import FLOATS
 from expressive.numerics.forward import run
 

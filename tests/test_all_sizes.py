@@ -15,7 +15,7 @@ import sympy
 
 import expressive
 from expressive import ExpressiveError, Network, checker
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.checker.legacy.core.meter import metered
 from expressive.checker.legacy.core.reader import Rejected
 from expressive.checker.sizes.bounds import ROOT, fold

@@ -7,7 +7,7 @@ import pytest
 import expressive
 from expressive import ExpressiveError, Network
 from expressive.analysis.channel_search import ChannelSearch
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.search.bounds import Effort
 
 

@@ -5,19 +5,15 @@ import re
 import shutil
 import subprocess
 import sys
-from fractions import Fraction
 from itertools import product
 from pathlib import Path
 
 import pytest
 
 import expressive
-from expressive import ExpressiveError, checker
-from expressive.checker.legacy.core.formulas import Formula
+from expressive import checker
 from expressive.checker.legacy.core.lowering import lower
 from expressive.checker.legacy.core.words import describe_rows
-from expressive.inputs import laws, operators
-from expressive.inputs.expression import compute
 
 FOLDER = Path(checker.__file__).parent
 ONES = {"layers": [[[[1, 2], [1, 1]]]] * 4, "output": [1, 1]}
@@ -28,16 +24,15 @@ def certificate():
     return expressive.rank(patches=8, templates=3, channels=3, pooling="product").certificate()
 
 
-def test_it_imports_only_the_standard_library_and_itself():
+def test_it_imports_only_numpy_flint_and_itself():
+    allowed = sys.stdlib_module_names | {"numpy", "flint"}
     for path in FOLDER.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Import):
-                assert all(alias.name.split(".")[0] in sys.stdlib_module_names for alias in node.names), path
+                assert all(alias.name.split(".")[0] in allowed for alias in node.names), path
             elif isinstance(node, ast.ImportFrom):
                 inside = 0 < node.level <= len(path.relative_to(FOLDER).parts)
-                assert inside or (not node.level and node.module.split(".")[0] in sys.stdlib_module_names), (
-                    path
-                )
+                assert inside or (not node.level and node.module.split(".")[0] in allowed), path
 
 
 def test_it_runs_alone_when_copied_away(tmp_path, certificate):
@@ -45,7 +40,7 @@ def test_it_runs_alone_when_copied_away(tmp_path, certificate):
     raised = certificate | {"statement": certificate["statement"] | {"lower": "82"}}
     for data, status, words in ((certificate, 0, "is 81"), (raised, 1, "does not reach the lower bound")):
         (tmp_path / "proof.json").write_text(json.dumps(data))
-        command = [sys.executable, "-S", "-E", "audit", "proof.json"]
+        command = [sys.executable, "-E", "audit", "proof.json"]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == status and words in done.stdout
 
@@ -121,48 +116,3 @@ def test_what_cannot_finish_is_refused_before_the_work():
     minor["evidence"][0] |= {"row_inputs": inputs, "column_inputs": inputs}
     verdict = checker.check(minor, progress=lambda done, total: reports.append(done))
     assert verdict.too_large and "times the limit" in verdict.reason and max(reports) < 2_000_000
-
-
-def random_expression(rng, variables, depth=3):
-    if not depth or rng.random() < 0.2:
-        return rng.choice([*variables * 3, "0", "1", "2", "0.5"])
-    forms = [
-        "({} + {})",
-        "({} - {})",
-        "({} * {})",
-        "max({}, {})",
-        "min({}, {})",
-        "abs({})",
-        "({} / 2)",
-        "-{}",
-    ]
-    return rng.choice(forms).format(*(random_expression(rng, variables, depth - 1) for _ in "ab"))
-
-
-@pytest.mark.parametrize("variables", ["z", "ab"])
-def test_it_decides_operator_laws_as_z3_does(variables):
-    rng, compared = random.Random(variables), 0
-    read, names = (
-        (operators.activation, laws.ACTIVATION_LAWS)
-        if variables == "z"
-        else (operators.pooling, laws.POOLING_LAWS)
-    )
-    known = (
-        ["relu", "max(z, z/10)", "z^2"]
-        if variables == "z"
-        else ["max", "a + b + a*b", "(a + b + abs(a - b)) / 2"]
-    )
-    for text in known + [random_expression(rng, variables, 2) for _ in range(40)]:
-        try:
-            ours = read(text)
-        except ExpressiveError:
-            continue
-        theirs, point = Formula(ours.name, variables), [Fraction(rng.randint(-9, 9), 4) for _ in variables]
-        assert theirs(*point) == compute(ours.term, dict(zip(variables, point)))
-        for law in names:
-            # The checker does not try to show that a curved function is monotone.
-            assert theirs.has(law) == ours.has(law) or (
-                law == "monotone" and ours.polynomial and ours.has(law)
-            ), (text, law)
-        compared += 1
-    assert compared > 30

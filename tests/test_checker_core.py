@@ -12,14 +12,11 @@ from flint import nmod_mat
 import expressive
 from expressive.analysis import fast_vectors
 from expressive.analysis.fast_vectors import FastVectors
-from expressive.architectures.build import build
 from expressive.checker.legacy.core import tables
 from expressive.checker.legacy.core.batches import Numbers
-from expressive.checker.legacy.core.chain import Chain, is_tree
 from expressive.checker.legacy.core.lowering import lower
 from expressive.checker.legacy.core.vectors import Vectors
 from expressive.checker.legacy.core.weights import Weights
-from expressive.graph import chain
 
 
 @pytest.mark.parametrize("batch", range(4))
@@ -40,27 +37,6 @@ def test_the_checker_scores_as_a_plain_forward_pass_does(batch, monkeypatch):
         assert tables.grid_tensor(Weights(lower(net.describe()), data)) == [*brute.tensor(net, data).flat], (
             net
         )
-
-
-def test_it_sees_the_graph_that_the_analyzer_sees():
-    for seed in range(600):
-        net = brute.random_wiring(seed) if seed % 2 else brute.random_network(seed, general=seed % 4)
-        net = brute.random_kind(seed) if seed % 6 == 1 else net
-        ours, theirs = lower(net.describe()), build(net)
-        assert (ours.sites, ours.parameters, ours.channels) == (
-            theirs.sites,
-            theirs.parameters,
-            [*net.channels],
-        )
-        assert ours.absorbs_features == theirs.absorbs_features, net
-        assert (isinstance(ours, Chain), is_tree(ours)) == (
-            isinstance(theirs, chain.Chain),
-            chain.is_tree(theirs),
-        )
-        if isinstance(ours, Chain):
-            assert ours.shared == theirs.shared, net
-            assert [ours.children(node) for node in ours.pooled] == theirs.children[theirs.size :]
-        assert seed % 2 or lower(net.describe(), 12).parameters == build(net.with_channels(12)).parameters
 
 
 @pytest.mark.parametrize("exponent", [0, -60, -1100, 1100], ids=["plain", "small", "tiny", "huge"])

@@ -10,7 +10,7 @@ import pytest
 
 from expressive import Network, checker, rank
 from expressive.analysis.rank import rank_result
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.search.bounds import Bound, Bracket, Effort
 from expressive.search.rank.cut import cut_bound, min_cut
 from expressive.search.rank.cut_splits import summand_bounds

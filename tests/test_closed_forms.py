@@ -11,7 +11,7 @@ import sympy
 import expressive
 from expressive.analysis.nonlinear_rank import constructed_lower
 from expressive.analysis.rank import rank_result
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.search.bounds import Bracket
 from expressive.search.rank.routing import routing_bound
 

@@ -13,8 +13,8 @@ from mutation import is_network, survivors
 import expressive
 from expressive import ExpressiveError, Network, checker
 from expressive.analysis.encoding import encode
-from expressive.architectures.build import build
-from expressive.graph.chain import Chain
+from expressive.checker.graph.graph import build
+from expressive.checker.legacy.old_chain import Chain
 from expressive.search.depth.box import Region
 from expressive.search.depth.collapse import Collapse
 from expressive.search.depth.coupling import Coupling, interacting_layer, interacting_weights

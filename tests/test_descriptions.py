@@ -9,8 +9,8 @@ import pytest
 
 import expressive
 from expressive import ExpressiveError, Network
+from expressive.checker.description.keys import KEYS
 from expressive.inputs.flags import command_line
-from expressive.inputs.keys import KEYS
 from expressive.views.explorer.settings import network_settings, read_network
 
 # Some values for every key. A test below keeps this table complete.

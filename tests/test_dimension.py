@@ -8,7 +8,7 @@ import pytest
 import expressive
 from expressive import ExpressiveError, Network, checker
 from expressive.analysis.dimension import least_full_width
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.search.bounds import DEFAULT_EFFORT, Probable
 from expressive.search.dimension.jacobian import jacobian_rank
 from expressive.search.dimension.scaling import dimension_bound

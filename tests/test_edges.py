@@ -16,7 +16,7 @@ import expressive
 from expressive import ExpressiveError, Network
 from expressive.errors import Notice
 from expressive.inputs.flags import command_line, typed_rows
-from expressive.inputs.partition import read_rows, vertex_labels
+from expressive.inputs.partition import read_rows
 from expressive.views.explorer.settings import network_settings, read_network
 
 pytestmark = pytest.mark.filterwarnings("ignore::expressive.errors.Notice")
@@ -49,7 +49,7 @@ def test_labels_that_spell_numbers_go_in_numeric_order():
     assert net["edges"] == matching and told(graph) == ""
     found = expressive.rank(net, [0, 1, 2, 3])
     assert found.lower == brute.rank(net, brute.random_weights(random.Random(0), net), (0, 1, 2, 3)) == 16
-    assert vertex_labels(Network(**GNN, edges=nx.path_graph(["10", 9, "-1", 2.0]))) == (
+    assert Network(**GNN, edges=nx.path_graph(["10", 9, "-1", 2.0])).labels == (
         "-1",
         "2.0",
         "9",
@@ -146,14 +146,14 @@ def test_a_graph_survives_every_way_of_writing_its_network(tmp_path, cli):
             read_network(network_settings(net)),
             eval(repr(net)),
         ):
-            assert (copy, copy.said, vertex_labels(copy)) == (net, net.said, vertex_labels(net))
+            assert (copy, copy.said, copy.labels) == (net, net.said, net.labels)
         assert net.replace(edges="0-1").size == 2
         rows = brute.random_rows(rng, net)
         found = cli(
             "rank --json", *shlex.split(command_line("rank", net, {"rows": typed_rows(net, rows)}))[2:]
         )
         assert (found.json["network"], found.json["rows"]) == (net.describe(), list(rows))
-        assert tuple(found.json.get("vertices", ())) == vertex_labels(net)
+        assert tuple(found.json.get("vertices", ())) == net.labels
 
 
 @pytest.mark.parametrize("edges", ["1-2,2-3,3-4", "2-5,5-6", "1-2,4-4"])
@@ -206,7 +206,7 @@ def test_edge_files_as_people_save_them(saved, text):
 )
 def test_an_edge_file_may_have_labels(saved, text):
     net = Network(**GNN, edges=saved(text))
-    assert net["edges"] == PAW and vertex_labels(net)[:2] == ("New York", "Rome")
+    assert net["edges"] == PAW and net.labels[:2] == ("New York", "Rome")
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import brute
 import numpy as np
 import pytest
 
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.inputs.network import Network
 from expressive.inputs.weight_files import read_weights
 from expressive.numerics.arithmetic import FLOATS, residues
@@ -19,7 +19,7 @@ def case(seed):
     if seed % 5 == 0:
         data["F"] = [[rng.randint(-3, 3) for _ in range(net.templates)] for _ in range(net.templates)]
     graph = build(net)
-    return rng, graph, data, read_weights(data, net, graph.slots)
+    return rng, graph, data, read_weights(data, graph)
 
 
 @pytest.mark.parametrize("batch", range(8))

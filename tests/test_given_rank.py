@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from expressive import Network, checker, rank
-from expressive.architectures.build import build
-from expressive.inputs.operators import POOLINGS
+from expressive.checker.graph.graph import build
+from expressive.checker.operators.operator import POOLINGS
 from expressive.inputs.weight_files import read_weights
 from expressive.numerics.forward import grid_tensor
 from expressive.numerics.primes import working_primes
@@ -47,7 +47,7 @@ def test_weights_cannot_be_crafted_against_the_primes():
     for _ in range(3):
         step *= prod(primes)
         layer = [[[1, 1], [0, 1]], [[1, 1], [0, step]]]
-        weights = read_weights({"layers": [layer], "output": [1, 1]}, net, graph.slots)
+        weights = read_weights({"layers": [layer], "output": [1, 1]}, graph)
         assert minor.find_minor(graph, (0,), weights).bound.value == 2
         primes = list(islice(minor.primes_for(graph, weights, 0), 30))
 
@@ -99,7 +99,7 @@ def test_a_prime_that_the_network_divides_by_cannot_turn_zero_into_one(keys, wei
 def modular_rank(net, weights, rows):
     """The whole matricization's rank modulo a prime of 61 bits: FLINT's rational rank is slow here."""
     graph, prime = build(net), 2**61 - 1
-    grid = grid_tensor(graph, read_weights(weights, net, graph.slots))
+    grid = grid_tensor(graph, read_weights(weights, graph))
     matrix = np.moveaxis(grid, rows, range(len(rows))).reshape(net.templates ** len(rows), -1)
     residues = [[x.numerator * pow(x.denominator, -1, prime) % prime for x in row] for row in matrix]
     return flint.nmod_mat(residues, prime).rank()
@@ -176,7 +176,7 @@ def test_the_residues_of_a_wide_root_add_up_without_a_carry():
     graph = build(Network(patches=2, templates=1, channels=width, pooling="max"))
     # Every channel is 1 and the output weights cancel, though nearly all have the largest residue.
     weights = {"layers": [[{"fill": 1, "set": []}]], "output": {"fill": -1, "set": [[0, 0, width - 1]]}}
-    modular = ScaledEvaluation(graph, read_weights(weights, graph.net, graph.slots), prime)
+    modular = ScaledEvaluation(graph, read_weights(weights, graph), prime)
     ones = Scaled(np.ones((width, 1, 1), object))
     assert root_residues(modular, ones, ones, POOLINGS["max"], prime).tolist() == [[0]]
 

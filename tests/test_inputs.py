@@ -10,14 +10,14 @@ from hypothesis import given, settings, strategies as st
 
 import expressive
 from expressive import ExpressiveError, Network
-from expressive.architectures.build import build
+from expressive.checker.description.keys import KEYS
+from expressive.checker.graph.graph import build
+from expressive.checker.graph.weights import Sparse, Weights, dense
 from expressive.inputs import operators
-from expressive.inputs.keys import KEYS
 from expressive.inputs.outputs import write_file
 from expressive.inputs.partition import named_partitions, read_rows
 from expressive.inputs.tensor import read_tensor
 from expressive.inputs.weight_files import read_weights
-from expressive.inputs.weights import Sparse, Weights, dense
 
 BASE = {"patches": 8, "templates": 3, "channels": 3, "pooling": "max"}
 CLEAN = Network(patches=8, templates=3, channels=[4, 4, 2], pooling="average", shared=True)
@@ -174,7 +174,7 @@ def test_a_typed_mask_is_not_read_as_patches(patches, rows, meant):
 
 
 def first_weight(source):
-    return Fraction(dense(read_weights(source, TINY, build(TINY).slots).at(0, 0)).tolist()[0][0])
+    return Fraction(dense(read_weights(source, build(TINY)).at(0, 0)).tolist()[0][0])
 
 
 def test_a_decimal_is_read_as_written_and_a_float_as_binary(tmp_path):
@@ -210,7 +210,7 @@ def test_large_weights_are_written_compactly_and_read_back():
     net = Network(patches=64, templates=2, channels=2000, pooling="max", window="global")
     matrix = Sparse((2000, 2), Fraction(1, 3), ((None, 0, 5), (7, None, -1)))
     text = json.dumps(Weights(((matrix,) * 64, (Sparse((1, 2000), 1),))).describe())
-    read = read_weights(json.loads(text), net, build(net).slots)
+    read = read_weights(json.loads(text), build(net))
     assert len(text) < 300 and (dense(read.at(0, 63)) == dense(matrix)).all()
     assert dense(matrix)[6:8].tolist() == [[5, Fraction(1, 3)], [-1, -1]]
 
@@ -271,7 +271,7 @@ def test_fuzzed_weights_rows_and_tensors_raise_only_our_error(junk):
         junk,
         *({"layers": layers, "output": junk} for layers in ([junk], [[junk]], [[[[1, 2]]]])),
     ):
-        survives(lambda weights=weights: read_weights(weights, TINY, build(TINY).slots))
+        survives(lambda weights=weights: read_weights(weights, build(TINY)))
 
 
 @settings(max_examples=300)

@@ -9,7 +9,7 @@ import pytest
 import expressive
 from expressive.analysis import contains, drawn_rank
 from expressive.analysis.encoding import encode
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.checker.legacy.core import gradients, vectors
 from expressive.checker.legacy.core.lowering import lower
 from expressive.checker.legacy.core.weights import Weights

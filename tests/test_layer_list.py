@@ -6,8 +6,8 @@ import pytest
 
 import expressive
 from expressive import ExpressiveError, Network
-from expressive.architectures.build import build
-from expressive.graph.chain import Chain, is_circuit
+from expressive.checker.graph.graph import build
+from expressive.checker.legacy.old_chain import Chain, is_circuit
 
 
 def parallel_trees(join):

@@ -11,15 +11,14 @@ from expressive.checker.legacy.rules import RULES
 
 PACKAGE = Path(expressive.__file__).parent
 ORDER = [
+    "checker",
     "errors",
     "running",
-    "checker",
+    "inputs",
+    "numerics",
     "algebra",
-    "network",
-    "graph",
-    "architectures",
-    "evaluate",
-    "theorems",
+    "search",
+    "symbolic",
     "analysis",
     "coq",
     "claims",
@@ -62,10 +61,10 @@ def test_no_module_imports_in_a_circle():
 
 
 def test_each_rule_has_a_theorem_and_a_proof():
-    theorems = "".join(path.read_text(encoding="utf-8") for path in (PACKAGE / "theorems").rglob("*.py"))
+    theorems = "".join(path.read_text(encoding="utf-8") for path in (PACKAGE / "search").rglob("*.py"))
     assert set(re.findall(r'rule = "(\w+)"', theorems)) == set(RULES)
     for rule in RULES:
-        assert len([*(PACKAGE / "theorems").rglob(f"{rule}.py")]) == 1, rule
+        assert len([*(PACKAGE / "search").rglob(f"{rule}.py")]) == 1, rule
         assert f"({rule}.md)" in Path("proofs/README.md").read_text(encoding="utf-8")
 
 

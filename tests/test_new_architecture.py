@@ -1,14 +1,13 @@
-from pathlib import Path
+import runpy
 
 import expressive
-from expressive import architectures
-from expressive.inputs.keys import KINDS
+from expressive.checker.description.architectures.table import KINDS
 
 
 def test_one_file_adds_an_architecture(monkeypatch):
-    monkeypatch.setattr(architectures, "__path__", [*architectures.__path__, str(Path("examples").resolve())])
-    monkeypatch.setitem(KINDS, "ring", "ring")
-    net = expressive.Network(kind="ring", patches=3, templates=2, layers=1, channels=1, pooling="product")
+    monkeypatch.setitem(KINDS, "ring", runpy.run_path("examples/ring.py")["Ring"])
+    keys = {"patches": 3, "templates": 2, "channels": 1, "pooling": "product", "shared": False}
+    net = expressive.Network(kind="ring", **keys)
     grid = expressive.decompose(net).grid_tensor({"layers": [[[[1, 2]], [[3, 4]], [[5, 6]]]], "output": [1]})
     assert grid[1, 0, 1] == 2 * 3 + 3 * 6 + 6 * 2
 

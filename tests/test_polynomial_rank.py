@@ -16,7 +16,7 @@ from expressive import Network, checker
 from expressive.analysis.best_rank import structural_upper
 from expressive.analysis.nonlinear_rank import constructed_lower
 from expressive.analysis.rank import rank_result
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.numerics.sampling import integer_weights
 from expressive.search.bounds import Bound, Bracket, Effort
 from expressive.search.rank.activated import activated_lower, activated_upper, before_activation

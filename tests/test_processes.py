@@ -135,7 +135,7 @@ def test_compiled_code_follows_its_helpers_and_survives_a_damaged_cache(tmp_path
 
 def test_answers_need_no_compiler(tmp_path):
     script = (
-        "import numpy, expressive, expressive.numerics.kernel\n"
+        "import numpy, expressive.algebra, expressive.numerics.kernel\n"
         f"print(expressive.algebra.rank_mod(numpy.eye(40, dtype=int), 7))\n"
         f"print(expressive.survey({NET}, trials=2).histogram)"
     )

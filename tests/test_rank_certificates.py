@@ -10,7 +10,7 @@ from mutation import junk, mutants, survivors
 
 from expressive import Network, checker, rank
 from expressive.analysis.rank import rank_result
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.search.bounds import Bound, Bracket
 from expressive.search.rank.cut_splits import summand_bounds
 from expressive.search.rank.routing import routing_bound

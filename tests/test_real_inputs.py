@@ -10,7 +10,7 @@ from mutation import survivors
 
 import expressive
 from expressive import ExpressiveError, Network
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.numerics.polynomial import score_size
 
 DENSE = {"patches": 1, "pooling": "none", "inputs": "real"}

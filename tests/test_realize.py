@@ -12,7 +12,7 @@ from mutation import survivors
 
 import expressive
 from expressive import ExpressiveError, Network, checker
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.numerics.primes import working_prime
 from expressive.numerics.rational import rationals
 from expressive.search.universality.constructions.listing import by_listing

@@ -10,7 +10,7 @@ import pytest
 import expressive
 from expressive import Network, checker
 from expressive.analysis.rank import rank_result
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.numerics.sampling import integer_weights
 from expressive.search.bounds import Bound, Bracket
 from expressive.search.placement import Place, Restriction, layer_by_layer

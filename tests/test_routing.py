@@ -7,8 +7,8 @@ import pytest
 
 from expressive import checker
 from expressive.analysis.rank import rank_result
-from expressive.architectures.build import build
-from expressive.graph.chain import is_tree
+from expressive.checker.graph.graph import build
+from expressive.checker.legacy.old_chain import is_tree
 from expressive.search.bounds import Bound, Bracket
 from expressive.search.rank.routing import routing_bound
 

@@ -12,9 +12,9 @@ from mutation import is_network, survivors
 from expressive import Network, checker
 from expressive.analysis.encoding import encode
 from expressive.analysis.result import FORMAT
-from expressive.architectures.build import build
+from expressive.checker import VERSION
+from expressive.checker.graph.graph import build
 from expressive.claims.quantities import counted
-from expressive.views.survey_file import VERSION
 
 
 def certificate_of(net, rows):

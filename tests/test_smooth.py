@@ -12,10 +12,10 @@ import expressive
 from expressive import ExpressiveError, Network, checker
 from expressive.analysis.smooth_limits import smooth_limits
 from expressive.analysis.triangular_rank import plans
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
+from expressive.checker.graph.weights import dense
 from expressive.checker.legacy.core import formulas
 from expressive.inputs import operators
-from expressive.inputs.weights import dense
 from expressive.numerics.smooth import IN_FLOATS
 from expressive.search.rank.triangular import weights_at
 

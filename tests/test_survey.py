@@ -19,7 +19,7 @@ from expressive import ExpressiveError, Network
 from expressive.analysis.distributions import DISTRIBUTIONS, random_values, random_weights, shaped
 from expressive.analysis.drawn_rank import drawn_ranks
 from expressive.analysis.survey import wilson
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.numerics.batch import UNSURE, batch_ranks
 from expressive.numerics.modular import flint_mod
 from expressive.numerics.primes import WIDE_BITS, working_prime

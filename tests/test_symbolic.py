@@ -9,9 +9,8 @@ import sympy
 
 import expressive
 from expressive import ExpressiveError
-from expressive.architectures.build import build
-from expressive.graph.chain import Chain
-from expressive.inputs import laws, operators
+from expressive.checker.graph.graph import build
+from expressive.checker.legacy.old_chain import Chain
 from expressive.symbolic import symbolic
 from expressive.symbolic.notation import GeneralizedProduct
 
@@ -148,9 +147,3 @@ def test_operator_laws(activation, pooling, associative, commutative):
         left, right = (g(g(a, b), *c), g(a, g(b, *c))) if law == "associative" else (g(a, b), g(b, a))
         assert left[0] == brute._number(violation.left) != right[0] == brute._number(violation.right)
         assert "but" in str(found)
-
-
-def test_declared_properties_are_those_that_z3_derives():
-    for arity, named in ((1, operators.ACTIVATIONS), (2, operators.POOLINGS)):
-        for operator in named.values():
-            assert laws.derive(operator.term, arity) == operator.properties

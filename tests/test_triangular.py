@@ -16,7 +16,7 @@ from expressive import Network
 from expressive.analysis.encoding import encode
 from expressive.analysis.nonlinear_rank import constructed_lower
 from expressive.analysis.triangular_rank import plans
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.checker.legacy.core.lowering import lower
 from expressive.checker.legacy.core.reader import Rejected
 from expressive.checker.legacy.rules.triangular import replay

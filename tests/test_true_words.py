@@ -10,7 +10,7 @@ import sympy
 
 import expressive
 from expressive import Network
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.numerics.sampling import integer_weights
 from expressive.views.summary import summarize
 

@@ -7,8 +7,8 @@ import pytest
 import sympy
 import z3
 
-from expressive.inputs.laws import as_function, derive
-from expressive.inputs.operators import ACTIVATIONS, POOLINGS
+from expressive.checker.operators.operator import ACTIVATIONS, POOLINGS
+from expressive.search.violations import as_function
 
 a, b, c, height = z3.Reals("a b c height")
 relu = as_function(ACTIVATIONS["relu"].term, a.ctx)
@@ -31,12 +31,6 @@ def holds(claim, *hypotheses):
     answer = solver.check()
     assert answer != z3.unknown
     return answer == z3.unsat
-
-
-@pytest.mark.parametrize(("named", "arity"), [(ACTIVATIONS, 1), (POOLINGS, 2)])
-def test_the_declared_laws_are_the_true_ones(named, arity):
-    for operator in named.values():
-        assert derive(operator.term, arity) == operator.properties, operator.name
 
 
 @pytest.mark.parametrize(("activation", "pooling"), [("linear", "product"), ("relu", "max"), ("relu", "sum")])

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from expressive.analysis.channel_search import Channels, ChannelSearch
 from expressive.analysis.rank import Rank, rank
 from expressive.analysis.result import Proof, Result, conjoin
-from expressive.architectures.build import build
+from expressive.checker.description.keys import MAX_CHANNELS
+from expressive.checker.graph.graph import build
+from expressive.checker.graph.partition import Rows
 from expressive.errors import ExpressiveError
-from expressive.inputs.keys import MAX_CHANNELS
 from expressive.inputs.network import Network
-from expressive.inputs.partition import Rows
 from expressive.search.bounds import Count, Effort
 
 _MOST_POINTS = 12

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from functools import partial
 
-from expressive.graph.chain import Chain, is_circuit
-from expressive.graph.graph import Graph
-from expressive.inputs.partition import Rows
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
+from expressive.checker.legacy.old_chain import Chain, is_circuit
 from expressive.search.bounds import DEFAULT_EFFORT, Bound, Bracket, Effort
 from expressive.search.rank.cut import cut_bound
 from expressive.search.rank.routing import routing_bound

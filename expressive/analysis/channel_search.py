@@ -11,13 +11,12 @@ from math import isqrt, lcm
 import numpy as np
 
 from expressive.analysis.best_rank import best_rank, structural_upper
-from expressive.architectures.build import build
+from expressive.checker.description.keys import MAX_CHANNELS
+from expressive.checker.graph.graph import Graph, build
+from expressive.checker.graph.partition import Rows
+from expressive.checker.legacy.old_chain import Chain, is_circuit, is_tree
 from expressive.errors import ExpressiveError
-from expressive.graph.chain import Chain, is_circuit, is_tree
-from expressive.graph.graph import Graph
-from expressive.inputs.keys import MAX_CHANNELS
 from expressive.inputs.network import Network
-from expressive.inputs.partition import Rows
 from expressive.search.bounds import Effort
 
 Channels = tuple[int, ...]
@@ -35,7 +34,7 @@ class ChannelSearch:
 
     def __init__(self, net: Network, partitions: list[Rows], effort: Effort) -> None:
         self.net, self.partitions, self.effort, self.graph = net, partitions, effort, build(net)
-        self.unit = lcm(net.get("heads") or 1, *(layer.groups for layer in net.layers))
+        self.unit = lcm(net.architecture.keys.heads, *(layer.groups for layer in net.layers))
         self.narrowest = (self.unit,) * len(net.layers)
         try:
             net.with_channels(self.narrowest), net.with_channels(2 * max(net.channels) * self.unit)

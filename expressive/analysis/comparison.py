@@ -5,7 +5,7 @@ from typing import Any
 
 from expressive.analysis.overview import Analysis, analyze
 from expressive.analysis.result import Result
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.inputs.network import Network
 from expressive.search.bounds import DEFAULT_EFFORT, Effort
 
@@ -23,7 +23,7 @@ def configured(net: Network) -> dict[str, Network]:
     """The architecture in each configuration, by its pooling. A layer that pools nothing stays so."""
     idle = [layer.pooling.name == "none" for layer in net.layers]
     wiring = {}
-    if tables := net.describe().get("layer"):
+    if tables := net.tables:
         wiring["layer"] = list(map(_without_operators, tables))
     return {
         pooling: net.replace(

@@ -23,14 +23,13 @@ from expressive.analysis.result import (
 )
 from expressive.analysis.separation import candidates
 from expressive.analysis.universality import universality
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import Graph, build
+from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.weights import Weights
+from expressive.checker.legacy.old_chain import is_tree
 from expressive.errors import ExpressiveError
-from expressive.graph.chain import is_tree
-from expressive.graph.graph import Graph
-from expressive.inputs.network import Network
-from expressive.inputs.partition import Rows
+from expressive.inputs.network import Network, network_of
 from expressive.inputs.weight_files import read_weights
-from expressive.inputs.weights import Weights
 from expressive.numerics.forward import scores
 from expressive.numerics.sampling import integer_weights
 from expressive.search.bounds import DEFAULT_EFFORT, Bound, Effort, Evidence
@@ -107,9 +106,7 @@ class Containment(Result):
         if self.map is None:
             raise ExpressiveError("no map of weights was found. `realize` finds weights for one tensor.")
         smaller = build(self.other)
-        return Restriction(build(self.network), smaller, self.map).embedded(
-            read_weights(weights, self.other, smaller.slots)
-        )
+        return Restriction(build(self.network), smaller, self.map).embedded(read_weights(weights, smaller))
 
     def proof(self) -> Proof:
         if self.finding.statement is None:
@@ -139,8 +136,8 @@ def containment(
     verdicts = {"complete": True, "incomplete": True, "none": None if other.net.shared else False}
     efficient = verdicts.get(depth.efficiency) if depth else None
     return Containment(
-        network=graph.net,
-        other=other.net,
+        network=network_of(graph),
+        other=network_of(other),
         contains=contains,
         reason=found.reason,
         map=found.statement.map if found.statement else None,
@@ -156,7 +153,7 @@ def _gain(graph: Graph, other: Graph, effort: Effort) -> Depth | None:
     """A shallow network with shared weights needs at least the channels of the same one without."""
     if len(other.net.layers) > 1 or other.net.kind != "conv":
         return None
-    rival = other.net.replace(shared=False).one_score()
+    rival = network_of(other).replace(shared=False).one_score()
     is_comparable = is_shallow(build(rival)) and rival.shape == graph.shape
     return depth_efficiency(build(graph.net.one_score()), rival, effort) if is_comparable else None
 
@@ -164,10 +161,10 @@ def _gain(graph: Graph, other: Graph, effort: Effort) -> Depth | None:
 def _findings(graph: Graph, other: Graph, effort: Effort, names: Names) -> Iterator[_Finding]:
     if mapped := embedding(graph.net, other.net):
         reason = "a map of its weights gives the same scores, as running both networks on symbols shows"
-        yield _Finding(ContainsStatement(other.net, True, mapped.places), reason)
+        yield _Finding(ContainsStatement(network_of(other), True, mapped.places), reason)
     if graph.outputs == 1 and (found := universality(graph, effort, widths=False)).widths_suffice:
         reason = f"{names[0]} realizes every grid tensor"
-        yield _Finding(ContainsStatement(other.net, True), reason, lambda: found.proof().evidence)
+        yield _Finding(ContainsStatement(network_of(other), True), reason, lambda: found.proof().evidence)
     if graph.outputs == 1:
         yield from _by_symmetry(graph, other, effort, names)
         yield from _by_rank(graph, other, effort, names)
@@ -179,7 +176,7 @@ def _findings(graph: Graph, other: Graph, effort: Effort, names: Names) -> Itera
                 f"{limit.value:,}. So almost all its weights are out of reach, though none is singled out"
             )
             yield _Finding(
-                ContainsStatement(other.net, False, None, reached.evidence()), reason, limit.evidence
+                ContainsStatement(network_of(other), False, None, reached.evidence()), reason, limit.evidence
             )
 
 
@@ -203,7 +200,7 @@ def _by_symmetry(graph: Graph, other: Graph, effort: Effort, names: Names) -> It
         ):
             reason = f"in {names[0]} {evidence.reason}, but not with some weights of {names[1]}"
             yield _Finding(
-                ContainsStatement(other.net, False, weights=weights), reason, _only(evidence), weights
+                ContainsStatement(network_of(other), False, weights=weights), reason, _only(evidence), weights
             )
 
 
@@ -224,7 +221,7 @@ def _by_rank(graph: Graph, other: Graph, effort: Effort, names: Names) -> Iterat
     def finding(rows: Rows, reached: Bound, limit: Bound) -> _Finding:
         weights = reached.witness() if reached.witness and other.parameters <= _MOST_MAPPED_WEIGHTS else None
         reason = f"{names[1]} reaches a rank that no weights of {names[0]} do"
-        statement = ContainsStatement(other.net, False, None, reached.evidence())
+        statement = ContainsStatement(network_of(other), False, None, reached.evidence())
         return _Finding(
             statement, f"{reason}: {_short(reached)} against {_short(limit)}", limit.evidence, weights, rows
         )

@@ -8,13 +8,13 @@ import numpy as np
 
 from expressive.analysis.depth import Depth, depth_efficiency, rival_of
 from expressive.analysis.result import ANSWERED, REFUTED, UNDECIDED, Proof, Result, Statement, conjoin
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.weights import Weights, dense
+from expressive.checker.legacy.old_chain import Chain
 from expressive.errors import ExpressiveError
-from expressive.graph.chain import Chain
-from expressive.graph.graph import Graph
-from expressive.inputs.network import Network
-from expressive.inputs.partition import Rows
+from expressive.inputs.network import Network, network_of
 from expressive.inputs.weight_files import read_weights
-from expressive.inputs.weights import Weights, dense
 from expressive.numerics.arithmetic import EXACT
 from expressive.search.bounds import DEFAULT_EFFORT, Count, Effort
 from expressive.search.depth.box import Region, Shape, find_region, pattern_region
@@ -88,14 +88,14 @@ class Counterexample(Result):
         """The shallow network that equals any point of the box."""
         if self.region is None or self.twin is None:
             raise ExpressiveError(f"there is no box: {self.reason}.")
-        point = read_weights(weights, self.network, self.region.graph.slots)
+        point = read_weights(weights, self.region.graph)
         if point.F is not None or not _inside(self.region, point):
             raise ExpressiveError("these weights lie outside the box, so they may have no twin.")
         return Twin(self.twin.network, point_twin(self.region, self.twin.network, point))
 
 
 def box_proof(region: Region, rival: Network) -> Proof:
-    return Proof(region.graph.net, ShallowBoxStatement(rival, region.every_patch), (region.box,))
+    return Proof(network_of(region.graph), ShallowBoxStatement(rival, region.every_patch), (region.box,))
 
 
 def counterexample(graph: Graph, effort: Effort = DEFAULT_EFFORT) -> Counterexample:
@@ -104,21 +104,23 @@ def counterexample(graph: Graph, effort: Effort = DEFAULT_EFFORT) -> Counterexam
         verdict = (
             "depth efficiency is complete" if depth.efficiency == "complete" else "depth is not efficient"
         )
-        return Counterexample(graph.net, False, f"{verdict}: {depth.reason}", depth)
+        return Counterexample(network_of(graph), False, f"{verdict}: {depth.reason}", depth)
     region = find_region(graph, depth.rival) if isinstance(graph, Chain) else None
     if region and depth.verdict.region and region.shape == depth.verdict.region.shape:
         region = depth.verdict.region  # So that a certificate holds the box once.
     if depth.rival is None:
-        return Counterexample(graph.net, False, "the pooling has no global form, so there is no rival", depth)
+        return Counterexample(
+            network_of(graph), False, "the pooling has no global form, so there is no rival", depth
+        )
     if region is None:
         reason = f"no box of weights is known that fits into one channel of {rival_name(depth.rival)}"
-        return Counterexample(graph.net, False, reason, depth)
+        return Counterexample(network_of(graph), False, reason, depth)
     rival = depth.rival
     if region.shape == "dead" and (alive := pattern_region(region.graph, rival)):
         region, rival = alive, rival.with_channels(2)
     channels = "one channel" if rival.channels == (1,) else "two channels"
     return Counterexample(
-        graph.net,
+        network_of(graph),
         True,
         f"every point of a box of positive volume fits into {channels} of {rival_name(rival)}",
         depth,

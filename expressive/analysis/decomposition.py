@@ -7,16 +7,16 @@ import networkx as nx
 import numpy as np
 
 from expressive.analysis.result import Result
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import Graph, build
+from expressive.checker.graph.weights import Weights
+from expressive.checker.legacy.old_chain import Chain, is_circuit
+from expressive.checker.wiring.nodes import PADDING
 from expressive.errors import ExpressiveError, at
-from expressive.graph.chain import Chain, is_circuit
-from expressive.graph.graph import Graph
-from expressive.inputs.network import Network
+from expressive.inputs.network import Network, network_of
 from expressive.inputs.partition import read_rows
 from expressive.inputs.tensor import check_buildable
 from expressive.inputs.values import listed, whole
 from expressive.inputs.weight_files import read_weights
-from expressive.inputs.weights import Weights
 from expressive.numerics.arithmetic import Array
 from expressive.numerics.forward import grid_tensor, matricize
 from expressive.symbolic import kind_formulas, named_weights, node_formulas, symbolic
@@ -57,7 +57,9 @@ class Decomposition(Result):
 
         With `layers`, and for any other network, a vertex is a layer-sized node of the graph.
         """
-        return self.graph.expand() if isinstance(self.graph, Chain) and not layers else self.graph.digraph
+        return (
+            self.graph.expand() if isinstance(self.graph, Chain) and not layers else _node_digraph(self.graph)
+        )
 
     def entry(self, templates: Any) -> Any:
         """The score of one input, a template for each patch, as an expression in the named weights."""
@@ -88,7 +90,7 @@ class Decomposition(Result):
         return self._tensor(None if given is None else replace(given, F=None))
 
     def _weights(self, given: Any) -> Weights | None:
-        return self.weights if given is None else read_weights(given, self.network, self.graph.slots)
+        return self.weights if given is None else read_weights(given, self.graph)
 
     def _tensor(self, weights: Weights | None) -> Array:
         check_buildable(self.graph.size, self.network.templates)
@@ -113,9 +115,9 @@ def decompose(graph: Graph, weights: Weights | None = None) -> Decomposition:
         formulas = tuple(node_formulas.graph_formulas(graph))
     lines = " \\\\\n".join(formula.latex.replace(" = ", " &= ", 1) for formula in formulas)
     return Decomposition(
-        network=graph.net,
+        network=network_of(graph),
         form=_form(graph),
-        parameters=(build(graph.net.score.of) if graph.net.score else graph).parameters,
+        parameters=(build(network_of(graph).score.of) if graph.net.score else graph).parameters,  # type: ignore[attr-defined, union-attr]
         tree=graph.children[graph.size :] if isinstance(graph, Chain) else [],
         text="\n".join(formula.text for formula in formulas),
         latex=f"\\begin{{aligned}}\n{lines}\n\\end{{aligned}}",
@@ -132,3 +134,15 @@ def _form(graph: Graph) -> str:
     chain = graph.net.geometry == "recurrent"
     name = "CP" if len(graph.layers) == 1 else "tensor train" if chain else "Hierarchical Tucker"
     return f"{'' if is_circuit(graph) else 'generalized '}{name} decomposition"
+
+
+def _node_digraph(graph: Graph) -> Any:
+    """The places in `nodes` as a networkx graph, with an edge from each node to those that read it."""
+    import networkx as nx
+
+    digraph = nx.DiGraph()
+    for place, node in enumerate(graph.nodes):
+        digraph.add_node(place, node=node)
+        sources = set(graph.owners[node.reads[node.reads != PADDING]].tolist())
+        digraph.add_edges_from((source, place) for source in sorted(sources))
+    return digraph

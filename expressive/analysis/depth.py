@@ -9,15 +9,14 @@ from expressive.analysis.efficiency import Efficiency, Verdict, efficiency
 from expressive.analysis.rank import Quantifier
 from expressive.analysis.result import ANSWERED, UNDECIDED, Proof, Result, Statement, WithFormula
 from expressive.analysis.separation import Separation, separation
-from expressive.architectures.build import build
-from expressive.architectures.stack import Stack
+from expressive.checker.description.architectures.stacked import Stacked as Stack
+from expressive.checker.graph.graph import Graph, build
+from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.weights import Weights
+from expressive.checker.legacy.old_chain import Chain
 from expressive.errors import ExpressiveError, at
-from expressive.graph.chain import Chain
-from expressive.graph.graph import Graph
-from expressive.inputs.network import Network
-from expressive.inputs.partition import Rows
+from expressive.inputs.network import Network, network_of
 from expressive.inputs.values import whole
-from expressive.inputs.weights import Weights
 from expressive.search.bounds import DEFAULT_EFFORT, Bound, Count, Effort, Evidence
 from expressive.search.closed_form import Formula
 from expressive.search.depth.coupling import (
@@ -89,16 +88,16 @@ def rival_of(graph: Graph, rival: Network | str | None) -> Graph | None:
 
     A recurrent, attention or graph network meets its own kind: with so many layers, or else with one fewer.
     """
-    net = graph.net
-    if rival is None and isinstance(net.layout, Stack) and len(net.layers) > 1:
+    net = network_of(graph)
+    if rival is None and isinstance(net.architecture, Stack) and len(net.layers) > 1:
         rival = str(len(net.layers) - 1)
     if isinstance(rival, str) and rival.isdecimal():
         with at("rival"):
-            if not isinstance(net.layout, Stack) or len(net.layers) == 1:
+            if not isinstance(net.architecture, Stack) or len(net.layers) == 1:
                 raise ExpressiveError(
                     "a number of layers is for deep recurrent, attention and graph networks."
                 )
-            fewer = net.layout.with_layers(whole(rival, 1, len(net.layers) - 1))
+            fewer = net.architecture.with_layers(whole(rival, 1, len(net.layers) - 1))
             # The default activation follows the poolings, so it could change with the layers that go.
             rival = net.replace(**{"activation": net.get("activation")} | fewer)
     if not isinstance(rival, Network):
@@ -119,7 +118,7 @@ def rival_of(graph: Graph, rival: Network | str | None) -> Graph | None:
 def _check_free_width(rival: Network) -> None:
     """A bound on a layer list at one width must cover all narrower ones, so it must contain them."""
     refusal = "rival: its width must be free to vary, but"
-    if any("take" in table or table.get("join") == "concat" for table in rival["layer"]):
+    if any("take" in table or table.get("join") == "concat" for table in rival.tables):
         raise ExpressiveError(f"{refusal} take and concat give each channel a fixed place. Ask `contains`.")
     try:
         is_free = rival.with_channels(1).channels != rival.with_channels(2).channels
@@ -142,11 +141,11 @@ def depth_efficiency(
     coupled = None if shown or rows is not None else _coupled(graph, against)
     found = coupled or found
     return Depth(
-        network=graph.net,
+        network=network_of(graph),
         efficiency=verdict.efficiency,
         reason=verdict.reason,
         family=verdict.family,
-        rival=None if against is None else against.net,
+        rival=None if against is None else network_of(against),
         shallow_channels=found.need.channels,
         of="almost-all" if graph.is_polynomial else "best",
         rows=found.rows,

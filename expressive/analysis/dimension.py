@@ -4,12 +4,11 @@ from bisect import bisect_left
 from dataclasses import dataclass, field
 
 from expressive.analysis.result import Proof, Result, Statement
-from expressive.architectures.build import build
+from expressive.checker.description.keys import MAX_CHANNELS
+from expressive.checker.graph.graph import Graph, build
+from expressive.checker.legacy.old_chain import is_circuit
 from expressive.errors import ExpressiveError
-from expressive.graph.chain import is_circuit
-from expressive.graph.graph import Graph
-from expressive.inputs.keys import MAX_CHANNELS
-from expressive.inputs.network import Network
+from expressive.inputs.network import Network, network_of
 from expressive.search.bounds import DEFAULT_EFFORT, Bracket, Count, Effort, Probable
 from expressive.search.dimension.jacobian import jacobian_rank
 from expressive.search.dimension.scaling import dimension_bound
@@ -70,7 +69,7 @@ def dimension_result(graph: Graph, bracket: Bracket, effort: Effort) -> Dimensio
     lower, upper = bracket.lower, bracket.upper
     capped = not bracket.closed and graph.parameters > effort.max_side
     return Dimension(
-        network=graph.net,
+        network=network_of(graph),
         lower=lower.value,
         upper=upper.value,
         probable=None if bracket.closed else bracket.probable,

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.weights import Matrix, Weights
 from expressive.errors import unknown
-from expressive.graph.graph import Graph
 from expressive.inputs.values import keyword
-from expressive.inputs.weights import Matrix, Weights
 from expressive.numerics.sampling import check_drawable
 
 # Each weight is drawn on its own. The words say from what.

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from expressive.analysis.best_rank import structural_upper
 from expressive.analysis.distributions import shaped
 from expressive.analysis.given_rank import quick_rank
-from expressive.graph.chain import is_tree
-from expressive.graph.graph import Graph
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
+from expressive.checker.legacy.old_chain import is_tree
 from expressive.inputs.fingerprint import fingerprint
-from expressive.inputs.partition import Rows
 from expressive.numerics.compress import is_multiaffine
 from expressive.numerics.entries import fits_whole, sampled_side
 from expressive.numerics.modular import can_compile
@@ -124,7 +124,7 @@ def _score_bits(graph: Graph, values: NDArray[np.float64]) -> list[int]:
     exponents = np.frexp(values)[1]
     span = np.maximum(exponents.max(axis=1), 0) + np.maximum(53 - exponents.min(axis=1), 0)
     positions = sum(node.size for node in graph.linears)
-    each = int(graph.site_channels.max()).bit_length() + 2
+    each = max(graph.site_channels).bit_length() + 2
     # A mean that counts its padding divides by more than its members pay for.
     divided = sum(
         int(np.ceil(np.log2(node.divisors)).sum()) for node in graph.reduces if node.pooling.averaged

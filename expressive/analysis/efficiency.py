@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from expressive.analysis.smooth_limits import smooth_limits
-from expressive.graph.chain import Chain
-from expressive.graph.graph import Graph
-from expressive.inputs.layout import NoFamily
-from expressive.inputs.network import Network
+from expressive.checker.description.architecture import NoFamily
+from expressive.checker.graph.graph import Graph
+from expressive.checker.legacy.old_chain import Chain
+from expressive.inputs.network import Network, network_of
 from expressive.search.bounds import Evidence
 from expressive.search.depth.box import Region, dead_region, find_region
 from expressive.search.depth.collapse import find_collapse
@@ -46,7 +46,7 @@ def efficiency(graph: Graph, rival: Graph | None) -> Verdict:
         compared = f"At this size, it is compared with {rival_name(rival.net)}"
         return Verdict("unknown", f"no theorem here follows this network as N grows. {compared}")
     if rival is not None and not is_shallow(rival):
-        if found := _inside(graph.net, rival.net):
+        if found := _inside(network_of(graph), network_of(rival)):
             width = max(found.network.channels)
             reason = f"for all weights, a width of {width:,} is enough for {rival_name(rival.net)}"
             return Verdict("none", reason, evidence=lambda: (found,))

@@ -8,10 +8,10 @@ from typing import Any, get_args, get_type_hints
 
 import numpy as np
 
+from expressive.checker.exact import digits, written
+from expressive.checker.graph.weights import Weights
 from expressive.checker.sizes.terms import Term
 from expressive.inputs.network import Network
-from expressive.inputs.values import digits, written
-from expressive.inputs.weights import Weights
 from expressive.search.bounds import Count
 from expressive.search.closed_form import sympy_text
 

@@ -8,9 +8,9 @@ from itertools import islice
 from math import ceil, log, prod
 
 from expressive.analysis.best_rank import structural_upper
-from expressive.graph.graph import Graph
-from expressive.inputs.partition import Rows
-from expressive.inputs.weights import Weights
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.weights import Weights
 from expressive.numerics.compress import ALWAYS_EXACT, Compressed, compress, is_multiaffine
 from expressive.numerics.cost import TooCostly, is_runnable, products
 from expressive.numerics.entries import fits_whole, sample

@@ -7,15 +7,14 @@ from typing import Any
 
 from expressive.analysis.best_rank import best_rank
 from expressive.analysis.encoding import encode
-from expressive.architectures.build import build
-from expressive.graph.chain import Chain
-from expressive.graph.graph import Graph
+from expressive.checker import VERSION
+from expressive.checker.graph.graph import Graph, build
+from expressive.checker.graph.partition import Rows
+from expressive.checker.legacy.old_chain import Chain
 from expressive.inputs.network import Network
-from expressive.inputs.partition import Rows
 from expressive.search.depth.family import Stack, family_of
 from expressive.search.depth.growth import find_growth
 from expressive.search.placement import layer_by_layer
-from expressive.views.survey_file import VERSION
 
 Json = dict[str, Any]
 
@@ -46,7 +45,7 @@ class Migration:
         self.proved_again: set[str] = set()
         self.doubt: str | None = None  # Why a verdict in the statement may be false.
         self._old, self._cautious = old, cautious
-        self._lower_bounds: dict[tuple[Network, Rows], list[Json]] = {}
+        self._lower_bounds: dict[tuple[object, Rows], list[Json]] = {}
         self.certificate = old | {
             "version": VERSION,
             "statement": self._statement(old["statement"]),

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from expressive.analysis.result import Result
 from expressive.analysis.spectrum import side_inputs
+from expressive.checker.graph.partition import Rows
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network
-from expressive.inputs.partition import Rows, partition_name
+from expressive.inputs.partition import partition_name
 from expressive.inputs.templates import Templates
 from expressive.running.progress import Progress
 

@@ -9,9 +9,9 @@ from expressive.analysis import trials
 from expressive.analysis.polynomial_rank import polynomial_constructions, polynomial_upper
 from expressive.analysis.smooth_limits import smooth_limits
 from expressive.analysis.triangular_rank import plans, triangular_bound
-from expressive.graph.chain import Chain, is_circuit
-from expressive.graph.graph import Graph
-from expressive.inputs.partition import Rows
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
+from expressive.checker.legacy.old_chain import Chain, is_circuit
 from expressive.numerics.cost import TooCostly, work_scale
 from expressive.numerics.entries import fits_whole
 from expressive.numerics.sampling import integer_weights

@@ -7,11 +7,11 @@ from itertools import product
 from typing import Any
 
 from expressive.analysis.result import Result
+from expressive.checker.exact import Number, simplest
+from expressive.checker.operators.operator import Operator
+from expressive.checker.operators.terms import ON_NUMBERS, Term, compute
 from expressive.errors import ExpressiveError
-from expressive.inputs.expression import Term, compute
-from expressive.inputs.laws import POOLING_LAWS, violation
-from expressive.inputs.operators import Operator
-from expressive.inputs.values import Number
+from expressive.search.violations import POOLING_LAWS, violation
 
 # The two sides of each law, and the number of arguments.
 _SIDES: dict[str, tuple[Callable[..., tuple[Number, Number]], int]] = {
@@ -73,7 +73,7 @@ def _violation(law: str, term: Term) -> Violation | None:
     sides, count = _SIDES[law]
 
     def g(a: Any, b: Any) -> Any:
-        return compute(term, {"a": a, "b": b})
+        return compute(term, {"a": a, "b": b}, ON_NUMBERS, simplest)
 
     def broken(numbers: tuple[Number, ...]) -> Violation | None:
         left, right = sides(g, *numbers[:count])

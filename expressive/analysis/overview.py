@@ -6,9 +6,8 @@ from expressive.analysis.depth import Depth, depth_efficiency
 from expressive.analysis.rank import Rank, rank
 from expressive.analysis.result import Proof, Result, Statement, conjoin
 from expressive.analysis.universality import Universality, universality
-from expressive.architectures.build import build
-from expressive.graph.graph import Graph
-from expressive.inputs.network import Network
+from expressive.checker.graph.graph import Graph, build
+from expressive.inputs.network import Network, network_of
 from expressive.inputs.partition import named_partitions
 from expressive.search.bounds import DEFAULT_EFFORT, Effort, Evidence
 
@@ -45,4 +44,6 @@ def analyze(graph: Graph, effort: Effort = DEFAULT_EFFORT) -> Analysis:
     """Universality is about all the scores together. Ranks and depth are about one alone."""
     alone = build(graph.net.one_score())
     ranks = {name: rank(alone, rows, effort=effort) for name, rows in named_partitions(graph.net).items()}
-    return Analysis(graph.net, universality(graph, effort), depth_efficiency(alone, effort=effort), ranks)
+    return Analysis(
+        network_of(graph), universality(graph, effort), depth_efficiency(alone, effort=effort), ranks
+    )

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from math import log2
 
-from expressive.graph.graph import Graph
-from expressive.inputs.partition import Rows
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
 from expressive.search.bounds import Bound
 from expressive.search.rank.activated import activated_lower, activated_upper, before_activation
 from expressive.search.rank.gram import gram_bound

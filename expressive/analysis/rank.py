@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from expressive.analysis.result import Proof, Result, Statement, WithFormula
-from expressive.graph.graph import Graph
-from expressive.inputs.network import Network
-from expressive.inputs.partition import Rows
-from expressive.inputs.weights import Weights
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.weights import Weights
+from expressive.inputs.network import Network, network_of
 from expressive.search.bounds import DEFAULT_EFFORT, Bracket, Count, Effort, Probable
 from expressive.search.closed_form import Formula
 
@@ -75,7 +75,7 @@ def rank(graph: Graph, rows: Rows, weights: Weights | None = None, effort: Effor
 def rank_result(graph: Graph, rows: Rows, bracket: Bracket, weights: Weights | None = None) -> Rank:
     lower, upper = bracket.lower, bracket.upper
     return Rank(
-        network=graph.net,
+        network=network_of(graph),
         rows=rows,
         of="weights" if weights is not None else "almost-all" if graph.is_polynomial else "best",
         lower=lower.value,

@@ -6,11 +6,12 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from expressive.analysis.best_rank import best_rank
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
+from expressive.checker.graph.partition import Rows
+from expressive.checker.wiring.nodes import Shape
 from expressive.errors import ExpressiveError
-from expressive.inputs.layers import Shape
 from expressive.inputs.network import Network
-from expressive.inputs.partition import Rows, named_partitions
+from expressive.inputs.partition import named_partitions
 
 Law = Literal["bounded", "boundary", "area"]
 

@@ -9,14 +9,14 @@ from expressive.analysis import dimension as on_grid
 from expressive.analysis.best_rank import best_rank
 from expressive.analysis.given_rank import given_rank
 from expressive.analysis.rank import Rank, rank_result
+from expressive.checker.description.keys import MAX_TEMPLATES
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.weights import Weights
+from expressive.checker.legacy.old_chain import is_circuit
 from expressive.errors import ExpressiveError
-from expressive.graph.chain import is_circuit
-from expressive.graph.graph import Graph
-from expressive.inputs.keys import MAX_TEMPLATES
-from expressive.inputs.network import Network
-from expressive.inputs.partition import Rows
+from expressive.inputs.network import Network, network_of
 from expressive.inputs.templates import Templates
-from expressive.inputs.weights import Weights
 from expressive.numerics.cost import work_scale
 from expressive.numerics.sampling import integer_weights
 from expressive.search.bounds import Bound, Bracket, Effort
@@ -65,7 +65,7 @@ _TOO_MANY = f"the count of the score's monomials has more than {MOST_BITS:,} bit
 
 
 def _real(graph: Graph) -> Network:
-    return graph.net.replace(inputs="real")
+    return network_of(graph).replace(inputs="real")
 
 
 def _upper(graph: Graph, rows: Rows) -> Bound:

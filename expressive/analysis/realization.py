@@ -7,13 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from expressive.analysis.result import ANSWERED, REFUTED, UNDECIDED, Proof, Result, Statement, decided
-from expressive.architectures.build import build, build_chain
+from expressive.checker.description.keys import MAX_CHANNELS
+from expressive.checker.graph.graph import Graph, build
+from expressive.checker.graph.weights import Weights
+from expressive.checker.legacy.old_chain import Chain, build_chain
 from expressive.errors import ExpressiveError
-from expressive.graph.chain import Chain
-from expressive.graph.graph import Graph
-from expressive.inputs.keys import MAX_CHANNELS
-from expressive.inputs.network import Network
-from expressive.inputs.weights import Weights
+from expressive.inputs.network import Network, network_of
 from expressive.numerics.arithmetic import EXACT
 from expressive.numerics.forward import scores
 from expressive.numerics.rational import rationals
@@ -79,28 +78,28 @@ def realize(graph: Graph, tensor: NDArray[Any], seed: int = 0, narrow: bool = Fa
     exact = rationals(tensor)
     obstacle = separated_collision(graph, tensor) or needed_interaction(graph, exact)
     if obstacle is not None:
-        return Realization(False, graph.net, None, None, _contradiction(obstacle), tensor, obstacle)
+        return Realization(False, network_of(graph), None, None, _contradiction(obstacle), tensor, obstacle)
     if not isinstance(graph, Chain):
         return _by_indicators(graph, tensor, narrow)
     blueprint = construct(graph, exact) or search(graph, exact, seed)
     if blueprint is None or max(needed := blueprint.channels(graph)) > MAX_CHANNELS:
         reason = "no construction within the size limits gives this tensor, and no invariant forbids it"
-        return Realization(None, graph.net, None, None, reason, tensor)
+        return Realization(None, network_of(graph), None, None, reason, tensor)
     wide = build_chain(graph.net.with_channels(list(needed if narrow else map(max, needed, graph.channels))))
     weights = blueprint.weights(wide)
     _spot_check(wide, weights, tensor)
-    return Realization(True, wide.net, weights, needed, blueprint.reason, tensor)
+    return Realization(True, network_of(wide), weights, needed, blueprint.reason, tensor)
 
 
 def _by_indicators(graph: Graph, tensor: NDArray[Any], narrow: bool) -> Realization:
     if (enough := indicators(graph)) is None:
         reason = "no construction fits this wiring, and no invariant forbids this tensor"
-        return Realization(None, graph.net, None, None, reason, tensor)
+        return Realization(None, network_of(graph), None, None, reason, tensor)
     needed = (enough.value,) * len(graph.net.channels)
     wide = build(graph.net.with_channels(list(needed if narrow else map(max, needed, graph.net.channels))))
     weights = indicator_weights(wide, tensor)
     _spot_check(wide, weights, tensor)
-    return Realization(True, wide.net, weights, needed, enough.reason, tensor)
+    return Realization(True, network_of(wide), weights, needed, enough.reason, tensor)
 
 
 def _contradiction(obstacle: Collision | Interaction) -> str:

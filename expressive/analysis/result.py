@@ -12,7 +12,6 @@ from expressive.errors import ExpressiveError, Notice
 from expressive.inputs.files import File
 from expressive.inputs.network import Network
 from expressive.inputs.outputs import write_json
-from expressive.inputs.partition import vertex_labels
 from expressive.search.bounds import Evidence
 from expressive.search.closed_form import ClosedForm, Formula, to_sympy
 
@@ -105,8 +104,8 @@ class Result:
         net: Network | None = getattr(self, "network", None)
         if net is not None and net.score:
             data["one_score"] = {"output": net.score.output, "of": net.score.of.outputs}
-        if net is not None and vertex_labels(net):
-            data["vertices"] = list(vertex_labels(net))
+        if net is not None and net.labels:
+            data["vertices"] = list(net.labels)
         return data
 
     def __str__(self) -> str:

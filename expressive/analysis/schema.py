@@ -17,17 +17,18 @@ from typing_extensions import TypedDict
 
 from expressive.analysis.encoding import TAGS
 from expressive.analysis.result import FORMAT, Proof, Statement
-from expressive.inputs import weights
-from expressive.inputs.keys import KEYS
+from expressive.checker import VERSION
+from expressive.checker.description.description import Description
+from expressive.checker.description.keys import KEYS
+from expressive.checker.graph import weights
 from expressive.inputs.network import Network
 from expressive.search.bounds import Evidence
-from expressive.views.survey_file import VERSION
 
 Schema = dict[str, Any]
 
 _NUMBER = {"type": ["integer", "string"], "pattern": "^-?[0-9]+(/[1-9][0-9]*)?$"}
 _NETWORK = {"type": "object", "propertyNames": {"enum": list(KEYS)}, "required": ["patches", "templates"]}
-_OPAQUE: dict[type, Schema] = {Network: _NETWORK, np.ndarray: {"type": "array"}}
+_OPAQUE: dict[type, Schema] = {Network: _NETWORK, Description: _NETWORK, np.ndarray: {"type": "array"}}
 _Index = Annotated[Any, WithJsonSchema({"type": ["integer", "null"]})]
 
 
@@ -96,7 +97,7 @@ def _subclasses(cls: type) -> list[type]:
 
 
 def certificate_schema() -> Schema:
-    for package in ("theorems", "analysis", "claims"):
+    for package in ("search", "analysis", "claims"):
         for module in walk_packages(
             import_module(f"expressive.{package}").__path__, f"expressive.{package}."
         ):

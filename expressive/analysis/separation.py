@@ -7,9 +7,10 @@ import numpy as np
 
 from expressive.analysis.best_rank import best_rank, structural_upper
 from expressive.analysis.nonlinear_rank import constructed_lower, expected_lower
-from expressive.graph.chain import Chain, is_tree
-from expressive.graph.graph import Graph
-from expressive.inputs.partition import Rows, named_partitions
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
+from expressive.checker.legacy.old_chain import Chain, is_tree
+from expressive.inputs.partition import named_partitions
 from expressive.search.bounds import Bound, Effort
 from expressive.search.depth.rival import Need, channels_needed, is_shallow
 from expressive.search.rank.restriction import inner_tree

@@ -4,10 +4,10 @@ from contextlib import suppress
 from functools import lru_cache
 
 from expressive.analysis.encoding import encode
+from expressive.checker.graph.graph import Graph
 from expressive.checker.legacy.core.lowering import lower
 from expressive.checker.legacy.core.reader import Rejected
 from expressive.checker.legacy.rules.limit import limit_of
-from expressive.graph.graph import Graph
 from expressive.search.rank.limit import Limiting, limits
 
 

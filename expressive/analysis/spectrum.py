@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from expressive.analysis.best_rank import structural_upper
 from expressive.analysis.result import Result
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.weights import Weights
 from expressive.errors import ExpressiveError
-from expressive.graph.graph import Graph
-from expressive.inputs.network import Network
-from expressive.inputs.partition import Rows
-from expressive.inputs.weights import Weights
+from expressive.inputs.network import Network, network_of
 from expressive.numerics.arithmetic import FLOATS, Arithmetic
 from expressive.numerics.cost import live_values, products, work_scale
 from expressive.numerics.forward import submatrix
@@ -79,7 +79,7 @@ def spectrum(
     values = singular_values(matrix)
     tolerance = max(matrix.shape) * float(np.finfo(float).eps) if tolerance is None else tolerance
     return Spectrum(
-        network=graph.net,
+        network=network_of(graph),
         rows=rows,
         of=of,
         arithmetic="floating point",
@@ -99,7 +99,9 @@ def _error(rival: Graph, rows: Rows, values: tuple[float, ...], whole: bool) -> 
     error, norm = (
         float(np.hypot.reduce(values[min(first, len(values)) :], initial=0.0)) for first in (rank, 0)
     )
-    return ShallowError(rival.net, rival.net.channels[0], rank, error, error / (norm or 1) if whole else None)
+    return ShallowError(
+        network_of(rival), rival.net.channels[0], rank, error, error / (norm or 1) if whole else None
+    )
 
 
 def _matrix(

@@ -11,10 +11,9 @@ import numpy as np
 from expressive.analysis.distributions import random_values
 from expressive.analysis.drawn_rank import drawn_ranks, first_side, settles_all, settles_low_ranks
 from expressive.analysis.result import Result
-from expressive.architectures.build import build
-from expressive.graph.graph import Graph
-from expressive.inputs.network import Network
-from expressive.inputs.partition import Rows
+from expressive.checker.graph.graph import Graph, build
+from expressive.checker.graph.partition import Rows
+from expressive.inputs.network import Network, network_of
 from expressive.running.executor import Workers
 from expressive.running.progress import Progress
 from expressive.search.bounds import DEFAULT_EFFORT, MAX_SIDE, Count, Effort
@@ -85,7 +84,7 @@ def survey(
     save: Callable[[Tally], None] | None = None,
 ) -> Survey:
     """Run trials 0, 1, ... in order, going on from those `done`. `save` sees the tally of each prefix."""
-    plan, tally = Plan(graph.net, rows, distribution, effort), done or Tally()
+    plan, tally = Plan(network_of(graph), rows, distribution, effort), done or Tally()
     batches = _batches(graph, first_side(graph, rows, effort), tally.counts.total(), trials)
     for batch in (workers or Workers(1)).map(partial(_run, plan), batches):
         tally += batch

@@ -8,11 +8,11 @@ import numpy as np
 from expressive.analysis import model_spectrum
 from expressive.analysis.result import Proof, Result, Statement
 from expressive.analysis.spectrum import affordable_side, float_entries, side_inputs, singular_values
-from expressive.graph.graph import Graph
-from expressive.inputs.network import Network
-from expressive.inputs.partition import Rows
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.weights import Weights
+from expressive.inputs.network import Network, network_of
 from expressive.inputs.templates import Templates
-from expressive.inputs.weights import Weights
 from expressive.search.bounds import DEFAULT_EFFORT, Bound, Count, Effort
 from expressive.search.rank import ball_minor
 from expressive.search.rank.minor_templates import TemplateValues, exact_values, on_templates, template_minor
@@ -95,7 +95,7 @@ def template_rank(
     bound = template_minor(graph, weights, templates, rows, left, right, effort.seed)
     upper = grid.templates ** min(counts)
     return TemplateRank(
-        network=graph.net,
+        network=network_of(graph),
         grid=grid.shape,
         block=templates.block,
         templates=grid.templates,

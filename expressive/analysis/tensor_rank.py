@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from expressive.analysis.result import Proof, Result, Statement
+from expressive.checker.graph.partition import Rows
 from expressive.inputs.network import Network
-from expressive.inputs.partition import Rows
 from expressive.numerics.arithmetic import EXACT
 from expressive.numerics.exact import integer_form
 from expressive.numerics.forward import matricize

@@ -6,12 +6,12 @@ from math import ceil, log
 
 import numpy as np
 
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.weights import Weights
+from expressive.checker.legacy.old_chain import is_circuit
 from expressive.errors import ExpressiveError
-from expressive.graph.chain import is_circuit
-from expressive.graph.graph import Graph
 from expressive.inputs.fingerprint import fingerprint
-from expressive.inputs.partition import Rows
-from expressive.inputs.weights import Weights
 from expressive.numerics.polynomial import score_size
 from expressive.numerics.primes import failure_bound, minor_bits, working_primes
 from expressive.numerics.sampling import integer_weights

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 
 from expressive.analysis.encoding import encode
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
 from expressive.checker.legacy.core import meter
 from expressive.checker.legacy.core.facts import Facts, RankAtLeast
 from expressive.checker.legacy.core.graph import Net
 from expressive.checker.legacy.core.lowering import lower
 from expressive.checker.legacy.core.reader import Rejected
+from expressive.checker.legacy.old_chain import Chain, is_tree
 from expressive.checker.legacy.rules import triangular as rule
-from expressive.graph.chain import Chain, is_tree
-from expressive.graph.graph import Graph
-from expressive.inputs.network import Network
-from expressive.inputs.partition import Rows
+from expressive.inputs.network import Network, network_of
 from expressive.search.bounds import Bound
 from expressive.search.rank.comparing.counts import count_plans
 from expressive.search.rank.comparing.head import head_plan
@@ -72,7 +72,7 @@ def triangular_bound(graph: Graph, rows: Rows, beaten: int = 0) -> Bound | None:
         if failures[plan.reason] >= _MOST_FAILURES:
             continue
         plan = plan._replace(write=cache(plan.write))
-        rank = plan.rank if plan.certain else _confirmed(graph.net, plan, budget)
+        rank = plan.rank if plan.certain else _confirmed(network_of(graph), plan, budget)
         failures[plan.reason] += rank < plan.rank
         if rank > beaten:
             best, beaten = _bound(graph, plan, rank), rank

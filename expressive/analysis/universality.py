@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from expressive.analysis.result import ANSWERED, UNDECIDED, Proof, Result, Statement, WithFormula, decided
-from expressive.graph.chain import Chain, is_circuit, is_tree
-from expressive.graph.graph import Graph
-from expressive.inputs.network import Network
+from expressive.checker.graph.graph import Graph
+from expressive.checker.legacy.old_chain import Chain, is_circuit, is_tree
+from expressive.inputs.network import Network, network_of
 from expressive.search.bounds import DEFAULT_EFFORT, Count, Effort, Evidence, Probable
 from expressive.search.closed_form import Formula
 from expressive.search.dimension.scaling import dimension_bound, freedom
@@ -94,7 +94,7 @@ def universality(graph: Graph, effort: Effort = DEFAULT_EFFORT, widths: bool = T
         given = _too_narrow(graph) if widths else Finding(None, "not asked")
     least = _least_width(graph, effort) if widths and enough else None
     return Universality(
-        network=graph.net,
+        network=network_of(graph),
         universal=verdict.holds,
         channels=enough.value if enough else None,
         reason=verdict.reason,

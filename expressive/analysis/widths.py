@@ -13,12 +13,11 @@ from expressive.analysis.best_rank import structural_upper
 from expressive.analysis.realization import Realization, realize
 from expressive.analysis.result import Proof, Result, Statement
 from expressive.analysis.tensor_rank import largest_minor, whole_numbers
-from expressive.architectures.build import build
-from expressive.graph.chain import Chain, is_tree
-from expressive.graph.graph import Graph
+from expressive.checker.graph.graph import Graph, build
+from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.weights import Weights
+from expressive.checker.legacy.old_chain import Chain, is_tree
 from expressive.inputs.network import Network
-from expressive.inputs.partition import Rows
-from expressive.inputs.weights import Weights
 from expressive.numerics.arithmetic import EXACT
 from expressive.numerics.primes import working_prime
 from expressive.search.bounds import DEFAULT_EFFORT, Count, Effort

@@ -8,10 +8,11 @@ from typing import Any
 from expressive.analysis import allocation
 from expressive.api.inputs import certified, effort, network
 from expressive.api.question import Flag, Saved, Topic, question
+from expressive.checker.graph.partition import Rows
 from expressive.errors import ExpressiveError, at
 from expressive.inputs.network import Network
 from expressive.inputs.outputs import write_file
-from expressive.inputs.partition import Rows, named_partitions, read_rows
+from expressive.inputs.partition import named_partitions, read_rows
 from expressive.inputs.values import keyword, listed, whole
 from expressive.views import plots
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from expressive.api.inputs import certified, effort, network
 from expressive.api.question import Flag, Saved, Topic, question
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.errors import ExpressiveError, at
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ from expressive.analysis import counterexample as refuting, depth
 from expressive.analysis.up_to_factor import depth_of_model
 from expressive.api.inputs import certified, effort, graph_of, network, network_up_to_factor
 from expressive.api.question import Saved, Topic, question
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.errors import at
 from expressive.inputs.files import has_suffix
-from expressive.inputs.network import Network
+from expressive.inputs.network import Network, network_of
 from expressive.inputs.partition import read_rows
 
 
@@ -42,7 +42,7 @@ def depth_efficiency(
     """
     described, scaled = network_up_to_factor(net, keys)
     graph = build(described.one_score())
-    chosen = None if rows is None else read_rows(graph.net, rows)
+    chosen = None if rows is None else read_rows(network_of(graph), rows)
     found = depth.depth_efficiency(graph, _rival(rival), effort(max_side, seed), chosen)
     return certified(depth_of_model(found) if scaled else found, certificate)
 

@@ -10,11 +10,12 @@ from typing import Any
 from expressive.api.inputs import with_weights
 from expressive.api.models import is_model
 from expressive.api.question import Flag, Saved, Topic, guarded, question
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.weights import Weights
 from expressive.errors import ExpressiveError, at, optional
-from expressive.graph.graph import Graph
 from expressive.inputs.files import read_data
+from expressive.inputs.network import network_of
 from expressive.inputs.outputs import write_file
-from expressive.inputs.weights import Weights
 from expressive.interop.export import Export, lower, read_dtype, rounding_note
 
 
@@ -107,4 +108,4 @@ def to_torch(
     program = lower(graph, given, read_dtype(dtype), for_torch=True)
     if program.rounded.inexact:
         warnings.warn(rounding_note(program.rounded.inexact, read_dtype(dtype)), stacklevel=2)
-    return NetworkModule(graph.net, given, program)
+    return NetworkModule(network_of(graph), given, program)

@@ -7,15 +7,14 @@ from typing import Any, TypeVar
 
 from expressive.analysis.result import Result
 from expressive.api.models import is_model, read_model, told_model
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import Graph, build
+from expressive.checker.graph.weights import Weights, dense
 from expressive.errors import ExpressiveError, Notice, at, quoted
-from expressive.graph.graph import Graph
 from expressive.inputs.files import File
 from expressive.inputs.idle_keys import idle_keys
-from expressive.inputs.network import Network, overridden
+from expressive.inputs.network import Network, network_of, overridden
 from expressive.inputs.values import whole
 from expressive.inputs.weight_files import read_weights
-from expressive.inputs.weights import Weights, dense
 from expressive.interop.model import Model
 from expressive.running.executor import Workers
 from expressive.search.bounds import Effort
@@ -100,7 +99,7 @@ def with_weights(
     if weights is None:
         raise ExpressiveError("this needs weights. Give --weights FILE, or a model, which has its own.")
     given = read_model(weights).weights if is_model(weights) else weights
-    return graph, read_weights(given, graph.net, graph.slots)
+    return graph, read_weights(given, graph)
 
 
 def weighted(
@@ -114,7 +113,7 @@ def weighted(
         net, scaled = network_up_to_factor(source, keys, output)
         return build(net if scaled else net.one_score(_row(net, output))), None
     graph, read = with_weights(source, weights, keys, any_inputs=False)
-    net, row = graph.net, _row(graph.net, output)
+    net, row = network_of(graph), _row(network_of(graph), output)
     if net.outputs > 1:
         read = Weights((*read.matrices[:-1], (dense(read.at(-1, 0))[row : row + 1],)), read.F)
     return build(net.one_score(row)), read

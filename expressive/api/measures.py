@@ -8,10 +8,9 @@ from expressive.analysis import dimension as dimensions, real_inputs, spectrum a
 from expressive.analysis.distributions import DISTRIBUTIONS, random_weights, read_distribution
 from expressive.api.inputs import certified, effort, network, weighted, workers_of
 from expressive.api.question import Flag, Saved, Topic, question
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import Graph, build
 from expressive.errors import ExpressiveError, Notice, at
-from expressive.graph.graph import Graph
-from expressive.inputs.network import Network
+from expressive.inputs.network import Network, network_of
 from expressive.inputs.partition import read_rows
 from expressive.inputs.values import exact, listed, whole
 from expressive.running.progress import progress_bar
@@ -69,7 +68,10 @@ def survey(
     """
     graph, _ = weighted(net, keys, None)
     plan = surveys.Plan(
-        graph.net, read_rows(graph.net, rows), read_distribution(distribution), effort(max_side, seed)
+        network_of(graph),
+        read_rows(network_of(graph), rows),
+        read_distribution(distribution),
+        effort(max_side, seed),
     )
     with at("trials"):
         trials = whole(trials, 1, MAX_TRIALS)
@@ -157,7 +159,7 @@ def spectrum(
         )
     return spectra.spectrum(
         graph,
-        read_rows(graph.net, "even-odd" if rows is None else rows),
+        read_rows(network_of(graph), "even-odd" if rows is None else rows),
         random_weights(graph, name, limits.seed) if given is None else given,
         rivals,
         None if tolerance is None else float(exact(tolerance)),

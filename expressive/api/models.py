@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from expressive.api.question import Flag, Topic, question
-from expressive.architectures.build import build
+from expressive.checker.description.keys import MAX_CHANNELS, MAX_PATCHES
+from expressive.checker.graph.graph import build
+from expressive.checker.graph.weights import Weights
 from expressive.errors import ExpressiveError, at, optional, quoted
-from expressive.inputs.keys import KEYS, MAX_CHANNELS, spelled
+from expressive.inputs.keys import normalize_keys
 from expressive.inputs.values import extents
 from expressive.inputs.weight_files import read_weights
-from expressive.inputs.weights import Weights
 from expressive.interop import listener
 from expressive.interop.model import Model
 from expressive.interop.runtime import is_module, run_singly
@@ -51,7 +52,7 @@ def read_model(model: Any, input_shape: Any = None, **keys: Any) -> Model:
     """
     if not is_model(model):
         raise ExpressiveError(f"expected an .onnx file, an ONNX model or a module, found {quoted(model)}.")
-    keys = spelled(keys)
+    keys = normalize_keys(keys)
     place = model if isinstance(model, str | os.PathLike) else "the model"
     with at(place):
         output = keys.pop("outputs", None)
@@ -62,7 +63,7 @@ def read_model(model: Any, input_shape: Any = None, **keys: Any) -> Model:
 
     def load() -> Weights:
         with at(place):
-            return read.weights if net is read.network else read_weights(read.weights, net, build(net).slots)
+            return read.weights if net is read.network else read_weights(read.weights, build(net))
 
     changed = [key for key in keys if net.get(key) != read.network.get(key) and key != "name"]
     notes = [f"You changed {', '.join(changed)}, so the network is not the model's."] * bool(changed)
@@ -76,7 +77,7 @@ def _read(source: Any, input_shape: Any, output: Any, keys: Mapping[str, Any]) -
         if shape and len(shape) > 3:
             raise ExpressiveError("give the shape of one input, without the batch, such as (1, 28, 28).")
     with at("patches"):
-        patches = KEYS["patches"][0](keys["patches"]) if "patches" in keys else None
+        patches = extents(keys["patches"], 1, MAX_PATCHES) if "patches" in keys else None
     if is_module(source):
         from expressive.interop.torch_out import NetworkModule
 

@@ -7,7 +7,7 @@ from expressive.analysis import comparison, overview
 from expressive.analysis.up_to_factor import analysis_of_model
 from expressive.api.inputs import certified, effort, network_up_to_factor
 from expressive.api.question import Saved, Topic, question
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.errors import ExpressiveError
 from expressive.inputs.outputs import write_file
 from expressive.inputs.values import keyword, listed

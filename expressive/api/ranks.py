@@ -12,6 +12,7 @@ from expressive.api.models import is_model
 from expressive.api.question import Flag, Saved, Topic, question
 from expressive.api.tensors import tensor_rank
 from expressive.errors import ExpressiveError
+from expressive.inputs.network import network_of
 from expressive.inputs.outputs import as_path, protect_input, write_file
 from expressive.inputs.partition import read_rows
 
@@ -78,8 +79,8 @@ def rank(
     if real:
         from expressive.analysis.real_inputs import real_rank
 
-        return certified(real_rank(graph, read_rows(graph.net, rows), given, limits), certificate)
-    return certified(ranking.rank(graph, read_rows(graph.net, rows), given, limits), certificate)
+        return certified(real_rank(graph, read_rows(network_of(graph), rows), given, limits), certificate)
+    return certified(ranking.rank(graph, read_rows(network_of(graph), rows), given, limits), certificate)
 
 
 def _check_one_subject(

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from expressive.api.inputs import on_grid, weighted
 from expressive.api.question import Topic, question
+from expressive.checker.operators.operator import default_activation
 from expressive.errors import ExpressiveError, at
 from expressive.inputs import operators
 
@@ -79,7 +80,5 @@ def operator(pooling: str, activation: str | None = None) -> "OperatorLaws":
     with at("pooling"):
         pool = operators.pooling(pooling)
     with at("activation"):
-        given = (
-            operators.default_activation([pool]) if activation is None else operators.activation(activation)
-        )
+        given = default_activation([pool]) if activation is None else operators.activation(activation)
     return operator_laws(given, pool)

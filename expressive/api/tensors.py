@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import NDArray
 
 from expressive.api.inputs import graph_of
+from expressive.checker.graph.graph import Graph
 from expressive.errors import ExpressiveError
-from expressive.graph.graph import Graph
-from expressive.inputs.keys import spelled
-from expressive.inputs.network import overridden
+from expressive.inputs.keys import normalize_keys
+from expressive.inputs.network import network_of, overridden
 from expressive.inputs.partition import read_rows
 from expressive.inputs.tensor import check_buildable, read_tensor
 from expressive.search.bounds import Effort
@@ -22,10 +22,10 @@ def tensor_rank(net: Any, keys: Mapping[str, Any], tensor: Any, rows: Any, limit
     """`rank` for a tensor. Of the network, only the sizes matter."""
     from expressive.analysis import tensor_rank as ranking
 
-    if unused := [key for key in spelled(keys) if key not in ("patches", "templates")]:
+    if unused := [key for key in normalize_keys(keys) if key not in ("patches", "templates")]:
         raise ExpressiveError(f"a tensor's rank does not depend on a network. Leave out {unused[0]}.")
     graph, entries = graph_and_tensor(net, keys, tensor, check_buildable, pooling="product")
-    return ranking.tensor_rank(graph.net, entries, read_rows(graph.net, rows), limits)
+    return ranking.tensor_rank(network_of(graph), entries, read_rows(network_of(graph), rows), limits)
 
 
 def graph_and_tensor(

@@ -9,14 +9,16 @@ from expressive.analysis import model_spectrum as sampling
 from expressive.analysis.template_rank import TemplateRank, template_rank
 from expressive.api.inputs import weighted, with_weights
 from expressive.api.models import is_model
+from expressive.checker.description.keys import MAX_CHANNELS, MAX_PATCHES
+from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.weights import dense
+from expressive.checker.wiring.nodes import Shape
 from expressive.errors import ExpressiveError, at
-from expressive.inputs.keys import MAX_CHANNELS, MAX_PATCHES, spelled
-from expressive.inputs.layers import Shape
+from expressive.inputs.keys import normalize_keys
 from expressive.inputs.outputs import File, as_path, write_file
-from expressive.inputs.partition import Rows, named_partitions
+from expressive.inputs.partition import named_partitions
 from expressive.inputs.templates import Templates, read_templates
 from expressive.inputs.values import extents, listed, whole
-from expressive.inputs.weights import dense
 from expressive.interop.layout import Layout, layouts
 from expressive.interop.model import Model
 from expressive.interop.runtime import Runtime, is_module, runtime_of
@@ -76,7 +78,7 @@ def trained_spectrum(
     form = "" if out is None else as_path(out).suffix.lower().removeprefix(".")
     if out is not None and form not in plots.FORMATS:
         raise ExpressiveError(f"{out}: the name must end in .svg, .pdf or .png.")
-    runtime, ways = _runtime(source, weights, input_shape, spelled(keys))
+    runtime, ways = _runtime(source, weights, input_shape, normalize_keys(keys))
     layout, templates = _fitting(ways, template_file, block, seed)
 
     def scores(images: Array) -> Array:

@@ -8,7 +8,7 @@ from expressive.analysis.up_to_factor import universality_of_model
 from expressive.api.inputs import certified, effort, network_up_to_factor
 from expressive.api.question import Flag, Saved, Topic, question
 from expressive.api.tensors import graph_and_tensor
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.errors import Notice
 from expressive.inputs.outputs import write_json
 

@@ -7,9 +7,9 @@ from expressive.analysis.distributions import read_distribution
 from expressive.analysis.result import Result
 from expressive.api.inputs import on_grid, weighted
 from expressive.api.question import Flag, Saved, Topic, question
+from expressive.checker.description.keys import MAX_CHANNELS
 from expressive.errors import ExpressiveError, at, unknown
-from expressive.inputs.keys import MAX_CHANNELS
-from expressive.inputs.network import Network
+from expressive.inputs.network import Network, network_of
 from expressive.inputs.outputs import write_file
 from expressive.inputs.partition import read_rows
 from expressive.inputs.values import exact, keyword, listed, whole
@@ -81,7 +81,7 @@ def explore(
     graph, _ = weighted(source, rest, None)
     subject = Subject(
         graph,
-        read_rows(graph.net, rows),
+        read_rows(network_of(graph), rows),
         read_effort(max_side, seed),
         witness=witness,
         trials=_trials(trials),
@@ -161,7 +161,7 @@ def plot(
     with progress_bar("Drawing") as progress:
         subject = Subject(
             graph,
-            read_rows(graph.net, rows),
+            read_rows(network_of(graph), rows),
             read_effort(max_side, seed),
             given,
             witness,
@@ -180,7 +180,7 @@ def plot(
 
 def _check_flags_apply(figure: str, subject: Subject) -> None:
     """Refuse a flag that this figure would drop."""
-    net, is_histogram = subject.graph.net, figure == "histogram"
+    net, is_histogram = network_of(subject.graph), figure == "histogram"
     draws_weights = figure in ("spectrum", "matrix") and subject.weights is None and not subject.witness
     finds_rows = figure == "path" or (figure == "growth" and net.kind == "conv")
     dropped = {

@@ -59,9 +59,9 @@ def _claim(question: Question, net: Network) -> Claim:
             raise Rejected("for all sizes, a changed key cannot depend on the sizes")
         changed = {"rows": spelled_rows(net, keys.pop("rows"))} if "rows" in keys else {}
         other = net.replace(**keys)
-        changed |= {key: other.get(key, CHANGEABLE[key]) for key in CHANGEABLE if key in keys}
+        changed |= {key: other.get(key, CHANGEABLE[key]) for key in CHANGEABLE if key in keys}  # type: ignore[arg-type, misc]
         if other.get("activation") != net.get("activation"):
-            changed["activation"] = other["activation"]
+            changed["activation"] = other["activation"]  # type: ignore[assignment]
         spelt = ", ".join(f"{key}={value!r}" for key, value in changed.items())
         names[name] = Term(f"{variant.name}({spelt})" if spelt else name)
     where = question.where.root.substitute(names) if question.where else None

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from expressive.analysis.encoding import encode
 from expressive.analysis.result import Statement
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.weights import Weights
 from expressive.checker.legacy.core.lowering import lower as lower_network
 from expressive.checker.legacy.core.meter import Meter, TooLarge, metered
 from expressive.checker.legacy.core.reader import Rejected
 from expressive.checker.legacy.rules.box import ranks
 from expressive.claims import points
-from expressive.graph.graph import Graph
-from expressive.inputs.partition import Rows
-from expressive.inputs.weights import Weights
 from expressive.search.bounds import Bracket, Count, Effort
 from expressive.search.rank.minor import find_minor
 from expressive.search.rank.rank_box import RankBox, changes, inverted_minor, moved

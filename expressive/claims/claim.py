@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, get_args
 
+from expressive.checker.description.keys import KEYS
 from expressive.claims.language import OF_ROWS, OF_WEIGHTS, Formula, Variant, parse
 from expressive.claims.open_ranges import OpenCases, is_open, read_open_cases
 from expressive.claims.ranges import Cases, read_cases
 from expressive.errors import ExpressiveError, at, quoted, unknown
 from expressive.inputs.files import File, has_suffix, read_data
-from expressive.inputs.keys import KEYS
 from expressive.inputs.network import MAX_FILE_BYTES, Network, overridden
 from expressive.inputs.operators import pooling
 from expressive.inputs.values import keyword

@@ -16,7 +16,9 @@ def command(question: Question, case: Case, effort: Effort) -> str:
     keys = {key: value for key, value in case.network.items() if key != "name"}
     # A switch for each layer has no flag.
     unflagged = {
-        key: keys.pop(key) for key in list(keys) if isinstance(keys[key], list) and _switches(keys[key])
+        key: keys.pop(key)
+        for key in list(keys)
+        if isinstance(keys[key], list) and _switches(keys[key])  # type: ignore[arg-type]
     }
     rows = case.rows and (partition_name(case.network, case.rows) or case.rows)
     rival = json.dumps(question.rival.said) if isinstance(question.rival, Network) else question.rival

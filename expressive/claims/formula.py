@@ -24,7 +24,7 @@ from expressive.claims.judge import checked
 from expressive.claims.open_ranges import Ray, read_open_cases
 from expressive.claims.truth import evaluate
 from expressive.errors import ExpressiveError
-from expressive.inputs.keys import spelled
+from expressive.inputs.keys import normalize_keys
 from expressive.inputs.values import keyword, listed
 from expressive.search.closed_form import rewritten, to_latex, to_sympy
 from expressive.search.sizes.all_sizes import FAILURES, FamilyProof, bounds_of, progressions, prove_family
@@ -69,7 +69,7 @@ class RankFormula(Result):
 
 def rank_formula(keys: Mapping[str, Any], rows: Any) -> RankFormula:
     """Sizes that the keys leave out are symbols. Without `channels`, all layers have one width r."""
-    given = spelled(keys)
+    given = normalize_keys(keys)
     cases = read_open_cases(_symbolic_sizes(given) | given, rows, 1)
     # An open number of layers is tried at several values, and the first stands for all.
     rays = (

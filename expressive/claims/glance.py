@@ -5,7 +5,7 @@ from math import inf
 from expressive.analysis.best_rank import structural_upper
 from expressive.analysis.depth import rival_of
 from expressive.analysis.nonlinear_rank import constructed_lower
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.claims.claim import Question
 from expressive.claims.quantities import of_case
 from expressive.claims.ranges import Case

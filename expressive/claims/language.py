@@ -11,11 +11,11 @@ from itertools import pairwise
 from math import inf
 from typing import NamedTuple, NoReturn
 
+from expressive.checker.description.keys import KEYS
 from expressive.checker.sizes.terms import Term
 from expressive.claims.spans import Undefined
 from expressive.claims.truth import ARITHMETIC, COMPARISONS, FUNCTIONS, evaluate
 from expressive.errors import ExpressiveError, quoted, unknown
-from expressive.inputs.keys import KEYS
 from expressive.inputs.values import exact, refuse_thousands
 
 MAX_LENGTH = 1000

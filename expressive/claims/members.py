@@ -11,15 +11,15 @@ from dataclasses import dataclass
 from heapq import merge
 from itertools import islice
 
-from expressive.architectures.build import build
+from expressive.checker.description.keys import MAX_CHANNELS, MAX_PATCHES, MAX_TEMPLATES
+from expressive.checker.graph.graph import build
+from expressive.checker.legacy.old_chain import is_circuit
 from expressive.checker.sizes.family import Span
 from expressive.claims.claim import Question
 from expressive.claims.glance import seems_false
 from expressive.claims.open_ranges import OpenCases, Ray
 from expressive.claims.ranges import Case, Cases
 from expressive.errors import ExpressiveError
-from expressive.graph.chain import is_circuit
-from expressive.inputs.keys import MAX_CHANNELS, MAX_PATCHES, MAX_TEMPLATES
 from expressive.inputs.network import Network
 
 # Work is counted in small circuits. Any other network costs ten of them, and each 16 patches one more.

@@ -7,6 +7,7 @@ from itertools import product
 from math import prod
 from typing import Any
 
+from expressive.checker.description.keys import MAX_CHANNELS, MAX_TEMPLATES
 from expressive.checker.legacy.core.reader import Rejected
 from expressive.checker.sizes.family import Family, Span
 from expressive.checker.sizes.stacks import Stack
@@ -24,7 +25,7 @@ from expressive.claims.ranges import (
     written,
 )
 from expressive.errors import ExpressiveError, at
-from expressive.inputs.keys import MAX_CHANNELS, MAX_TEMPLATES, read_keys
+from expressive.inputs.keys import read_loose_keys
 from expressive.inputs.network import Network
 from expressive.inputs.partition import IMAGE_ONLY, read_rows, repeated_mask
 from expressive.inputs.values import keyword, whole
@@ -51,7 +52,7 @@ class Ray:
 
     def architecture(self, size: int, templates: int, widths: list[range], layers: int = 0) -> Architecture:
         keys = {**self.keys, "templates": templates} | ({self.grows: size} if self.grows else {})
-        window = read_keys({"window": keys.get("window", 2)})["window"]
+        window = read_loose_keys({"window": keys.get("window", 2)})["window"]
         on_image = keyword(self.rows) in IMAGE_ONLY or (isinstance(self.rows, str) and "/" in self.rows)
         if "patches" not in keys and on_image and isinstance(window, int):
             keys["window"] = f"{window}x{window}"
@@ -88,7 +89,7 @@ class Ray:
         if grows == "layers" and net.tree:
             grows, first = "patches", first + 1
         keys = {key: value for key, value in net.items() if key != "name"}
-        if isinstance(keys.get("window"), list) and net.shape[1:] and len({*map(str, keys["window"])}) == 1:
+        if isinstance(keys.get("window"), list) and net.shape[1:] and len({*map(str, keys["window"])}) == 1:  # type: ignore[arg-type]
             sides = {slide.size for slide in net.layers[0].window}
             keys["window"] = sides.pop() if len(sides) == 1 and "patches" not in self.keys else keys["window"]
         one_cell = net.kind == "conv" and net.shared and net.geometry == "recurrent"

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from expressive.graph.graph import Graph
-from expressive.inputs.values import Number
-from expressive.inputs.weights import Matrix, Sparse, Weights, dense
+from expressive.checker.exact import Number
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.weights import Matrix, Sparse, Weights, dense
 from expressive.numerics.arithmetic import EXACT
 from expressive.numerics.sampling import draw_weights, fill_weights, integer_weights
 

@@ -8,18 +8,17 @@ from typing import Any
 from expressive.analysis.rank import rank
 from expressive.analysis.real_inputs import real_dimension, real_rank
 from expressive.analysis.result import Proof, Statement
-from expressive.architectures import message_passing
-from expressive.architectures.build import build
+from expressive.checker.description.architectures.message_passing import MessagePassing
+from expressive.checker.graph.graph import Graph, build
+from expressive.checker.graph.partition import Rows
+from expressive.checker.legacy.old_chain import is_tree
 from expressive.claims.claim import Question
 from expressive.claims.language import EFFICIENCIES, OF_WEIGHTS
 from expressive.claims.ranges import Case
 from expressive.claims.truth import Range
 from expressive.claims.variants import changed, sizes_of
 from expressive.errors import ExpressiveError
-from expressive.graph.chain import is_tree
-from expressive.graph.graph import Graph
-from expressive.inputs.network import Network
-from expressive.inputs.partition import Rows
+from expressive.inputs.network import Network, network_of
 from expressive.search.bounds import Count, Effort
 from expressive.search.rank.cut import min_cut
 
@@ -104,16 +103,16 @@ def counted(graph: Graph, rows: Rows | None = None) -> Known:
     if rows is not None and not is_tree(graph):
         raise ExpressiveError("mincut is defined on trees, but this network's kernels or windows make none.")
     cut = min_cut(graph, rows).value if rows is not None and is_tree(graph) else None
-    proof = Proof(graph.net, SizesStatement(graph.parameters, rows, cut), ())
+    proof = Proof(network_of(graph), SizesStatement(graph.parameters, rows, cut), ())
     return Known(
         exactly(parameters=graph.parameters, **{} if cut is None else {"mincut": cut}), (lambda: proof,)
     )
 
 
 def _walk_index(net: Network, rows: Rows) -> Known:
-    if not isinstance(net.layout, message_passing.FrontEnd):
+    if not isinstance(net.architecture, MessagePassing):
         raise ExpressiveError("walk_index is defined on graph networks. Give the kind gnn, and its edges.")
-    walks = net.layout.walk_index(rows)
+    walks = net.architecture.walk_index(rows)
     return Known(exactly(walk_index=walks), (lambda: Proof(net, WalkIndexStatement(rows, walks), ()),))
 
 

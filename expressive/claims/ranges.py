@@ -11,11 +11,14 @@ from itertools import combinations, product
 from math import prod
 from typing import Any, NamedTuple
 
+from expressive.checker.description.keys import MAX_CHANNELS
+from expressive.checker.exact import digits
+from expressive.checker.graph.partition import Rows
 from expressive.errors import ExpressiveError, at, quoted
-from expressive.inputs.keys import MAX_CHANNELS, read_keys, spelled
+from expressive.inputs.keys import normalize_keys, read_loose_keys
 from expressive.inputs.network import Network
-from expressive.inputs.partition import Rows, named_partitions, read_rows
-from expressive.inputs.values import digits, keyword, listed, whole
+from expressive.inputs.partition import named_partitions, read_rows
+from expressive.inputs.values import keyword, listed, whole
 
 MAX_ARCHITECTURES = 4096
 ALL_ROWS_UP_TO = 10
@@ -83,7 +86,7 @@ def written(value: Any, depth: int = 0) -> str:
 
 def with_defaults(keys: Mapping[str, Any]) -> dict[str, Any]:
     """Where the edges, or the layers of a convolutional network, count the patches, they get no range."""
-    given = spelled(keys)
+    given = normalize_keys(keys)
     given.pop("name", None)
     sized = "edges" in given or ("layers" in given and keyword(given.get("kind", "conv")) == "conv")
     return {key: value for key, value in DEFAULT_RANGES.items() if not (sized and key == "patches")} | given
@@ -127,8 +130,8 @@ TOO_MANY = f"the ranges make more than {MAX_ARCHITECTURES:,} architectures, whic
 
 def read_architecture(keys: dict[str, Any], widths: list[range], rows: Any, layers: int) -> Architecture:
     # Any width that the groups and the heads divide will do until the real ones are set.
-    groups, heads = read_keys({key: keys.get(key, 1) for key in ("groups", "heads")}).values()
-    width = heads * (prod(set(groups)) if isinstance(groups, list) else groups)
+    groups, heads = read_loose_keys({key: keys.get(key, 1) for key in ("groups", "heads")}).values()
+    width = heads * (prod(set(groups)) if isinstance(groups, list) else groups)  # type: ignore[operator]
     net = Network(**keys | {"channels": [width] * len(widths) if widths[1:] else width})
     if len(net.layers) < layers:
         raise ExpressiveError(f"r{layers - 1} needs {layers} hidden layers, but there are {len(net.layers)}.")
@@ -160,7 +163,7 @@ def choices_of(key: str, value: Any) -> list[Any]:
         if key not in _NO_NUMBERS:
             choices = _limited(each for choice in choices for each in _expanded(choice))
     for choice in choices:
-        read_keys(_ANY_NETWORK | {key: choice})
+        read_loose_keys(_ANY_NETWORK | {key: choice})
     return choices
 
 

@@ -11,15 +11,16 @@ from expressive.analysis.counterexample import box_proof
 from expressive.analysis.depth import rival_of
 from expressive.analysis.rank import rank, rank_result
 from expressive.analysis.result import Proof
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.weights import Weights
 from expressive.claims import points
 from expressive.claims.boxes import BoxSearch, RankBoxStatement
 from expressive.claims.claim import EXTENTS, Extent, Question
 from expressive.claims.language import OF_WEIGHTS
 from expressive.claims.quantities import Known, depth, exactly
 from expressive.claims.truth import decide
-from expressive.graph.graph import Graph
-from expressive.inputs.partition import Rows
-from expressive.inputs.weights import Weights
+from expressive.inputs.network import network_of
 from expressive.search.bounds import Bound, Bracket, Effort
 from expressive.search.depth.box import find_region
 from expressive.search.depth.rival import is_shallow, one_channel_gives_zero
@@ -186,7 +187,7 @@ class Regions:
             )
         ):
             statement, box = grown.statement, grown.evidence
-            proof = Proof(self.graph.net, statement, (box, *self._bracket.upper.evidence()))
+            proof = Proof(network_of(self.graph), statement, (box, *self._bracket.upper.evidence()))
             known = self._with_rank(statement.lower, statement.upper, lambda: proof)
             shown = WeightBox(box.lower, box.upper, statement.patches)
             yield Region("positive-measure", known, lambda: grown.centre, shown)
@@ -199,6 +200,8 @@ class Regions:
         region = find_region(self.graph, rival.net) if rival and is_shallow(rival) else None
         if rival and region:
             everywhere = self._below(self._bracket.upper).known if self._ranked else self._trivial
-            known = everywhere & Known(exactly(shallow_channels=1), (lambda: box_proof(region, rival.net),))
+            known = everywhere & Known(
+                exactly(shallow_channels=1), (lambda: box_proof(region, network_of(rival)),)
+            )
             shown = WeightBox(*region.corners, self.graph.size * region.every_patch)
             yield Region("positive-measure", known, lambda: region.centre, shown)

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from expressive.analysis.result import ANSWERED, REFUTED, UNDECIDED, Proof, Result, decided
+from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.weights import Weights
 from expressive.claims.claim import Extent
 from expressive.claims.judge import Between, Outcome, Verdict
 from expressive.claims.regions import WeightBox
 from expressive.coq.coverage import Coverage
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network
-from expressive.inputs.partition import Rows
-from expressive.inputs.weights import Weights
 from expressive.search.sizes.all_sizes import FamilyProof
 
 _STATUS = {"holds": ANSWERED, "refuted": REFUTED, "undecided": UNDECIDED}

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import typer
 
 from expressive.api.question import Command, Flag, Saved
+from expressive.checker.description.keys import KEYS
 from expressive.errors import ExpressiveError, quoted
-from expressive.inputs.keys import KEYS
 
 # The arguments that mean the same in every question.
 _COMMON: dict[str, Flag | str] = {

@@ -6,16 +6,16 @@ The words and the propositions are the only part of an export that its reader mu
 from collections.abc import Iterator, Set
 from typing import Any, NamedTuple
 
-from expressive.architectures.build import build
+from expressive.checker.description.description import Description
+from expressive.checker.graph.graph import build
+from expressive.checker.graph.weights import Weights
 from expressive.coq import reach
 from expressive.coq.coverage import RULES
 from expressive.coq.tree import Tree, as_tree, listing, literal, refusal
 from expressive.coq.witnesses import box_terms, minor_term, search_minor
 from expressive.errors import ExpressiveError
-from expressive.inputs.network import Network
 from expressive.inputs.values import exact
 from expressive.inputs.weight_files import read_weights
-from expressive.inputs.weights import Weights
 
 RUN = "ltac:(by_computation)"
 WITH_F = "forall (R : realFieldType) (F : features R), invertible (templates net) F ->"
@@ -84,7 +84,7 @@ class Translation:
         )
 
     def read(self, weights: Any) -> Weights:
-        return read_weights(weights, self.tree.chain.net, self.tree.chain.slots)
+        return read_weights(weights, self.tree.chain)
 
     def reached(self, rows: Set[int], name: str, rank: int) -> str:
         """A proof that some weights reach the rank: by the library's rules, or else by a small minor."""
@@ -231,7 +231,7 @@ def _for_weights(of: str, words: str, proposition: str, theorem: str, arguments:
 
 
 def _tree(description: Any) -> Tree:
-    return as_tree(build(Network(**description)))
+    return as_tree(build(Description(**description)))
 
 
 def _rival(statement: Any) -> Tree:

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from expressive.checker.exact import digits
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.weights import Matrix, Weights, dense
+from expressive.checker.legacy.old_chain import Chain, is_tree
+from expressive.checker.operators.operator import Operator
 from expressive.errors import ExpressiveError
-from expressive.graph.chain import Chain, is_tree
-from expressive.graph.graph import Graph
-from expressive.inputs.operators import Operator
-from expressive.inputs.values import digits, exact
-from expressive.inputs.weights import Matrix, Weights, dense
+from expressive.inputs.values import exact
 
 # Coq counts patches and channels in unary, and reads large terms slowly.
 LIMITS = {"patches": 2048, "templates": 256, "channels in a layer": 4096, "hidden layers": 256}

@@ -8,8 +8,8 @@ from itertools import count
 import numpy as np
 
 from expressive.analysis.best_rank import best_rank
+from expressive.checker.graph.weights import Weights
 from expressive.coq.tree import MAX_WEIGHTS, Tree, fractions, literal, matrix_term, refusal, table
-from expressive.inputs.weights import Weights
 from expressive.numerics.exact import flint_integers, integer_form
 from expressive.numerics.forward import scores
 from expressive.numerics.modular import flint_mod, pivots_mod

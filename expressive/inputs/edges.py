@@ -19,6 +19,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from expressive.checker.described import Json
 from expressive.errors import ExpressiveError, Notice, at, quoted
 from expressive.inputs.files import File, has_suffix, read_bytes, read_data, read_text
 from expressive.inputs.values import exact, listed
@@ -52,7 +53,7 @@ class Edges:
     def named(self) -> NDArray[np.int64]:
         return np.union1d(self.pairs, self.alone)
 
-    def said(self) -> list[list[int]] | dict[str, object]:
+    def said(self) -> Json:
         """JSON data that reads back as this graph. A loop keeps a vertex that has no edge."""
         pairs: list[list[int]] = self.pairs.tolist()
         if self.labels:

@@ -5,12 +5,13 @@ from hashlib import sha256
 
 import numpy as np
 
-from expressive.inputs.network import Network
-from expressive.inputs.values import digits, exact
-from expressive.inputs.weights import Matrix, Sparse, Weights
+from expressive.checker.description.description import Description
+from expressive.checker.exact import digits
+from expressive.checker.graph.weights import Matrix, Sparse, Weights
+from expressive.inputs.values import exact
 
 
-def fingerprint(seed: int, net: Network, weights: Weights | None = None) -> int:
+def fingerprint(seed: int, net: Description, weights: Weights | None = None) -> int:
     """A seed that cannot be known before the network and the weights are.
 
     A failure bound assumes that the input was chosen without knowing the primes. From the seed alone, anyone

@@ -5,10 +5,11 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
+from expressive.checker.description.keys import KEYS
+from expressive.checker.graph.partition import Rows
 from expressive.errors import ExpressiveError
-from expressive.inputs.keys import KEYS
 from expressive.inputs.network import Network
-from expressive.inputs.partition import Rows, partition_name, typed_indices
+from expressive.inputs.partition import partition_name, typed_indices
 
 
 def typed(net: Network) -> dict[str, str | bool]:

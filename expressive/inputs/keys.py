@@ -1,154 +1,25 @@
-"""The one table of a network's keys: how each is read, its default, and what it means."""
+"""A network's keys as people write them, turned into the plain values that a description takes."""
 
-import re
-from collections.abc import Callable, Iterable, Mapping
-from functools import partial
-from math import prod
-from typing import Any, NamedTuple
+import json
+from collections.abc import Iterable, Mapping
 
-from expressive.errors import ExpressiveError, at, quoted, unknown
+import numpy as np
+
+from expressive.checker.description.architectures.layer_list import TABLE_KEYS
+from expressive.checker.description.forms import Choice, Form, Formula, Line, ListOf, Size, Switch, Whole
+from expressive.checker.description.keys import EACH_LAYER, KEYS, MAX_CHANNELS, read_keys
+from expressive.checker.description.trees import tree_tokens
+from expressive.checker.operators.operator import activation as plain_activation
+from expressive.errors import ExpressiveError, at, unknown
 from expressive.inputs import operators
-from expressive.inputs.edges import read_edges
 from expressive.inputs.values import extents, keyword, listed, switch, whole
 
-MAX_PATCHES = 2**18
-MAX_TEMPLATES = 2**12
-MAX_CHANNELS = 2**20
 
-GEOMETRIES = ("square", "mirror", "dilated", "recurrent")
-REQUIRED = ("patches", "templates", "channels", "pooling")
-# For each kind, the module of `expressive.architectures` that lays it out.
-KINDS = {"conv": "convolutional", "rnn": "recurrent", "attention": "attention", "gnn": "message_passing"}
-
-
-def _size(least: int, **words: object) -> Callable[[object], object]:
-    def read(value: object) -> object:
-        if keyword(value) in words:
-            return words[keyword(value)]
-        if words and keyword(value).isalpha():
-            raise unknown("size", value, [*words, "or a number"])
-        sizes = extents(value, least, MAX_PATCHES)
-        return sizes[0] if len(sizes) == 1 else sizes
-
-    return read
-
-
-def _patches(value: object) -> tuple[int, ...]:
-    shape = extents(value, 1, MAX_PATCHES)
-    if len(shape) > 2:
-        raise ExpressiveError("give N for a sequence, or [height, width] for an image.")
-    if prod(shape) > MAX_PATCHES:
-        raise ExpressiveError(f"{prod(shape):,} patches are past the limit of {MAX_PATCHES:,}.")
-    return shape
-
-
-def one_of(what: str, choices: Iterable[str]) -> Callable[[object], str]:
-    def read(value: object) -> str:
-        if keyword(value) not in choices:
-            raise unknown(what, value, choices)
-        return keyword(value)
-
-    return read
-
-
-def one_line(value: object) -> str:
-    # A no-break space, and the joiner inside an emoji, come with pasted text.
-    if not isinstance(value, str) or len(value) > 200 or not re.sub("[\xa0\u200d]", "", value).isprintable():
-        raise ExpressiveError(f"expected one line of at most 200 characters, found {quoted(value)}.")
-    return value
-
-
-_count = partial(whole, least=1, most=MAX_CHANNELS)
-
-
-def _as_given(value: object) -> object:
-    """The front end reads this key, since it needs the others to do so."""
-    return value
-
-
-class Key(NamedTuple):
-    """A row of the table. Flags, the explorer's controls and the certificate schema are made from these."""
-
-    read: Callable[[Any], Any]
-    default: Any
-    help: str
-    group: str = "Network"
-    each_layer: bool = False  # Whether it also takes a list, with one entry for each layer.
-
-    @property
-    def is_switch(self) -> bool:
-        return self.read is switch
-
-
-_layer_key = partial(Key, each_layer=True)
-_sliding_key = partial(Key, group="Convolutions", each_layer=True)
-
-KEYS: dict[str, Key] = {
-    "name": Key(one_line, None, "A name to show."),
-    "kind": Key(one_of("kind", KINDS), "conv", f"The architecture: {', '.join(KINDS)}. Default: conv."),
-    "patches": Key(_patches, None, "N, or an image such as 32x32."),
-    "templates": Key(
-        partial(whole, least=1, most=MAX_TEMPLATES), None, "M, the number of values that a patch takes."
-    ),
-    "inputs": Key(
-        one_of("inputs", ("grid", "real")), "grid", "grid, or real: a patch is any M numbers. Default: grid."
-    ),
-    "layers": Key(partial(whole, least=1, most=MAX_PATCHES), None, "The number of hidden layers."),
-    "shared": Key(switch, False, "All positions of a layer have the same weights."),
-    "tree": Key(_as_given, None, "A pooling tree such as [[0,1],2], in place of windows."),
-    "trees": Key(_as_given, None, "Several trees, which exchange channels at the nodes that they share."),
-    "geometry": Key(one_of("geometry", GEOMETRIES), "square", "square, mirror, dilated or recurrent."),
-    "outputs": Key(_count, 1, "The number of scores. Default: 1.", "Scores"),
-    "output_bias": Key(switch, None, "The score has a bias. Default: as the last layer.", "Scores"),
-    "output_activation": Key(
-        operators.output_activation,
-        None,
-        "An expression in z that is applied to the score, such as z**2.",
-        "Scores",
-    ),
-    "heads": Key(_count, 1, "The number of heads, which share the channels. Default: 1.", "Attention"),
-    "positions": Key(switch, True, "A learnt vector is added at each position. Default: yes.", "Attention"),
-    "causal": Key(switch, False, "A position attends only to itself and earlier ones.", "Attention"),
-    "embedding": Key(_count, None, "The rank of the embedding. Default: full.", "Attention"),
-    "edges": Key(
-        partial(read_edges, most=MAX_PATCHES), None, "Pairs such as 0-1,1-2, or an edge-list file.", "Graphs"
-    ),
-    "channels": _layer_key(_count, None, "One number, or one for each hidden layer: 4,4,2."),
-    "pooling": _layer_key(
-        operators.pooling, None, "product, max, average, sum, or an expression in a and b."
-    ),
-    "activation": _layer_key(
-        operators.activation,
-        None,
-        "linear, relu, gelu, tanh, ..., or an expression in z. Default: linear for product, else relu.",
-    ),
-    "window": _layer_key(
-        _size(1, **{"global": "global"}), 2, "One size, one for each layer, or global. Default: 2."
-    ),
-    "kernel": _sliding_key(
-        _size(1, full="full", none="none"), 1, "The convolution's size, or full. Default: 1."
-    ),
-    "stride": _sliding_key(_size(1), 1, "The convolution's stride. Default: 1."),
-    "padding": _sliding_key(
-        _size(0, same="same", valid=0), "same", "same, valid, or a number of zeros. Default: same."
-    ),
-    "dilation": _sliding_key(_size(1), 1, "The spacing of the kernel's taps. Default: 1."),
-    "groups": _sliding_key(_count, 1, "The number of channel groups. Default: 1."),
-    "bias": _sliding_key(switch, False, "Each channel has a bias."),
-    "pool_stride": _sliding_key(_size(1), None, "The windows' stride. Default: their size."),
-    "pool_padding": _sliding_key(_size(0), 0, "Empty cells around the windows' input. Default: 0."),
-    "short_windows": _sliding_key(switch, True, "Keep a last window that is short. Default: yes."),
-    "count_padding": _sliding_key(switch, False, "An average counts its padding."),
-    "layer": Key(_as_given, None, "Any wiring, as a JSON list of tables. In TOML, write [[layer]]."),
-}
-EACH_LAYER = tuple(name for name, key in KEYS.items() if key.each_layer)
-
-
-def spelled(keys: Mapping[Any, Any], known: Iterable[str] = KEYS) -> dict[str, Any]:
+def normalize_keys(keys: Mapping[str, object], known: Iterable[str] = KEYS) -> dict[str, object]:
     """The keys that have a value, under their plain spelling."""
-    plain: dict[str, Any] = {}
+    plain: dict[str, object] = {}
     for key, value in keys.items():
-        word = keyword(key).replace("-", "_")
+        word = key if key in known else keyword(key).replace("-", "_")
         if word not in known:
             raise unknown("key", key, known)
         if word in plain:
@@ -158,26 +29,107 @@ def spelled(keys: Mapping[Any, Any], known: Iterable[str] = KEYS) -> dict[str, A
     return plain
 
 
-def read_keys(given: Mapping[str, Any]) -> dict[str, Any]:
-    """The value of each given key. A `list` has one entry for each layer; anything else holds for all."""
-    keys = {}
-    for key, value in given.items():
-        read = KEYS[key].read
-        with at(key):
-            entries = listed(value) if KEYS[key].each_layer else None
-            if entries is not None and not 0 < len(entries) <= MAX_PATCHES:
-                raise ExpressiveError(f"a list has from 1 to {MAX_PATCHES:,} entries, one for each layer.")
-            keys[key] = read(value) if entries is None else [read(entry) for entry in entries]
-    return keys
+def read_loose_keys(keys: Mapping[str, object]) -> dict[str, object]:
+    """Some keys, read as a description would read them, though they need not make a network."""
+    return read_keys({name: plain_key(name, value) for name, value in keys.items() if name != "edges"})
 
 
-def of_layer(value: Any, layer: int) -> Any:
-    """A key's value in one layer. A list that is too short is reported once the layers are counted."""
-    return value[min(layer, len(value) - 1)] if isinstance(value, list) else value
+def plain_key(name: str, value: object) -> object:
+    """One key's value. Whatever is still wrong with it, the description will name."""
+    with at(name):
+        if name in _STRUCTURES:
+            return _STRUCTURES[name](value)
+        entries = listed(value) if name in EACH_LAYER else None
+        if entries is None:
+            return plain_value(KEYS[name].form, value)
+        return [plain_value(KEYS[name].form, entry) for entry in entries]
 
 
-def plain(value: Any) -> Any:
-    """A key's value as JSON data."""
-    if isinstance(value, list | tuple):
-        return [plain(entry) for entry in value]
-    return value.name if isinstance(value, operators.Operator) else value
+def plain_value(form: Form, value: object) -> object:
+    match form:
+        case Whole(least, most):
+            return whole(value, least, most or MAX_CHANNELS)
+        case Switch():
+            return switch(value)
+        case Choice():
+            return keyword(value) if keyword(value) in form.words else value
+        case Size():
+            return _size(form, value)
+        case Formula(operator):
+            return (operators.activation if operator is plain_activation else operators.pooling)(value).name
+        case ListOf(entry):
+            # A layer's name may hold a comma, so text is only split where the entries are no names.
+            entries = (
+                value
+                if isinstance(value, list | tuple)
+                else None
+                if isinstance(entry, Line)
+                else listed(value)
+            )
+            return [plain_value(entry, each) for each in ([value] if entries is None else entries)]
+    return value
+
+
+def _size(form: Size, value: object) -> int | str:
+    word = keyword(value)
+    if word in form.words:
+        return word
+    if word == "valid" and "same" in form.words:
+        return 0
+    if form.words and word.isalpha():
+        words = [*form.words, "valid"] if "same" in form.words else form.words
+        raise unknown("size", value, [*words, "or a number"])
+    first, *others = sizes = extents(value, form.least, form.most)
+    return "x".join(map(str, sizes)) if others else first
+
+
+def _tree(value: object) -> object:
+    """Nested lists of integers are left as they are. Anything else is written as their text."""
+    tokens = list(tree_tokens(value.tolist() if isinstance(value, np.ndarray) else value))
+    if all(type(token) is int or (isinstance(token, str) and token in ("[", "]")) for token in tokens):
+        return value.tolist() if isinstance(value, np.ndarray) else value
+    return " ".join(map(_tree_text, tokens))
+
+
+def _tree_text(token: object) -> str:
+    if isinstance(token, np.ndarray) and token.ndim:
+        return " ".join(map(_tree_text, tree_tokens(token.tolist())))
+    is_bracket = isinstance(token, str) and token in ("[", "]")
+    return str(token if is_bracket else whole(token, -(2**62), 2**62))
+
+
+def _trees(value: object) -> object:
+    trees = _from_json(value)
+    return [_tree(tree) for tree in trees] if isinstance(trees, list | tuple) else value
+
+
+def _tables(value: object) -> object:
+    tables = _from_json(value)
+    if not isinstance(tables, list | tuple) or not all(isinstance(table, Mapping) for table in tables):
+        return value
+    return [_table(index, table) for index, table in enumerate(tables)]
+
+
+def _table(index: int, table: Mapping[str, object]) -> dict[str, object]:
+    with at(f"table {index}"):
+        plain = normalize_keys(table, TABLE_KEYS)
+        for name, value in plain.items():
+            with at(name):
+                plain[name] = plain_value(TABLE_KEYS[name], value)
+    return plain
+
+
+def _from_json(value: object) -> object:
+    """A flag gives a list as JSON text."""
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except (ValueError, RecursionError):
+        return value
+
+
+_STRUCTURES = {
+    "kind": lambda value: keyword(value) or value,
+    "tree": _tree,
+    "trees": _trees,
+    "layer": _tables,
+}

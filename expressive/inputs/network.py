@@ -1,17 +1,21 @@
-"""A network: an architecture without weights."""
+"""A network as people give it: keys written loosely, a file, or a graph with labels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from math import prod
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, Self
 
+from expressive.checker.described import Json
+from expressive.checker.description import description
+from expressive.checker.description.description import Description
+from expressive.checker.description.forms import plain
+from expressive.checker.description.keys import KEYS, MAX_PATCHES
+from expressive.checker.graph.graph import Graph
 from expressive.errors import ExpressiveError, at
-from expressive.inputs.described import Described
-from expressive.inputs.edges import names_a_file
+from expressive.inputs.edges import Edges, names_a_file, on_patches, read_edges
 from expressive.inputs.files import File, read_data
-from expressive.inputs.keys import KEYS, read_keys, spelled
-from expressive.inputs.layers import Layer, Shape
-from expressive.inputs.layout import Layout, lay_out_network
-from expressive.inputs.tree import Tree
+from expressive.inputs.keys import normalize_keys, plain_key
+from expressive.inputs.values import extents
 
 MAX_FILE_BYTES = 4 * 2**20
 
@@ -23,53 +27,43 @@ class Score(NamedTuple):
     of: "Network"
 
 
-class Network(Described):
-    """An architecture, from the keys of the manual. It cannot be changed, but `replace` makes another.
+class Network(Description):
+    """An architecture without weights, from the keys of the manual. Each key is also an attribute.
 
-    `said` has the keys that were given. Attributes, equality and the mapping have them resolved, with
-    each default filled in. So a default follows the keys that it depends on:
+    A network cannot be changed, but `replace` makes another. `said` has the keys that were given.
+    Attributes, equality and the mapping have them resolved, so a default follows the keys that it depends on:
 
-    >>> net = Network(patches=8, templates=3, channels=3, pooling="max")
-    >>> net.channels, net["activation"]
-    ((3, 3, 3), 'relu')
-    >>> net.replace(pooling="product")["activation"]
+    >>> net = Network(patches="4x4", templates=3, channels=3, pooling="max")
+    >>> net.channels, net.activation
+    ((3, 3), 'relu')
+    >>> net.replace(pooling="product").activation
     'linear'
     """
 
-    layout: Layout
-    score: Score | None
-    name: str | None
-    kind: str
-    shape: Shape
-    size: int
-    templates: int
-    shared: bool
-    real: bool
-    geometry: str
-    outputs: int
-    output_bias: bool
-    tree: Tree | None
-    layers: tuple[Layer, ...]
-    channels: tuple[int, ...]
+    score: Score | None = None
+    labels: tuple[str, ...] = ()  # The user's name for each vertex of a graph, unless it is its number.
+    _edges: Edges | None = None  # As they were said, and whether `patches` was said beside them.
+    _patches_were_said = True
 
-    def __init__(self, **given: Any) -> None:
-        layout = lay_out_network(read_keys(spelled(given)))
-        names = ("name", "kind", "templates", "shared", "geometry", "outputs", "output_bias")
-        vars(self).update({name: layout.keys[name] for name in names})
-        vars(self).update(layout=layout, score=None, shape=layout.shape, size=layout.size, tree=layout.tree)
-        vars(self).update(layers=layout.layers, channels=layout.channels)
-        vars(self).update(real=layout.keys["inputs"] == "real")
+    def __init__(self, /, **keys: object) -> None:
+        given = normalize_keys(keys)
+        said = {name: plain_key(name, value) for name, value in given.items() if name != "edges"}
+        if "edges" in given:
+            said |= self._read_graph(given["edges"], said.get("patches"))
+        elif said.get("kind") == "gnn":
+            raise ExpressiveError("a graph network needs edges: pairs such as 0-1,1-2, or an edge-list file.")
+        super().__init__(**said)
 
-    def __setattr__(self, name: str, value: object) -> None:
-        raise AttributeError(f"a Network cannot be changed. Use replace({name}=...), which makes another.")
-
-    @property
-    def said(self) -> dict[str, Any]:
-        """The keys that were given, as JSON data. A network's file, flags and address are made of these."""
-        return self.layout.said()
+    def _read_graph(self, value: object, patches: object) -> dict[str, object]:
+        """The plain keys of a graph, whose labels stay here."""
+        with at("edges"):
+            edges = read_edges(value, MAX_PATCHES)
+        numbered = on_patches(edges, None if patches is None else prod(extents(patches, 1, MAX_PATCHES)))
+        vars(self).update(_edges=edges, _patches_were_said=patches is not None, labels=numbered.labels)
+        return {"edges": numbered.pairs.tolist(), "patches": patches or numbered.vertices or None}
 
     @classmethod
-    def load(cls, path: File, defaults: Mapping[str, Any] | None = None, /, **overrides: Any) -> "Network":
+    def load(cls, path: File, defaults: Mapping[str, object] | None = None, /, **overrides: object) -> Self:
         """The network in a TOML or JSON file. Its keys win over `defaults`, and `overrides` over both."""
         with at(path):
             keys = read_data(path, MAX_FILE_BYTES)
@@ -81,63 +75,64 @@ class Network(Described):
         with at(f"{path}, with {', '.join(overrides)} overridden" if overrides else path):
             return cls(**overridden(overridden(defaults or {}, keys), overrides))
 
-    def replace(self, **changes: Any) -> "Network":
+    @property
+    def said(self) -> dict[str, Json]:
+        """The keys that were given, as JSON data. A network's file, flags and address are made of these."""
+        said = self._said_but_edges()
+        return said | {"edges": self._edges.said()} if self._edges else said
+
+    def _said_but_edges(self) -> dict[str, Json]:
+        said = super().said
+        return said if self._patches_were_said else {name: said[name] for name in said if name != "patches"}
+
+    def replace(self, **changes: object) -> Self:
         """The network with some keys changed. None restores a key's default."""
-        kept = {key: value for key, value in self.said.items() if key not in changes}
-        changed = Network(**overridden(kept, changes))
+        said: dict[str, object] = {**self._said_but_edges(), "edges": self._edges}  # A graph is read once.
+        changed = type(self)(
+            **overridden({name: said[name] for name in said if name not in changes}, changes)
+        )
         vars(changed)["score"] = None if "outputs" in changes else self.score
         return changed
 
-    def one_score(self, output: int = 0) -> "Network":
+    def one_score(self, output: int = 0) -> Self:
         """The network that computes one of these scores alone. It remembers that, so that answers say it."""
-        if self.outputs == 1:
-            return self
-        alone = self.replace(outputs=1)
-        vars(alone)["score"] = Score(output, self)
+        alone = super().one_score()
+        if alone is not self:
+            vars(alone)["score"] = Score(output, self)
         return alone
-
-    def on_grid(self) -> "Network":
-        """The same network, with templates for its inputs."""
-        return self.replace(inputs=None) if self.real else self
-
-    def with_channels(self, channels: int | Sequence[int]) -> "Network":
-        """The network with other widths: one for all hidden layers, or one for each."""
-        return self.replace(**self.layout.with_channels(channels))
-
-    @property
-    def patches(self) -> int | Shape:
-        """N for a sequence, (height, width) for an image. `size` is always N."""
-        return self.size if len(self.shape) == 1 else self.shape
-
-    def describe(self) -> dict[str, Any]:
-        """The resolved keys, as results and certificates hold them."""
-        return self.layout.describe()
 
     def __eq__(self, other: object) -> bool:
         return super().__eq__(other) is True and self.score == getattr(other, "score", self.score)
 
-    def __hash__(self) -> int:
-        return hash((self.shape, self.templates, self.channels))
-
-    def __repr__(self) -> str:
-        return f"Network({', '.join(f'{key}={value!r}' for key, value in self.said.items())})"
+    __hash__ = Description.__hash__
 
 
-def overridden(keys: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
-    """Merge two descriptions. A new `tree` displaces an old `window`, and the reverse."""
-    old, new = (spelled(each.said if isinstance(each, Network) else each) for each in (keys, overrides))
-    if "tree" in new or "trees" in new or new.get("geometry") == "recurrent":
-        old = {key: value for key, value in old.items() if key not in ("window", "geometry")}
-    if "window" in new or "geometry" in new:
-        old.pop("tree", None)
-    if isinstance(tables := old.get("layer"), list | tuple) and tables and "layer" not in new:
-        for key in new.keys() - {"name"}:
-            if all(isinstance(table, Mapping) and key in table for table in tables):
-                raise ExpressiveError(f"every layer table sets its own {key}, so change it in the tables.")
-    return old | new
+def _key_as_attribute(name: str) -> property:
+    def value(net: Network) -> Json:
+        resolved = net[name] if name in net else plain(net.architecture.resolved()[name])
+        return tuple(resolved) if isinstance(resolved, list) else resolved
+
+    return property(value, doc=KEYS[name].help)
 
 
-def is_output(data: Any) -> bool:
+for _name in KEYS.keys() - set(dir(Network)):
+    setattr(Network, _name, _key_as_attribute(_name))
+
+
+def network_of(graph: Graph) -> Network:
+    """A graph's description, as a network that a user can go on with."""
+    return graph.net if isinstance(graph.net, Network) else Network(**graph.net.said)
+
+
+def overridden(keys: Mapping[str, object], overrides: Mapping[str, object]) -> dict[str, object]:
+    """Merge two sets of keys as people write them. A network stands for what was said of it."""
+    old, new = (
+        normalize_keys(each.said if isinstance(each, Description) else each) for each in (keys, overrides)
+    )
+    return description.overridden(old, new)
+
+
+def is_output(data: object) -> bool:
     """Whether this is a command's `--json` output or a certificate: its network is under `network`."""
     if not (isinstance(data, dict) and isinstance(data.get("network"), dict)):
         return False

@@ -10,20 +10,20 @@ from typing import Any
 
 import numpy as np
 
+from expressive.checker.description.description import Description
+from expressive.checker.description.trees import new_patch
+from expressive.checker.graph.partition import Rows
 from expressive.errors import ExpressiveError, at, quoted, unknown
-from expressive.inputs.edges import Edges, whole_number
+from expressive.inputs.edges import whole_number
 from expressive.inputs.files import NUMPY_FILES, File, has_suffix, read_array, read_data, read_text
 from expressive.inputs.masks import marked, marked_in_text
 from expressive.inputs.network import Network
-from expressive.inputs.tree import new_patch
-from expressive.inputs.values import keyword, listed, refuse_thousands
-
-Rows = tuple[int, ...]
+from expressive.inputs.values import keyword, listed, refuse_thousands, whole
 
 IMAGE_ONLY = ("top-bottom", "checkerboard")
 
 
-def named_partitions(net: Network) -> dict[str, Rows]:
+def named_partitions(net: Description) -> dict[str, Rows]:
     """The partitions that have a name for this network."""
     index = np.arange(net.size)
     down, across = np.divmod(index, net.shape[-1])
@@ -33,18 +33,8 @@ def named_partitions(net: Network) -> dict[str, Rows]:
     return {name: tuple(index[mask].tolist()) for name, mask in masks.items()}
 
 
-def partition_name(net: Network, rows: Rows) -> str | None:
+def partition_name(net: Description, rows: Rows) -> str | None:
     return next((name for name, named in named_partitions(net).items() if named == rows), None)
-
-
-def columns_of(net: Network, rows: Rows) -> Rows:
-    return tuple(sorted(set(range(net.size)).difference(rows)))
-
-
-def vertex_labels(net: Network) -> tuple[str, ...]:
-    """The user's name for each vertex of a graph network. It is empty if those are the patches' numbers."""
-    edges: Edges | None = net.layout.keys["edges"]
-    return edges.labels if edges else ()
 
 
 def typed_indices(net: Network, rows: Rows) -> str:
@@ -91,10 +81,10 @@ def _from_text(net: Network, text: str) -> Rows:
         return _from_labels(net, _words(text))
     if os.path.exists(text) or has_suffix(text):
         return _from_file(net, text)
-    if vertex_labels(net):
+    if net.labels:
         numbers = _numbers_by_label(net)
         stranger = next((word for word in _words(text) if word not in numbers), text)
-        raise unknown("partition or vertex", stranger, [*named, *_some(vertex_labels(net), stranger)])
+        raise unknown("partition or vertex", stranger, [*named, *_some(net.labels, stranger)])
     raise unknown("partition", text, [*named, "indices such as 0,2,5", "repeat:1100", "or a mask file"])
 
 
@@ -128,7 +118,7 @@ def _words(text: str) -> list[str]:
 def _from_indices(net: Network, entries: Sequence[object]) -> Rows:
     _refuse_mask(net, entries)
     seen: set[int] = set()
-    return tuple(sorted(new_patch(entry, net.size, seen) for entry in entries))
+    return tuple(sorted(new_patch(whole(entry, -(2**62), 2**62), net.size, seen) for entry in entries))
 
 
 def _refuse_mask(net: Network, entries: Sequence[object]) -> None:
@@ -143,7 +133,7 @@ def _refuse_mask(net: Network, entries: Sequence[object]) -> None:
 
 
 def _numbers_by_label(net: Network) -> dict[str, int]:
-    return {label: number for number, label in enumerate(vertex_labels(net))}
+    return {label: number for number, label in enumerate(net.labels)}
 
 
 def _label(entry: object, numbers: dict[str, int]) -> str:
@@ -164,7 +154,7 @@ def _from_labels(net: Network, entries: Sequence[object]) -> Rows:
     rows: set[int] = set()
     for label in (_label(entry, numbers) for entry in entries):
         if label not in numbers:
-            raise unknown("vertex", label, _some(vertex_labels(net), label))
+            raise unknown("vertex", label, _some(net.labels, label))
         if numbers[label] in rows:
             raise ExpressiveError(f"the vertex {quoted(label)} is given twice. List each vertex once.")
         rows.add(numbers[label])
@@ -179,7 +169,7 @@ def _some(labels: tuple[str, ...], typed: str) -> list[str]:
 def _from_indices_or_labels(net: Network, entries: Sequence[object]) -> Rows:
     """Where labels are numbers too, the entries must have just one meaning."""
     if not _are_labels(net, entries):
-        are_words = vertex_labels(net) and any(whole_number(entry) is None for entry in entries)
+        are_words = net.labels and any(whole_number(entry) is None for entry in entries)
         return _from_labels(net, entries) if are_words else _from_indices(net, entries)
     by_label = _from_labels(net, entries)
     try:

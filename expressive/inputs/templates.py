@@ -10,15 +10,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from expressive.checker.description.keys import MAX_PATCHES, MAX_TEMPLATES
+from expressive.checker.graph.partition import Rows, columns_of
+from expressive.checker.graph.weights import read_numbers
+from expressive.checker.wiring.nodes import Shape
 from expressive.errors import ExpressiveError, at, quoted
 from expressive.inputs.files import read_arrays
-from expressive.inputs.keys import MAX_PATCHES, MAX_TEMPLATES
-from expressive.inputs.layers import Shape
 from expressive.inputs.network import Network
 from expressive.inputs.outputs import protect_input
-from expressive.inputs.partition import Rows, columns_of, read_rows
-from expressive.inputs.values import extents
-from expressive.inputs.weight_files import numbers
+from expressive.inputs.partition import read_rows
+from expressive.inputs.values import exact, extents
 
 MAX_VALUES = 2**24
 _PICTURES = (".png", ".jpg", ".jpeg", ".bmp", ".webp")
@@ -59,7 +60,7 @@ class Templates:
     def inputs(self, rows: Rows, left: NDArray[np.int64], right: NDArray[np.int64]) -> NDArray[Any]:
         """[input, channel, *shape]: input i has the templates left[i] in `rows`, and right[i] elsewhere."""
         chosen = np.empty((len(left), self.grid.size), np.int64)
-        chosen[:, list(rows)], chosen[:, list(columns_of(self.grid, rows))] = left, right
+        chosen[:, list(rows)], chosen[:, list(columns_of(self.grid.size, rows))] = left, right
         blocks, cells = self.places
         return self.values[chosen[:, blocks], cells].swapaxes(1, 2).reshape(len(left), -1, *self.shape)
 
@@ -105,7 +106,7 @@ def _distinct(blocks: NDArray[Any], shape: Shape) -> Templates:
             f"blocks of {list(block)} do not tile an input of {list(shape)}. "
             "Give a --block that does, or --patches if the input has another shape."
         )
-    values = numbers(blocks, "entry ").reshape(len(blocks), prod(block), -1)
+    values = read_numbers(blocks, "entry ", exact).reshape(len(blocks), prod(block), -1)
     distinct = {tuple(template.ravel().tolist()): template for template in values}
     if len(distinct) < 2:
         raise ExpressiveError("all the templates are equal, so there is a single input. Give two or more.")
@@ -167,7 +168,7 @@ def _as_array(source: Any) -> NDArray[Any]:
         array = np.array(source, dtype=object) if isinstance(source, list | tuple) else np.asarray(source)
     except (ValueError, TypeError, RuntimeError) as fault:
         raise ExpressiveError(f"expected an array of numbers: {fault}") from None
-    return numbers(array, "entry ") if array.dtype == object else array
+    return read_numbers(array, "entry ", exact) if array.dtype == object else array
 
 
 def _channels_last(array: NDArray[Any], channels: int, shape: Shape) -> NDArray[Any]:

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from expressive.checker.graph.weights import read_numbers
 from expressive.errors import ExpressiveError, at
 from expressive.inputs.files import NUMPY_FILES, read_array, read_data
 from expressive.inputs.functions import built_in, is_name, tabulate
-from expressive.inputs.weight_files import numbers
+from expressive.inputs.values import exact
 
 MAX_ENTRIES = 2**24
 MAX_MODES = 32
@@ -34,7 +35,9 @@ def read_tensor(source: Any, patches: int | None = None, templates: int | None =
             if patches is None or templates is None:
                 raise ExpressiveError("a function has no size of its own. Give patches and templates.")
             check_buildable(patches, templates)
-            return numbers(tabulate(function, patches, templates), "the value at ", (templates,) * patches)
+            return read_numbers(
+                tabulate(function, patches, templates), "the value at ", exact, (templates,) * patches
+            )
     with at(source if is_file else "tensor"):
         if is_file:
             is_array = Path(source).suffix.lower() in NUMPY_FILES
@@ -56,4 +59,4 @@ def read_tensor(source: Any, patches: int | None = None, templates: int | None =
                 f"its shape is {array.shape}, but {patches} patches and {templates} templates need "
                 f"{patches} axes of length {templates}."
             )
-        return numbers(array, "entry")
+        return read_numbers(array, "entry", exact)

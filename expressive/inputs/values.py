@@ -1,6 +1,7 @@
-"""Numbers, switches and lists as people write them, and exact numbers as we write them."""
+"""Numbers, switches and lists as people write them."""
 
 import re
+from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
 from math import isfinite
@@ -10,11 +11,8 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpz
 
+from expressive.checker.exact import Number, read_decimal, simplest, within
 from expressive.errors import ExpressiveError, quoted, unknown
-
-Number = int | Fraction
-
-MAX_DIGITS = 10_000
 
 _SWITCHES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -22,22 +20,6 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
 _THOUSANDS_BY_POINTS = re.compile(r"[1-9]\d{0,2}(\.\d{3})+")
 # No entry of a list starts with a zero, so this comma is inside a number.
 _INSIDE_A_NUMBER = re.compile(r"(?<!\d)(?<!\d\.)[1-9]\d{0,2},0\d\d(?!\d)")
-
-
-def digits(value: Number) -> str:
-    """An integer or `p/q` in full, however long. Python's own `str` stops at 4,300 digits."""
-    top = str(fmpz(int(value.numerator)))
-    return top if value.denominator == 1 else f"{top}/{fmpz(int(value.denominator))}"
-
-
-def written(value: Number) -> int | str:
-    """A number for a JSON file: an integer that every reader keeps exact, or else a string."""
-    return int(value) if value.denominator == 1 and -(2**53) <= value <= 2**53 else digits(value)
-
-
-def simplest(value: Number) -> Number:
-    """The same number, as an `int` when it is whole."""
-    return value.numerator if value.denominator == 1 else value
 
 
 def exact(value: object) -> Number:
@@ -58,24 +40,12 @@ def exact(value: object) -> Number:
         way_out = " Give an integer, a fraction or a Python float." * foreign
         raise ExpressiveError(f"expected a number, found {quoted(value)}.{way_out}")
     top, slash, bottom = str(value).replace("\N{MINUS SIGN}", "-").partition("/")
-    try:
-        return simplest(_decimal(top) / _decimal(bottom) if slash else _decimal(top))
-    except (InvalidOperation, ZeroDivisionError):
-        way_out = (
-            "Write it without commas, and with a point for decimals."
-            if "," in str(value)
-            else 'Write one like 2, 0.25 or "-3/7".'
-        )
-        raise ExpressiveError(f"{quoted(value)} is not a number. {way_out}") from None
-
-
-def _decimal(text: str) -> Fraction:
-    number = Decimal(text)
-    if not number.is_finite():
-        raise ExpressiveError(f"{number} is not a finite number.")
-    if len(text) > MAX_DIGITS or abs(number.adjusted()) > MAX_DIGITS:
-        raise ExpressiveError(f"{quoted(text)} has more than {MAX_DIGITS:,} digits, which is the limit.")
-    return Fraction(number)
+    with suppress(InvalidOperation, ZeroDivisionError):
+        return simplest(Fraction(read_decimal(top), read_decimal(bottom))) if slash else read_decimal(top)
+    way_out = 'Write one like 2, 0.25 or "-3/7".'
+    if "," in str(value):
+        way_out = "Write it without commas, and with a point for decimals."
+    raise ExpressiveError(f"{quoted(value)} is not a number. {way_out}")
 
 
 def whole(value: object, least: int, most: int) -> int:
@@ -85,11 +55,7 @@ def whole(value: object, least: int, most: int) -> int:
     number = None if isinstance(value, bool | list | tuple | dict | None) else exact(value)
     if not isinstance(number, int):
         raise ExpressiveError(f"expected a whole number, found {value if number else quoted(value)}.")
-    if number < least:
-        raise ExpressiveError(f"{quoted(number)} is too small. Give at least {least}.")
-    if number > most:
-        raise ExpressiveError(f"{quoted(number)} is past the limit of {most:,}.")
-    return number
+    return within(number, least, most)
 
 
 def _whole_text(text: str) -> str:

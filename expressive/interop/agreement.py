@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network
 from expressive.interop.layout import Layout

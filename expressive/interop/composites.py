@@ -9,8 +9,8 @@ from math import prod
 import numpy as np
 import onnx
 
+from expressive.checker.wiring.nodes import Indices
 from expressive.errors import ExpressiveError
-from expressive.graph.nodes import Indices
 from expressive.interop import pointwise
 from expressive.interop.walk import Walk
 from expressive.numerics.arithmetic import Array

@@ -8,9 +8,9 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
+from expressive.checker.graph.weights import MAX_DENSE
+from expressive.checker.wiring.nodes import Shape
 from expressive.errors import ExpressiveError, quoted
-from expressive.inputs.layers import Shape
-from expressive.inputs.weights import MAX_DENSE
 from expressive.interop.onnx_file import exact_session, opset_of
 from expressive.numerics.arithmetic import Array
 

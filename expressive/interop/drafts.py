@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from expressive.inputs.keys import EACH_LAYER, KEYS
-from expressive.inputs.layers import Layer, Shape, lay_out
+from expressive.checker.description.keys import EACH_LAYER, KEYS, LayerKeys
+from expressive.checker.description.layers import Layer, lay_out
+from expressive.checker.wiring.nodes import Shape
 from expressive.numerics.arithmetic import Array
 
 # Numbers that are read when they are needed.
@@ -86,8 +87,9 @@ class Draft:
 
 def layer_of(shape: Shape, keys: dict[str, Any]) -> Layer:
     """The kernels and windows that these keys make on an input of this shape."""
-    full = {key: KEYS[key].default for key in EACH_LAYER} | keys
-    return lay_out(shape, full | {"pooling": KEYS["pooling"].read(keys.get("pooling", "none"))})
+    given = {"channels": 1, "pooling": "none", "activation": "linear"} | keys
+    read = {key: KEYS[key].form.read(given[key]) for key in EACH_LAYER if given.get(key) is not None}
+    return lay_out(shape, LayerKeys(**read))  # type: ignore[arg-type]
 
 
 def live(drafts: list[Draft]) -> list[Draft]:

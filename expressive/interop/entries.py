@@ -11,9 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from expressive.checker.wiring.nodes import Indices, Shape
 from expressive.errors import ExpressiveError
-from expressive.graph.nodes import Indices
-from expressive.inputs.layers import Shape
 from expressive.interop.drafts import Draft
 
 MAX_ENTRIES = 2**26

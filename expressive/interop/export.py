@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from expressive.analysis.result import Result
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.weights import Weights
 from expressive.errors import at, unknown
-from expressive.graph.graph import Graph
-from expressive.inputs.network import Network
-from expressive.inputs.weights import Weights
+from expressive.inputs.network import Network, network_of
 from expressive.interop import sliding, wired
 from expressive.interop.model import Model
 from expressive.interop.parameters import Rounder, rounds_to, to_arrays
@@ -57,7 +57,7 @@ def rounding_note(rounded: int, dtype: str) -> str:
 
 def own_model(graph: Graph, held: Weights, exact: Weights | None, dtype: str) -> Model:
     """One of our exports. The exact weights count only while the floats are still their roundings."""
-    net, notes = graph.net, ["This is an export of ours, and it comes back whole."]
+    net, notes = network_of(graph), ["This is an export of ours, and it comes back whole."]
     weights = exact if exact is not None and rounds_to(graph, exact, held, dtype) else held
     if weights is exact:
         notes.append(f"Its weights are the exact ones, of which its {dtype} numbers are the roundings.")

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from expressive.checker.wiring.nodes import Shape
 from expressive.errors import ExpressiveError
-from expressive.inputs.layers import Shape
 from expressive.numerics.arithmetic import Array
 
 _FEW_CHANNELS = 4

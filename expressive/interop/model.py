@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from expressive.analysis.result import Result
+from expressive.checker.graph.weights import Weights
 from expressive.inputs.network import Network
-from expressive.inputs.weights import Weights
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 import onnx
 
-from expressive.architectures.build import build
+from expressive.checker.description.keys import MAX_PATCHES
+from expressive.checker.graph.graph import build
+from expressive.checker.graph.weights import Weights
+from expressive.checker.wiring.nodes import Shape
 from expressive.errors import ExpressiveError, at, quoted
 from expressive.inputs.files import File
-from expressive.inputs.keys import MAX_PATCHES
-from expressive.inputs.layers import Shape
 from expressive.inputs.network import Network
 from expressive.inputs.weight_files import read_weights
-from expressive.inputs.weights import Weights
 from expressive.interop import agreement, onnx_file, onnx_graph
 from expressive.interop.constants import Constants
 from expressive.interop.entries import Scrambled
@@ -204,7 +204,7 @@ def _model(source: Source, walk: Walk, tables: Tables, settled: bool) -> Model:
     def weights(net: Network, blank: bool) -> Weights:
         with explained(), np.errstate(all="ignore"):
             *layers, [output] = (list(make()) for make in tables.matrices(blank))
-            return read_weights({"layers": layers, "output": output}, net, build(net).slots)
+            return read_weights({"layers": layers, "output": output}, build(net))
 
     def reading(blank: bool) -> Model:
         net = tables.network(blank)

@@ -8,12 +8,11 @@ import onnx
 from onnx import helper, numpy_helper
 
 from expressive import __version__
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import Graph, build
+from expressive.checker.graph.weights import Weights
 from expressive.errors import ExpressiveError
-from expressive.graph.graph import Graph
-from expressive.inputs.network import Network
+from expressive.inputs.network import Network, network_of
 from expressive.inputs.weight_files import read_weights
-from expressive.inputs.weights import Weights
 from expressive.interop.constants import attributes, tensor_value
 from expressive.interop.export import Export, lower, own_model, read_dtype
 from expressive.interop.model import Model
@@ -28,7 +27,7 @@ _NETWORK, _WEIGHTS = "expressive.network", "expressive.weights"
 
 def write_onnx(graph: Graph, weights: Weights, dtype: str) -> Export:
     """The model from [batch, M, *patches] to [batch, outputs]. Its metadata describes the network."""
-    net, program = graph.net, lower(graph, weights, dtype)
+    net, program = network_of(graph), lower(graph, weights, dtype)
     steps = [helper.make_node(s.operator, s.inputs, [s.output], **s.attributes) for s in program.steps]
     model = helper.make_model(
         helper.make_graph(steps, net.name or "network", *_ends(net, dtype)),
@@ -69,10 +68,10 @@ def read_export(model: onnx.ModelProto, folder: str | None) -> Model | str | Non
     try:
         graph = build(Network(**json.loads(metadata[_NETWORK])))
         dtype = read_dtype(arrays["output_weight"].dtype)
-        held = read_weights(from_arrays(graph, arrays), graph.net, graph.slots)
-        if _is_program(model, arrays, graph.net, lower(graph, held, dtype)):
+        held = read_weights(from_arrays(graph, arrays), graph)
+        if _is_program(model, arrays, network_of(graph), lower(graph, held, dtype)):
             exact = json.loads(metadata.get(_WEIGHTS, "null"))
-            given = read_weights(exact, graph.net, graph.slots) if isinstance(exact, dict) else None
+            given = read_weights(exact, graph) if isinstance(exact, dict) else None
             return own_model(graph, held, given, dtype)
     except (ExpressiveError, ValueError, TypeError, LookupError, ArithmeticError, RecursionError):
         pass

@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from expressive.checker.wiring.nodes import Indices, Shape
 from expressive.errors import ExpressiveError
-from expressive.graph.nodes import Indices
-from expressive.inputs.layers import Shape
 from expressive.interop import pointwise
 from expressive.interop.drafts import Draft, Lazy, layer_of
 from expressive.interop.entries import ZERO, Scrambled, check_size

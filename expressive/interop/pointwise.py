@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 import onnx
 
+from expressive.checker.wiring.nodes import Indices, Shape
 from expressive.errors import ExpressiveError
-from expressive.graph.nodes import Indices
-from expressive.inputs.keys import KEYS
-from expressive.inputs.layers import Shape
+from expressive.inputs import operators
 from expressive.interop.drafts import Draft, Lazy
 from expressive.interop.entries import Scrambled
 from expressive.interop.walk import Walk
@@ -29,7 +28,7 @@ def decimal(value: Any) -> str:
 
 
 def activated(walk: Walk, tensor: Indices, activation: str) -> Indices:
-    KEYS["activation"].read(activation)
+    operators.activation(activation)
     gathered = walk.entries.gathered(tensor)
     return gathered.restored(walk.add(gathered.draft.then(keys={"activation": activation})))
 

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from expressive.inputs.expression import Smooth, compute
-from expressive.inputs.operators import Operator
-from expressive.inputs.values import Number
+from expressive.checker.exact import Number
+from expressive.checker.operators.operator import Operator
+from expressive.checker.operators.terms import Smooth, compute
 from expressive.interop.parameters import Rounder, check_size
 from expressive.numerics.arithmetic import Array
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from expressive.checker.wiring.nodes import Shape
 from expressive.errors import ExpressiveError, at, optional, quoted
-from expressive.inputs.layers import Shape
 from expressive.inputs.values import whole
 from expressive.numerics.arithmetic import Array
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from expressive.graph.chain import Chain
-from expressive.graph.graph import Graph
-from expressive.inputs.layers import Layer, Slide
+from expressive.checker.description.layers import Layer
+from expressive.checker.graph.graph import Graph
+from expressive.checker.legacy.old_chain import Chain
+from expressive.checker.wiring.nodes import Slide
 from expressive.interop.program import INPUT, Program
 
 

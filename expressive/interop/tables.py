@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from expressive.inputs.keys import EACH_LAYER, KEYS
+from expressive.checker.description.keys import EACH_LAYER, KEYS
 from expressive.inputs.network import Network
 from expressive.interop.drafts import GATHERING, Draft, fused
 from expressive.numerics.arithmetic import Array

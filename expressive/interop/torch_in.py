@@ -10,8 +10,8 @@ from typing import Any
 import onnx
 import torch
 
+from expressive.checker.wiring.nodes import Shape
 from expressive.errors import ExpressiveError
-from expressive.inputs.layers import Shape
 from expressive.interop.runtime import evaluating, float_like, gist, picked
 
 _CONVOLUTIONS = (torch.nn.Conv1d, torch.nn.Conv2d)

@@ -5,11 +5,11 @@ from typing import Any
 
 import torch
 
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
+from expressive.checker.graph.weights import Weights
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network
 from expressive.inputs.weight_files import read_weights
-from expressive.inputs.weights import Weights
 from expressive.interop.export import own_model, read_dtype
 from expressive.interop.model import Model
 from expressive.interop.parameters import from_arrays
@@ -75,5 +75,5 @@ class NetworkModule(torch.nn.Module):  # type: ignore[misc]
         """The network, with the parameters as they are now."""
         graph = build(self.network)
         arrays = {name: value.detach().cpu().double().numpy() for name, value in self.named_parameters()}
-        held = read_weights(from_arrays(graph, arrays), self.network, graph.slots)
+        held = read_weights(from_arrays(graph, arrays), graph)
         return own_model(graph, held, self._exact, read_dtype(self.output_weight.dtype))

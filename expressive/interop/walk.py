@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 import onnx
 
+from expressive.checker.wiring.nodes import Indices, Shape
 from expressive.errors import ExpressiveError, quoted
-from expressive.graph.nodes import Indices
-from expressive.inputs.layers import Shape
 from expressive.interop.constants import Constants, attributes
 from expressive.interop.drafts import Draft
 from expressive.interop.entries import Entries

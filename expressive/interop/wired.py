@@ -4,8 +4,8 @@ from functools import reduce
 
 import numpy as np
 
-from expressive.graph.graph import Graph
-from expressive.graph.nodes import PADDING, Indices, Linear, Map, Reduce
+from expressive.checker.graph.graph import Graph
+from expressive.checker.wiring.nodes import PADDING, Indices, Linear, Map, Reduce
 from expressive.interop.parameters import Store, blocks, stores
 from expressive.interop.program import INPUT, Program
 

@@ -8,8 +8,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from expressive.graph.graph import Graph
-from expressive.inputs.partition import Rows
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
 from expressive.numerics.batch_blocks import all_scores, distinct, mixed, pooled, scattered, some_scores
 from expressive.numerics.compiling import compiled
 from expressive.numerics.kernel import Floats, Integers

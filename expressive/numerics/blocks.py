@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from expressive.inputs.partition import Rows
+from expressive.checker.graph.partition import Rows
 from expressive.numerics.modular import Integers, independent_rows, matmul_mod
 from expressive.numerics.primes import working_prime
 from expressive.numerics.scaled import Scaled

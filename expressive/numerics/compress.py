@@ -10,13 +10,13 @@ from typing import NamedTuple, TypeGuard
 
 import numpy as np
 
-from expressive.graph.chain import Chain, is_tree
-from expressive.graph.fold import fold
-from expressive.graph.graph import Graph
-from expressive.graph.nodes import Linear, Map, Reduce
-from expressive.inputs.operators import POOLINGS, Operator
-from expressive.inputs.partition import Rows, columns_of
-from expressive.inputs.weights import Weights
+from expressive.checker.graph.fold import fold
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows, columns_of
+from expressive.checker.graph.weights import Weights
+from expressive.checker.legacy.old_chain import Chain, is_tree
+from expressive.checker.operators.operator import POOLINGS, Operator
+from expressive.checker.wiring.nodes import Linear, Map, Reduce
 from expressive.numerics.arithmetic import Array
 from expressive.numerics.blocks import NO_INPUTS, Block, Inputs, fitted
 from expressive.numerics.cost import TooCostly, work_scale
@@ -202,7 +202,7 @@ class Compressed:
 
     def inputs(self, rows: Integers, columns: Integers) -> tuple[Integers, Integers]:
         """The templates behind some rows and columns, as arrays [line, patch]."""
-        others = columns_of(self.evaluation.graph.net, self.rows)
+        others = columns_of(self.evaluation.graph.size, self.rows)
         return (
             self.left.rows.pair(self.right.rows).choose(rows).templates(self.rows),
             self.left.columns.pair(self.right.columns).choose(columns).templates(others),
@@ -217,7 +217,7 @@ def compress(
     Exact work raises TooCostly when it would take too long, or would be incomplete on a multiaffine tree.
     """
     rule = Compression(graph, rows, weights, max_side, prime)
-    root = fold(graph, rule)
+    root = fold(graph, rule)  # type: ignore[arg-type, var-annotated]
     left, right, pooling = root
     if right is None or not any(map(pooling.has, ("multilinear", "maximum", "minimum"))):
         left, pooling = rule.pooled(root), POOLINGS["sum"]

@@ -2,9 +2,9 @@
 
 from math import log2
 
+from expressive.checker.graph.graph import Graph
+from expressive.checker.operators.terms import degree
 from expressive.errors import ExpressiveError
-from expressive.graph.graph import Graph
-from expressive.inputs.expression import degree
 from expressive.numerics.arithmetic import Array
 
 EXACT_STEPS = 2**34  # A step is about a nanosecond.

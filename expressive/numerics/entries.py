@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from expressive.graph.graph import Graph
-from expressive.inputs.partition import Rows, columns_of
-from expressive.inputs.weights import Weights
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows, columns_of
+from expressive.checker.graph.weights import Weights
 from expressive.numerics.arithmetic import Array
 from expressive.numerics.cost import Meter, live_values, work_scale
 from expressive.numerics.enclosure import enclosures
@@ -84,7 +84,7 @@ class Sampled:
             arrays = list(np.indices((templates,) * size, sparse=True))
         else:
             arrays = [*self.left.T[:, :, None], *self.right.T[:, None, :]]
-        return [arrays[k] for k in np.argsort(self.rows + columns_of(self.graph.net, self.rows))]
+        return [arrays[k] for k in np.argsort(self.rows + columns_of(self.graph.size, self.rows))]
 
 
 def fits_whole(graph: Graph, rows: Rows, max_side: int) -> bool:

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from expressive.graph.graph import Graph
-from expressive.graph.nodes import PADDING, Indices, Linear, Map, Node, Reduce
-from expressive.inputs.weights import Matrix
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.weights import Matrix
+from expressive.checker.wiring.nodes import PADDING, Indices, Linear, Map, Node, Reduce
 from expressive.numerics.arithmetic import FLOATS, Array
 from expressive.numerics.forward import Evaluation
 

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from expressive.graph.fold import fold
-from expressive.graph.graph import Graph
-from expressive.graph.nodes import Linear, Map, Reduce
-from expressive.inputs.expression import compute
-from expressive.inputs.operators import Operator
-from expressive.inputs.partition import Rows, columns_of
+from expressive.checker.graph.fold import fold
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows, columns_of
+from expressive.checker.graph.weights import Matrix, Weights, dense
+from expressive.checker.operators.operator import Operator
+from expressive.checker.operators.terms import compute
+from expressive.checker.wiring.nodes import Linear, Map, Reduce
 from expressive.inputs.tensor import check_buildable
-from expressive.inputs.weights import Matrix, Weights, dense
 from expressive.numerics.arithmetic import EXACT, Arithmetic, Array
 
 
@@ -110,7 +110,7 @@ def run(
     graph: Graph, weights: Weights, features: Callable[[int], Array], arithmetic: Arithmetic = EXACT
 ) -> Array:
     """Every output, as [output, *inputs], on lifted features [channel, *inputs] of each patch."""
-    return fold(graph, Evaluation(weights, arithmetic, features))
+    return fold(graph, Evaluation(weights, arithmetic, features))  # type: ignore[arg-type]
 
 
 def scores(graph: Graph, weights: Weights, inputs: Sequence[Any], arithmetic: Arithmetic = EXACT) -> Array:
@@ -144,6 +144,6 @@ def submatrix(
 ) -> Array:
     """The entries at the row inputs `left[i, row patch]` and the column inputs `right[j, column patch]`."""
     inputs = {patch: left[:, k, None] for k, patch in enumerate(rows)}
-    inputs |= {patch: right[None, :, k] for k, patch in enumerate(columns_of(graph.net, rows))}
+    inputs |= {patch: right[None, :, k] for k, patch in enumerate(columns_of(graph.size, rows))}
     entries = scores(graph, weights, [inputs[patch] for patch in range(graph.size)], arithmetic)
     return np.broadcast_to(entries, (len(left), len(right)))

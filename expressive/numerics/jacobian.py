@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from expressive.graph.fold import fold
-from expressive.graph.graph import Graph
-from expressive.graph.nodes import Linear, Map, Reduce
-from expressive.inputs.expression import compute
-from expressive.inputs.operators import Operator
-from expressive.inputs.weights import Weights, dense
+from expressive.checker.graph.fold import fold
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.weights import Weights, dense
+from expressive.checker.operators.operator import Operator
+from expressive.checker.operators.terms import compute
+from expressive.checker.wiring.nodes import Linear, Map, Reduce
 from expressive.numerics.arithmetic import Array, residues
 from expressive.numerics.forward import Evaluation
 
@@ -33,7 +33,7 @@ def jacobian(
             first, last = np.searchsorted(chosen, [start, start + height * width])
             tape.wanted[slot, index] = *np.divmod(chosen[first:last] - start, width), derivatives[first:last]
             start += height * width
-    tape.send(fold(graph, tape), (np.arange(graph.outputs)[:, None] == scores).astype(np.int64))
+    tape.send(fold(graph, tape), (np.arange(graph.outputs)[:, None] == scores).astype(np.int64))  # type: ignore[arg-type]
     while tape.steps:
         value, step = tape.steps.pop()
         step(tape.adjoints.pop(id(value), np.zeros_like(value)))

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from expressive.graph.fold import fold
-from expressive.graph.graph import Graph
-from expressive.graph.nodes import Linear, Map, Reduce
-from expressive.inputs.expression import compute
-from expressive.inputs.operators import Operator
-from expressive.inputs.values import Number
+from expressive.checker.exact import Number
+from expressive.checker.graph.fold import fold
+from expressive.checker.graph.graph import Graph
+from expressive.checker.operators.operator import Operator
+from expressive.checker.operators.terms import compute
+from expressive.checker.wiring.nodes import Linear, Map, Reduce
 
 
 class Size(NamedTuple):
@@ -68,5 +68,5 @@ class _Sizing:
 
 def score_size(graph: Graph) -> tuple[int, int] | None:
     """The degree and the bits of every score of a polynomial network, unless it has fractions."""
-    degree, bits = fold(graph, _Sizing(graph))
+    degree, bits = fold(graph, _Sizing(graph))  # type: ignore[arg-type, var-annotated]
     return None if bits == inf else (degree, ceil(bits) + 1)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from expressive.inputs.operators import Operator
+from expressive.checker.operators.operator import Operator
 from expressive.numerics.modular import Integers, matmul_mod
 from expressive.numerics.scaled import Scaled, ScaledEvaluation
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.weights import MAX_DENSE, Matrix, Weights
+from expressive.checker.legacy.old_chain import Chain, Mix
 from expressive.errors import ExpressiveError
-from expressive.graph.chain import Chain, Mix
-from expressive.graph.graph import Graph
-from expressive.inputs.weights import MAX_DENSE, Matrix, Weights
 
 
 def fill_weights(graph: Graph, matrix: Callable[[int, int, tuple[int, int]], Matrix]) -> Weights:

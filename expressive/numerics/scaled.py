@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from expressive.graph.fold import fold
-from expressive.graph.graph import Graph
-from expressive.graph.nodes import Linear, Map, Reduce
-from expressive.inputs.expression import Term, compute
-from expressive.inputs.operators import Operator
-from expressive.inputs.values import Number
-from expressive.inputs.weights import Matrix, Weights, dense
+from expressive.checker.exact import Number
+from expressive.checker.graph.fold import fold
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.weights import Matrix, Weights, dense
+from expressive.checker.operators.operator import Operator
+from expressive.checker.operators.terms import Term, compute
+from expressive.checker.wiring.nodes import Linear, Map, Reduce
 from expressive.numerics.arithmetic import Arithmetic, Array, residues
 from expressive.numerics.cost import Meter
 from expressive.numerics.enclosure import float_residues
@@ -169,10 +169,10 @@ def _without_comparisons(operator: Operator, *variables: str) -> Term:
         return operator.term
     # It is piecewise linear too, so no two variables are multiplied.
     origin: dict[str, Number] = dict.fromkeys(variables, 0)
-    constant = compute(operator.term, origin)
+    constant = operator(*(origin).values())
     term: Term = constant
     for name in variables:
-        term = ("add", term, ("mul", compute(operator.term, origin | {name: 1}) - constant, name))
+        term = ("add", term, ("mul", operator(*(origin | {name: 1}).values()) - constant, name))
     return term
 
 

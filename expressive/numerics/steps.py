@@ -4,11 +4,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from expressive.graph.chain import is_tree
-from expressive.graph.fold import fold
-from expressive.graph.graph import Graph
-from expressive.graph.nodes import Linear, Map, Reduce
-from expressive.inputs.operators import ACTIVATIONS, POOLINGS
+from expressive.checker.graph.fold import fold
+from expressive.checker.graph.graph import Graph
+from expressive.checker.legacy.old_chain import is_tree
+from expressive.checker.operators.operator import ACTIVATIONS, POOLINGS
+from expressive.checker.wiring.nodes import Linear, Map, Reduce
 from expressive.numerics.modular import Integers
 
 ADD, MULTIPLY, MAXIMUM = range(3)
@@ -40,7 +40,7 @@ def steps(graph: Graph) -> tuple[Integers, list[int]]:
     weights, its channels, whether they are rectified, their divisor, and the pooling with the member before
     (-1 for a window's first member). The last row is the output map.
     """
-    table, patches = fold(graph, _Steps(graph))
+    table, patches = fold(graph, _Steps(graph))  # type: ignore[arg-type, var-annotated]
     return np.array(table, np.int64), patches
 
 

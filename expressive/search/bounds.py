@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
+from expressive.checker.graph.weights import Weights
 from expressive.errors import at
 from expressive.inputs.values import whole
-from expressive.inputs.weights import Weights
 from expressive.search.closed_form import Formula
 
 MAX_SIDE = 2**15

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from expressive.graph.chain import Chain
-from expressive.graph.graph import Graph
-from expressive.inputs.partition import Rows
-from expressive.inputs.values import exact, simplest
-from expressive.inputs.weights import Cell, Sparse, Weights, dense
+from expressive.checker.exact import simplest
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.weights import Cell, Sparse, Weights, dense
+from expressive.checker.legacy.old_chain import Chain
+from expressive.inputs.values import exact
 from expressive.numerics.sampling import fill_weights
 
 

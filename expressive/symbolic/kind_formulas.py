@@ -5,9 +5,9 @@ from typing import Any
 
 import sympy
 
-from expressive.graph.graph import Graph
-from expressive.inputs.layers import Layer
-from expressive.inputs.network import Network
+from expressive.checker.description.description import Description
+from expressive.checker.description.layers import Layer
+from expressive.checker.graph.graph import Graph
 from expressive.symbolic.named_weights import operator_expression
 from expressive.symbolic.notation import Over
 from expressive.symbolic.symbolic import Formula, W, alpha, f, gamma, j, k, w
@@ -27,7 +27,7 @@ h, u, y, Q, K, V = map(sympy.IndexedBase, "huyQKV")
 beta = sympy.Symbol("beta", integer=True)
 
 
-def form_of(net: Network) -> str | None:
+def form_of(net: Description) -> str | None:
     """The name of the equations that this network has here, if any."""
     is_cell = net.shared and net.geometry == "recurrent" and net.size > 2
     return FORMS.get("rnn" if is_cell else net.kind)
@@ -39,7 +39,7 @@ def kind_formulas(graph: Graph) -> list[Formula]:
     write = {"attention": _attention, "gnn": _message_passing}.get(net.kind, _recurrence)
     *formulas, scored = write(net)
     output = _times(len(graph.slots) - 1, 0, 0, scored.right, net.channels[-1], net.output_bias)
-    if activation := net.layout.keys["output_activation"]:
+    if activation := net.architecture.output_activation:
         output = operator_expression(activation, z=output)
     return [*formulas, Formula(sympy.Symbol("A"), output)]
 
@@ -50,19 +50,19 @@ def _times(entry: int, matrix: Any, row: Any, below: Any, width: int, bias: bool
     return total + w[entry, matrix, row, width] if bias else total
 
 
-def _unit(net: Network, layer: Layer, entry: int, matrix: Any, below: Any, width: int) -> Any:
+def _unit(net: Description, layer: Layer, entry: int, matrix: Any, below: Any, width: int) -> Any:
     mixed = _times(entry, 0 if net.shared else matrix, gamma, below, width, layer.bias)
     return operator_expression(layer.activation, z=mixed)
 
 
-def _fed(net: Network, index: int, entry: int) -> Formula:
+def _fed(net: Description, index: int, entry: int) -> Formula:
     below, width = (
         (h[index - 1, j, alpha], net.channels[index - 1]) if index else (f[j, alpha], net.templates)
     )
     return Formula(u[index, j, gamma], _unit(net, net.layers[index], entry, j, below, width))
 
 
-def _recurrence(net: Network) -> Iterator[Formula]:
+def _recurrence(net: Description) -> Iterator[Formula]:
     layers = net.layers if net.kind == "rnn" else net.layers[:1]
     for index, layer in enumerate(layers[:MOST_LAYERS]):
 
@@ -80,7 +80,7 @@ def _recurrence(net: Network) -> Iterator[Formula]:
     yield Formula(None, h[len(layers) - 1, net.size - 1, alpha])
 
 
-def _message_passing(net: Network) -> Iterator[Formula]:
+def _message_passing(net: Description) -> Iterator[Formula]:
     def pooled(layer: Layer, member: Any, window: Any) -> Any:
         name = "sum" if layer.pooling.has("additive") else layer.pooling.law or layer.pooling.name
         size = sympy.Function("size")(window) if layer.pooling.averaged else 1
@@ -92,24 +92,24 @@ def _message_passing(net: Network) -> Iterator[Formula]:
     yield Formula(None, pooled(net.layers[-1], h[len(net.layers) - 1, k, alpha], sympy.Symbol("V")))
 
 
-def _attention(net: Network) -> Iterator[Formula]:
-    keys, matrix = net.layout.keys, 0 if net.shared else j
+def _attention(net: Description) -> Iterator[Formula]:
+    keys, matrix = net.architecture.keys, 0 if net.shared else j
     entry, below, width = 0, f[j, alpha], net.templates
-    if keys["embedding"]:
+    if keys.embedding:
         yield Formula(u[0, j, gamma], _times(0, matrix, gamma, below, width))
-        entry, below, width = 1, u[0, j, alpha], keys["embedding"]
-    learnt = w[entry + 1, j, gamma, 0] if keys["positions"] else 0
+        entry, below, width = 1, u[0, j, alpha], keys.embedding
+    learnt = w[entry + 1, j, gamma, 0] if keys.positions else 0
     yield Formula(y[0, j, gamma], _times(entry, matrix, gamma, below, width) + learnt)
-    entry, width = entry + 1 + keys["positions"], net.channels[0]
+    entry, width = entry + 1 + keys.positions, net.channels[0]
     for index, channels in enumerate(net.channels[:MOST_LAYERS]):
         for offset, image in enumerate((Q, K, V)):
             yield Formula(
                 image[index, j, gamma], _times(entry + offset, matrix, gamma, y[index, j, alpha], width)
             )
-        share = channels // keys["heads"]
-        own = beta + (share * sympy.floor(alpha / share) if keys["heads"] > 1 else 0)
+        share = channels // keys.heads
+        own = beta + (share * sympy.floor(alpha / share) if keys.heads > 1 else 0)
         term = Q[index, j, own] * K[index, k, own] * V[index, k, alpha]
-        attended = sympy.Sum(term, (beta, 0, share - 1), (k, 0, j if keys["causal"] else net.size - 1))
+        attended = sympy.Sum(term, (beta, 0, share - 1), (k, 0, j if keys.causal else net.size - 1))
         yield Formula(y[index + 1, j, gamma], _times(entry + 3, matrix, gamma, attended, channels))
         entry, width = entry + 4, channels
     yield Formula(None, y[len(net.channels), net.size - 1, alpha])

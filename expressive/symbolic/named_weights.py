@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import sympy
 
+from expressive.checker.graph.fold import fold
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.weights import Weights
+from expressive.checker.operators.operator import SMOOTH, Operator
+from expressive.checker.operators.terms import Smooth, Term, compute
+from expressive.checker.wiring.nodes import Linear, Map, Reduce
 from expressive.errors import ExpressiveError
-from expressive.graph.fold import fold
-from expressive.graph.graph import Graph
-from expressive.graph.nodes import Linear, Map, Reduce
-from expressive.inputs.expression import Smooth, Term, compute
-from expressive.inputs.operators import SMOOTH, Operator
-from expressive.inputs.weights import Weights
 from expressive.numerics.arithmetic import EXACT, Arithmetic, Array
 from expressive.numerics.forward import run, scores
 from expressive.numerics.sampling import fill_weights
@@ -126,7 +126,7 @@ def _uses(term: Term, variable: str) -> int:
 
 
 def _check_printable(graph: Graph, count: int, features: int) -> None:
-    if len(graph.maps) > MAX_NESTING or count * fold(graph, _Length(features)) > MAX_SYMBOLS:
+    if len(graph.maps) > MAX_NESTING or count * fold(graph, _Length(features)) > MAX_SYMBOLS:  # type: ignore[arg-type]
         raise ExpressiveError(
             f"the expression is too large to write out: the limit is {MAX_SYMBOLS:,} symbols and "
             f"{MAX_NESTING} layers. The decomposition gives it layer by layer."

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import sympy
 
-from expressive.graph.graph import Graph
-from expressive.graph.nodes import PADDING, Indices, Linear, Map, Reduce
+from expressive.checker.graph.graph import Graph
+from expressive.checker.wiring.nodes import PADDING, Indices, Linear, Map, Reduce
 from expressive.symbolic.named_weights import operator_expression
 from expressive.symbolic.notation import Over
 from expressive.symbolic.symbolic import Formula, W, alpha, gamma, j, k, t, tap, w

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import sympy
 
-from expressive.graph.chain import Chain, Mix, Pool
-from expressive.graph.nodes import PADDING
+from expressive.checker.legacy.old_chain import Chain, Mix, Pool
+from expressive.checker.wiring.nodes import PADDING
 from expressive.symbolic.named_weights import operator_expression
 from expressive.symbolic.notation import GeneralizedProduct, Over
 
@@ -136,7 +136,7 @@ def _mixed(graph: Chain, mix: Mix, position: Any, below: Any) -> Any:
 
 def _score(graph: Chain, below: Any) -> Any:
     width = graph.channels[-1]
-    return sympy.Sum(v[alpha] * below, (alpha, 0, width - 1)) + (v[width] if graph.output.bias else 0)
+    return sympy.Sum(v[alpha] * below, (alpha, 0, width - 1)) + (v[width] if graph.output_mix.bias else 0)
 
 
 def _pooled_layer(graph: Chain, pool: Pool, window: Any, channel: Any) -> Any:

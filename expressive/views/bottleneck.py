@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from expressive.analysis.rank import Rank, rank
-from expressive.architectures.build import build
+from expressive.checker.description.keys import MAX_CHANNELS
+from expressive.checker.graph.graph import Graph, build
+from expressive.checker.graph.partition import Rows
 from expressive.errors import ExpressiveError
-from expressive.graph.graph import Graph
-from expressive.inputs.keys import MAX_CHANNELS
-from expressive.inputs.partition import Rows
 from expressive.search.bounds import Effort
 
 _MOST_RUNS = 16

@@ -4,12 +4,11 @@ from contextlib import suppress
 from math import prod
 from typing import Any
 
+from expressive.checker.description.architecture import NoFamily
+from expressive.checker.graph.graph import Graph
+from expressive.checker.wiring.nodes import Shape
 from expressive.errors import ExpressiveError
-from expressive.graph.graph import Graph
-from expressive.inputs.keys import EACH_LAYER
-from expressive.inputs.layers import Shape
-from expressive.inputs.layout import NoFamily
-from expressive.inputs.network import Network
+from expressive.inputs.network import Network, network_of
 from expressive.search.depth.family import family_of
 
 _REACH = 64  # Patches. The family is followed this far, or as far as the network itself.
@@ -18,7 +17,7 @@ _MOST_MEMBERS = 7
 
 def family_sizes(graph: Graph) -> list[Network]:
     """The network at halved and doubled sizes, smallest first. Smaller ones lose their top layers."""
-    net, family = graph.net, family_of(graph)
+    net, family = network_of(graph), family_of(graph)
     if isinstance(family, NoFamily):
         why = family.reason.capitalize()
         raise ExpressiveError(f"{why}, so there is no growth to draw.")
@@ -42,7 +41,7 @@ def _member(net: Network, shape: Shape, cell: int | None) -> Network | None:
     """These layers on other patches, or None if no number of them leaves one position."""
     if shape == net.shape:
         return net
-    lists = {key: net[key] for key in EACH_LAYER if isinstance(net.get(key), list)}
+    lists = net.lists
     lists |= {"window": ["global"]} if len(net.layers) == 1 and not net.tree else {}
     kept = {"activation": net.get("activation")}  # Its default follows the poolings, of which some may go.
     most = len(net.layers) + prod(shape).bit_length()

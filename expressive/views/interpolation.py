@@ -7,12 +7,11 @@ import numpy as np
 
 from expressive.analysis.counterexample import counterexample
 from expressive.analysis.rank import rank
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import Graph, build
+from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.weights import COMPACT_PAST, Weights, dense
 from expressive.errors import ExpressiveError
-from expressive.graph.graph import Graph
-from expressive.inputs.network import Network
-from expressive.inputs.partition import Rows
-from expressive.inputs.weights import COMPACT_PAST, Weights, dense
+from expressive.inputs.network import Network, network_of
 from expressive.numerics.arithmetic import EXACT, Array
 from expressive.numerics.sampling import fill_weights
 from expressive.search.bounds import Bound
@@ -75,7 +74,7 @@ def interpolate(subject: Subject) -> Line:
             "A deep network of ReLU with max pooling has one."
         )
     easy, hard, rival = found.weights, found.hard, build(found.twin.network)
-    limit = _most_rank(rival.net, hard.rows)
+    limit = _most_rank(network_of(rival), hard.rows)
     entries = zip(
         *(_flat(graph, weights) for weights in (easy, hard.weights, found.box.lower, found.box.upper))
     )
@@ -93,10 +92,12 @@ def interpolate(subject: Subject) -> Line:
         needed = (
             hard.shallow_channels if t == 1 else channels_needed(rival, hard.rows, Bound(lower, "")).channels
         )
-        stops.append(Stop(t, t <= leaves, weights, lower, upper, needed, rival.net))
-    widths = "at any width" if is_sum(rival.net) else f"with {_width(rival.net)}"
+        stops.append(Stop(t, t <= leaves, weights, lower, upper, needed, network_of(rival)))
+    widths = "at any width" if is_sum(rival.net) else f"with {_width(network_of(rival))}"
     label = f"{widths}, the rival has rank at most {amount(limit)}" if limit else ""
-    caption = _caption(partition(graph.net, hard.rows), stops, effort.max_side, found.depth.efficiency)
+    caption = _caption(
+        partition(network_of(graph), hard.rows), stops, effort.max_side, found.depth.efficiency
+    )
     return Line(hard.rows, stops, limit, label, caption)
 
 

@@ -6,10 +6,10 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from expressive.graph.graph import Graph
-from expressive.graph.nodes import Indices, Linear, Map, Node, Reduce
-from expressive.graph.reach import heard, spread
-from expressive.inputs.partition import Rows
+from expressive.checker.graph.fold import spread
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
+from expressive.checker.wiring.nodes import Indices, Linear, Map, Node, Reduce
 from expressive.views.words import counted
 
 # What a site depends on. The first three are bits, which add up along the wires.
@@ -71,7 +71,7 @@ def _results(nodes: list[Node]) -> Indices:
 
 
 def _name(graph: Graph, layer: int) -> str:
-    tables = graph.net.get("layer")
+    tables = graph.net.tables
     return str(tables[layer]["name"])[:20] if tables and "name" in tables[layer] else f"layer {layer}"
 
 
@@ -82,7 +82,7 @@ def _sides(graph: Graph, rows: Rows, shown: Indices) -> NDArray[np.int8]:
     """
     marks = np.where(np.isin(np.arange(graph.size), rows), ROWS_ONLY, COLUMNS_ONLY).astype(np.int8)
     sides = spread(graph, marks, np.bitwise_or)
-    mixed, hidden = (sides == BOTH) & heard(graph), ~np.isin(np.arange(graph.sites), shown)
+    mixed, hidden = (sides == BOTH) & graph.reaches_output, ~np.isin(np.arange(graph.sites), shown)
     for node in reversed(graph.nodes[1:]):
         own, counts = node.sites, np.diff(node.starts)
         passes = (sides[own] == FRONTIER) & hidden[own] & (counts == 1)

@@ -10,9 +10,9 @@ from expressive import __version__
 from expressive.analysis.decomposition import Decomposition, decompose
 from expressive.analysis.overview import Analysis
 from expressive.analysis.result import Result
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
+from expressive.checker.legacy.old_chain import Chain, is_tree
 from expressive.errors import ExpressiveError
-from expressive.graph.chain import Chain, is_tree
 from expressive.search.bounds import Effort
 from expressive.symbolic.node_formulas import LEGEND
 from expressive.views import plots

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from expressive.analysis.comparison import CONFIGURATIONS
 from expressive.analysis.distributions import DISTRIBUTIONS, random_weights
 from expressive.analysis.rank import Rank, rank
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.weights import Weights
 from expressive.errors import ExpressiveError
-from expressive.graph.graph import Graph
 from expressive.inputs.flags import command_line, flag_words, listed_switches
-from expressive.inputs.network import Network
-from expressive.inputs.partition import Rows
-from expressive.inputs.weights import Weights
+from expressive.inputs.network import Network, network_of
 from expressive.running.progress import Progress
 from expressive.search.bounds import DEFAULT_EFFORT, Effort
 
@@ -46,7 +46,8 @@ class Subject:
     @property
     def network(self) -> Network:
         """The network as it was described. The graph has only one of its scores."""
-        net = self.graph.net.score.of if self.graph.net.score else self.graph.net
+        alone = network_of(self.graph)
+        net = alone.score.of if alone.score else alone
         return net.replace(inputs="real") if self.real else net
 
     def quick(self, side: int = 256) -> Effort:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from expressive.graph.chain import Chain
-from expressive.inputs.partition import Rows
+from expressive.checker.graph.partition import Rows
+from expressive.checker.legacy.old_chain import Chain
 from expressive.search.rank.cut import min_cut
 from expressive.search.rank.routing import routing_bound, routing_paths
 from expressive.views.words import amount, counted

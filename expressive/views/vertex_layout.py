@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from expressive.checker.description.architectures.message_passing import MessagePassing
 from expressive.inputs.network import Network
 
 _MOST_SPRINGS = 300  # Springs take quadratic time.
@@ -24,8 +25,9 @@ def drawing_of(net: Network) -> Drawing | None:
 
     Vertices are placed by their distances to a few landmarks. In a small graph, springs then even them out.
     """
-    if (links := net.get("edges")) is None:
+    if not isinstance(net.architecture, MessagePassing):
         return None
+    links = net.architecture.edges.tolist()
     import networkx as nx
     from scipy.sparse.csgraph import shortest_path
 

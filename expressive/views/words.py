@@ -6,10 +6,11 @@ from itertools import groupby
 from math import log, log10
 from typing import Any
 
-from expressive.inputs.keys import EACH_LAYER
+from expressive.checker.description.keys import EACH_LAYER
+from expressive.checker.graph.partition import Rows
+from expressive.checker.operators.operator import Operator
 from expressive.inputs.network import Network
-from expressive.inputs.operators import Operator
-from expressive.inputs.partition import Rows, named_partitions
+from expressive.inputs.partition import named_partitions
 
 QUANTIFIERS = {"weights": "these weights", "almost-all": "almost all weights", "best": "some weights"}
 
@@ -105,7 +106,7 @@ def headline(net: Network, operators: bool = True) -> str:
 
 def _sharing(net: Network) -> list[str]:
     """A table of a layer list may overrule the top of the file."""
-    tables = getattr(net.layout, "tables", ())
+    tables = getattr(net.architecture, "tables", ())
     shared = {table.shared for k, table in enumerate(tables) if table.owner == k} or {net.shared}
     return ["shared weights" if all(shared) else "shared weights in some layers"] * any(shared)
 
@@ -124,7 +125,9 @@ def _other_keys(net: Network) -> list[str]:
             shown.append(word if values[0] else f"no {word}")
         elif len(text) > _LONGEST_VALUE or key == "layer":
             left_out = True
-            shown += [counted(len(value), _COUNTED[key])] if key in _COUNTED else []
+            shown += (
+                [counted(len(value), _COUNTED[key])] if key in _COUNTED and isinstance(value, list) else []
+            )
         else:
             shown.append(f"{word} {text}")
     if left_out:

@@ -12,7 +12,7 @@ import brute
 import pytest
 
 import expressive
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.coq import reach
 from expressive.coq.coverage import CLAIMS, RULES
 from expressive.coq.script import HEADER, LIBRARY, compile_command, script
@@ -101,7 +101,7 @@ def test_the_definitions_give_the_scores_of_the_package(coqc):
         tree = as_tree(build(net))
         given = brute.random_weights(rng, net, lambda: f"{rng.randint(-4, 9)}/{rng.randint(1, 3)}")
         given["F"] = [[rng.randint(-2, 3) for _ in range(net.templates)] for _ in range(net.templates)]
-        weights = read_weights(given, net, tree.chain.slots)
+        weights = read_weights(given, tree.chain)
         inputs = [[rng.randrange(net.templates) for _ in range(net.size)] for _ in range(4)]
         ours = [Fraction(scores(tree.chain, weights, line).item()) for line in inputs]
         assert ours == brute.scores(net, given, inputs)

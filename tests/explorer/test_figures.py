@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import expressive
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.views.family_sizes import family_sizes
 from expressive.views.layer_map import BOTH, COLUMNS_ONLY, FRONTIER, ROWS_ONLY, map_layers
 from expressive.views.plots import FIGURES

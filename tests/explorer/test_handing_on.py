@@ -13,7 +13,7 @@ from test_descriptions import some_networks
 
 import expressive
 from expressive import ExpressiveError, Network
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.inputs.flags import command_line
 from expressive.views.explorer import statements
 from expressive.views.explorer.messages import Reply

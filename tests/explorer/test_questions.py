@@ -12,8 +12,8 @@ import pytest
 from asking import ask, start, view
 
 import expressive
-from expressive.architectures.build import build
-from expressive.inputs.keys import KEYS
+from expressive.checker.description.keys import KEYS
+from expressive.checker.graph.graph import build
 from expressive.views.explorer.opening import LESSONS, VIEWS, opening
 from expressive.views.explorer.settings import read_settings
 from expressive.views.explorer.widget import one_module

@@ -14,7 +14,7 @@ from onnx_models import assert_close, one_hot, ours, runtime
 
 import expressive
 from expressive import ExpressiveError, Network, read_model, to_onnx
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.inputs.weight_files import read_weights
 
 PAIR = {"patches": 2, "templates": 2, "channels": 1, "pooling": "max"}
@@ -33,7 +33,7 @@ def _case(seed, **fixed):
 
 
 def _same_weights(net, found, given):
-    given = read_weights(given, net, build(net).slots)
+    given = read_weights(given, build(net))
     places = [(k, p) for k, slot in enumerate(build(net).slots) for p in range(slot.matrices)]
     return all((found.at(*place) == given.at(*place)).all() for place in places) and np.all(
         found.F == given.F

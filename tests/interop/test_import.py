@@ -9,7 +9,7 @@ from onnx_models import Chain, assert_close, one_hot, ours, random_model, runtim
 
 import expressive
 from expressive import ExpressiveError, read_model
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.numerics.forward import scores
 
 LIGHT = Path(onnx.__file__).parent / "backend/test/data/light"

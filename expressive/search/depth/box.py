@@ -10,13 +10,12 @@ from typing import Literal, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from expressive.graph.chain import Chain, Mix
-from expressive.graph.graph import Graph
-from expressive.graph.nodes import PADDING
-from expressive.graph.reach import heard
-from expressive.inputs.network import Network
-from expressive.inputs.values import Number, simplest
-from expressive.inputs.weights import Cell, Sparse, Weights
+from expressive.checker.description.description import Description
+from expressive.checker.exact import Number, simplest
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.weights import Cell, Sparse, Weights
+from expressive.checker.legacy.old_chain import Chain, Mix
+from expressive.checker.wiring.nodes import PADDING
 from expressive.numerics.sampling import make_weights
 from expressive.search.bounds import Evidence
 from expressive.search.depth.rival import kind_of, rival_kind
@@ -86,7 +85,7 @@ class Region:
     @cached_property
     def reached(self) -> NDArray[np.bool_]:
         """Whether each patch has a path to the score."""
-        return heard(self.graph)[: self.graph.size]
+        return self.graph.reaches_output[: self.graph.size]
 
     @property
     def every_patch(self) -> bool:
@@ -101,7 +100,9 @@ class Region:
         """
         graph, padded = self.graph, self.graph.mixes[0].taps == PADDING
         first = graph.linears[0].first
-        for position in np.flatnonzero(heard(graph)[first : first + len(padded)] & ~padded.all(axis=1))[:1]:
+        for position in np.flatnonzero(
+            graph.reaches_output[first : first + len(padded)] & ~padded.all(axis=1)
+        )[:1]:
             others = np.delete(padded, position, axis=0)[:, padded[position]]
             if not graph.shared or not others.all(axis=1).any():
                 return int(position)
@@ -155,7 +156,7 @@ class Region:
         return _map(self.centre, move)
 
 
-def find_region(graph: Graph, rival: Network | None) -> Region | None:
+def find_region(graph: Graph, rival: Description | None) -> Region | None:
     """The box for this rival: one whose scores depend on the patches if there is one, else dead units."""
     kind = rival and rival_kind(rival)
     if not kind or not isinstance(graph, Chain):
@@ -178,7 +179,7 @@ def find_region(graph: Graph, rival: Network | None) -> Region | None:
     return dead_region(graph)
 
 
-def pattern_region(graph: Chain, rival: Network) -> Region | None:
+def pattern_region(graph: Chain, rival: Description) -> Region | None:
     """A box whose score tests one pattern, where kernels are wide. The rival then needs two channels."""
     maxima = graph.poolings_are("maximum") and not any(pool.pooling.averaged for _, pool in graph.layers)
     rectifies = graph.activations_are("fixes_positives", "kills_negatives")

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from expressive.graph.chain import Chain
-from expressive.inputs.network import Network
+from expressive.checker.description.description import Description
+from expressive.checker.legacy.old_chain import Chain
 from expressive.search.bounds import Evidence
 from expressive.search.depth.family import Stack, value
 from expressive.search.depth.rival import kind_of, rival_kind
@@ -31,7 +31,7 @@ class Collapse(Evidence):
     form: Form
 
 
-def find_collapse(graph: Chain, family: Stack, rival: Network) -> Collapse | None:
+def find_collapse(graph: Chain, family: Stack, rival: Description) -> Collapse | None:
     """A form that every score has, and that the rival realizes with a number of channels linear in N."""
     form = _form(graph, family)
     if form is None or rival_kind(rival) not in _MATCHED_BY[form]:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-from expressive.graph.chain import Chain, Mix
-from expressive.inputs.partition import Rows
-from expressive.inputs.weights import Cell, Sparse, Weights
+from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.weights import Cell, Sparse, Weights
+from expressive.checker.legacy.old_chain import Chain, Mix
 from expressive.numerics.sampling import make_weights
 from expressive.search.bounds import Evidence
 from expressive.search.depth.family import Stack, own_tap, value

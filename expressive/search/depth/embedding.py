@@ -11,13 +11,13 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+from expressive.checker.description.description import Description
 from expressive.checker.legacy.core.expressions import Expressions, Placed, Run, computes
 from expressive.checker.legacy.core.fold import fold
 from expressive.checker.legacy.core.graph import Linear, Net
 from expressive.checker.legacy.core.lowering import lower
 from expressive.checker.legacy.core.meter import TooLarge, metered
 from expressive.checker.legacy.core.reader import Rejected
-from expressive.inputs.network import Network
 from expressive.search.bounds import Evidence
 from expressive.search.placement import Place
 
@@ -29,11 +29,11 @@ class Embedding(Evidence):
     """With this network's matrices in these `places`, the larger `network` computes its scores."""
 
     rule = "embedding"
-    network: Network
+    network: Description
     places: Places
 
 
-def embedding(larger: Network, smaller: Network) -> Embedding | None:
+def embedding(larger: Description, smaller: Description) -> Embedding | None:
     with suppress(TooLarge, Rejected), metered():
         outer, inner = lower(larger.describe()), lower(smaller.describe())
         for places in _candidates(outer, inner):

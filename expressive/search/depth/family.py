@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from expressive.graph.chain import Chain, Mix
-from expressive.graph.graph import Graph
-from expressive.inputs.expression import compute
-from expressive.inputs.layers import Layer, Reach, Slide
-from expressive.inputs.layout import NoFamily
-from expressive.inputs.operators import Operator
-from expressive.inputs.values import Number
+from expressive.checker.description.architecture import NoFamily
+from expressive.checker.description.layers import Layer, Reach
+from expressive.checker.exact import Number
+from expressive.checker.graph.graph import Graph
+from expressive.checker.legacy.old_chain import Chain, Mix
+from expressive.checker.operators.operator import Operator
+from expressive.checker.wiring.nodes import Slide
 from expressive.search.depth.rival import Kind, kind_of
 
 
@@ -84,7 +84,7 @@ class Stack:
 
 
 def value(activation: Operator, z: int) -> Number:
-    return compute(activation.term, {"z": z})
+    return activation(z)
 
 
 def own_tap(graph: Chain, mix: Mix) -> int:
@@ -101,7 +101,7 @@ def stack_of(graph: Chain) -> Stack:
 
 def family_of(graph: Graph) -> Stack | NoFamily:
     """A member that stands for all large ones. It has the cell three times, if there is one."""
-    family = graph.net.layout.family()
+    family = graph.net.architecture.growth()
     if isinstance(family, NoFamily):
         return family
     if not isinstance(graph, Chain):
@@ -119,7 +119,7 @@ def family_of(graph: Graph) -> Stack | NoFamily:
         if not (stages[cell].has_tree and stages[cell].branches):
             return NoFamily("the last layer cannot be repeated")
         stages = (*stages[:cell], *[stages[cell]] * 3, *stages[cell + 1 :])
-    return Stack(stages, family.shared, family.recurrent, cell)
+    return Stack(stages, graph.net.shared, family.recurrent, cell)
 
 
 def _has_windows(layer: Layer) -> bool:

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
 
-from expressive.graph.chain import Chain
-from expressive.inputs.expression import compute
-from expressive.inputs.values import Number
+from expressive.checker.exact import Number
+from expressive.checker.legacy.old_chain import Chain
 from expressive.search.bounds import Evidence
 from expressive.search.depth.family import Stack, value
 from expressive.search.depth.rival import kind_of
@@ -171,8 +170,7 @@ def _with_one_channel(family: Stack, layer: int) -> Growth | None:
     elif family.kind == "shifted":
         # The pooling a + b + cab multiplies 1 + ca by 1 + cb. Doubling a window's value makes its test.
         slopes = [
-            Fraction(compute(stage.pooling.term, {"a": 1, "b": 1}) - 2 if stage.branches else 1)
-            for stage in family.stages[layer:]
+            Fraction(stage.pooling(1, 1) - 2 if stage.branches else 1) for stage in family.stages[layer:]
         ]
         slopes[0] *= 2
         fillers, steps = (0, 0), tuple(Step((old / new, 0), (new, 1)) for old, new in pairwise(slopes))

@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
-from copy import copy
 from dataclasses import replace
 from functools import cache, partial
 from math import inf, isqrt
@@ -11,17 +10,21 @@ from typing import Any, Literal, NamedTuple, TypeGuard
 import numpy as np
 from flint import fmpz
 
-from expressive.architectures.build import build, wired
+from expressive.checker.description.description import Description
+from expressive.checker.description.keys import MAX_CHANNELS
+from expressive.checker.graph.graph import Graph, build
+from expressive.checker.graph.partition import Rows
+from expressive.checker.legacy.old_chain import Chain, is_circuit, is_tree
+from expressive.checker.operators.operator import (
+    ACTIVATIONS,
+    POOLINGS,
+    Familiar as Law,
+    Operator,
+    default_activation,
+)
 from expressive.checker.sizes.terms import M, N, apply
 from expressive.errors import ExpressiveError, at
-from expressive.graph.chain import Chain, is_circuit, is_tree
-from expressive.graph.graph import Graph
 from expressive.inputs import operators
-from expressive.inputs.expression import compute
-from expressive.inputs.keys import MAX_CHANNELS
-from expressive.inputs.network import Network
-from expressive.inputs.operators import Law, Operator
-from expressive.inputs.partition import Rows
 from expressive.search.bounds import Bound, Evidence
 from expressive.search.closed_form import ClosedForm, Formula
 from expressive.search.rank.counting import counting_bound
@@ -35,41 +38,41 @@ _KINDS = {"rnn": "a recurrent network", "attention": "an attention network", "gn
 @cache
 def kind_of(pooling: Operator) -> Kind | None:
     """The class of a pooling. A "shifted" product is a + b + cab with c > 0."""
-    corners = pooling.corners
+    corners = [pooling(a, b) for a in (0, 1) for b in (0, 1)]
     shifted = pooling.has("multilinear") and corners[:3] == [0, 1, 1] and corners[3] > 2
     return pooling.law or ("shifted" if shifted else None)
 
 
-def rival_kind(rival: Network) -> Kind | None:
+def rival_kind(rival: Description) -> Kind | None:
     """The class of a shallow rival's pooling, if its activation lets non-negative numbers through."""
     [layer] = rival.layers
     return kind_of(layer.pooling) if layer.activation.has("fixes_positives") else None
 
 
-def shallow_rival(net: Network, pooling: Any = None) -> Network | None:
+def shallow_rival(net: Description, pooling: Any = None) -> Description | None:
     """The unshared shallow network of one channel with these operators and biases, or another pooling.
 
     None when the network's own pooling is not associative, and so has no global form.
     """
     pooled = [layer for layer in net.layers if layer.pooling.name != "none"]
     own = next((layer for layer in pooled if layer.window_size > 1 or net.tree), (*pooled, None)[0])
-    chosen = own.pooling if own else operators.POOLINGS["max"]
+    chosen = own.pooling if own else POOLINGS["max"]
     # A rival's channels must be independent, so it never takes an activation that mixes them.
     activations = (layer.activation for layer in (own or net.layers[0], *net.layers))
     separate = (each for each in activations if not each.has("mixes_channels"))
-    activation = next(separate, operators.ACTIVATIONS["linear"])
+    activation = next(separate, ACTIVATIONS["linear"])
     if pooling is not None:
         with at("rival"):
             named = operators.pooling(pooling)
             if named.name == "none" or not named.has("associative"):
                 raise ExpressiveError(f"{named.name} cannot pool all patches at once. Try max or product.")
         if named != chosen:
-            chosen, activation = named, operators.default_activation([named])
+            chosen, activation = named, default_activation([named])
     if not chosen.has("associative"):
         return None
     keys = {"patches": net.patches, "templates": net.templates, "channels": 1, "window": "global"}
     biases = {"bias": any(layer.bias for layer in net.layers), "output_bias": net.output_bias}
-    return Network(**keys, **biases, pooling=chosen.name, activation=activation.name)
+    return Description(**keys, **biases, pooling=chosen.name, activation=activation.name)
 
 
 def _is_one_pooled_layer(graph: Graph) -> TypeGuard[Chain]:
@@ -94,7 +97,7 @@ def is_own_kind(graph: Graph, rival: Graph) -> bool:
     return alike and all(own.bias <= other.bias for own, other in zip(graph.mixes, rival.mixes))
 
 
-def rival_name(rival: Network) -> str:
+def rival_name(rival: Description) -> str:
     """What a sentence calls the rival, such as "the rival, a recurrent network of 1 hidden layer"."""
     if is_shallow(build(rival)):
         return f"the rival, a shallow 1x1 convolutional network with {rival.layers[0].pooling.name} pooling"
@@ -102,22 +105,19 @@ def rival_name(rival: Network) -> str:
     return f"the rival, {_KINDS.get(rival.kind, 'the given network')} of {layers}"
 
 
-def one_channel_gives_zero(rival: Network) -> bool:
+def one_channel_gives_zero(rival: Description) -> bool:
     """Zero weights give the score 0, unless an output activation moves it. Heads need a channel each."""
-    keys = rival.layout.keys
-    activation = keys["output_activation"] or operators.ACTIVATIONS["linear"]
-    keeps_zero = (
-        activation.has("keeps_zero") if activation.smooth else compute(activation.term, {"z": 0}) == 0
-    )
-    return bool(keeps_zero and keys["heads"] == 1)
+    activation = rival.architecture.output_activation or ACTIVATIONS["linear"]
+    keeps_zero = activation.has("keeps_zero") if activation.smooth else activation(0) == 0
+    return keeps_zero and rival.architecture.keys.heads == 1
 
 
-def is_sum(rival: Network) -> bool:
+def is_sum(rival: Description) -> bool:
     """Whether a shallow rival pools by a sum. On one patch it applies none, but in its family it does."""
     return rival.layers[0].pooling.has("additive")
 
 
-def rank_per_channel(rival: Network, rows: Rows) -> int | None:
+def rank_per_channel(rival: Description, rows: Rows) -> int | None:
     """The most rank that one channel of a shallow network has, or None where no bound is known."""
     pooling = rival.layers[0].pooling
     if pooling.has("product"):
@@ -150,7 +150,7 @@ def channels_needed(
     if is_sum(rival.net):
         return Need("infinite" if rank.value > 2 else 1)
     each = rank_per_channel(rival.net, rows)
-    spare = int(rival.output.bias)  # The bias adds a constant, of rank 1.
+    spare = int(rival.output_mix.bias)  # The bias adds a constant, of rank 1.
     if each is None or rank.value - spare <= each:
         return Need(1)
     side = min(len(rows), rival.size - len(rows))
@@ -183,14 +183,12 @@ def _by_one_layer(rival: Graph, rows: Rows, rank: int) -> Need | None:
     short = rank - 1 - rival.net.output_bias
     if rival.net.kind not in ("rnn", "gnn") or len(rival.net.layers) > 1 or short < 1:
         return None
-    layout = copy(rival.net.layout)
-    layout.channels = (short,)
-    bound = counting_bound(wired(rival.net, layout), rows)
+    bound = counting_bound(build(rival.net.at_widths(short)), rows)
     return Need(short + 1, bound.evidence) if bound.value < rank else None
 
 
 def _by_widening(rival: Graph, rows: Rows, rank: int, upper: Callable[[Graph, Rows], Bound]) -> Need:
-    heads = rival.net.layout.keys["heads"]
+    heads = rival.net.architecture.keys.heads
     widest = isqrt(MAX_CHANNELS * heads) if rival.net.kind == "attention" else MAX_CHANNELS
     widths = range(heads, widest + 1, heads)
 

@@ -8,19 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from expressive.architectures.build import build_chain
-from expressive.graph.chain import Chain
-from expressive.graph.fold import fold
-from expressive.graph.nodes import PADDING, Linear, Map, Reduce
-from expressive.inputs.network import Network
-from expressive.inputs.values import Number, simplest
-from expressive.inputs.weights import Matrix, Sparse, Weights
+from expressive.checker.description.description import Description
+from expressive.checker.exact import Number, simplest
+from expressive.checker.graph.fold import fold
+from expressive.checker.graph.weights import Matrix, Sparse, Weights
+from expressive.checker.legacy.old_chain import Chain, build_chain
+from expressive.checker.wiring.nodes import PADDING, Linear, Map, Reduce
 from expressive.numerics.arithmetic import EXACT, Array
 from expressive.numerics.forward import Evaluation, scores
 from expressive.search.depth.box import Region
 
 
-def centre_twin(region: Region, rival: Network) -> Weights:
+def centre_twin(region: Region, rival: Description) -> Weights:
     """The twin of the centre, where all live channels are alike. Its cost ignores the widths."""
     net, sparse = region.graph.net, cache(Sparse)
     shape, reached = (1, net.templates), region.reached.tolist()
@@ -46,13 +45,13 @@ def centre_twin(region: Region, rival: Network) -> Weights:
     )
 
 
-def point_twin(region: Region, rival: Network, weights: Weights) -> Weights:
+def point_twin(region: Region, rival: Description, weights: Weights) -> Weights:
     """The twin of any point of the box, read off the inputs that have at most one patch off template 0."""
     net = region.graph.net
     if region.shape == "pattern":
         off, on = scores(region.graph, weights, [np.arange(2)] * net.size).tolist()
         return _pattern_twin(region, rival, off, on)
-    probe = fold(region.graph, _Probing(region.graph, weights))
+    probe = fold(region.graph, _Probing(region.graph, weights))  # type: ignore[arg-type, var-annotated]
     base = Fraction(probe.values[0, 0])
     table = np.full((net.size, net.templates), base, dtype=object)
     table[probe.patches, 1:] = probe.values[0, 1:].reshape(len(probe.patches), net.templates - 1)
@@ -69,7 +68,7 @@ def point_twin(region: Region, rival: Network, weights: Weights) -> Weights:
     )
 
 
-def _channel(rival: Network, rows: Sequence[Matrix], *output: Number) -> Weights:
+def _channel(rival: Description, rows: Sequence[Matrix], *output: Number) -> Weights:
     """The rival's weights, from a matrix for each patch and a weight for each channel. Biases are 0."""
 
     @cache
@@ -83,7 +82,7 @@ def _channel(rival: Network, rows: Sequence[Matrix], *output: Number) -> Weights
     return Weights((tuple(rows), (last,)))
 
 
-def _pattern_twin(region: Region, rival: Network, off: Number, on: Number) -> Weights:
+def _pattern_twin(region: Region, rival: Description, off: Number, on: Number) -> Weights:
     """Channel 0 is always 1, and channel 1 is 1 when some patch breaks the pattern."""
     shape, viewed = (2, rival.templates), set(region.graph.mixes[0].taps[region.live].tolist())
     tests, ignores = Sparse(shape, 1, ((1, 1, 0),)), Sparse(shape, 0, ((0, None, 1),))
@@ -103,7 +102,7 @@ def _two_scores(region: Region) -> tuple[Number, Number]:
         else:
             mixed = np.zeros(len(mix.taps), dtype=object)
             mixed[region.live] = 2 * int((mix.taps[region.live] != PADDING).sum()) + bias
-        if mix is not graph.output:
+        if mix is not graph.output_mix:
             pool = graph.layers[mix.layer][1]
             pooled = np.maximum.reduceat(np.maximum(mixed, 0)[pool.members], pool.starts[:-1])
             values[pool.first : pool.first + len(pooled)] = pooled
@@ -114,8 +113,8 @@ def _linear_form(region: Region) -> tuple[list[Number], Number]:
     """The centre's score as an offset plus a slope times each patch's value, 1 or 2."""
     graph = region.graph
     slopes: list[Number] = [0] * len(graph.widths)
-    slopes[graph.root] = region.gain(graph.output, 0)
-    offset: Number = int(graph.output.bias)
+    slopes[graph.root] = region.gain(graph.output_mix, 0)
+    offset: Number = int(graph.output_mix.bias)
     for mix, pool in reversed(graph.layers):
         pulls: list[Number] = [0] * len(mix.taps)
         for node, window in enumerate(pool.windows, pool.first):

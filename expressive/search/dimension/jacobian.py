@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from expressive.algebra import pivots_mod
-from expressive.graph.chain import Chain, is_circuit
-from expressive.graph.graph import Graph
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.weights import Weights
+from expressive.checker.legacy.old_chain import Chain, is_circuit
 from expressive.inputs.fingerprint import fingerprint
-from expressive.inputs.weights import Weights
 from expressive.numerics.jacobian import jacobian
 from expressive.numerics.primes import failure_bound, minor_bits, working_primes
 from expressive.numerics.sampling import integer_weights

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from math import comb
 
-from expressive.graph.chain import Chain
-from expressive.graph.degrees import activation_degrees
-from expressive.graph.graph import Graph
+from expressive.checker.graph.graph import Graph
+from expressive.checker.legacy.old_chain import Chain
+from expressive.checker.operators.degrees import activation_degrees
 from expressive.search.bounds import Bound, Evidence
 from expressive.search.rank.monomials import Grouping
 

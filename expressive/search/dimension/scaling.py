@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 from math import comb, prod
 
-from expressive.graph.chain import Chain, is_circuit
-from expressive.graph.graph import Graph
+from expressive.checker.graph.graph import Graph
+from expressive.checker.legacy.old_chain import Chain, is_circuit
 from expressive.search.bounds import Bound, Evidence
 
 # Each distinct shape among a node's children: the dimension of its subspace, and how many children have it.

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 
-from expressive.architectures.build import build
-from expressive.graph.chain import is_circuit
-from expressive.graph.degrees import activation_degrees, monomials
-from expressive.graph.graph import Graph
-from expressive.inputs.expression import compute
-from expressive.inputs.operators import Operator
-from expressive.inputs.partition import Rows
+from expressive.checker.counts import monomials
+from expressive.checker.graph.graph import Graph, build
+from expressive.checker.graph.partition import Rows
+from expressive.checker.legacy.old_chain import is_circuit
+from expressive.checker.operators.degrees import activation_degrees
+from expressive.checker.operators.operator import Operator
 from expressive.search.bounds import Bound, Evidence
 from expressive.search.rank.routing import routing_bound
 
@@ -24,20 +23,20 @@ class Activated(Evidence):
 
 def before_activation(graph: Graph) -> Graph | None:
     """The network without its output activation, if it has one that is a polynomial."""
-    activation = graph.net.layout.keys["output_activation"]
+    activation = graph.net.architecture.output_activation
     return build(graph.net.replace(output_activation=None)) if activation and activation.polynomial else None
 
 
 def activated_upper(graph: Graph, rows: Rows, before: Bound) -> Bound:
     """The score is a polynomial in the terms of the sum that it was before."""
-    value = monomials(before.value, *activation_degrees(graph.net.layout.keys["output_activation"]))
+    value = monomials(before.value, *activation_degrees(graph.maps[-1].activation))
     reason = f"a count of the terms once the output activation is multiplied out. Before it: {before.reason}"
     return Bound(value, reason, lambda: (Activated(rows, before.evidence()),))
 
 
 def activated_lower(graph: Graph, before: Graph, rows: Rows) -> Bound | None:
     """Hypotheses: a circuit, under an activation that is not constant. A diagonal matrix keeps its rank."""
-    if not is_circuit(before) or _is_constant(graph.net.layout.keys["output_activation"]):
+    if not is_circuit(before) or _is_constant(graph.maps[-1].activation):
         return None
     routed = routing_bound(before, rows)
     assert routed is not None, "a circuit has gates"
@@ -46,4 +45,4 @@ def activated_lower(graph: Graph, before: Graph, rows: Rows) -> Bound | None:
 
 def _is_constant(activation: Operator) -> bool:
     points = range(activation_degrees(activation)[1] + 1)
-    return len({compute(activation.term, {"z": z}) for z in points}) == 1
+    return len({activation(z) for z in points}) == 1

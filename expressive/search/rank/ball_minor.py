@@ -8,9 +8,9 @@ from typing import Literal
 
 import numpy as np
 
-from expressive.graph.graph import Graph
-from expressive.inputs.partition import Rows
-from expressive.inputs.weights import Weights
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.weights import Weights
 from expressive.numerics.arithmetic import Array
 from expressive.numerics.cost import live_values, products, work_scale
 from expressive.numerics.entries import Sampled

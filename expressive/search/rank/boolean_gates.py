@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 
-from expressive.graph.chain import Chain, Mix
-from expressive.inputs.weights import Cell, Matrix, Sparse, Weights
+from expressive.checker.graph.weights import Cell, Matrix, Sparse, Weights
+from expressive.checker.legacy.old_chain import Chain, Mix
 from expressive.numerics.sampling import make_weights
 
 

@@ -13,13 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from expressive.graph.chain import is_tree
-from expressive.graph.fold import fold
-from expressive.graph.graph import Graph
-from expressive.graph.nodes import Linear, Map, Reduce
-from expressive.graph.reach import spread
-from expressive.inputs.operators import Operator
-from expressive.inputs.partition import Rows
+from expressive.checker.graph.fold import fold, spread
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
+from expressive.checker.legacy.old_chain import is_tree
+from expressive.checker.operators.operator import Operator
+from expressive.checker.wiring.nodes import Linear, Map, Reduce
 from expressive.search.bounds import Bound, Evidence
 
 SHORTER_SIDE = "the shorter side of the matrix"
@@ -75,7 +74,7 @@ def counting_bound(graph: Graph, rows: Rows) -> Bound:
     """A rank that no weights exceed, in any graph."""
     shorter = graph.templates ** min(len(rows), graph.size - len(rows))
     rank = (
-        fold(graph, _Counter(graph, rows)).counts.rank
+        fold(graph, _Counter(graph, rows)).counts.rank  # type: ignore[arg-type]
         if shorter > 1 and _is_worth_counting(graph)
         else shorter
     )
@@ -325,5 +324,5 @@ def _tightened(counts: Counts, width: int) -> Counts:
 @lru_cache(maxsize=64)
 def _interacts(pooling: Operator) -> bool:
     """Whether a multilinear pooling has a term in a*b."""
-    corners = pooling.corners
+    corners = [pooling(a, b) for a in (0, 1) for b in (0, 1)]
     return corners[0] + corners[3] != corners[1] + corners[2]

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from math import comb, gcd, prod
 
-from expressive.graph.chain import Chain
-from expressive.inputs.partition import Rows
+from expressive.checker.graph.partition import Rows
+from expressive.checker.legacy.old_chain import Chain
 from expressive.search.bounds import Bound, Evidence
 
 ROW, COLUMN, BOTH = 0, 1, 2

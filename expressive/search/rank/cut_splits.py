@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from expressive.graph.chain import Chain
-from expressive.inputs.partition import Rows
+from expressive.checker.graph.partition import Rows
+from expressive.checker.legacy.old_chain import Chain
 from expressive.search.bounds import Bound
 from expressive.search.rank.cut import BOTH, COLUMN, ROW, Cut, Cuts, Split, sides_of_nodes, symmetric_leaves
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from math import comb
 
-from expressive.graph.degrees import monomials
-from expressive.graph.graph import Graph
-from expressive.inputs.partition import Rows
+from expressive.checker.counts import monomials
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
 from expressive.search.bounds import Bound, Count, Evidence
 from expressive.search.rank.monomials import fewest_bits
 
@@ -25,19 +25,19 @@ class Gram(Evidence):
 
 def gram_bound(graph: Graph, rows: Rows, most_bits: float, real: bool = False) -> Bound | None:
     """Hypotheses: shared attention that is not causal, and has no output activation."""
-    keys = graph.net.layout.keys
-    if keys["kind"] != "attention" or not keys["shared"] or keys["causal"] or keys["output_activation"]:
+    keys = graph.net.architecture.keys
+    if keys.kind != "attention" or not keys.shared or keys.causal or graph.output_activation:
         return None
     width, degree = graph.net.channels[0], (3 ** len(graph.net.channels) - 1) // 2
-    embedded = min(width, graph.templates, keys["embedding"] or width)
-    if keys["positions"]:
+    embedded = min(width, graph.templates, keys.embedding or width)
+    if keys.positions:
         entries = min(comb(width + 1, 2), embedded * width - comb(embedded, 2) + 1)
         last = min(width, embedded + 1)
     else:
         entries, last = comb(embedded + 1, 2), embedded
     last = last if real else min(last, graph.templates)
     options = []
-    if not (real or keys["positions"]) and fewest_bits(graph.templates, degree) <= most_bits:
+    if not (real or keys.positions) and fewest_bits(graph.templates, degree) <= most_bits:
         options.append((monomials(graph.templates, degree, degree), 0))
     if fewest_bits(entries, degree // 2) <= most_bits:
         # Any split is valid, and the two counts cross a little past the middle.

@@ -7,11 +7,10 @@ from collections import Counter, defaultdict
 from math import log2
 from typing import NamedTuple
 
-from expressive.architectures import mixed_trees
-from expressive.architectures.build import build
-from expressive.graph.graph import Graph
-from expressive.inputs.network import Network
-from expressive.inputs.partition import Rows
+from expressive.checker.description.architectures.mixed_trees import MixedTrees
+from expressive.checker.description.description import Description
+from expressive.checker.graph.graph import Graph, build
+from expressive.checker.graph.partition import Rows
 from expressive.search.placement import Place, Restriction
 from expressive.search.rank.routing import greedy
 
@@ -35,8 +34,8 @@ def best_hybrid(graph: Graph, rows: Rows) -> Restriction | None:
 
     Hypotheses: mixed trees without an output activation, whose layers have the same operators. These keep 0.
     """
-    net, layout = graph.net, graph.net.layout
-    if not isinstance(layout, mixed_trees.FrontEnd) or layout.keys["output_activation"]:
+    net, layout = graph.net, graph.net.architecture
+    if not isinstance(layout, MixedTrees) or graph.output_activation:
         return None
     [(activation, pooling), *others] = {(layer.activation, layer.pooling) for layer in net.layers}
     if others or not activation.has("fixes_positives") or pooling.law is None:
@@ -44,13 +43,13 @@ def best_hybrid(graph: Graph, rows: Rows) -> Restriction | None:
     if (root := _best_subtree(layout, set(rows))) is None:
         return None
     keys = {"patches": net.patches, "templates": net.templates, "channels": list(root.widths)}
-    hybrid = Network(**keys, tree=root.text, activation=activation.name, pooling=pooling.name)
+    hybrid = Description(**keys, tree=root.text, activation=activation.name, pooling=pooling.name)
     return Restriction(graph, build(hybrid), _places(graph, root))
 
 
-def _best_subtree(layout: mixed_trees.FrontEnd, rows: set[int]) -> Subtree | None:
+def _best_subtree(layout: MixedTrees, rows: set[int]) -> Subtree | None:
     """From the patches up, keep the best children for each set of patches."""
-    templates = layout.keys["templates"]
+    templates = layout.keys.templates
     best = {1 << p: Subtree(str(p), templates if p in rows else -templates) for p in range(layout.size)}
     for layer, (nodes, channels) in enumerate(zip(layout.nodes, layout.channels)):
         firsts, position = defaultdict[int, dict[int, int]](dict), 0

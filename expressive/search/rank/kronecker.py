@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from expressive.algebra import pivots_mod
-from expressive.graph.degrees import activation_degrees
-from expressive.graph.graph import Graph
-from expressive.graph.nodes import PADDING, Linear, Map, Node, Reduce
-from expressive.inputs.partition import Rows
-from expressive.inputs.weights import Weights, dense
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.weights import Weights, dense
+from expressive.checker.operators.degrees import activation_degrees
+from expressive.checker.wiring.nodes import PADDING, Linear, Map, Node, Reduce
 from expressive.numerics.arithmetic import Array, residues
 from expressive.numerics.cost import TooCostly
 from expressive.numerics.forward import Evaluation

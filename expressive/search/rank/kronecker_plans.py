@@ -11,10 +11,10 @@ from math import log
 
 import numpy as np
 
-from expressive.graph.graph import Graph
-from expressive.graph.nodes import PADDING, Indices, Linear, Reduce
-from expressive.inputs.partition import Rows, columns_of
-from expressive.inputs.weights import Weights
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows, columns_of
+from expressive.checker.graph.weights import Weights
+from expressive.checker.wiring.nodes import PADDING, Indices, Linear, Reduce
 from expressive.numerics.arithmetic import Array
 from expressive.numerics.cost import TooCostly, work_scale
 from expressive.numerics.primes import working_prime
@@ -66,7 +66,7 @@ class _Planner:
             yield from self._local_plans(sizes)
         weights = self._weights(range(len(graph.slots)))
         for size in sizes:
-            yield self._plan(weights, self.rows[-size:] + columns_of(graph.net, self.rows)[-size:])
+            yield self._plan(weights, self.rows[-size:] + columns_of(graph.size, self.rows)[-size:])
 
     def _plan(self, weights: Weights, free: Collection[int]) -> Plan:
         inputs = np.zeros(self.graph.size, np.int64)

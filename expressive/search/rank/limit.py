@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from expressive.architectures.build import build
+from expressive.checker.description.description import Description
+from expressive.checker.graph.graph import Graph, build
+from expressive.checker.legacy.old_chain import Chain
+from expressive.checker.operators.operator import Operator
 from expressive.errors import ExpressiveError
-from expressive.graph.chain import Chain
-from expressive.graph.graph import Graph
-from expressive.inputs.network import Network
-from expressive.inputs.operators import Operator
 from expressive.search.bounds import Bound, Evidence
 
 
@@ -65,11 +64,11 @@ def limits(graph: Graph) -> Iterator[Limiting]:
         }
         keys = graph.net.describe()
         if "layer" in keys:
-            keys["layer"] = [table | {"activation": name} for table, name in zip(keys["layer"], names)]
+            keys["layer"] = [table | {"activation": name} for table, name in zip(graph.net.tables, names)]
         else:
             keys["activation"] = names
         try:
-            net = Network(**keys).with_channels(widths) if halved else Network(**keys)
+            net = Description(**keys).with_channels(widths) if halved else Description(**keys)
         except ExpressiveError:
             continue  # A shared cell has one activation, and groups must divide the channels.
         limit = Limit(tuple(names), tuple(scales[slot] for slot in range(len(graph.slots))))

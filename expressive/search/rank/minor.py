@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.weights import Weights
+from expressive.checker.legacy.old_chain import is_tree
 from expressive.errors import ExpressiveError
-from expressive.graph.chain import is_tree
-from expressive.graph.graph import Graph
 from expressive.inputs.fingerprint import fingerprint
-from expressive.inputs.partition import Rows
-from expressive.inputs.weights import Weights
 from expressive.numerics.compress import ALWAYS_EXACT, Compressed, compress, is_multiaffine
 from expressive.numerics.cost import TooCostly, suits_integers
 from expressive.numerics.entries import Sampled, fits_whole, sample

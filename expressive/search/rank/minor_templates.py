@@ -6,10 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from expressive.graph.graph import Graph
-from expressive.inputs.partition import Rows, columns_of
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows, columns_of
+from expressive.checker.graph.weights import Weights, dense
 from expressive.inputs.templates import Templates
-from expressive.inputs.weights import Weights, dense
 from expressive.numerics.arithmetic import EXACT, Array
 from expressive.numerics.entries import Sampled
 from expressive.numerics.modular import pivots_mod
@@ -51,7 +51,7 @@ def on_templates(
     table = table if weights.F is None else EXACT.lift(table) @ EXACT.lift(dense(weights.F))
     blocks, cells = templates.places
     sides = []
-    for side, inputs in ((rows, left), (columns_of(templates.grid, rows), right)):
+    for side, inputs in ((rows, left), (columns_of(templates.grid.size, rows), right)):
         own = np.isin(blocks, side)
         sides.append(inputs[:, np.searchsorted(side, blocks[own])] * templates.values.shape[1] + cells[own])
     patches = tuple(np.flatnonzero(np.isin(blocks, rows)).tolist())

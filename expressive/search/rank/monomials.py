@@ -9,11 +9,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from expressive.graph.degrees import Degrees, applied, monomials, of_sum
-from expressive.graph.graph import Graph
-from expressive.graph.nodes import PADDING, Linear, Map, Node, Reduce
-from expressive.graph.reach import heard, spread
-from expressive.inputs.partition import Rows, columns_of
+from expressive.checker.counts import monomials
+from expressive.checker.graph.fold import spread
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows, columns_of
+from expressive.checker.operators.degrees import Degrees, of_operator, of_sum
+from expressive.checker.wiring.nodes import PADDING, Linear, Map, Node, Reduce
 from expressive.search.bounds import Bound, Evidence
 
 MOST_GROUPS = 64
@@ -58,7 +59,7 @@ def monomial_bounds(graph: Graph, rows: Rows, most_bits: float, frontier: bool =
 
     Those that are sure to have more than `most_bits` bits are left out.
     """
-    for transposed, side in enumerate((rows, columns_of(graph.net, rows))):
+    for transposed, side in enumerate((rows, columns_of(graph.size, rows))):
         for value, grouping, variables in monomial_counts(graph, side, most_bits, frontier):
             yield _bound(value, Monomials(rows, bool(transposed), frontier, grouping), variables)
 
@@ -98,7 +99,7 @@ def _steps(graph: Graph, side: Rows, frontier: bool) -> Iterator[Step]:
     marks = spread(graph, marks, np.bitwise_or)
     if not frontier:
         marks[graph.size :] |= _OUTSIDE
-    above, kinds = (marks == _INSIDE | _OUTSIDE) & heard(graph), marks.tolist()
+    above, kinds = (marks == _INSIDE | _OUTSIDE) & graph.reaches_output, marks.tolist()
 
     def read(site: int) -> int | Variable | None:
         if kinds[site] == _INSIDE:
@@ -138,16 +139,16 @@ def _degrees(steps: list[Step], groups: dict[Variable, int], count: int) -> Degr
     known: dict[int | Variable | None, Degrees] = {
         variable: units[group] for variable, group in groups.items()
     }
-    constant = known[None] = Degrees.of_variable(None, count)
+    constant = known[None] = Degrees.of_constant(count)
 
     @lru_cache(1024)
     def made(node: Node, *read: Degrees) -> Degrees:
         if isinstance(node, Linear):
-            return of_sum([*read, *[constant] * node.bias])
+            return of_sum(*read, *[constant] * node.bias)
         if isinstance(node, Map):
-            return applied(node.activation, read)
+            return of_operator(node.activation, read)
         assert isinstance(node, Reduce)
-        return applied(node.pooling, read) if len(read) > 1 else read[0]
+        return of_operator(node.pooling, read) if len(read) > 1 else read[0]
 
     for site, node, reads in steps:
         known[site] = made(node, *(known[read] for read in reads))

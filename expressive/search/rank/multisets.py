@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from math import comb
 
-from expressive.graph.graph import Graph
-from expressive.inputs.partition import Rows
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
 from expressive.search.bounds import Bound, Evidence
 
 
@@ -22,7 +22,7 @@ def multiset_bound(graph: Graph, rows: Rows) -> Bound | None:
     Its activations leave positive numbers unchanged.
     """
     net = graph.net
-    if net.kind != "rnn" or len(net.channels) < 2 or net.layout.keys["output_activation"]:
+    if net.kind != "rnn" or len(net.channels) < 2 or net.architecture.output_activation:
         return None
     if not (graph.poolings_are("product") and graph.activations_are("fixes_positives")):
         return None

@@ -10,9 +10,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from expressive.graph.graph import Graph
-from expressive.inputs.partition import Rows
-from expressive.inputs.weights import Weights, dense
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.weights import Weights, dense
 from expressive.numerics.arithmetic import EXACT, FLOATS
 from expressive.numerics.forward import scores, submatrix
 from expressive.numerics.sampling import fill_weights

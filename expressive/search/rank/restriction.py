@@ -5,12 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from expressive.architectures.build import build
+from expressive.checker.description.description import Description
+from expressive.checker.graph.graph import Graph, build
+from expressive.checker.graph.partition import Rows
+from expressive.checker.legacy.old_chain import Chain, is_tree
 from expressive.errors import ExpressiveError
-from expressive.graph.chain import Chain, is_tree
-from expressive.graph.graph import Graph
-from expressive.inputs.network import Network
-from expressive.inputs.partition import Rows
 from expressive.search import placement as restriction
 from expressive.search.bounds import Bound, Evidence
 from expressive.search.placement import Place, layer_by_layer
@@ -25,7 +24,7 @@ class Restriction(Evidence):
 
     rule = "restriction"
     rows: Rows
-    network: Network
+    network: Description
     patches: tuple[int, ...] | None
     places: tuple[tuple[Place | None, ...], ...]
     evidence: tuple[Evidence, ...]
@@ -61,7 +60,7 @@ def inner_tree(graph: Chain) -> tuple[Chain, restriction.Restriction] | None:
     if not graph.is_tree:
         if "layer" in graph.net:
             return None
-        full = [graph.net.layout.layer_keys(mix.layer)["kernel"] == "full" for mix in graph.mixes[:-1]]
+        full = [graph.net.architecture.layer_keys(mix.layer).kernel == "full" for mix in graph.mixes[:-1]]
         kernels = ["full" if each else 1 for each in full] if any(full) else None
         dropped = dict.fromkeys(("dilation", "padding", "groups", "bias", "output_bias"))
         try:

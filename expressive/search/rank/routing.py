@@ -8,11 +8,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+from expressive.checker.description.description import Description
+from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.weights import Weights
+from expressive.checker.legacy.old_chain import Chain
 from expressive.checker.sizes.terms import M
-from expressive.graph.chain import Chain
-from expressive.inputs.network import Network
-from expressive.inputs.partition import Rows
-from expressive.inputs.weights import Weights
 from expressive.search.bounds import Bound, Evidence
 from expressive.search.closed_form import ClosedForm
 from expressive.search.rank.boolean_gates import Gates, constant_weights, gates_of, wire
@@ -26,7 +26,7 @@ from expressive.search.sizes.one_tree import routed_form
 class Block:
     """A small circuit that copies the part under each of `tops`. Its last patch stands for the lift."""
 
-    network: Network
+    network: Description
     minor: Minor
     tops: tuple[int, ...]
 

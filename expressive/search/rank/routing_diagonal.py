@@ -5,9 +5,9 @@ from math import log
 
 import numpy as np
 
-from expressive.graph.chain import Chain, Mix
-from expressive.inputs.partition import Rows
-from expressive.inputs.weights import Matrix, Weights
+from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.weights import Matrix, Weights
+from expressive.checker.legacy.old_chain import Chain, Mix
 from expressive.numerics.sampling import make_weights
 from expressive.search.bounds import Evidence
 from expressive.search.rank.boolean_gates import Gates

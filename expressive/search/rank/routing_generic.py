@@ -11,12 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from expressive.architectures.build import build_chain
-from expressive.graph.chain import Chain, Mix
-from expressive.inputs.keys import MAX_TEMPLATES
-from expressive.inputs.network import Network
-from expressive.inputs.partition import Rows
-from expressive.inputs.weights import Matrix
+from expressive.checker.description.description import Description
+from expressive.checker.description.keys import MAX_TEMPLATES
+from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.weights import Matrix
+from expressive.checker.legacy.old_chain import Chain, Mix, build_chain
 from expressive.numerics.primes import working_prime
 from expressive.numerics.sampling import make_weights
 from expressive.search.bounds import Bound, Effort
@@ -39,7 +38,7 @@ class Pattern(NamedTuple):
 
 
 class Solved(NamedTuple):
-    network: Network
+    network: Description
     minor: Minor
     turn: int
 
@@ -160,7 +159,7 @@ def _alone(pattern: Pattern) -> tuple[Chain, dict[int, int]]:
     """The pattern as a circuit, with each node's size. A layer is as wide as its widest node."""
     patches = len(pattern.sizes) - pattern.tree.count("[") + 2
     keys = {"patches": patches, "tree": pattern.tree, "pooling": "product"}
-    skeleton = build_chain(Network(**keys, templates=1, channels=1))
+    skeleton = build_chain(Description(**keys, templates=1, channels=1))
     order, pending = [], [skeleton.root]
     while pending:
         order.append(pending.pop())
@@ -169,4 +168,4 @@ def _alone(pattern: Pattern) -> tuple[Chain, dict[int, int]]:
     widths = [1] * (len(skeleton.layers) + 1)
     for node, layer in enumerate(skeleton.node_layers.tolist()):
         widths[layer + 1] = max(widths[layer + 1], abs(sizes[node]))
-    return build_chain(Network(**keys, templates=widths[0], channels=widths[1:])), sizes
+    return build_chain(Description(**keys, templates=widths[0], channels=widths[1:])), sizes

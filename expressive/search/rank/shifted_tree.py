@@ -6,12 +6,11 @@ Neighbours trade what they read, so that windows get patches of both sides. See 
 from functools import cache
 from math import log2
 
-from expressive.architectures.build import build
-from expressive.graph.chain import Chain, Mix, Pool, is_circuit
-from expressive.graph.graph import Graph
-from expressive.graph.nodes import PADDING
-from expressive.inputs.network import Network
-from expressive.inputs.partition import Rows
+from expressive.checker.description.description import Description
+from expressive.checker.graph.graph import Graph, build
+from expressive.checker.graph.partition import Rows
+from expressive.checker.legacy.old_chain import Chain, Mix, Pool, is_circuit
+from expressive.checker.wiring.nodes import PADDING
 from expressive.search.placement import Place, Restriction
 from expressive.search.rank.routing import greedy, patch_lifts
 
@@ -38,7 +37,7 @@ def shifted_tree(graph: Chain, plain: Graph, rows: Rows) -> Restriction | None:
     poolings = [pool.pooling.name for _, pool in graph.layers]
     return Restriction(
         graph,
-        build(Network(**keys, tree=texts[-1], pooling=poolings, activation="linear")),
+        build(Description(**keys, tree=texts[-1], pooling=poolings, activation="linear")),
         _places(graph, reads),
     )
 

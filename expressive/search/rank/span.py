@@ -5,8 +5,8 @@ from math import prod
 
 import numpy as np
 
-from expressive.inputs.partition import Rows
-from expressive.inputs.weights import Weights
+from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.weights import Weights
 from expressive.numerics.compress import ALWAYS_EXACT, Reduction
 from expressive.numerics.modular import profile_mod
 from expressive.numerics.primes import working_primes

@@ -8,8 +8,8 @@ edges hold *parts* together, which routing alone cannot serve. This is only a pl
 from dataclasses import dataclass
 from math import ceil, exp, floor, log
 
-from expressive.graph.chain import Chain
-from expressive.inputs.partition import Rows
+from expressive.checker.graph.partition import Rows
+from expressive.checker.legacy.old_chain import Chain
 from expressive.search.rank.routing import patch_lifts
 
 _SLACK = 1e-9  # For rounding, in logarithms.

@@ -10,10 +10,10 @@ from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
 
-from expressive.graph.graph import Graph
-from expressive.inputs.partition import Rows
-from expressive.inputs.values import Number, simplest
-from expressive.inputs.weights import Sparse, Weights
+from expressive.checker.exact import Number, simplest
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.weights import Sparse, Weights
 from expressive.numerics.sampling import fill_weights
 from expressive.search.bounds import Evidence
 

@@ -4,11 +4,11 @@ from collections import Counter
 from contextlib import suppress
 from math import prod
 
+from expressive.checker.graph.partition import Rows
+from expressive.checker.legacy.old_chain import Chain
 from expressive.checker.sizes.bounds import ROOT, Least, Route, Routing, fold, least_term, levels_of
 from expressive.checker.sizes.polynomials import Polynomial, Unsupported
 from expressive.checker.sizes.terms import N, Term, product
-from expressive.graph.chain import Chain
-from expressive.inputs.partition import Rows
 from expressive.search.closed_form import ClosedForm
 
 _MOST_NAMED_LAYERS = 20

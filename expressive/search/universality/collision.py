@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from expressive.graph.graph import Graph
-from expressive.graph.nodes import PADDING, Indices, Linear, Reduce
+from expressive.checker.graph.graph import Graph
+from expressive.checker.wiring.nodes import PADDING, Indices, Linear, Reduce
 from expressive.search.bounds import Evidence
 
 MAX_LISTED_PATCHES = 12

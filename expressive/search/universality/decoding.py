@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from expressive.checker.legacy.old_chain import Chain
 from expressive.checker.sizes.terms import M, N, Term
-from expressive.graph.chain import Chain
-from expressive.graph.nodes import PADDING
-from expressive.inputs.layers import Slide
+from expressive.checker.wiring.nodes import PADDING, Slide
 from expressive.search.bounds import Bound, Evidence
 from expressive.search.closed_form import ClosedForm
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from expressive.graph.graph import Graph
-from expressive.inputs.values import simplest
-from expressive.inputs.weights import Cell, Sparse, Weights
+from expressive.checker.exact import simplest
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.weights import Cell, Sparse, Weights
 from expressive.numerics.arithmetic import EXACT
 from expressive.numerics.sampling import fill_weights
 from expressive.search.bounds import Bound, Evidence
@@ -76,7 +76,10 @@ def indicator_weights(graph: Graph, tensor: NDArray[Any]) -> Weights:
     def matrix(slot: int, index: int, shape: tuple[int, int]) -> Sparse:
         if slot < len(graph.slots) - 1:
             return (shared if graph.net.shared else unshared)(slot, index, shape)
-        entries, roots = EXACT.lift(tensor).ravel().tolist(), len(graph.net.get("trees", [0]))
+        entries, roots = (
+            EXACT.lift(tensor).ravel().tolist(),
+            len(getattr(graph.net.architecture, "trees", [0])),
+        )
         total = Fraction(sum(entries)) / (len(entries) - 1)
         row = (Fraction(total - entry if inverted else entry) / roots for entry in entries)
         cells: list[Cell] = [(0, first + u, simplest(value)) for u, value in enumerate(row) if value]

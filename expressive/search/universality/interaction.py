@@ -10,13 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from expressive.graph.chain import is_tree
-from expressive.graph.fold import fold
-from expressive.graph.graph import Graph
-from expressive.graph.nodes import Linear, Map, Reduce
-from expressive.graph.reach import heard
-from expressive.inputs.expression import compute, degree
-from expressive.inputs.operators import Operator
+from expressive.checker.graph.fold import fold
+from expressive.checker.graph.graph import Graph
+from expressive.checker.legacy.old_chain import is_tree
+from expressive.checker.operators.operator import Operator
+from expressive.checker.operators.terms import degree
+from expressive.checker.wiring.nodes import Linear, Map, Reduce
 from expressive.search.bounds import Evidence
 
 MAX_TRACKED = 4096
@@ -73,7 +72,7 @@ def _activated(activation: Operator, value: Order) -> Order:
 def _pooled(pooling: Operator, a: Order, b: Order) -> Order:
     seen, larger = a[0] | b[0], max(a[1], b[1])
     if pooling.has("multilinear"):
-        corners = [compute(pooling.term, {"a": x, "b": y}) for x in (0, 1) for y in (0, 1)]
+        corners = [pooling(x, y) for x in (0, 1) for y in (0, 1)]
         order = larger if corners[0] + corners[3] == corners[1] + corners[2] else a[1] + b[1]
     else:
         order = larger * (degree(pooling.term) if pooling.polynomial else MAX_TRACKED)
@@ -82,12 +81,12 @@ def _pooled(pooling: Operator, a: Order, b: Order) -> Order:
 
 def never_meet(graph: Graph, patches: tuple[int, ...]) -> bool:
     """Whether each term of the score misses one of these patches, of which there are at most 4,096."""
-    return fold(graph, _Orders(patches))[1] < len(patches)
+    return fold(graph, _Orders(patches))[1] < len(patches)  # type: ignore[arg-type]
 
 
 def interaction(graph: Graph) -> Interaction | None:
     """Some patches that never meet. With two templates or more, the network is then not universal."""
-    for unread in np.flatnonzero(~heard(graph)[: graph.size]).tolist():
+    for unread in np.flatnonzero(~graph.reaches_output[: graph.size]).tolist():
         return Interaction((unread,))
     last = graph.nodes[-2]
     if (

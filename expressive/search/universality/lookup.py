@@ -15,12 +15,11 @@ from typing import Literal
 
 import numpy as np
 
+from expressive.checker.exact import Number
+from expressive.checker.legacy.old_chain import Chain, Mix, Pool
+from expressive.checker.operators.operator import Operator
 from expressive.checker.sizes.terms import M, N, Term
-from expressive.graph.chain import Chain, Mix, Pool
-from expressive.graph.nodes import PADDING, Indices
-from expressive.inputs.expression import compute
-from expressive.inputs.operators import Operator
-from expressive.inputs.values import Number
+from expressive.checker.wiring.nodes import PADDING, Indices
 from expressive.search.bounds import Bound, Evidence
 from expressive.search.closed_form import ClosedForm
 
@@ -143,7 +142,7 @@ def gate(
     """The cheapest step for windows of these sizes, whose positions read flags or mere distances."""
     if activation.smooth:
         return None
-    value = {z: compute(activation.term, {"z": z}) for z in _TRIED_VALUES}
+    value = {z: activation(z) for z in _TRIED_VALUES}
     pairs = [
         (on, off)
         for on, off in permutations(_TRIED_VALUES, 2)
@@ -163,7 +162,7 @@ def gate(
 
 
 def _acts_as_and(pooling: Operator, yes: Number, no: Number) -> bool:
-    table = [compute(pooling.term, {"a": a, "b": b}) for a in (yes, no) for b in (yes, no)]
+    table = [pooling(a, b) for a in (yes, no) for b in (yes, no)]
     return table == [yes, no, no, no]
 
 
@@ -173,6 +172,6 @@ def _mixed_difference(pooling: Operator, yes: Number, no: Number, size: int) -> 
     for _ in range(size - 1):
         signed, shorter = Counter(), signed
         for a, times in shorter.items():
-            signed[compute(pooling.term, {"a": a, "b": yes})] += times
-            signed[compute(pooling.term, {"a": a, "b": no})] -= times
+            signed[pooling(a, yes)] += times
+            signed[pooling(a, no)] -= times
     return sum(value * times for value, times in signed.items())

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from expressive.architectures.build import build_chain
-from expressive.graph.chain import Chain, is_tree
-from expressive.graph.graph import Graph
-from expressive.inputs.keys import MAX_CHANNELS
-from expressive.inputs.partition import Rows, named_partitions
+from expressive.checker.description.keys import MAX_CHANNELS
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
+from expressive.checker.legacy.old_chain import Chain, build_chain, is_tree
+from expressive.inputs.partition import named_partitions
 from expressive.search.bounds import Bound, Evidence
 
 

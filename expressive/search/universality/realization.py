@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from expressive.architectures.build import build_chain
-from expressive.graph.chain import Chain
-from expressive.inputs.weights import dense
+from expressive.checker.graph.weights import dense
+from expressive.checker.legacy.old_chain import Chain, build_chain
 from expressive.numerics.forward import scores
 from expressive.numerics.rational import Rationals, plain, rationals
 from expressive.search.universality.constructions.blueprint import BIAS, Blueprint
@@ -50,6 +49,6 @@ def _scaled(graph: Chain, tensor: Rationals) -> Blueprint | None:
     for mix, matrices in zip(narrow.mixes, weights.matrices):
         places = [*((tap, 0) for tap in range(mix.taps.shape[1])), BIAS]
         for position, matrix in enumerate(matrices):
-            row = dense(matrix)[0].astype(object) * (scale if mix is narrow.output else 1)
+            row = dense(matrix)[0].astype(object) * (scale if mix is narrow.output_mix else 1)
             blueprint.add(mix.layer, position, 0, zip(places, row))
     return blueprint

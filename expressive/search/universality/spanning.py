@@ -6,10 +6,9 @@ from math import lcm
 
 import numpy as np
 
-from expressive.architectures.build import build_chain
-from expressive.graph.chain import Chain
-from expressive.graph.nodes import PADDING
-from expressive.inputs.weights import Weights
+from expressive.checker.graph.weights import Weights
+from expressive.checker.legacy.old_chain import Chain, build_chain
+from expressive.checker.wiring.nodes import PADDING
 from expressive.numerics.exact import integer_form
 from expressive.numerics.forward import scores
 from expressive.numerics.modular import independent_rows
@@ -44,7 +43,7 @@ def spanning(graph: Chain, seed: int) -> Bound | None:
         kept = independent_rows((integer_form(values)[0] % prime).astype(np.int64), prime).tolist()
         if len(kept) == values.shape[1]:
             for score, row in enumerate(kept):
-                blueprint.add(graph.output.layer, 0, score, [(places[row], 1)])
+                blueprint.add(graph.output_mix.layer, 0, score, [(places[row], 1)])
             wide = graph.net.with_channels(list(blueprint.channels(graph))).replace(outputs=len(kept))
             weights = replace(blueprint.weights(build_chain(wide)), compact=True)
             reason = "drawn weights give channels that span all functions of the input"

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import partial
 
+from expressive.checker.legacy.old_chain import Chain
 from expressive.checker.sizes.terms import M, N
-from expressive.graph.chain import Chain
 from expressive.search.bounds import Bound, Evidence
 from expressive.search.closed_form import ClosedForm
 from expressive.search.depth.family import stack_of

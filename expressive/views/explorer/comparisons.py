@@ -9,11 +9,10 @@ from expressive.analysis.contains import NAMES, containment
 from expressive.analysis.depth import depth_efficiency
 from expressive.analysis.rank import Rank, rank
 from expressive.analysis.universality import universality
-from expressive.architectures.build import build
+from expressive.checker.description.keys import KEYS
+from expressive.checker.graph.graph import Graph, build
 from expressive.errors import ExpressiveError, at
-from expressive.graph.graph import Graph
-from expressive.inputs.keys import KEYS
-from expressive.inputs.network import Network
+from expressive.inputs.network import Network, network_of
 from expressive.views.bottleneck import Widening, bottlenecks, runs_to_widen, widenings
 from expressive.views.explorer.messages import Message, Reply
 from expressive.views.explorer.settings import network_settings, read_network, read_pairs
@@ -32,11 +31,11 @@ _INPUT_KEYS = ("patches", "templates")
 
 
 def configurations(subject: Subject, request: Message, reply: Reply) -> None:
-    net = subject.graph.net
+    net = network_of(subject.graph)
     if "pooling" not in net:
         raise ExpressiveError("This network has no one pooling to change. Use the tab Two networks.")
     graphs = [build(each) for each in configured(net).values()]
-    titles = [configuration(graph.net) for graph in graphs]
+    titles = [configuration(network_of(graph)) for graph in graphs]
     reply.part(panel="cards", titles=titles, current=configuration_index(net))
     _fill_cards(subject, graphs, reply)
 
@@ -49,7 +48,7 @@ def two_networks(subject: Subject, request: Message, reply: Reply) -> None:
     own = {key: value for key, value in network_settings(net).items() if key not in _INPUT_KEYS}
     copy = {"versus": " ".join(f"{key}={shlex.quote(value)}" for key, value in own.items() if value)}
     actions = [{"label": "Keep this network as the second", "changes": copy}]
-    titles = [f"{name.capitalize()}. {headline(graph.net)}" for name, graph in zip(NAMES, graphs)]
+    titles = [f"{name.capitalize()}. {headline(network_of(graph))}" for name, graph in zip(NAMES, graphs)]
     reply.part(panel="cards", titles=titles, current=0, actions=actions)
     for column, graph in enumerate(graphs):
         reply.part(column=column, text=table([Row("Weights", amount(graph.parameters))]))

@@ -5,9 +5,9 @@ from functools import lru_cache
 from math import log
 
 from expressive.analysis.decomposition import decompose
+from expressive.checker.graph.graph import Graph
+from expressive.checker.legacy.old_chain import is_tree
 from expressive.errors import at
-from expressive.graph.chain import is_tree
-from expressive.graph.graph import Graph
 from expressive.inputs.values import whole
 from expressive.views import plots
 from expressive.views.explorer.messages import Message, Reply

@@ -1,13 +1,13 @@
 """What the front end is built from: a field for each key of a network, the tabs, and the lessons."""
 
 import tomllib
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from expressive.analysis.comparison import CONFIGURATIONS
-from expressive.inputs.keys import GEOMETRIES, KEYS, KINDS
-from expressive.inputs.layout import EVERY_KIND
+from expressive.checker.description.architecture import EVERY_KIND
+from expressive.checker.description.architectures.table import KINDS
+from expressive.checker.description.keys import GEOMETRIES, KEYS
 from expressive.inputs.network import Network
 from expressive.views.explorer.messages import Message
 from expressive.views.explorer.settings import Settings
@@ -68,10 +68,9 @@ def _key_field(name: str) -> Message:
 
 def _kinds_with(key: str) -> list[str]:
     """The kinds that have a use for a key. One that none of them reads, such as `tree`, rewires conv."""
-    front_ends = {
-        kind: import_module(f"expressive.architectures.{module}").FrontEnd for kind, module in KINDS.items()
-    }
-    return [kind for kind, front_end in front_ends.items() if key in EVERY_KIND + front_end.reads] or ["conv"]
+    return [kind for kind, architecture in KINDS.items() if key in EVERY_KIND + architecture.reads] or [
+        "conv"
+    ]
 
 
 def chosen_view(settings: Settings) -> str:

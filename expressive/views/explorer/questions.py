@@ -4,11 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from expressive.analysis.rank import Rank
+from expressive.checker.description.keys import KEYS
+from expressive.checker.exact import digits
 from expressive.errors import ExpressiveError, unknown
-from expressive.inputs.keys import KEYS
-from expressive.inputs.network import Network
+from expressive.inputs.network import Network, network_of
 from expressive.inputs.partition import named_partitions
-from expressive.inputs.values import digits, listed
+from expressive.inputs.values import listed
 from expressive.views import plots
 from expressive.views.explorer import comparisons, drawings, files, statements
 from expressive.views.explorer.messages import Message, Reply
@@ -48,7 +49,7 @@ def _rank(subject: Subject, request: Message, reply: Reply) -> None:
 
 def _layout(subject: Subject, settings: Settings) -> Message:
     """What the controls and the painter show."""
-    net = subject.graph.net
+    net = network_of(subject.graph)
     drawing = drawing_of(net)
     return {
         "headline": headline(net.replace(inputs="real") if subject.real else net),
@@ -65,7 +66,8 @@ def _layout(subject: Subject, settings: Settings) -> Message:
 
 def _switches(net: Network) -> dict[str, str]:
     """Whether each switch is on, off, or on in some layers only."""
-    values = {key: value for key, value in net.layout.keys.items() if KEYS[key].is_switch}
+    values = {key: value for key, value in net.architecture.values.items() if KEYS[key].is_switch}
+    values["output_bias"] = net.output_bias
     states = {key: set(map(str, listed(value) or [value])) for key, value in values.items()}
     return {key: "mixed" if len(state) > 1 else state.pop().lower() for key, state in states.items()}
 

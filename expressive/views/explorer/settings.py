@@ -17,14 +17,14 @@ from typing import Any
 
 import numpy as np
 
-from expressive.architectures.build import build
+from expressive.checker.description.keys import KEYS, MAX_PATCHES
+from expressive.checker.graph.graph import Graph, build
+from expressive.checker.graph.partition import Rows
 from expressive.errors import ExpressiveError, at, quoted, unknown
-from expressive.graph.graph import Graph
 from expressive.inputs.edges import names_a_file
 from expressive.inputs.flags import typed, typed_rows
-from expressive.inputs.keys import KEYS, MAX_PATCHES
-from expressive.inputs.network import Network
-from expressive.inputs.partition import Rows, named_partitions, partition_name
+from expressive.inputs.network import Network, network_of
+from expressive.inputs.partition import named_partitions, partition_name
 from expressive.inputs.values import extents, listed, whole
 from expressive.views.subject import (
     DEFAULT_TRIALS,
@@ -62,7 +62,7 @@ def network_settings(net: Network) -> dict[str, str]:
     if isinstance(pairs := net.said.get("edges"), list):
         keys["edges"] = ",".join(f"{one}-{other}" for one, other in pairs) or "[]"
     if "layer" in keys:
-        keys["layer"] = "[{}]".format(",\n".join(map(json.dumps, net["layer"])))
+        keys["layer"] = "[{}]".format(",\n".join(map(json.dumps, net.tables)))
     if not _keeps_its_channels(keys, len(net.layers)):
         keys["layers"] = str(len(net.layers))
     return {key: str(value).lower() if isinstance(value, bool) else value for key, value in keys.items()}
@@ -81,7 +81,7 @@ def read_settings(settings: Settings) -> Subject:
     graph, real = _graph(tuple((key, settings[key]) for key in KEYS if key in settings))
     side = settings.get("max_side")
     with at("rows"):
-        rows = _rows(graph.net, settings.get("rows", "even-odd"))
+        rows = _rows(network_of(graph), settings.get("rows", "even-odd"))
     return Subject(
         graph, rows, read_effort(side, settings.get("seed", 0)), side_given=side is not None, real=real
     )

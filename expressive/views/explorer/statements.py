@@ -2,11 +2,11 @@
 
 from html import escape
 
+from expressive.checker.description.keys import EACH_LAYER, KEYS
 from expressive.claims import search
 from expressive.claims.claim import read_claim
 from expressive.claims.formula import RankFormula, rank_formula
 from expressive.errors import ExpressiveError, at, unknown
-from expressive.inputs.keys import EACH_LAYER, KEYS
 from expressive.inputs.network import Network
 from expressive.inputs.partition import named_partitions
 from expressive.running.executor import Workers

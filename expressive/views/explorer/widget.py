@@ -8,8 +8,8 @@ from typing import Any
 import anywidget
 import traitlets
 
+from expressive.checker.graph.partition import Rows
 from expressive.inputs.network import Network
-from expressive.inputs.partition import Rows
 from expressive.views.explorer.messages import Message
 from expressive.views.explorer.session import Session
 from expressive.views.explorer.settings import read_settings

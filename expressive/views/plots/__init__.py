@@ -5,9 +5,9 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from expressive.checker.graph.graph import Graph
+from expressive.checker.legacy.old_chain import is_tree
 from expressive.errors import ExpressiveError
-from expressive.graph.chain import is_tree
-from expressive.graph.graph import Graph
 from expressive.inputs.outputs import File, as_path
 from expressive.views.subject import Subject
 

@@ -14,7 +14,8 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from expressive.inputs.partition import Rows
+from expressive.checker.graph.partition import Rows
+from expressive.inputs.network import network_of
 from expressive.views.subject import Subject
 from expressive.views.words import headline, partition
 
@@ -83,7 +84,7 @@ def new_plot(width: float, height: float, title: str, about: str, caption: str) 
 
 def described(subject: Subject, rows: Rows | None = None, source: str = "") -> str:
     """The network, the partition, and the `source` of the weights: all that it takes to draw this again."""
-    net = subject.graph.net
+    net = network_of(subject.graph)
     return "; ".join(
         filter(None, [headline(net), partition(net, subject.rows if rows is None else rows), source])
     )

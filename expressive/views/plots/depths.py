@@ -5,8 +5,7 @@ from math import log10
 from matplotlib.ticker import MaxNLocator
 
 from expressive.analysis.rank import Rank, rank
-from expressive.architectures.build import build
-from expressive.inputs.keys import EACH_LAYER
+from expressive.checker.graph.graph import build
 from expressive.views.plots.canvas import (
     BLUE,
     GREY,
@@ -26,7 +25,7 @@ _LEAST_DEPTHS, _MOST_DEPTHS = 4, 8
 def measure(subject: Subject) -> list[Rank]:
     """The network without its top layers, and with its last one repeated."""
     net, ranks = subject.graph.net, []
-    lists = {key: net[key] for key in EACH_LAYER if isinstance(net.get(key), list)}
+    lists = net.lists
     kept = {"activation": net.get("activation")}  # Its default follows the poolings, of which some may go.
     depths = sorted({*range(1, min(max(len(net.layers), _LEAST_DEPTHS), _MOST_DEPTHS) + 1), len(net.layers)})
     for done, depth in enumerate(depths):

@@ -8,8 +8,8 @@ from matplotlib.ticker import MaxNLocator
 
 from expressive.analysis.comparison import configured
 from expressive.analysis.depth import Depth, depth_efficiency
-from expressive.architectures.build import build
-from expressive.inputs.network import Network
+from expressive.checker.graph.graph import build
+from expressive.inputs.network import Network, network_of
 from expressive.views.family_sizes import family_sizes
 from expressive.views.plots.canvas import (
     BLUE,
@@ -30,7 +30,7 @@ _STYLES = ((BLUE, "o"), (VERMILION, "s"), (GREEN, "^"), (PURPLE, "D"))
 
 
 def draw(subject: Subject, series: list[list[Depth]], width: float) -> Plot:
-    net = subject.graph.net
+    net = network_of(subject.graph)
     title = "Channels that one layer of 1x1 convolutions needs, as N grows"
     figure = new_plot(width, 3.6, title, headline(net, operators=False), _caption(series))
     axes = figure.subplots()
@@ -60,7 +60,7 @@ def draw(subject: Subject, series: list[list[Depth]], width: float) -> Plot:
 def measure(subject: Subject) -> list[list[Depth]]:
     """A line for each of the three configurations, and one for the network's own if that is another."""
     own = subject.graph.net
-    other = configuration_index(own) is None
+    other = configuration_index(own) is None  # type: ignore[arg-type]
 
     def variants(net: Network) -> list[Network]:
         return [*configured(net).values(), *[net] * other]

@@ -8,10 +8,10 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from expressive.analysis.best_rank import structural_upper
 from expressive.analysis.distributions import DISTRIBUTIONS
 from expressive.analysis.survey import Survey, survey
-from expressive.architectures.build import build
+from expressive.checker.description.keys import MAX_CHANNELS
+from expressive.checker.graph.graph import build
 from expressive.errors import ExpressiveError
-from expressive.inputs.keys import MAX_CHANNELS
-from expressive.inputs.network import Network
+from expressive.inputs.network import Network, network_of
 from expressive.views.plots.canvas import BLUE, LETTERS_PER_INCH, ORANGE, VERMILION, Plot, described, new_plot
 from expressive.views.subject import Subject
 from expressive.views.words import amount, counted
@@ -53,7 +53,7 @@ def draw(subject: Subject, surveys: list[Survey], width: float) -> Plot:
 
 def _networks(subject: Subject) -> list[Network]:
     """One for each of the given widths, or else the network between its half and its double."""
-    net = subject.graph.net
+    net = network_of(subject.graph)
     if subject.widths:
         return [net.with_channels(width) for width in subject.widths]
     scaled = ([min(-(-width * halves // 2), MAX_CHANNELS) for width in net.channels] for halves in (1, 2, 4))

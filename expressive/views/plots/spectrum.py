@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from expressive.analysis.spectrum import Spectrum, float_entries, singular_values, spectrum
-from expressive.inputs.weights import Weights
+from expressive.checker.graph.weights import Weights
 from expressive.numerics.modular import pivots_mod
 from expressive.search.rank.minor import find_minor
 from expressive.views.plots.canvas import BLUE, GREY, Plot, described, legend_below, new_plot, power_of_ten

@@ -5,7 +5,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from expressive.graph.chain import Chain, is_tree
+from expressive.checker.legacy.old_chain import Chain, is_tree
 from expressive.views.plots.canvas import (
     BLUE,
     GREEN,

@@ -1,7 +1,7 @@
 """The channels that a budget buys, in words."""
 
 from expressive.analysis.allocation import Allocation
-from expressive.inputs.keys import MAX_CHANNELS
+from expressive.checker.description.keys import MAX_CHANNELS
 from expressive.inputs.partition import partition_name
 from expressive.views.summaries.rank import headline_row
 from expressive.views.summary import Row, Summary

@@ -3,7 +3,7 @@
 import json
 
 from expressive.analysis.contains import Containment
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.inputs.network import Network
 from expressive.search.placement import Place
 from expressive.views.summaries.depth import needs

@@ -1,7 +1,7 @@
 """A decomposition as a drawn tree and formulas."""
 
 from expressive.analysis.decomposition import Decomposition
-from expressive.graph.chain import Chain
+from expressive.checker.legacy.old_chain import Chain
 from expressive.symbolic.kind_formulas import LEGENDS, MOST_LAYERS
 from expressive.symbolic.node_formulas import LEGEND, MOST_NODES
 from expressive.views.summary import Row, Summary

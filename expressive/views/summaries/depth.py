@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from expressive.analysis.depth import Depth
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
+from expressive.checker.graph.partition import Rows
 from expressive.inputs.network import Network
-from expressive.inputs.partition import Rows
 from expressive.search.depth.rival import is_shallow, rival_name
 from expressive.views.summary import Row, Summary
 from expressive.views.words import QUANTIFIERS, amount, configuration, counted, headline, partition

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from math import prod
 from typing import Any
 
-from expressive.inputs.layers import Layer, Slide
+from expressive.checker.description.layers import Layer
+from expressive.checker.wiring.nodes import Slide
 from expressive.interop.model import Model
 from expressive.views.summary import Row, Summary
 from expressive.views.words import counted, headline
@@ -53,10 +54,10 @@ def summarize(model: Model) -> Summary:
     net, rows = model.network, []
     for index, (layer, width, sources) in enumerate(zip(net.layers, net.channels, model.sources)):
         leaves = f"{width} at {_sides(layer.window, 'stops')}" if prod(layer.shape) > 1 else str(width)
-        table = net["layer"][index] if "layer" in net else {}
+        table = net.tables[index] if net.tables else {}
         origin = f" (from {' '.join(sources)})" * bool(sources)
         rows.append(
-            Row(table.get("name", f"layer {index}").capitalize(), leaves, _layer(layer, table) + origin)
+            Row(str(table.get("name", f"layer {index}")).capitalize(), leaves, _layer(layer, table) + origin)
         )
     if model.sources:
         origin = f"from {' '.join(model.sources[-1])}" if model.sources[-1] else "the last layer's channels"

@@ -1,7 +1,7 @@
 """An operator's laws in words."""
 
 from expressive.analysis.operator import OperatorLaws
-from expressive.inputs.values import digits
+from expressive.checker.exact import digits
 from expressive.views.summary import Row, Summary
 
 _SIDES = {

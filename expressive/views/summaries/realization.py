@@ -3,7 +3,7 @@
 import json
 
 from expressive.analysis.realization import Realization
-from expressive.architectures.build import build
+from expressive.checker.graph.graph import build
 from expressive.views.summaries.universality import ANSWERS
 from expressive.views.summary import Row, Summary
 from expressive.views.words import headline

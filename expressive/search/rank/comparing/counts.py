@@ -10,8 +10,8 @@ from itertools import product
 from math import prod
 from operator import sub
 
-from expressive.graph.chain import Chain
-from expressive.inputs.partition import Rows
+from expressive.checker.graph.partition import Rows
+from expressive.checker.legacy.old_chain import Chain
 from expressive.search.rank.comparing import lanes
 from expressive.search.rank.comparing.lanes import ONE, RESULT, Read
 from expressive.search.rank.comparing.path import Path

@@ -5,10 +5,10 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from expressive.graph.chain import Chain, Mix
-from expressive.graph.nodes import PADDING, Indices
-from expressive.inputs.partition import Rows
-from expressive.inputs.values import Number, simplest
+from expressive.checker.exact import Number, simplest
+from expressive.checker.graph.partition import Rows
+from expressive.checker.legacy.old_chain import Chain, Mix
+from expressive.checker.wiring.nodes import PADDING, Indices
 from expressive.search.rank.triangular import Draft, Plan, Term, Triangular
 
 

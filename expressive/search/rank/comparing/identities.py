@@ -11,8 +11,8 @@ from math import prod
 
 import numpy as np
 
-from expressive.graph.chain import Chain
-from expressive.inputs.partition import Rows
+from expressive.checker.graph.partition import Rows
+from expressive.checker.legacy.old_chain import Chain
 from expressive.search.rank.comparing import lanes
 from expressive.search.rank.comparing.lanes import ONE, RESULT, Read
 from expressive.search.rank.comparing.path import Path

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from expressive.graph.graph import Graph
-from expressive.graph.nodes import Linear, Node
-from expressive.inputs.values import Number, simplest
+from expressive.checker.exact import Number, simplest
+from expressive.checker.graph.graph import Graph
+from expressive.checker.wiring.nodes import Linear, Node
 from expressive.search.rank.comparing.path import Path, Stage, sources
 from expressive.search.rank.triangular import Draft, Term
 
@@ -123,7 +123,7 @@ class _Channels:
         if not isinstance(node, Linear) or node.fixed is None:
             return sorted(channels)
         taps = node.taps[0]
-        starts = np.cumsum([0, *self.graph.site_channels[taps]])[:-1][
+        starts = np.cumsum([0, *(self.graph.site_channels[tap] for tap in taps)])[:-1][
             self.graph.owners[taps] == self._place(below)
         ]
         columns = starts[:, None] + np.array(sorted(channels), dtype=np.int64)

@@ -17,8 +17,8 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from expressive.graph.nodes import PADDING, Indices
-from expressive.inputs.partition import Rows
+from expressive.checker.graph.partition import Rows
+from expressive.checker.wiring.nodes import PADDING, Indices
 from expressive.search.rank.comparing import lanes, tiles
 from expressive.search.rank.comparing.lanes import ONE, RESULT, Lanes, Read
 from expressive.search.rank.comparing.path import Path, Stage

@@ -7,8 +7,8 @@ them.
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
-from expressive.graph.nodes import PADDING
-from expressive.inputs.partition import Rows
+from expressive.checker.graph.partition import Rows
+from expressive.checker.wiring.nodes import PADDING
 from expressive.search.rank.comparing import lanes
 from expressive.search.rank.comparing.lanes import ONE, RESULT, Read
 from expressive.search.rank.comparing.path import Path

@@ -10,8 +10,8 @@ from itertools import product
 
 import numpy as np
 
-from expressive.graph.nodes import PADDING, Indices
-from expressive.inputs.partition import Rows
+from expressive.checker.graph.partition import Rows
+from expressive.checker.wiring.nodes import PADDING, Indices
 from expressive.search.rank.comparing import lanes, tiles
 from expressive.search.rank.comparing.lanes import ONE, RESULT, Read
 from expressive.search.rank.comparing.path import Path, Stage

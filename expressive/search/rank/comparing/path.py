@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from expressive.graph.graph import Graph
-from expressive.graph.nodes import PADDING, Indices, Linear, Map, Node, Reduce
+from expressive.checker.graph.graph import Graph
+from expressive.checker.wiring.nodes import PADDING, Indices, Linear, Map, Node, Reduce
 
 MOST_NODES = 4096
 

@@ -7,8 +7,8 @@ other.
 
 import numpy as np
 
-from expressive.graph.graph import Graph
-from expressive.inputs.partition import Rows
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
 from expressive.search.rank.comparing.tree import REASON
 from expressive.search.rank.triangular import Draft, Plan, Term, Triangular
 

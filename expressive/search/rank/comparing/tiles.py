@@ -6,7 +6,7 @@ from operator import mul
 
 import numpy as np
 
-from expressive.graph.nodes import PADDING, Indices
+from expressive.checker.wiring.nodes import PADDING, Indices
 from expressive.search.rank.comparing.path import Stage
 
 

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from expressive.graph.chain import Chain, Pool
-from expressive.inputs.partition import Rows
+from expressive.checker.graph.partition import Rows
+from expressive.checker.legacy.old_chain import Chain, Pool
 from expressive.search.rank.comparing.tree_search import Move, Search, is_maximum, search_tree
 from expressive.search.rank.triangular import Draft, Plan, Term, Triangular
 

@@ -15,8 +15,8 @@ from functools import lru_cache, partial
 from math import log
 from typing import Literal, NamedTuple
 
-from expressive.graph.chain import Chain, Pool
-from expressive.inputs.partition import Rows
+from expressive.checker.graph.partition import Rows
+from expressive.checker.legacy.old_chain import Chain, Pool
 
 Move = Literal["code", "split", "contest", "ladder", "tests", "pass", "sum"]
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from expressive.graph.chain import Chain, Mix
-from expressive.inputs.weights import Sparse, Weights
+from expressive.checker.graph.weights import Sparse, Weights
+from expressive.checker.legacy.old_chain import Chain, Mix
 from expressive.numerics.rational import Rationals, plain
 from expressive.numerics.sampling import make_weights
 
@@ -40,7 +40,7 @@ class Blueprint:
 
     def live(self, graph: Chain) -> list[dict[int, int]]:
         """For each layer and then the output, new numbers for the channels that the score depends on."""
-        used: list[set[int]] = [*(set() for _ in graph.layers), {0, *self.rows[graph.output.layer, 0]}]
+        used: list[set[int]] = [*(set() for _ in graph.layers), {0, *self.rows[graph.output_mix.layer, 0]}]
         for (layer, position), rows in sorted(self.rows.items(), reverse=True):
             sources = _sources(graph, layer, position)
             for channel in used[layer].intersection(rows):

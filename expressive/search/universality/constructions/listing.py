@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from expressive.graph.chain import Chain, Mix, Pool
-from expressive.graph.nodes import PADDING
-from expressive.inputs.expression import compute
-from expressive.inputs.values import Number
+from expressive.checker.exact import Number
+from expressive.checker.legacy.old_chain import Chain, Mix, Pool
+from expressive.checker.wiring.nodes import PADDING
 from expressive.numerics.rational import Rationals, distinct_columns, plain
 from expressive.search.universality.constructions.blueprint import BIAS, MAX_CELLS, Blueprint, Input
 from expressive.search.universality.lookup import Step, copies, plan
@@ -46,8 +45,8 @@ def by_listing(graph: Chain, tensor: Rationals) -> Blueprint | None:
     writer = _Writer(graph, [x for x, _ in listed])
     for step, (mix, pool), size in zip(steps, graph.layers, blocks):
         writer.layer(step, mix, pool, size)
-    total, root, output = usual + sum(excess for _, excess in listed), graph.root, graph.output.layer
-    writer.blueprint.add(output, 0, 0, writer.constant(graph.output, 0, total))
+    total, root, output = usual + sum(excess for _, excess in listed), graph.root, graph.output_mix.layer
+    writer.blueprint.add(output, 0, 0, writer.constant(graph.output_mix, 0, total))
     for index, (_, excess) in enumerate(listed):
         writer.blueprint.add(output, 0, 0, writer.distance(0, root, index, -excess))
     return writer.blueprint
@@ -107,8 +106,8 @@ def _window(
     """The constant channel's pre-activations, the block's at each position that is heard, and the reading."""
 
     def pooled(values: list[Number]) -> Number:
-        active = (compute(pool.activation.term, {"z": value}) for value in values)
-        result: Number = reduce(lambda a, b: compute(pool.pooling.term, {"a": a, "b": b}), active)
+        active = (pool.activation(value) for value in values)
+        result: Number = reduce(lambda a, b: pool.pooling(a, b), active)
         return result
 
     def at(value: Number) -> Number:

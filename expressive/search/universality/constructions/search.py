@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from expressive.graph.chain import Chain, Mix, Pool
-from expressive.graph.nodes import PADDING
-from expressive.inputs.weights import Weights
+from expressive.checker.graph.weights import Weights
+from expressive.checker.legacy.old_chain import Chain, Mix, Pool
+from expressive.checker.wiring.nodes import PADDING
 from expressive.numerics.arithmetic import EXACT, Array
 from expressive.numerics.exact import integer_form
 from expressive.numerics.forward import Evaluation
@@ -31,7 +31,7 @@ def by_search(graph: Chain, tensor: Rationals, seed: int) -> Blueprint | None:
     """The answer is exact when there is one. None proves nothing."""
     for blueprint, places, values in drawn_channels(graph, seed):
         if (solution := express(tensor.reshape(1, -1), rationals(values))) is not None:
-            blueprint.add(graph.output.layer, 0, 0, zip(places, solution[0]))
+            blueprint.add(graph.output_mix.layer, 0, 0, zip(places, solution[0]))
             return blueprint
     return None
 
@@ -53,8 +53,8 @@ def drawn_channels(graph: Chain, seed: int) -> Iterator[tuple[Blueprint, list[In
             if max(abs(value.numerator) for value in values[-1].flat).bit_length() > MAX_BITS:
                 break
         else:
-            ones = np.ones((int(graph.output.bias), entries), dtype=object)
-            places = [BIAS] * graph.output.bias + [(0, channel) for channel in range(len(values[-1]))]
+            ones = np.ones((int(graph.output_mix.bias), entries), dtype=object)
+            places = [BIAS] * graph.output_mix.bias + [(0, channel) for channel in range(len(values[-1]))]
             yield blueprint, places, np.vstack([ones, values[-1]])
 
 

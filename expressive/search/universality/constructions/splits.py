@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from flint import fmpq
 
-from expressive.graph.chain import Pool
+from expressive.checker.legacy.old_chain import Pool
 from expressive.numerics.rank_one import rank_one_terms, square_roots
 from expressive.numerics.rational import (
     Rationals,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from expressive.graph.chain import Chain
+from expressive.checker.legacy.old_chain import Chain
 from expressive.numerics.rational import Rationals
 from expressive.search.rank.restriction import inner_tree
 from expressive.search.universality.constructions.blueprint import Blueprint
@@ -20,7 +20,7 @@ def on_tree(graph: Chain, tensor: Rationals) -> Blueprint | None:
         return None
     below, complete = tree.patches_below(), _complete(tree)
     blueprint = Blueprint("each node keeps only the functions of its patches that its parent needs")
-    pending = [(tree.output, 0, tensor.transpose(below[tree.root]).reshape(1, -1))]
+    pending = [(tree.output_mix, 0, tensor.transpose(below[tree.root]).reshape(1, -1))]
     while pending:
         mix, position, functions = pending.pop()
         node = int(mix.taps[position, 0])

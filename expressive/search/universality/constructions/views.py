@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from expressive.graph.chain import Chain, Mix
-from expressive.graph.nodes import PADDING, Indices
+from expressive.checker.legacy.old_chain import Chain, Mix
+from expressive.checker.wiring.nodes import PADDING, Indices
 from expressive.numerics.rational import Rationals, rationals
 from expressive.search.universality.constructions.blueprint import BIAS, MAX_CELLS, Blueprint
 from expressive.search.universality.constructions.listing import unusual
@@ -46,7 +46,7 @@ def by_views(graph: Chain, tensor: Rationals) -> Blueprint | None:
             node = int(mix.taps[0, tap])
             for channel in range(scores.size):
                 blueprint.add(mix.layer, 0, channel, [((tap, channel), 1)])
-    blueprint.add_matrix(graph.output.layer, 0, scores)
+    blueprint.add_matrix(graph.output_mix.layer, 0, scores)
     return blueprint
 
 

@@ -1,1 +1,0 @@
-"""The front ends: each turns one kind of description into the graph."""

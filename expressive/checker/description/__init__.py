@@ -1,0 +1,1 @@
+"""What a description means: its keys, their defaults, and the architecture that they name."""

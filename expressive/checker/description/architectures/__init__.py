@@ -1,0 +1,1 @@
+"""Each module here lays out one architecture, and wires its graph."""

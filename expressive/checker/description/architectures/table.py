@@ -1,0 +1,36 @@
+"""Which architecture a description names."""
+
+from collections.abc import Mapping
+
+from ...errors import at, unknown
+from ..architecture import Architecture
+from .attention import Attention
+from .convolutional import Convolutional
+from .layer_list import LayerList
+from .message_passing import MessagePassing
+from .mixed_trees import MixedTrees
+from .recurrent import Recurrent
+from .tree import OneTree
+
+KINDS: dict[str, type[Architecture]] = {
+    "conv": Convolutional,
+    "rnn": Recurrent,
+    "attention": Attention,
+    "gnn": MessagePassing,
+}
+
+
+def architecture_of(given: Mapping[str, object]) -> type[Architecture]:
+    """By its `kind`. A convolutional network may also spell out its wiring, in one of three ways."""
+    kind = str(given.get("kind", "conv"))
+    if kind not in KINDS:
+        with at("kind"):
+            raise unknown("kind", kind, KINDS)
+    if kind == "conv":
+        if "layer" in given:
+            return LayerList
+        if "trees" in given:
+            return MixedTrees
+        if "tree" in given or given.get("geometry") == "recurrent":
+            return OneTree
+    return KINDS[kind]

@@ -1,0 +1,1 @@
+"""Activations and poolings: how they are written, what they compute, and which laws they obey."""

@@ -1,0 +1,1 @@
+"""The four kinds of node, and the builder with which an architecture wires them together."""

@@ -1,1 +1,0 @@
-"""The decomposition graph, its one fold, and the rules that run over it."""
