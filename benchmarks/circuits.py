@@ -19,9 +19,10 @@ import numpy as np
 
 import expressive
 from benchmarks.harness import Row, agree, peak_memory, timed
+from expressive.checker.arithmetic.forward import grid_tensor
+from expressive.checker.arithmetic.matrices import matricize
 from expressive.checker.graph.graph import build
 from expressive.numerics.arithmetic import residues
-from expressive.numerics.forward import grid_tensor, matricize
 from expressive.numerics.modular import flint_mod
 from expressive.numerics.sampling import integer_weights
 

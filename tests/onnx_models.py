@@ -8,9 +8,9 @@ import numpy as np
 import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
+from expressive.checker.arithmetic.forward import run
 from expressive.checker.graph.graph import build
 from expressive.numerics.arithmetic import FLOATS
-from expressive.numerics.forward import run
 
 
 def runtime(model, inputs):

@@ -15,9 +15,9 @@ import sympy
 
 import expressive
 from expressive import ExpressiveError, Network, checker
+from expressive.checker.errors import Rejected
 from expressive.checker.graph.graph import build
-from expressive.checker.legacy.core.meter import metered
-from expressive.checker.legacy.core.reader import Rejected
+from expressive.checker.meter import metered
 from expressive.checker.sizes.bounds import ROOT, fold
 from expressive.checker.sizes.claim import Claim, bound_of, parts_of
 from expressive.checker.sizes.facts import Knowledge

@@ -9,11 +9,11 @@ import pytest
 import sympy
 
 import expressive
-from expressive.analysis.nonlinear_rank import constructed_lower
 from expressive.analysis.rank import rank_result
 from expressive.checker.graph.graph import build
 from expressive.search.bounds import Bracket
 from expressive.search.rank.routing import routing_bound
+from expressive.search.rank.strategies import constructed_lower
 
 
 def sizes_of(net):

@@ -5,11 +5,12 @@ import brute
 import numpy as np
 import pytest
 
+from expressive.checker.arithmetic.forward import grid_tensor, submatrix
+from expressive.checker.arithmetic.matrices import matricize
 from expressive.checker.graph.graph import build
 from expressive.inputs.network import Network
 from expressive.inputs.weight_files import read_weights
 from expressive.numerics.arithmetic import FLOATS, residues
-from expressive.numerics.forward import grid_tensor, matricize, submatrix
 
 
 def case(seed):

@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 
 from expressive import Network, checker, rank
+from expressive.checker.arithmetic.forward import grid_tensor
 from expressive.checker.graph.graph import build
 from expressive.checker.operators.operator import POOLINGS
 from expressive.inputs.weight_files import read_weights
-from expressive.numerics.forward import grid_tensor
 from expressive.numerics.primes import working_primes
 from expressive.numerics.root import root_residues
 from expressive.numerics.scaled import Scaled, ScaledEvaluation

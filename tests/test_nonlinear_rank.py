@@ -10,12 +10,12 @@ from mutation import survivors
 
 import expressive
 from expressive import Network, checker
-from expressive.analysis.nonlinear_rank import constructed_lower
 from expressive.analysis.rank import rank_result
 from expressive.checker.graph.graph import build
 from expressive.numerics.polynomial import score_size
 from expressive.search.bounds import Bracket
 from expressive.search.rank.counting import counting_bound
+from expressive.search.rank.strategies import constructed_lower
 
 
 def certified(net, rows, lower):

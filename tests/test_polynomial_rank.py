@@ -13,19 +13,19 @@ from mutation import is_network, survivors
 
 import expressive
 from expressive import Network, checker
-from expressive.analysis.best_rank import structural_upper
-from expressive.analysis.nonlinear_rank import constructed_lower
 from expressive.analysis.rank import rank_result
 from expressive.checker.graph.graph import build
+from expressive.checker.rules.activated import before_activation
 from expressive.numerics.sampling import integer_weights
 from expressive.search.bounds import Bound, Bracket, Effort
-from expressive.search.rank.activated import activated_lower, activated_upper, before_activation
+from expressive.search.rank.activated import activated_lower, activated_upper
 from expressive.search.rank.gram import gram_bound
 from expressive.search.rank.hybrid import best_hybrid
 from expressive.search.rank.kronecker_plans import best_kronecker
 from expressive.search.rank.monomials import monomial_bounds
 from expressive.search.rank.multisets import multiset_bound
 from expressive.search.rank.queries import query_bound
+from expressive.search.rank.strategies import constructed_lower, structural_upper
 
 PRODUCT = {"pooling": "product", "activation": "linear"}
 RNN, ATTENTION = {"kind": "rnn", **PRODUCT}, {"kind": "attention"}

@@ -11,9 +11,10 @@ import expressive
 from expressive import Network, checker
 from expressive.analysis.rank import rank_result
 from expressive.checker.graph.graph import build
+from expressive.checker.rules.embed import Place
 from expressive.numerics.sampling import integer_weights
 from expressive.search.bounds import Bound, Bracket
-from expressive.search.placement import Place, Restriction, layer_by_layer
+from expressive.search.placement import Placement, layer_by_layer
 from expressive.search.rank.restriction import carried_over
 
 
@@ -54,7 +55,7 @@ def test_a_branch_on_some_patches_is_contained():
     inner = build(Network(patches=2, templates=3, channels=2, pooling=["none", "max"], window=[1, 2]))
     places = [[None], [None, Place(0, 0, (0,), 0, 1), None, None, Place(0, 1, (0,), 0, 1), None]]
     places += [[Place(1, None, (1,), 2)], [Place(2, None, (0,))]]
-    found = Restriction(outer, inner, places, (1, 4))
+    found = Placement(outer, inner, places, (1, 4))
     weights = integer_weights(inner, np.random.default_rng(0), -4, 9)
     tensor = brute.tensor(outer.net, found.embedded(weights))
     assert (tensor[0, :, 2, 1, :, 0] == brute.tensor(inner.net, weights)).all()

@@ -10,13 +10,13 @@ from flint import arb, arb_mat, ctx
 
 import expressive
 from expressive import ExpressiveError, Network, checker
-from expressive.analysis.smooth_limits import smooth_limits
-from expressive.analysis.triangular_rank import plans
 from expressive.checker.graph.graph import build
 from expressive.checker.graph.weights import dense
 from expressive.checker.legacy.core import formulas
 from expressive.inputs import operators
 from expressive.numerics.smooth import IN_FLOATS
+from expressive.search.rank.comparing.search import plans
+from expressive.search.rank.limit import smooth_limits
 from expressive.search.rank.triangular import weights_at
 
 IN_BALLS = {

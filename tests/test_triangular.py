@@ -14,13 +14,13 @@ from mutation import mutants
 import expressive
 from expressive import Network
 from expressive.analysis.encoding import encode
-from expressive.analysis.nonlinear_rank import constructed_lower
-from expressive.analysis.triangular_rank import plans
+from expressive.checker.errors import Rejected
 from expressive.checker.graph.graph import build
 from expressive.checker.legacy.core.lowering import lower
-from expressive.checker.legacy.core.reader import Rejected
 from expressive.checker.legacy.rules.triangular import replay
 from expressive.search.rank.comparing.lanes import NoRoom
+from expressive.search.rank.comparing.search import plans
+from expressive.search.rank.strategies import constructed_lower
 from expressive.search.rank.triangular import LARGE_BASE, Term, Triangular, weights_at
 
 

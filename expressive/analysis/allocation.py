@@ -4,13 +4,15 @@ from dataclasses import dataclass, field, replace
 
 from expressive.analysis.channel_search import Channels, ChannelSearch
 from expressive.analysis.rank import Rank, rank
-from expressive.analysis.result import Proof, Result, conjoin
+from expressive.analysis.result import Result, conjoin
 from expressive.checker.description.keys import MAX_CHANNELS
+from expressive.checker.exact import Count
 from expressive.checker.graph.graph import build
 from expressive.checker.graph.partition import Rows
+from expressive.checker.proof import Proof
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network
-from expressive.search.bounds import Count, Effort
+from expressive.search.bounds import Effort
 
 _MOST_POINTS = 12
 

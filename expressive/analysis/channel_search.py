@@ -10,7 +10,6 @@ from math import isqrt, lcm
 
 import numpy as np
 
-from expressive.analysis.best_rank import best_rank, structural_upper
 from expressive.checker.description.keys import MAX_CHANNELS
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
@@ -18,6 +17,7 @@ from expressive.checker.legacy.old_chain import Chain, is_circuit, is_tree
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network
 from expressive.search.bounds import Effort
+from expressive.search.rank.strategies import best_rank, structural_upper
 
 Channels = tuple[int, ...]
 

@@ -1,19 +1,18 @@
 """Does a certificate prove what it states?"""
 
-from dataclasses import dataclass, replace
-from types import SimpleNamespace
-from typing import Any
+from dataclasses import dataclass, field, replace
 
 from expressive import checker
 from expressive.analysis.result import ANSWERED, FORMAT, REFUTED, UNDECIDED, Result, decided
-from expressive.checker.legacy.verdict import MALFORMED, malformed
-from expressive.errors import ExpressiveError
+from expressive.checker.certificate import MALFORMED, malformed
+from expressive.checker.errors import Rejected
+from expressive.checker.proof import Proof
 from expressive.running.progress import progress_bar
 
 
 @dataclass(frozen=True)
 class Check(Result):
-    """`statement` is what was proved, in words, by the `rules` and with the `libraries`.
+    """`statement` is what was proved, in words, by the `rules`.
 
     `reason` says why nothing was proved. `coq_command` compiles the script for Coq, if one was written.
     `migration` says what was done to a certificate of an earlier version.
@@ -24,7 +23,7 @@ class Check(Result):
     reason: str | None
     too_large: bool
     rules: tuple[str, ...]
-    libraries: tuple[str, ...]
+    proved: Proof | None = field(repr=False, compare=False)
     coq_command: str | None = None
     migration: str | None = None
 
@@ -36,40 +35,25 @@ class Check(Result):
         return decided(None if self.too_large else self.valid, "valid")
 
 
-def check(certificate: Any) -> tuple[Check, Any]:
-    """The verdict, and the certificate that was checked: this one in today's format."""
-    is_ours = isinstance(certificate, dict) and certificate.get("format") == FORMAT
-    if not (is_ours and type(certificate.get("version")) is int and certificate["version"] == 1):
-        return replayed(certificate), certificate
-    from expressive.analysis.migration import Migration
+def check(certificate: object) -> Check:
+    """The verdict on a certificate of any version."""
+    if not isinstance(certificate, dict) or certificate.get("format") != FORMAT:
+        return replayed(certificate)
+    if type(certificate.get("version")) is not int or certificate["version"] not in (1, 2):
+        return replayed(certificate)
+    from expressive.analysis.migration import translations
 
     try:
-        migration = Migration(certificate)
-        found = replayed(migration.certificate)
-        if found.status == REFUTED and migration.doubt:
-            migration = Migration(certificate, cautious=True)
-            found = replayed(migration.certificate)
-    except (*MALFORMED, RecursionError, ExpressiveError) as fault:
-        return Check(*malformed(fault)), certificate
-    return replace(found, migration=migration.note), migration.certificate
+        for translated, note in translations(certificate):
+            found = replace(replayed(translated), migration=note)
+            if found.status != REFUTED:
+                break
+    except (*MALFORMED, RecursionError, Rejected) as fault:
+        return Check(*malformed(fault))
+    return found
 
 
-def replayed(certificate: Any) -> Check:
-    """The verdict on a certificate in today's format, by the checker with the libraries that we lend it."""
+def replayed(certificate: object) -> Check:
+    """The verdict on a certificate in today's format."""
     with progress_bar("Steps checked") as report:
-        return Check(*checker.check(certificate, {"vectors": _fast_vectors, "balls": _arb}, report))
-
-
-def _arb() -> Any:
-    from flint import arb, arb_mat, ctx, fmpq
-
-    def ball(number: Any) -> Any:
-        return arb(fmpq(number.numerator, number.denominator))
-
-    return SimpleNamespace(name="Arb", ball=ball, matrix=arb_mat, precision=ctx.workprec)
-
-
-def _fast_vectors() -> Any:
-    from expressive.analysis.fast_vectors import FastVectors
-
-    return FastVectors()
+        return Check(*checker.check(certificate, report))

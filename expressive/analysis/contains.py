@@ -1,42 +1,35 @@
 """Does one network, at its widths, realize every grid tensor of another?"""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import combinations, product
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from expressive.analysis.best_rank import best_rank, structural_upper
 from expressive.analysis.depth import Depth, depth_efficiency
 from expressive.analysis.dimension import dimension
-from expressive.analysis.nonlinear_rank import constructed_lower
-from expressive.analysis.result import (
-    ANSWERED,
-    REFUTED,
-    UNDECIDED,
-    Proof,
-    Result,
-    Statement,
-    conjoin,
-    decided,
-)
+from expressive.analysis.result import ANSWERED, REFUTED, UNDECIDED, Result, conjoin, decided
 from expressive.analysis.separation import candidates
 from expressive.analysis.universality import universality
+from expressive.checker.arithmetic.forward import scores
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
 from expressive.checker.legacy.old_chain import is_tree
+from expressive.checker.proof import Facts, Proof, derive, prove
+from expressive.checker.rules.embed import Places
+from expressive.checker.statements.realizes import Realizes, TensorsOf
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network, network_of
 from expressive.inputs.weight_files import read_weights
-from expressive.numerics.forward import scores
 from expressive.numerics.sampling import integer_weights
-from expressive.search.bounds import DEFAULT_EFFORT, Bound, Effort, Evidence
-from expressive.search.depth.embedding import Places, embedding
+from expressive.search.bounds import DEFAULT_EFFORT, Bound, Effort
+from expressive.search.containment import find_containment
 from expressive.search.depth.rival import is_shallow
 from expressive.search.dimension.scaling import dimension_bound
-from expressive.search.placement import Restriction
+from expressive.search.placement import Placement
+from expressive.search.rank.strategies import best_rank, constructed_lower, structural_upper
 from expressive.search.universality.collision import collision
 from expressive.search.universality.interaction import interaction
 from expressive.search.universality.narrow import telling_partitions
@@ -52,27 +45,20 @@ _MOST_INTERACTING = 6
 _MOST_MAPPED_WEIGHTS = 2**20
 
 
-@dataclass(frozen=True)
-class ContainsStatement(Statement):
-    """Whether the network realizes every grid tensor of the `other`.
-
-    It does by a `map`, or else because it realizes all tensors. The other's evidence or weights refute it.
-    """
-
-    kind = "contains"
-    other: Network
-    contains: bool
-    map: Places | None = None
-    other_evidence: tuple[Evidence, ...] = ()
-    weights: Weights | None = None
-
-
 class _Finding(NamedTuple):
-    statement: ContainsStatement | None
+    contains: bool | None
     reason: str
-    evidence: Callable[[], tuple[Evidence, ...]] = tuple
-    weights: Weights | None = None
+    facts: Facts | None = None  # About the network.
+    other_facts: Facts | None = None
+    places: Places | None = None
+    weights: Weights | None = None  # Of the other network.
     rows: Rows | None = None
+
+    def proof(self, graph: Graph, other: Graph) -> Proof | None:
+        if self.contains is None:
+            return None
+        target = TensorsOf(self.other_facts or derive(other), None if self.other_facts else self.weights)
+        return prove(self.facts or derive(graph), Realizes(target, self.contains, "own"))
 
 
 @dataclass(frozen=True)
@@ -92,7 +78,7 @@ class Containment(Result):
     rows: Rows | None
     efficient: bool | None
     depth: Depth | None
-    finding: _Finding = field(repr=False, compare=False)
+    proved: Proof | None = field(repr=False, compare=False)
 
     @property
     def status(self) -> int:
@@ -106,12 +92,10 @@ class Containment(Result):
         if self.map is None:
             raise ExpressiveError("no map of weights was found. `realize` finds weights for one tensor.")
         smaller = build(self.other)
-        return Restriction(build(self.network), smaller, self.map).embedded(read_weights(weights, smaller))
+        return Placement(build(self.network), smaller, self.map).embedded(read_weights(weights, smaller))
 
     def proof(self) -> Proof:
-        if self.finding.statement is None:
-            return super().proof()
-        proof = Proof(self.network, self.finding.statement, self.finding.evidence())
+        proof = super().proof()
         return conjoin(proof, self.depth.proof()) if self.depth and self.efficient else proof
 
 
@@ -130,7 +114,7 @@ def containment(
         None, "no map of weights was found, and no rank, symmetry or dimension sets them apart"
     )
     found = next(_findings(graph, other, effort, names), unknown)
-    contains = found.statement.contains if found.statement else None
+    contains = found.contains
     depth = _gain(graph, other, effort) if contains else None
     # The rival is unshared. That it matches the network at a small width says nothing of a shared one.
     verdicts = {"complete": True, "incomplete": True, "none": None if other.net.shared else False}
@@ -140,12 +124,12 @@ def containment(
         other=network_of(other),
         contains=contains,
         reason=found.reason,
-        map=found.statement.map if found.statement else None,
+        map=found.places,
         weights=found.weights,
         rows=found.rows,
         efficient=False if contains is False else efficient,
         depth=depth,
-        finding=found,
+        proved=found.proof(graph, other),
     )
 
 
@@ -159,25 +143,23 @@ def _gain(graph: Graph, other: Graph, effort: Effort) -> Depth | None:
 
 
 def _findings(graph: Graph, other: Graph, effort: Effort, names: Names) -> Iterator[_Finding]:
-    if mapped := embedding(graph.net, other.net):
+    if mapped := find_containment(graph, other):
         reason = "a map of its weights gives the same scores, as running both networks on symbols shows"
-        yield _Finding(ContainsStatement(network_of(other), True, mapped.places), reason)
+        yield _Finding(True, reason, mapped.facts, places=mapped.places)
     if graph.outputs == 1 and (found := universality(graph, effort, widths=False)).widths_suffice:
         reason = f"{names[0]} realizes every grid tensor"
-        yield _Finding(ContainsStatement(network_of(other), True), reason, lambda: found.proof().evidence)
+        yield _Finding(True, reason, found.proof().facts)
     if graph.outputs == 1:
         yield from _by_symmetry(graph, other, effort, names)
         yield from _by_rank(graph, other, effort, names)
     if graph.is_polynomial and other.is_polynomial and (limit := dimension_bound(graph)):
-        reached = dimension(other, effort).bracket.lower
-        if reached.value > limit.value:
+        reached = dimension(other, effort)
+        if reached.lower > limit.value:
             reason = (
-                f"{names[1]}'s tensors fill {reached.value:,} dimensions, and {names[0]}'s at most "
+                f"{names[1]}'s tensors fill {reached.lower:,} dimensions, and {names[0]}'s at most "
                 f"{limit.value:,}. So almost all its weights are out of reach, though none is singled out"
             )
-            yield _Finding(
-                ContainsStatement(network_of(other), False, None, reached.evidence()), reason, limit.evidence
-            )
+            yield _Finding(False, reason, limit.facts, reached.proved.facts)
 
 
 def _by_symmetry(graph: Graph, other: Graph, effort: Effort, names: Names) -> Iterator[_Finding]:
@@ -199,13 +181,7 @@ def _by_symmetry(graph: Graph, other: Graph, effort: Effort, names: Names) -> It
             sign * score for sign, score in zip(signs, scores(other, weights, list(zip(*inputs))).tolist())
         ):
             reason = f"in {names[0]} {evidence.reason}, but not with some weights of {names[1]}"
-            yield _Finding(
-                ContainsStatement(network_of(other), False, weights=weights), reason, _only(evidence), weights
-            )
-
-
-def _only(evidence: Evidence) -> Callable[[], tuple[Evidence, ...]]:
-    return lambda: (evidence,)
+            yield _Finding(False, reason, derive(graph, evidence), weights=weights)
 
 
 def _by_rank(graph: Graph, other: Graph, effort: Effort, names: Names) -> Iterator[_Finding]:
@@ -221,10 +197,8 @@ def _by_rank(graph: Graph, other: Graph, effort: Effort, names: Names) -> Iterat
     def finding(rows: Rows, reached: Bound, limit: Bound) -> _Finding:
         weights = reached.witness() if reached.witness and other.parameters <= _MOST_MAPPED_WEIGHTS else None
         reason = f"{names[1]} reaches a rank that no weights of {names[0]} do"
-        statement = ContainsStatement(network_of(other), False, None, reached.evidence())
-        return _Finding(
-            statement, f"{reason}: {_short(reached)} against {_short(limit)}", limit.evidence, weights, rows
-        )
+        reason += f": {_short(reached)} against {_short(limit)}"
+        return _Finding(False, reason, limit.facts, reached.facts, weights=weights, rows=rows)
 
     hopeful: list[tuple[int, Rows, Bound]] = []
     for rows in dict.fromkeys(partitions):

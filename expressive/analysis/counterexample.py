@@ -7,29 +7,25 @@ from typing import Any, Literal
 import numpy as np
 
 from expressive.analysis.depth import Depth, depth_efficiency, rival_of
-from expressive.analysis.result import ANSWERED, REFUTED, UNDECIDED, Proof, Result, Statement, conjoin
+from expressive.analysis.result import ANSWERED, REFUTED, UNDECIDED, Result, conjoin
+from expressive.checker.arithmetic.arithmetic import EXACT
+from expressive.checker.description.description import Description
+from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights, dense
 from expressive.checker.legacy.old_chain import Chain
+from expressive.checker.proof import Facts, Proof, derive, prove
+from expressive.checker.statements.bound import Bounded
+from expressive.checker.statements.rival import ShallowChannelsInABox
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network, network_of
 from expressive.inputs.weight_files import read_weights
-from expressive.numerics.arithmetic import EXACT
-from expressive.search.bounds import DEFAULT_EFFORT, Count, Effort
+from expressive.search.bounds import DEFAULT_EFFORT, Effort
 from expressive.search.depth.box import Region, Shape, find_region, pattern_region
 from expressive.search.depth.rival import channels_needed, rival_name
 from expressive.search.depth.shallow_twin import centre_twin, point_twin
 from expressive.search.rank.routing import routing_bound
-
-
-@dataclass(frozen=True)
-class ShallowBoxStatement(Statement):
-    """The rival, with its own channels, realizes each point of a box of positive volume."""
-
-    kind = "shallow_box"
-    rival: Network
-    every_patch: bool
 
 
 @dataclass(frozen=True)
@@ -65,6 +61,7 @@ class Counterexample(Result):
     found: bool
     reason: str
     depth: Depth = field(repr=False, compare=False)
+    proved: Proof = field(repr=False, compare=False)
     region: Region | None = field(default=None, repr=False, compare=False)
     shape: Shape | None = None
     every_patch: bool | None = None
@@ -79,11 +76,6 @@ class Counterexample(Result):
     def status(self) -> int:
         return ANSWERED if self.found else UNDECIDED if self.depth.efficiency == "unknown" else REFUTED
 
-    def proof(self) -> Proof:
-        if self.region is None or self.twin is None:
-            return self.depth.proof()
-        return conjoin(box_proof(self.region, self.twin.network), self.depth.proof())
-
     def twin_of(self, weights: Any) -> Twin:
         """The shallow network that equals any point of the box."""
         if self.region is None or self.twin is None:
@@ -94,8 +86,17 @@ class Counterexample(Result):
         return Twin(self.twin.network, point_twin(self.region, self.twin.network, point))
 
 
-def box_proof(region: Region, rival: Network) -> Proof:
-    return Proof(network_of(region.graph), ShallowBoxStatement(rival, region.every_patch), (region.box,))
+def box_proof(region: Region, rival: Description, known: Facts | None = None) -> Proof:
+    """That the rival, with its own channels, realizes each point of the box. Its facts may be `known`."""
+    has_box = known is not None and any(item is region.box for item in known.evidence)
+    facts = known if known and has_box else derive(region.graph, region.box)
+    scores: Literal["any", "not_constant", "every_patch"] = "any"
+    if region.every_patch:
+        scores = "every_patch"
+    elif region.shape == "pattern":
+        scores = "not_constant"
+    channels = 2 if region.shape == "pattern" else 1
+    return prove(facts, Bounded(ShallowChannelsInABox(rival, scores), 1, channels))
 
 
 def counterexample(graph: Graph, effort: Effort = DEFAULT_EFFORT) -> Counterexample:
@@ -104,17 +105,21 @@ def counterexample(graph: Graph, effort: Effort = DEFAULT_EFFORT) -> Counterexam
         verdict = (
             "depth efficiency is complete" if depth.efficiency == "complete" else "depth is not efficient"
         )
-        return Counterexample(network_of(graph), False, f"{verdict}: {depth.reason}", depth)
+        return Counterexample(network_of(graph), False, f"{verdict}: {depth.reason}", depth, depth.proved)
     region = find_region(graph, depth.rival) if isinstance(graph, Chain) else None
-    if region and depth.verdict.region and region.shape == depth.verdict.region.shape:
-        region = depth.verdict.region  # So that a certificate holds the box once.
+    if region and depth.region and region.shape == depth.region.shape:
+        region = depth.region  # So that a certificate holds the box once.
     if depth.rival is None:
         return Counterexample(
-            network_of(graph), False, "the pooling has no global form, so there is no rival", depth
+            network_of(graph),
+            False,
+            "the pooling has no global form, so there is no rival",
+            depth,
+            depth.proved,
         )
     if region is None:
         reason = f"no box of weights is known that fits into one channel of {rival_name(depth.rival)}"
-        return Counterexample(network_of(graph), False, reason, depth)
+        return Counterexample(network_of(graph), False, reason, depth, depth.proved)
     rival = depth.rival
     if region.shape == "dead" and (alive := pattern_region(region.graph, rival)):
         region, rival = alive, rival.with_channels(2)
@@ -124,6 +129,7 @@ def counterexample(graph: Graph, effort: Effort = DEFAULT_EFFORT) -> Counterexam
         True,
         f"every point of a box of positive volume fits into {channels} of {rival_name(rival)}",
         depth,
+        conjoin(box_proof(region, rival, depth.proved.facts), depth.proved),
         region,
         shape=region.shape,
         every_patch=region.every_patch,

@@ -7,6 +7,9 @@ import networkx as nx
 import numpy as np
 
 from expressive.analysis.result import Result
+from expressive.checker.arithmetic.arithmetic import Array
+from expressive.checker.arithmetic.forward import grid_tensor
+from expressive.checker.arithmetic.matrices import matricize
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.weights import Weights
 from expressive.checker.legacy.old_chain import Chain, is_circuit
@@ -17,8 +20,6 @@ from expressive.inputs.partition import read_rows
 from expressive.inputs.tensor import check_buildable
 from expressive.inputs.values import listed, whole
 from expressive.inputs.weight_files import read_weights
-from expressive.numerics.arithmetic import Array
-from expressive.numerics.forward import grid_tensor, matricize
 from expressive.symbolic import kind_formulas, named_weights, node_formulas, symbolic
 
 

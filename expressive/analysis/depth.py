@@ -1,24 +1,26 @@
 """How wide must a rival be to compute what this network computes?"""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal
 
-from expressive.analysis.efficiency import Efficiency, Verdict, efficiency
+from expressive.analysis.efficiency import efficiency
 from expressive.analysis.rank import Quantifier
-from expressive.analysis.result import ANSWERED, UNDECIDED, Proof, Result, Statement, WithFormula
+from expressive.analysis.result import ANSWERED, UNDECIDED, Result, WithFormula
 from expressive.analysis.separation import Separation, separation
 from expressive.checker.description.architectures.stacked import Stacked as Stack
+from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
-from expressive.checker.graph.weights import Weights
 from expressive.checker.legacy.old_chain import Chain
+from expressive.checker.proof import Proof, derive, prove
+from expressive.checker.statements.depth import DepthVerdict, Efficiency
 from expressive.errors import ExpressiveError, at
 from expressive.inputs.network import Network, network_of
 from expressive.inputs.values import whole
-from expressive.search.bounds import DEFAULT_EFFORT, Bound, Count, Effort, Evidence
+from expressive.search.bounds import DEFAULT_EFFORT, Bound, Effort, Witness
 from expressive.search.closed_form import Formula
+from expressive.search.depth.box import Region
 from expressive.search.depth.coupling import (
     Coupling,
     interacting_layer,
@@ -30,27 +32,12 @@ from expressive.search.depth.rival import Need, is_shallow, is_sum, shallow_riva
 
 
 @dataclass(frozen=True)
-class DepthStatement(Statement):
-    """The family's verdict, and the channels that the rival needs for this network.
-
-    `rival_evidence` bounds the rank of the rival with one channel fewer in every layer.
-    """
-
-    kind = "depth"
-    efficiency: Efficiency
-    rival: Network | None
-    shallow_channels: Count | Literal["infinite"]
-    of: Quantifier
-    rows: Rows
-    rival_evidence: tuple[Evidence, ...]
-
-
-@dataclass(frozen=True)
 class Depth(Result, WithFormula):
     """`efficiency` is about the `family`, and `shallow_channels` about this very network.
 
     For the weights that `of` names, the rival needs that many channels in some layer. The bound comes from
-    a `rank` at `rows`, or from two patches that interact when `rank` is None.
+    a `rank` at `rows`, or from two patches that interact when `rank` is None. `witness()` gives weights that
+    need so many channels, unless they are too long to write down.
     """
 
     network: Network
@@ -63,24 +50,13 @@ class Depth(Result, WithFormula):
     rows: Rows
     rank: Count | None
     make_formula: Formula | None = field(repr=False, compare=False)
-    verdict: Verdict = field(repr=False, compare=False)
-    separation: Separation = field(repr=False, compare=False)
+    witness: Witness | None = field(repr=False, compare=False)
+    region: Region | None = field(repr=False, compare=False)  # The box behind an incomplete verdict.
+    proved: Proof = field(repr=False, compare=False)
 
     @property
     def status(self) -> int:
         return UNDECIDED if self.efficiency == "unknown" and self.family else ANSWERED
-
-    @property
-    def witness(self) -> Callable[[], Weights] | None:
-        """Makes weights that need so many channels, unless they are too long to write down."""
-        return self.separation.rank.witness
-
-    def proof(self) -> Proof:
-        _, rank, need = self.separation
-        statement = DepthStatement(
-            self.efficiency, self.rival, self.shallow_channels, self.of, self.rows, need.evidence()
-        )
-        return Proof(self.network, statement, self.verdict.evidence() + rank.evidence())
 
 
 def rival_of(graph: Graph, rival: Network | str | None) -> Graph | None:
@@ -140,6 +116,14 @@ def depth_efficiency(
     shown = found.need.channels == "infinite" and found.rank.witness
     coupled = None if shown or rows is not None else _coupled(graph, against)
     found = coupled or found
+    statement = DepthVerdict(
+        verdict.efficiency,
+        against.net if against else None,
+        found.need.channels,
+        found.rows,
+        narrow_rival=found.need.narrower() if found.need.narrower else None,
+        wide_rival=verdict.wide_rival,
+    )
     return Depth(
         network=network_of(graph),
         efficiency=verdict.efficiency,
@@ -151,8 +135,9 @@ def depth_efficiency(
         rows=found.rows,
         rank=None if coupled else found.rank.value,
         make_formula=found.need.formula,
-        verdict=verdict,
-        separation=found,
+        witness=found.rank.witness,
+        region=verdict.region,
+        proved=prove((verdict.facts or derive(graph)) + found.rank.facts, statement),
     )
 
 
@@ -164,5 +149,7 @@ def _coupled(graph: Graph, rival: Graph | None) -> Separation | None:
     if (layer := interacting_layer(graph, stack)) is None:
         return None
     witness = partial(interacting_weights, graph, stack, layer)
-    bound = Bound(1, "two patches interact", lambda: (Coupling(layer, family=False),), witness=witness)
+    bound = Bound(
+        1, "two patches interact", partial(derive, graph, Coupling(layer, family=False)), witness=witness
+    )
     return Separation(interacting_rows(graph, layer), bound, Need("infinite"))

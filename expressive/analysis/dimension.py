@@ -3,33 +3,21 @@
 from bisect import bisect_left
 from dataclasses import dataclass, field
 
-from expressive.analysis.result import Proof, Result, Statement
+from expressive.analysis.result import Result
 from expressive.checker.description.keys import MAX_CHANNELS
+from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.legacy.old_chain import is_circuit
+from expressive.checker.proof import Proof, prove
+from expressive.checker.statements import quantities
+from expressive.checker.statements.bound import Bounded
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network, network_of
-from expressive.search.bounds import DEFAULT_EFFORT, Bracket, Count, Effort, Probable
+from expressive.search.bounds import DEFAULT_EFFORT, Bracket, Effort, Probable
 from expressive.search.dimension.jacobian import jacobian_rank
 from expressive.search.dimension.scaling import dimension_bound
 
 _SMALL_GRID = 256
-
-
-@dataclass(frozen=True)
-class DimensionStatement(Statement):
-    """The set of tensors that the network realizes has a dimension between two bounds."""
-
-    kind = "dimension"
-    lower: Count
-    upper: Count
-
-
-@dataclass(frozen=True)
-class RealDimensionStatement(DimensionStatement):
-    """The same for the set of functions, where each patch is any real vector."""
-
-    kind = "real_dimension"
 
 
 @dataclass(frozen=True)
@@ -45,15 +33,10 @@ class Dimension(Result):
     lower_reason: str
     upper_reason: str
     advice: str | None
-    bracket: Bracket = field(repr=False, compare=False)
-
-    def proof(self) -> Proof:
-        evidence = self.bracket.lower.evidence() + self.bracket.upper.evidence()
-        kind = RealDimensionStatement if self.network.real else DimensionStatement
-        return Proof(self.network.on_grid(), kind(self.lower, self.upper), evidence)
+    proved: Proof = field(repr=False, compare=False)
 
 
-def dimension(graph: Graph, effort: Effort = DEFAULT_EFFORT) -> Dimension:
+def dimension(graph: Graph, effort: Effort = DEFAULT_EFFORT, real: bool = False) -> Dimension:
     """The dimension is the rank of the Jacobian at almost all weights."""
     upper = dimension_bound(graph)
     if upper is None:
@@ -62,14 +45,14 @@ def dimension(graph: Graph, effort: Effort = DEFAULT_EFFORT) -> Dimension:
             "With ReLU or max, the Jacobian's rank differs from one region of weights to the next."
         )
     lower, probable = jacobian_rank(graph, upper.value, effort)
-    return dimension_result(graph, Bracket(lower, upper, probable), effort)
+    return dimension_result(graph, Bracket(lower, upper, probable), effort, real)
 
 
-def dimension_result(graph: Graph, bracket: Bracket, effort: Effort) -> Dimension:
+def dimension_result(graph: Graph, bracket: Bracket, effort: Effort, real: bool) -> Dimension:
     lower, upper = bracket.lower, bracket.upper
     capped = not bracket.closed and graph.parameters > effort.max_side
     return Dimension(
-        network=network_of(graph),
+        network=network_of(graph).replace(inputs="real") if real else network_of(graph),
         lower=lower.value,
         upper=upper.value,
         probable=None if bracket.closed else bracket.probable,
@@ -78,7 +61,7 @@ def dimension_result(graph: Graph, bracket: Bracket, effort: Effort) -> Dimensio
         lower_reason=lower.reason,
         upper_reason=upper.reason,
         advice=f"The whole Jacobian needs --max-side {graph.parameters}." if capped else None,
-        bracket=bracket,
+        proved=prove(bracket.facts, Bounded(quantities.Dimension(real), lower.value, upper.value)),
     )
 
 

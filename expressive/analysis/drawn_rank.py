@@ -6,7 +6,6 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from expressive.analysis.best_rank import structural_upper
 from expressive.analysis.distributions import shaped
 from expressive.analysis.given_rank import quick_rank
 from expressive.checker.graph.graph import Graph
@@ -19,6 +18,7 @@ from expressive.numerics.modular import can_compile
 from expressive.numerics.primes import WIDE_BITS, failure_bound, minor_bits, working_prime
 from expressive.numerics.steps import has_steps, largest_block
 from expressive.search.bounds import Effort
+from expressive.search.rank.strategies import structural_upper
 
 _NEARLY_FULL = 0.75  # Of a submatrix's side. A rank this high has probably been cut short by that side.
 _PASSED_OVER = 4  # A pass that holds no matrix may see so many times the entries of one that is held.

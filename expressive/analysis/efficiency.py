@@ -1,19 +1,18 @@
 """Is depth efficient as the network grows, and for how many of its weights? See proofs/family.md."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from expressive.analysis.smooth_limits import smooth_limits
 from expressive.checker.description.architecture import NoFamily
-from expressive.checker.graph.graph import Graph
+from expressive.checker.description.description import Description
+from expressive.checker.graph.graph import Graph, build
 from expressive.checker.legacy.old_chain import Chain
-from expressive.inputs.network import Network, network_of
-from expressive.search.bounds import Evidence
+from expressive.checker.proof import Evidence, Facts, derive
+from expressive.checker.rules.limit import Limit
+from expressive.checker.statements.depth import Efficiency
+from expressive.search.containment import find_containment
 from expressive.search.depth.box import Region, dead_region, find_region
 from expressive.search.depth.collapse import find_collapse
 from expressive.search.depth.coupling import Coupling, interacting_layer, kernel_couples, saturating_layer
-from expressive.search.depth.embedding import Embedding, embedding
 from expressive.search.depth.family import Stack, family_of
 from expressive.search.depth.growth import find_growth
 from expressive.search.depth.rival import (
@@ -24,8 +23,7 @@ from expressive.search.depth.rival import (
     rank_per_channel,
     rival_name,
 )
-
-Efficiency = Literal["complete", "incomplete", "none", "unknown"]
+from expressive.search.rank.limit import smooth_limits
 
 
 class Verdict(NamedTuple):
@@ -34,8 +32,9 @@ class Verdict(NamedTuple):
     efficiency: Efficiency
     reason: str
     family: str | None = None
-    evidence: Callable[[], tuple[Evidence, ...]] = tuple
+    facts: Facts | None = None
     region: Region | None = None  # The box behind an incomplete verdict.
+    wide_rival: Facts | None = None  # That the rival contains the network.
 
 
 def efficiency(graph: Graph, rival: Graph | None) -> Verdict:
@@ -46,10 +45,10 @@ def efficiency(graph: Graph, rival: Graph | None) -> Verdict:
         compared = f"At this size, it is compared with {rival_name(rival.net)}"
         return Verdict("unknown", f"no theorem here follows this network as N grows. {compared}")
     if rival is not None and not is_shallow(rival):
-        if found := _inside(network_of(graph), network_of(rival)):
-            width = max(found.network.channels)
+        if found := _inside(graph, rival.net):
+            width = max(found.graph.channels)
             reason = f"for all weights, a width of {width:,} is enough for {rival_name(rival.net)}"
-            return Verdict("none", reason, evidence=lambda: (found,))
+            return Verdict("none", reason, wide_rival=found)
         shallow = "growth is compared only with one unshared layer of 1x1 convolutions"
         return Verdict("unknown", f"{shallow}, and not with {rival_name(rival.net)}")
     if isinstance(family := family_of(graph), NoFamily):
@@ -62,30 +61,31 @@ def efficiency(graph: Graph, rival: Graph | None) -> Verdict:
     return _of_family(graph, family, rival)._replace(family=name)
 
 
-def _inside(net: Network, rival: Network) -> Embedding | None:
+def _inside(graph: Graph, rival: Description) -> Facts | None:
     """In the rival at the network's own largest width, or as it is given."""
-    resized = [] if "layer" in rival else [rival.with_channels(max(net.channels))]
-    return next(filter(None, (embedding(each, net) for each in [*resized, rival])), None)
+    resized = [] if "layer" in rival else [rival.with_channels(max(graph.channels))]
+    found = (find_containment(build(each), graph) for each in [*resized, rival])
+    return next((each.facts for each in found if each), None)
 
 
 def _of_family(graph: Chain, family: Stack, rival: Graph) -> Verdict:
     if collapse := find_collapse(graph, family, rival.net):
         reason = f"for all weights, a polynomial size is enough for {rival_name(rival.net)}"
-        return Verdict("none", reason, evidence=lambda: (collapse,))
+        return Verdict("none", reason, facts=derive(graph, collapse))
     hard = _hardness(graph, family, rival)
     if hard is None:
         return Verdict("unknown", "no construction makes the rank grow, and no theorem bounds it")
     sizes = "size" if is_sum(rival.net) else "polynomial size"
     beyond = f"no {sizes} is enough for {rival_name(rival.net)}"
     if family.is_analytic:
-        return Verdict("complete", f"for almost all weights, {beyond}", evidence=lambda: (hard,))
+        return Verdict("complete", f"for almost all weights, {beyond}", facts=derive(graph, hard))
     region = find_region(graph, rival.net)
     if region := region and (region if family.plain else dead_region(graph)):
         reason = (
             f"for some weights, {beyond}. But there is a box of weights, of positive volume, "
             "where one channel of that rival gives the same function"
         )
-        return Verdict("incomplete", reason, evidence=lambda: (hard, region.box), region=region)
+        return Verdict("incomplete", reason, facts=derive(graph, hard, region.box), region=region)
     no_box = f"no box of weights is known that fits into one channel of {rival_name(rival.net)}"
     return Verdict("unknown", f"a construction makes the rank grow, but {no_box}")
 
@@ -106,12 +106,8 @@ def _hardness(graph: Chain, family: Stack, rival: Graph) -> Evidence | None:
 def _hardness_of_limit(graph: Chain, family: Stack, rival: Graph) -> Evidence | None:
     """Under large weights, the activations are ReLU in every member."""
     if all(kind_of(s.pooling) in ("maximum", "minimum", "additive") for s in family.stages if s.branches):
-        for limit, inner in smooth_limits(graph):
-            if (
-                set(limit.scales) == {1}
-                and isinstance(inner, Chain)
-                and isinstance(of := family_of(inner), Stack)
-            ):
+        for _, inner, scales in smooth_limits(graph):
+            if set(scales) == {1} and isinstance(inner, Chain) and isinstance(of := family_of(inner), Stack):
                 hard = _hardness(inner, of, rival)
-                return hard and replace(limit, evidence=(hard,))
+                return hard and Limit(derive(inner, hard), scales)
     return None

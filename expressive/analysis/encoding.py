@@ -8,11 +8,10 @@ from typing import Any, get_args, get_type_hints
 
 import numpy as np
 
-from expressive.checker.exact import digits, written
-from expressive.checker.graph.weights import Weights
+from expressive.checker.described import Described
+from expressive.checker.exact import Count, digits, written
+from expressive.checker.proof import Facts
 from expressive.checker.sizes.terms import Term
-from expressive.inputs.network import Network
-from expressive.search.bounds import Count
 from expressive.search.closed_form import sympy_text
 
 TAGS = ("rule", "kind")
@@ -36,8 +35,12 @@ def encode(value: Any, counts: bool = False) -> Any:
         return value
     if isinstance(value, int | Fraction):
         return digits(value) if counts else written(value)
-    if isinstance(value, Network | Weights):
+    if isinstance(value, Described):
         return value.describe()
+    if isinstance(value, Facts):
+        return {"network": value.graph.net.describe(), "evidence": encode(value.evidence)}
+    if hasattr(value, "LEGACY"):
+        return value.data
     if type(value).__module__.startswith("sympy."):
         return str(value)
     if isinstance(value, Term):

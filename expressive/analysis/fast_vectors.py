@@ -111,3 +111,17 @@ def _times(left: Any, right: Any) -> Any:
 def _holding(array: Any, bits: int) -> Any:
     """The same integers, in a type that has room for so many bits."""
     return array.astype(np.int64 if bits <= MACHINE_BITS else object, copy=False)
+
+
+vectors = FastVectors
+
+
+def balls() -> Any:
+    from types import SimpleNamespace
+
+    from flint import arb, arb_mat, ctx, fmpq
+
+    def ball(number: Any) -> Any:
+        return arb(fmpq(number.numerator, number.denominator))
+
+    return SimpleNamespace(name="Arb", ball=ball, matrix=arb_mat, precision=ctx.workprec)

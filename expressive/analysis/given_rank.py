@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from itertools import islice
 from math import ceil, log, prod
 
-from expressive.analysis.best_rank import structural_upper
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
@@ -20,6 +20,7 @@ from expressive.search.bounds import DEFAULT_EFFORT, MAX_SIDE, Bound, Bracket, E
 from expressive.search.rank.ball_minor import BallMinor, affordable_side, ball_minor, lines_of
 from expressive.search.rank.minor import Found, Submatrix, find_minor, minor_of, no_minor, primes_for
 from expressive.search.rank.span import span_bound
+from expressive.search.rank.strategies import structural_upper
 
 TARGET_FAILURE = 1e-9
 MOST_TRIALS = 30
@@ -42,14 +43,14 @@ def given_rank(
     upper = structural_upper(graph, rows)
     if not is_runnable(graph, effort.max_side):
         advice = f"One score takes {products(graph):,} multiplications, too many for this --max-side."
-        return Bracket(no_minor(weights), upper, advice=advice)
+        return Bracket(no_minor(graph, weights), upper, advice=advice)
     if graph.is_smooth:
         return _in_balls(graph, rows, weights, effort, upper)
     try:
         found = find_minor(graph, rows, weights, effort)
     except TooCostly:
         if effort.max_side <= _LAST_SIDE:
-            return Bracket(no_minor(weights), upper, advice=_TOO_LARGE)
+            return Bracket(no_minor(graph, weights), upper, advice=_TOO_LARGE)
         return replace(given_rank(graph, rows, weights, Effort(_LAST_SIDE, effort.seed)), advice=_TOO_LARGE)
     if found.bound.value == upper.value:
         return Bracket(found.bound, upper)
@@ -82,14 +83,14 @@ def _in_balls(graph: Graph, rows: Rows, weights: Weights, effort: Effort, upper:
         advice = (
             f"One score takes {products(graph):,} multiplications of balls. Raise --max-side to wait for it."
         )
-        return Bracket(no_minor(weights), upper, advice=advice)
+        return Bracket(no_minor(graph, weights), upper, advice=advice)
     sampled = sample(graph, rows, weights, side, effort.seed)
 
     def evidence(bits: int, down: list[int], across: list[int]) -> BallMinor:
         lines = lines_of(sampled.left, down), lines_of(sampled.right, across)
         return BallMinor("scores", weights, rows, bits, *lines)
 
-    lower = replace(ball_minor(sampled, upper.value, evidence), witness=lambda: weights)
+    lower = replace(ball_minor(sampled, upper.value, evidence), witness=partial(copy, weights))
     advice = "Ball arithmetic cannot show that a larger minor is zero."
     if not sampled.complete:
         advice = "The lower bound comes from a {:,} x {:,} submatrix. ".format(*sampled.shape)

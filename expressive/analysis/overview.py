@@ -4,21 +4,13 @@ from dataclasses import dataclass
 
 from expressive.analysis.depth import Depth, depth_efficiency
 from expressive.analysis.rank import Rank, rank
-from expressive.analysis.result import Proof, Result, Statement, conjoin
+from expressive.analysis.result import Result, conjoin
 from expressive.analysis.universality import Universality, universality
 from expressive.checker.graph.graph import Graph, build
+from expressive.checker.proof import Proof
 from expressive.inputs.network import Network, network_of
 from expressive.inputs.partition import named_partitions
-from expressive.search.bounds import DEFAULT_EFFORT, Effort, Evidence
-
-
-@dataclass(frozen=True)
-class OneScore(Statement):
-    """A statement about the network that has just one of the scores, with its own evidence."""
-
-    kind = "one_score"
-    statement: Statement
-    evidence: tuple[Evidence, ...]
+from expressive.search.bounds import DEFAULT_EFFORT, Effort
 
 
 @dataclass(frozen=True)
@@ -34,10 +26,8 @@ class Analysis(Result):
         parts: list[Result] = [self.depth, *self.ranks.values()]
         proofs = [part.proof() for part in parts]
         if self.network.outputs > 1:
-            alone = conjoin(*proofs)
-            proofs = [Proof(self.network, OneScore(alone.statement, alone.evidence), ())]
-        decided = [] if self.universality.universal is None else [self.universality.proof()]
-        return conjoin(*decided, *proofs)
+            proofs = [conjoin(*proofs)]  # They are about one score alone, and share their facts.
+        return conjoin(*self.universality.proofs, *proofs, about=build(self.network))
 
 
 def analyze(graph: Graph, effort: Effort = DEFAULT_EFFORT) -> Analysis:

@@ -5,13 +5,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from expressive.analysis.best_rank import best_rank
 from expressive.checker.graph.graph import build
 from expressive.checker.graph.partition import Rows
 from expressive.checker.wiring.nodes import Shape
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network
 from expressive.inputs.partition import named_partitions
+from expressive.search.rank.strategies import best_rank
 
 Law = Literal["bounded", "boundary", "area"]
 

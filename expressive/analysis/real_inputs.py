@@ -1,32 +1,35 @@
 """Ranks and dimensions where each patch is any vector of M real numbers. See proofs/real_inputs.md."""
 
 from dataclasses import replace
+from functools import partial
 from math import isqrt
 
 import numpy as np
 
 from expressive.analysis import dimension as on_grid
-from expressive.analysis.best_rank import best_rank
 from expressive.analysis.given_rank import given_rank
 from expressive.analysis.rank import Rank, rank_result
+from expressive.checker.counts import monomials
 from expressive.checker.description.keys import MAX_TEMPLATES
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
 from expressive.checker.legacy.old_chain import is_circuit
+from expressive.checker.operators.degrees import activation_degrees
+from expressive.checker.proof import derive
 from expressive.errors import ExpressiveError
-from expressive.inputs.network import Network, network_of
 from expressive.inputs.templates import Templates
 from expressive.numerics.cost import work_scale
 from expressive.numerics.sampling import integer_weights
 from expressive.search.bounds import Bound, Bracket, Effort
 from expressive.search.dimension.jacobian import jacobian_rank
 from expressive.search.dimension.polynomials import Polynomials, weight_bound
-from expressive.search.rank.activated import activated_upper, before_activation
+from expressive.search.rank.activated import activated_upper, graph_before
 from expressive.search.rank.cut import cut_bound
 from expressive.search.rank.gram import gram_bound
 from expressive.search.rank.minor_templates import template_minor
 from expressive.search.rank.monomials import monomial_bounds, monomial_counts
+from expressive.search.rank.strategies import best_rank
 
 MOST_BITS = 2**20
 _WORK = 2**27  # Multiplications for one minor, at the default effort.
@@ -43,29 +46,28 @@ def real_rank(graph: Graph, rows: Rows, weights: Weights | None, effort: Effort)
         upper = _upper(graph, rows)
         lower = _raised(graph, rows, weights, grid.lower, upper.value, effort)
         grid = Bracket(lower, upper, advice="No minor here meets the count of monomials.")
-    return replace(rank_result(graph, rows, grid, weights), network=_real(graph))
+    return rank_result(graph, rows, grid, weights, real=True)
 
 
 def real_dimension(graph: Graph, effort: Effort) -> on_grid.Dimension:
     """The dimension of the variety of the functions, for all the scores together."""
     if is_circuit(graph):
-        return replace(on_grid.dimension(graph, effort), network=_real(graph))
+        return on_grid.dimension(graph, effort, real=True)
     counts = monomial_counts(graph, tuple(range(graph.size)), MOST_BITS, frontier=False)
     terms, grouping, _ = min(counts, default=(None, None, 0))
     if terms is None:
         raise ExpressiveError(_TOO_MANY)
-    ambient = Bound(graph.outputs * terms, "the number of coefficients", lambda: (Polynomials(grouping),))
+    ambient = Bound(
+        graph.outputs * terms, "the number of coefficients", partial(derive, graph, Polynomials(grouping))
+    )
     upper = min(ambient, weight_bound(graph))
     lower, _ = jacobian_rank(graph, upper.value, effort, real=True)
-    result = on_grid.dimension_result(graph, Bracket(lower, upper), effort)
-    return replace(result, network=_real(graph), entries=ambient.value)
+    return replace(
+        on_grid.dimension_result(graph, Bracket(lower, upper), effort, real=True), entries=ambient.value
+    )
 
 
 _TOO_MANY = f"the count of the score's monomials has more than {MOST_BITS:,} bits, which is the limit."
-
-
-def _real(graph: Graph) -> Network:
-    return network_of(graph).replace(inputs="real")
 
 
 def _upper(graph: Graph, rows: Rows) -> Bound:
@@ -74,8 +76,10 @@ def _upper(graph: Graph, rows: Rows) -> Bound:
     bounds = [gram_bound(graph, rows, MOST_BITS, real=True)]
     for frontier in (True, False):
         bounds += monomial_bounds(graph, rows, MOST_BITS, frontier)
-    if before := before_activation(graph):
-        bounds.append(activated_upper(graph, rows, _upper(before, rows)))
+    if before := graph_before(graph):
+        inner = _upper(before, rows)
+        terms = monomials(inner.value, *activation_degrees(graph.maps[-1].activation))
+        bounds.append(replace(activated_upper(graph, rows, inner), value=terms))
     if not any(bounds):
         raise ExpressiveError(_TOO_MANY)
     return min(filter(None, bounds))

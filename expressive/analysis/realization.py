@@ -3,36 +3,26 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-from expressive.analysis.result import ANSWERED, REFUTED, UNDECIDED, Proof, Result, Statement, decided
+from expressive.analysis.result import ANSWERED, REFUTED, UNDECIDED, Result, decided
+from expressive.checker.arithmetic.arithmetic import EXACT
 from expressive.checker.description.keys import MAX_CHANNELS
+from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.weights import Weights
 from expressive.checker.legacy.old_chain import Chain, build_chain
+from expressive.checker.proof import Proof, derive, prove
+from expressive.checker.statements.realizes import OneTensor, Realizes
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network, network_of
-from expressive.numerics.arithmetic import EXACT
-from expressive.numerics.forward import scores
 from expressive.numerics.rational import rationals
-from expressive.search.bounds import Count
 from expressive.search.universality.collision import Collision, separated_collision
 from expressive.search.universality.indicators import indicator_weights, indicators
 from expressive.search.universality.interaction import Interaction, needed_interaction
 from expressive.search.universality.realization import construct, search
 
 MAX_ENTRIES = 2**18
-_SPOT_CHECK_PRODUCTS = 200_000
-
-
-@dataclass(frozen=True)
-class RealizationStatement(Statement):
-    """These weights give the tensor. Without any, no widths of the network realize it."""
-
-    kind = "realization"
-    tensor: np.ndarray
-    weights: Weights | None
 
 
 @dataclass(frozen=True)
@@ -45,7 +35,7 @@ class Realization(Result):
     needed: tuple[Count, ...] | None
     reason: str
     tensor: NDArray[Any] = field(repr=False, compare=False)
-    obstacle: Collision | Interaction | None = field(repr=False, default=None)
+    proved: Proof | None = field(repr=False, compare=False, default=None)
 
     @property
     def status(self) -> int:
@@ -57,12 +47,6 @@ class Realization(Result):
     @property
     def user_data(self) -> tuple[str, ...]:
         return ("your tensor",)
-
-    def proof(self) -> Proof:
-        if self.weights is None and self.obstacle is None:
-            return super().proof()
-        statement = RealizationStatement(EXACT.lift(self.tensor), self.weights)
-        return Proof(self.network, statement, (self.obstacle,) if self.obstacle else ())
 
 
 def check_realizable_size(patches: int, templates: int) -> None:
@@ -78,7 +62,8 @@ def realize(graph: Graph, tensor: NDArray[Any], seed: int = 0, narrow: bool = Fa
     exact = rationals(tensor)
     obstacle = separated_collision(graph, tensor) or needed_interaction(graph, exact)
     if obstacle is not None:
-        return Realization(False, network_of(graph), None, None, _contradiction(obstacle), tensor, obstacle)
+        proof = prove(derive(graph, obstacle), Realizes(OneTensor(EXACT.lift(tensor)), False, "any"))
+        return Realization(False, network_of(graph), None, None, _contradiction(obstacle), tensor, proof)
     if not isinstance(graph, Chain):
         return _by_indicators(graph, tensor, narrow)
     blueprint = construct(graph, exact) or search(graph, exact, seed)
@@ -87,8 +72,9 @@ def realize(graph: Graph, tensor: NDArray[Any], seed: int = 0, narrow: bool = Fa
         return Realization(None, network_of(graph), None, None, reason, tensor)
     wide = build_chain(graph.net.with_channels(list(needed if narrow else map(max, needed, graph.channels))))
     weights = blueprint.weights(wide)
-    _spot_check(wide, weights, tensor)
-    return Realization(True, network_of(wide), weights, needed, blueprint.reason, tensor)
+    return Realization(
+        True, network_of(wide), weights, needed, blueprint.reason, tensor, _realized(wide, weights, tensor)
+    )
 
 
 def _by_indicators(graph: Graph, tensor: NDArray[Any], narrow: bool) -> Realization:
@@ -98,8 +84,9 @@ def _by_indicators(graph: Graph, tensor: NDArray[Any], narrow: bool) -> Realizat
     needed = (enough.value,) * len(graph.net.channels)
     wide = build(graph.net.with_channels(list(needed if narrow else map(max, needed, graph.net.channels))))
     weights = indicator_weights(wide, tensor)
-    _spot_check(wide, weights, tensor)
-    return Realization(True, network_of(wide), weights, needed, enough.reason, tensor)
+    return Realization(
+        True, network_of(wide), weights, needed, enough.reason, tensor, _realized(wide, weights, tensor)
+    )
 
 
 def _contradiction(obstacle: Collision | Interaction) -> str:
@@ -110,9 +97,5 @@ def _contradiction(obstacle: Collision | Interaction) -> str:
     )
 
 
-def _spot_check(graph: Graph, weights: Weights, tensor: NDArray[Any]) -> None:
-    """Run a few inputs, where that is cheap. A certificate runs them all."""
-    if count := min(16, _SPOT_CHECK_PRODUCTS // graph.parameters):
-        inputs = np.random.default_rng(0).integers(graph.net.templates, size=(graph.size, count))
-        if (scores(graph, weights, list(inputs)) != EXACT.lift(tensor[*inputs])).any():
-            raise AssertionError("the constructed weights do not give the tensor")
+def _realized(graph: Graph, weights: Weights, tensor: NDArray[Any]) -> Proof:
+    return prove(derive(graph), Realizes(OneTensor(EXACT.lift(tensor), weights), True, "own"))

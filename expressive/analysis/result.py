@@ -2,63 +2,44 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
 from expressive.analysis.encoding import encode
-from expressive.checker.legacy.verdict import VERSION
+from expressive.checker.certificate import FORMAT as FORMAT, VERSION
+from expressive.checker.described import Json
+from expressive.checker.graph.graph import Graph
+from expressive.checker.proof import Evidence, Proof, derive, prove
+from expressive.checker.statements.all_of import AllOf, Part
 from expressive.errors import ExpressiveError, Notice
 from expressive.inputs.files import File
 from expressive.inputs.network import Network
 from expressive.inputs.outputs import write_json
-from expressive.search.bounds import Evidence
 from expressive.search.closed_form import ClosedForm, Formula, to_sympy
-
-FORMAT = "expressive-certificate"
 
 ANSWERED, REFUTED, UNDECIDED = 0, 1, 3  # The exit statuses of an answer. `cli/failure.py` has the others.
 
 
-@dataclass(frozen=True)
-class Statement:
-    """What a certificate asserts. `checker/statements/<kind>.py` compares it with the evidence."""
-
-    kind: ClassVar[str]
-
-
-@dataclass(frozen=True)
-class Conjunction(Statement):
-    """Several statements about one network."""
-
-    kind = "conjunction"
-    parts: tuple[Statement, ...]
+def conjoin(first: Proof, *others: Proof, about: Graph | None = None) -> Proof:
+    """One proof of several statements. It is `about` the first one's network, and names any other."""
+    graph = about or first.facts.graph
+    facts, parts = derive(graph), []
+    for proof in (first, *others):
+        is_own = proof.facts.graph.net.same_as(graph.net)
+        facts = facts + proof.facts if is_own else facts
+        parts.append(Part(None if is_own else proof.facts, proof.statement))
+    return prove(facts, AllOf(tuple(parts)))
 
 
-@dataclass(frozen=True)
-class Proof:
-    network: Network
-    statement: Statement
-    evidence: tuple[Evidence, ...]
-
-
-@dataclass(frozen=True)
-class OtherNetwork(Statement):
-    """A statement about a second network, with its own evidence."""
-
-    kind = "other_network"
-    network: Network
-    statement: Statement
-    evidence: tuple[Evidence, ...]
-
-
-def conjoin(first: Proof, *others: Proof) -> Proof:
-    """One proof of several statements. It is about the first one's network, and names any other."""
-    own = [proof for proof in (first, *others) if proof.network == first.network]
-    rest = [OtherNetwork(p.network, p.statement, p.evidence) for p in others if p.network != first.network]
-    evidence = {id(item): item for proof in own for item in proof.evidence}
-    parts = (*(proof.statement for proof in own), *rest)
-    return Proof(first.network, Conjunction(parts), (*evidence.values(),))
+def certificate_of(proof: Proof) -> dict[str, Json]:
+    """A proof as JSON data."""
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "network": proof.facts.graph.net.describe(),
+        "statement": encode(proof.statement),
+        "evidence": encode(proof.facts.evidence),
+    }
 
 
 class Result:
@@ -74,11 +55,15 @@ class Result:
         return ANSWERED
 
     def proof(self) -> Proof:
-        raise ExpressiveError("this result proves nothing, so it has no certificate.")
+        """What the checker's rules have proved. Most results keep that in a field called `proved`."""
+        proof: Proof | None = getattr(self, "proved", None)
+        if proof is None:
+            raise ExpressiveError("this result proves nothing, so it has no certificate.")
+        return proof
 
     @property
     def evidence(self) -> tuple[Evidence, ...]:
-        return self.proof().evidence
+        return self.proof().facts.evidence
 
     @property
     def user_data(self) -> tuple[str, ...]:
@@ -88,11 +73,11 @@ class Result:
     def certificate(self, path: File | None = None) -> dict[str, Any]:
         """The proof as JSON data. With a path it is also saved, and the user is told of their data in it."""
         proof = self.proof()
-        data = {"format": FORMAT, "version": VERSION, **encode(proof)}
+        data = certificate_of(proof)
         if path is not None:
             write_json(path, data)
             copied = list(self.user_data)
-            if proof.network.get("edges"):
+            if proof.facts.graph.net.get("edges"):
                 copied.append("your graph's edges")
             if copied:
                 message = f"{path} holds {' and '.join(copied)}. Share it only with those who may see that."

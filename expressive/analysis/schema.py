@@ -1,128 +1,132 @@
-"""The certificate's JSON Schema, which Pydantic reads off the types of statements and evidence.
+"""The certificate's JSON Schema, made from the types that the checker's reader follows.
 
 `python -m expressive.analysis.schema` prints it. It fixes shapes only: the checker decides validity.
 """
 
 import json
-from dataclasses import fields
-from importlib import import_module
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
 from inspect import cleandoc
-from pkgutil import walk_packages
-from typing import Annotated, Any, NotRequired
+from types import NoneType, UnionType
+from typing import Literal, Union, get_args, get_origin, get_type_hints
 
-import numpy as np
-from pydantic import ConfigDict, TypeAdapter, WithJsonSchema
-from pydantic.json_schema import GenerateJsonSchema
-from typing_extensions import TypedDict
-
-from expressive.analysis.encoding import TAGS
-from expressive.analysis.result import FORMAT, Proof, Statement
-from expressive.checker import VERSION
+from expressive.checker.certificate import FORMAT, VERSION
+from expressive.checker.described import Json
 from expressive.checker.description.description import Description
 from expressive.checker.description.keys import KEYS
-from expressive.checker.graph import weights
-from expressive.inputs.network import Network
-from expressive.search.bounds import Evidence
+from expressive.checker.exact import Count, Number
+from expressive.checker.graph.weights import Numbers, Weights
+from expressive.checker.proof import Facts, Statement
+from expressive.checker.rules.table import RULES
+from expressive.checker.statements.table import STATEMENTS
+from expressive.checker.wiring.nodes import Indices
 
-Schema = dict[str, Any]
-
-_NUMBER = {"type": ["integer", "string"], "pattern": "^-?[0-9]+(/[1-9][0-9]*)?$"}
-_NETWORK = {"type": "object", "propertyNames": {"enum": list(KEYS)}, "required": ["patches", "templates"]}
-_OPAQUE: dict[type, Schema] = {Network: _NETWORK, Description: _NETWORK, np.ndarray: {"type": "array"}}
-_Index = Annotated[Any, WithJsonSchema({"type": ["integer", "null"]})]
+Schema = dict[str, Json]
 
 
-class CompactMatrix(TypedDict):
-    """Full of `fill`, then overwritten by each [out, in, value] in turn. A null index means all."""
-
-    fill: int
-    set: list[tuple[_Index, _Index, int]]
+def _named(name: str) -> Schema:
+    return {"$ref": f"#/$defs/{name}"}
 
 
-class RepeatedMatrix(TypedDict):
-    repeat: Annotated[Any, WithJsonSchema({"type": "integer"})]
-    matrix: list[list[int]] | CompactMatrix
+def _list_of(entry: Json) -> Schema:
+    return {"type": "array", "items": entry}
 
 
-class WrittenWeights(TypedDict):
-    """A weights file, as docs/networks.md describes it."""
-
-    layers: list[list[list[list[int]] | CompactMatrix | RepeatedMatrix]]
-    output: list[int] | list[list[int]] | CompactMatrix
-    F: NotRequired[list[list[int]] | CompactMatrix]
+def _tuple_of(*entries: Json) -> Schema:
+    return {"type": "array", "prefixItems": entries, "minItems": len(entries), "maxItems": len(entries)}
 
 
-class AsEncoded(GenerateJsonSchema):
-    """Where `encoding.encode` writes a type in another way than Pydantic would."""
-
-    def int_schema(self, schema: Any) -> Schema:
-        return dict(_NUMBER)
-
-    fraction_schema = int_schema
-
-    def is_instance_schema(self, schema: Any) -> Schema:
-        return dict(_OPAQUE[schema["cls"]])
-
-    def field_title_should_be_set(self, schema: Any) -> bool:
-        return False
-
-    def default_schema(self, schema: Any) -> Schema:
-        return self.generate_inner(schema["schema"])
-
-    def dataclass_schema(self, schema: Any) -> Schema:
-        cls = schema["cls"]
-        if cls in (Evidence, Statement, weights.Weights):
-            return {"title": cls.__name__}  # `certificate_schema` fills these in.
-        shown = {field.name for field in fields(cls) if field.repr}
-        properties = {
-            tag: {"const": getattr(cls, tag)} for tag in TAGS if isinstance(getattr(cls, tag, 0), str)
-        }
-        properties |= {
-            field["name"]: self.generate_inner(field["schema"])
-            for field in schema["schema"]["fields"]
-            if field["name"] in shown
-        }
-        described = {"description": " ".join(cleandoc(cls.__doc__).split()), "type": "object"}
-        return described | {
-            "properties": properties,
-            "required": [*properties],
-            "additionalProperties": False,
-        }
+def _object_of(properties: Mapping[str, Json], optional: tuple[str, ...] = ()) -> Schema:
+    required = [name for name in properties if name not in optional]
+    return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
 
 
-def _subclasses(cls: type) -> list[type]:
-    children: list[type] = cls.__subclasses__()
-    found = [kind for child in children for kind in (child, *_subclasses(child))]
-    return sorted(found, key=lambda kind: (kind.__module__, kind.__name__))
+_PLAIN: dict[object, Schema] = {
+    int: {"type": "integer"},
+    bool: {"type": "boolean"},
+    str: {"type": "string"},
+    NoneType: {"type": "null"},
+    object: {},  # LEGACY
+    Count: {"type": "string", "pattern": "^[0-9]+$"},
+    Number: _named("Number"),
+    Indices: {"type": "array"},
+    Numbers: {"type": "array"},
+    Description: _named("Network"),
+    Weights: _named("Weights"),
+    Facts: _named("Facts"),
+    Statement: _named("Statement"),
+}
+_INDEX: Schema = {"type": ["integer", "null"]}
+_FACTS = {"network": _named("Network"), "evidence": _list_of(_named("Evidence"))}
+_BY_HAND: dict[str, Json] = {
+    "Number": {"type": ["integer", "string"], "pattern": "^-?[0-9]+(/[1-9][0-9]*)?$"},
+    "Network": {
+        "type": "object",
+        "propertyNames": {"enum": list(KEYS)},
+        "required": ["patches", "templates"],
+    },
+    "Matrix": {
+        "anyOf": [
+            _list_of(_list_of(_named("Number"))),
+            _object_of(
+                {"fill": _named("Number"), "set": _list_of(_tuple_of(_INDEX, _INDEX, _named("Number")))}
+            ),
+        ]
+    },
+    "Repeated": _object_of({"repeat": {"type": "integer"}, "matrix": _named("Matrix")}),
+    "Weights": _object_of(
+        {
+            "layers": _list_of(_list_of({"anyOf": [_named("Matrix"), _named("Repeated")]})),
+            "output": {"anyOf": [_list_of(_named("Number")), _named("Matrix")]},
+            "F": _named("Matrix"),
+        },
+        optional=("F",),
+    ),
+    "Facts": _object_of(_FACTS),
+}
 
 
 def certificate_schema() -> Schema:
-    for package in ("search", "analysis", "claims"):
-        for module in walk_packages(
-            import_module(f"expressive.{package}").__path__, f"expressive.{package}."
-        ):
-            import_module(module.name)
-    choices: dict[type, list[type]] = {
-        Evidence: _subclasses(Evidence),
-        Statement: _subclasses(Statement),
-        weights.Weights: [WrittenWeights],
-    }
-    types = [Proof, *choices, *(kind for kinds in choices.values() for kind in kinds)]
-    every_type: Any = tuple[*types]  # type: ignore[valid-type]
-    adapter = TypeAdapter(every_type, config=ConfigDict(arbitrary_types_allowed=True))
-    schema = adapter.json_schema(schema_generator=AsEncoded)
-    references, definitions = dict(zip(types, schema["prefixItems"])), schema["$defs"]
-    for cls, kinds in choices.items():
-        definitions[cls.__name__] = {"anyOf": [references[kind] for kind in kinds]}
-    proof: Schema = definitions.pop("Proof")
-    header = {"format": {"const": FORMAT}, "version": {"const": VERSION}}
-    return proof | {
+    definitions = dict(_BY_HAND)
+    definitions["Evidence"] = {"anyOf": [_schema(rule, definitions) for rule in RULES.values()]}
+    definitions["Statement"] = {"anyOf": [_schema(kind, definitions) for kind in STATEMENTS.values()]}
+    header: dict[str, Json] = {"format": {"const": FORMAT}, "version": {"const": VERSION}}
+    return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "description": f"A certificate of expressive, version {VERSION}.",
-        "properties": header | proof["properties"],
-        "required": [*header, *proof["required"]],
+        **_object_of({**header, **_FACTS, "statement": _named("Statement")}),
         "$defs": definitions,
     }
+
+
+def _schema(hint: object, definitions: dict[str, Json]) -> Schema:
+    """The schema of a type. Each dataclass that it uses is added to the definitions."""
+    if hint in _PLAIN:
+        return _PLAIN[hint]
+    if hasattr(hint, "LEGACY"):
+        return {"type": "object", "properties": {"rule": {"const": vars(hint)["rule"]}}}
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin is Literal:
+        return {"enum": list(arguments)}
+    if origin in (Union, UnionType):
+        return {"anyOf": [_schema(choice, definitions) for choice in arguments]}
+    if origin is tuple and arguments[-1] is Ellipsis:
+        return _list_of(_schema(arguments[0], definitions))
+    if origin is tuple:
+        return _tuple_of(*(_schema(entry, definitions) for entry in arguments))
+    assert isinstance(hint, type)
+    hints = get_type_hints(hint, include_extras=True)
+    if not is_dataclass(hint):
+        return _tuple_of(*(_schema(entry, definitions) for entry in hints.values()))
+    if hint.__name__ not in definitions:
+        definitions[hint.__name__] = None  # A type may hold itself.
+        properties: Schema = {
+            tag: {"const": vars(hint)[tag]} for tag in ("rule", "kind") if tag in vars(hint)
+        }
+        properties |= {field.name: _schema(hints[field.name], definitions) for field in fields(hint)}
+        described = " ".join(cleandoc(hint.__doc__ or "").split())
+        definitions[hint.__name__] = {"description": described, **_object_of(properties)}
+    return _named(hint.__name__)
 
 
 if __name__ == "__main__":

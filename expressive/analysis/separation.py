@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from expressive.analysis.best_rank import best_rank, structural_upper
-from expressive.analysis.nonlinear_rank import constructed_lower, expected_lower
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.checker.legacy.old_chain import Chain, is_tree
@@ -15,6 +13,7 @@ from expressive.search.bounds import Bound, Effort
 from expressive.search.depth.rival import Need, channels_needed, is_shallow
 from expressive.search.rank.restriction import inner_tree
 from expressive.search.rank.routing import greedy
+from expressive.search.rank.strategies import best_rank, constructed_lower, expected_lower, structural_upper
 
 _SMALL = 64  # Patches. Up to here, several partitions get the full analysis of their rank.
 _LARGE = 2**12  # Patches. Past this, only the most promising partition has its weights run.

@@ -8,18 +8,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from expressive.analysis.best_rank import structural_upper
 from expressive.analysis.result import Result
+from expressive.checker.arithmetic.arithmetic import Arithmetic
+from expressive.checker.arithmetic.forward import submatrix
+from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network, network_of
-from expressive.numerics.arithmetic import FLOATS, Arithmetic
+from expressive.numerics.arithmetic import FLOATS
 from expressive.numerics.cost import live_values, products, work_scale
-from expressive.numerics.forward import submatrix
 from expressive.numerics.unbounded import UNBOUNDED, in_range
-from expressive.search.bounds import DEFAULT_EFFORT, Count, Effort
+from expressive.search.bounds import DEFAULT_EFFORT, Effort
+from expressive.search.rank.strategies import structural_upper
 
 Inputs = NDArray[np.int64]  # [input, patch]
 

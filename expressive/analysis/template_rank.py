@@ -6,31 +6,24 @@ from typing import Literal
 import numpy as np
 
 from expressive.analysis import model_spectrum
-from expressive.analysis.result import Proof, Result, Statement
+from expressive.analysis.result import Result
 from expressive.analysis.spectrum import affordable_side, float_entries, side_inputs, singular_values
+from expressive.checker.arithmetic.arithmetic import EXACT
+from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.templates import GivenTemplates
 from expressive.checker.graph.weights import Weights
+from expressive.checker.proof import Proof, prove
+from expressive.checker.statements import quantities
+from expressive.checker.statements.bound import Bounded
 from expressive.inputs.network import Network, network_of
 from expressive.inputs.templates import Templates
-from expressive.search.bounds import DEFAULT_EFFORT, Bound, Count, Effort
+from expressive.search.bounds import DEFAULT_EFFORT, Effort
 from expressive.search.rank import ball_minor
-from expressive.search.rank.minor_templates import TemplateValues, exact_values, on_templates, template_minor
+from expressive.search.rank.minor_templates import on_templates, template_minor
 
 DEFAULT_SIDE = 64
-
-
-@dataclass(frozen=True)
-class TemplateRankStatement(Statement):
-    """With these weights, the matrix of scores on these templates has a rank between two bounds."""
-
-    kind = "template_rank"
-    weights: Weights
-    block: tuple[int, ...]
-    templates: TemplateValues
-    rows: Rows
-    lower: Count
-    upper: Count
 
 
 @dataclass(frozen=True)
@@ -56,18 +49,13 @@ class TemplateRank(Result):
     fills: bool
     spectrum: tuple[float, ...]
     effective_rank: int
-    bound: Bound = field(repr=False, compare=False)
-    given: Templates = field(repr=False, compare=False)
+    blocks: Network = field(repr=False, compare=False)  # The grid, as a network whose patches are the blocks.
+    proved: Proof = field(repr=False, compare=False)
     weights: Weights = field(repr=False)
 
     @property
     def user_data(self) -> tuple[str, ...]:
         return ("your templates (the patches of your images or other inputs)", "your weights")
-
-    def proof(self) -> Proof:
-        values = exact_values(self.given)
-        statement = TemplateRankStatement(self.weights, self.block, values, self.rows, self.lower, self.upper)
-        return Proof(self.network, statement, self.bound.evidence())
 
 
 def template_rank(
@@ -94,6 +82,9 @@ def template_rank(
     spectrum = singular_values(floats)
     bound = template_minor(graph, weights, templates, rows, left, right, effort.seed)
     upper = grid.templates ** min(counts)
+    quantity = quantities.RankOnTemplates(
+        rows, weights, GivenTemplates(templates.block, EXACT.lift(templates.values))
+    )
     return TemplateRank(
         network=network_of(graph),
         grid=grid.shape,
@@ -109,7 +100,7 @@ def template_rank(
         fills=bound.value == min(len(left), len(right)),
         spectrum=spectrum,
         effective_rank=model_spectrum.effective_rank(model_spectrum.singular_values(floats, centered=True)),
-        bound=bound,
-        given=templates,
+        blocks=grid,
+        proved=prove(bound.facts, Bounded(quantity, bound.value, upper)),
         weights=weights,
     )

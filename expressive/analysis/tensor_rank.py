@@ -6,30 +6,20 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from expressive.analysis.result import Proof, Result, Statement
+from expressive.analysis.result import Result
+from expressive.checker.arithmetic.arithmetic import EXACT
+from expressive.checker.arithmetic.matrices import Relation, integer_form, matricize
+from expressive.checker.exact import Count
+from expressive.checker.graph.graph import build
 from expressive.checker.graph.partition import Rows
+from expressive.checker.proof import Proof, derive, prove
+from expressive.checker.statements.bound import Bounded
+from expressive.checker.statements.tensors import RankOfTensor, Submatrix
 from expressive.inputs.network import Network
-from expressive.numerics.arithmetic import EXACT
-from expressive.numerics.exact import integer_form
-from expressive.numerics.forward import matricize
 from expressive.numerics.modular import pivots_mod
 from expressive.numerics.primes import working_primes
-from expressive.numerics.relations import Relation, dependencies
-from expressive.search.bounds import Count, Effort, Probable
-from expressive.search.universality.narrow import Submatrix
-
-
-@dataclass(frozen=True)
-class TensorRankStatement(Statement):
-    """A tensor's rank lies between two bounds. The `relations` are among the lines of the shorter side."""
-
-    kind = "tensor_rank"
-    tensor: np.ndarray
-    rows: Rows
-    lower: Count
-    upper: Count
-    submatrix: Submatrix
-    relations: tuple[Relation, ...]
+from expressive.numerics.relations import dependencies
+from expressive.search.bounds import Effort, Probable
 
 
 @dataclass(frozen=True)
@@ -43,20 +33,11 @@ class TensorRank(Result):
     probable: Probable | None
     advice: str | None
     network: Network = field(repr=False)
-    tensor: NDArray[Any] = field(repr=False, compare=False)
-    submatrix: Submatrix = field(repr=False)
-    relations: tuple[Relation, ...] = field(repr=False)
+    proved: Proof = field(repr=False, compare=False)
 
     @property
     def user_data(self) -> tuple[str, ...]:
         return ("your tensor",)
-
-    def proof(self) -> Proof:
-        exact = EXACT.lift(self.tensor)
-        statement = TensorRankStatement(
-            exact, self.rows, self.lower, self.upper, self.submatrix, self.relations
-        )
-        return Proof(self.network, statement, ())
 
 
 def whole_numbers(tensor: NDArray[Any]) -> NDArray[Any]:
@@ -84,4 +65,5 @@ def tensor_rank(net: Network, tensor: NDArray[Any], rows: Rows, effort: Effort) 
             minor = largest_minor(integers, rows, next(primes), effort.max_side)
     lower, upper = len(minor.rows), side - len(relations)
     advice = f"The exact rank needs --max-side {side}." if lower < upper else None
-    return TensorRank(rows, "tensor", lower, upper, None, advice, net, tensor, minor, relations)
+    statement = Bounded(RankOfTensor(EXACT.lift(tensor), rows, minor, relations), lower, upper)
+    return TensorRank(rows, "tensor", lower, upper, None, advice, net, prove(derive(build(net)), statement))

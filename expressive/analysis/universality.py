@@ -1,14 +1,16 @@
 """Does the network realize every grid tensor?"""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from expressive.analysis.result import ANSWERED, UNDECIDED, Proof, Result, Statement, WithFormula, decided
+from expressive.analysis.result import ANSWERED, UNDECIDED, Result, WithFormula, conjoin, decided
+from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph
 from expressive.checker.legacy.old_chain import Chain, is_circuit, is_tree
+from expressive.checker.proof import Facts, Proof, derive, prove
+from expressive.checker.statements.realizes import EveryTensor, Realizes
 from expressive.inputs.network import Network, network_of
-from expressive.search.bounds import DEFAULT_EFFORT, Count, Effort, Evidence, Probable
+from expressive.search.bounds import DEFAULT_EFFORT, Effort, Probable
 from expressive.search.closed_form import Formula
 from expressive.search.dimension.scaling import dimension_bound, freedom
 from expressive.search.universality.collision import collision
@@ -23,20 +25,10 @@ from expressive.search.universality.table import table, table_fits
 MAX_DIMENSION_ENTRIES = 256
 
 
-@dataclass(frozen=True)
-class UniversalityStatement(Statement):
-    """Whether unlimited channels realize every tensor, and whether the given ones do. None says nothing."""
-
-    kind = "universality"
-    universal: bool | None
-    channels: Count | None
-    widths_suffice: bool | None
-
-
 class Finding(NamedTuple):
     holds: bool | None
     reason: str
-    evidence: Callable[[], tuple[Evidence, ...]] = tuple
+    facts: Facts | None = None
 
 
 @dataclass(frozen=True)
@@ -56,7 +48,7 @@ class Universality(Result, WithFormula):
     least_width: Count | None
     least_width_failure: float | None
     make_formula: Formula | None = field(repr=False, compare=False)
-    findings: tuple[Finding, ...] = field(repr=False, compare=False)
+    proofs: tuple[Proof, ...] = field(repr=False, compare=False)  # Of each of the two verdicts that is known.
 
     @property
     def status(self) -> int:
@@ -67,10 +59,9 @@ class Universality(Result, WithFormula):
         return decided(self.universal, "universal")
 
     def proof(self) -> Proof:
-        if self.universal is None and self.widths_suffice is None:
-            return super().proof()
-        statement = UniversalityStatement(self.universal, self.channels, self.widths_suffice)
-        return Proof(self.network, statement, tuple(e for found in self.findings for e in found.evidence()))
+        return (
+            conjoin(*self.proofs) if self.proofs[1:] else self.proofs[0] if self.proofs else super().proof()
+        )
 
 
 def universality(graph: Graph, effort: Effort = DEFAULT_EFFORT, widths: bool = True) -> Universality:
@@ -84,7 +75,7 @@ def universality(graph: Graph, effort: Effort = DEFAULT_EFFORT, widths: bool = T
     refuted = None if enough else _refutation(graph)
     if chain and refuted and refuted.holds is None:
         enough = spanning(chain, effort.seed)
-    verdict = Finding(True, enough.reason, enough.evidence) if enough else refuted
+    verdict = Finding(True, enough.reason, enough.facts) if enough else refuted
     assert verdict is not None
     if verdict.holds is False:
         given = Finding(False, "no widths do")
@@ -93,6 +84,11 @@ def universality(graph: Graph, effort: Effort = DEFAULT_EFFORT, widths: bool = T
     else:
         given = _too_narrow(graph) if widths else Finding(None, "not asked")
     least = _least_width(graph, effort) if widths and enough else None
+    proofs, facts = [], verdict.facts or derive(graph)
+    if verdict.holds is not None:
+        proofs.append(prove(facts, Realizes(EveryTensor(), verdict.holds, enough.value if enough else "any")))
+    if given.holds is not None:
+        proofs.append(prove(given.facts or facts, Realizes(EveryTensor(), given.holds, "own")))
     return Universality(
         network=network_of(graph),
         universal=verdict.holds,
@@ -103,7 +99,7 @@ def universality(graph: Graph, effort: Effort = DEFAULT_EFFORT, widths: bool = T
         least_width=least.value if least else None,
         least_width_failure=least.failure if least else None,
         make_formula=enough.formula if enough else None,
-        findings=(verdict, given),
+        proofs=tuple(proofs),
     )
 
 
@@ -111,7 +107,7 @@ def _refutation(graph: Graph) -> Finding:
     searches = (collision, interaction) if is_tree(graph) else (interaction, collision)
     for search in searches if graph.net.templates > 1 else ():
         if found := search(graph):
-            return Finding(False, found.reason, lambda: (found,))
+            return Finding(False, found.reason, derive(graph, found))
     return Finding(None, "no theorem here builds every tensor, and none rules one out")
 
 
@@ -126,20 +122,20 @@ def _too_narrow(graph: Graph) -> Finding:
     ):
         return Finding(False, f"the scores are combinations of only {top.inputs[0]:,} functions")
 
-    from expressive.analysis.best_rank import structural_upper
+    from expressive.search.rank.strategies import structural_upper
 
     if (bound := dimension_bound(graph)) and bound.value < entries:
         return Finding(
             False,
             f"these channels' tensors fill at most {bound.value:,} of {entries:,} dimensions",
-            bound.evidence,
+            bound.facts,
         )
     for rows in telling_partitions(graph):
         side, bound = templates ** min(len(rows), graph.size - len(rows)), structural_upper(graph, rows)
         if bound.value < side:
             listed = ",".join(map(str, rows))
             reason = f"with patches {listed} as rows, the rank is at most {bound.value:,}, and not {side:,}"
-            return Finding(False, reason, bound.evidence)
+            return Finding(False, reason, bound.facts)
     return Finding(None, "no theorem here says whether these channels are enough")
 
 

@@ -8,9 +8,10 @@ from dataclasses import replace
 from typing import Any
 
 from expressive.analysis.depth import Depth
-from expressive.analysis.efficiency import Verdict
 from expressive.analysis.overview import Analysis
 from expressive.analysis.universality import Universality
+from expressive.checker.proof import prove
+from expressive.checker.statements.depth import DepthVerdict
 
 _REASON = "the model's score has no weights of its own after the last activation or pooling"
 
@@ -20,13 +21,16 @@ def universality_of_model(found: Universality) -> Universality:
         unknown: dict[str, Any] = dict.fromkeys(
             ["universal", "channels", "make_formula", "least_width", "least_width_failure"]
         )
-        found = replace(found, reason=_REASON, findings=found.findings[1:], **unknown)
+        found = replace(
+            found, reason=_REASON, proofs=found.proofs[1:] if found.widths_suffice is False else (), **unknown
+        )
     return replace(found, widths_suffice=None, widths_reason=_REASON) if found.widths_suffice else found
 
 
 def depth_of_model(found: Depth) -> Depth:
-    verdict = Verdict("unknown", _REASON)
-    return replace(found, efficiency="unknown", reason=_REASON, family=None, verdict=verdict)
+    assert isinstance(found.proved.statement, DepthVerdict)
+    proved = prove(found.proved.facts, replace(found.proved.statement, efficiency="unknown", wide_rival=None))
+    return replace(found, efficiency="unknown", reason=_REASON, family=None, region=None, proved=proved)
 
 
 def analysis_of_model(found: Analysis) -> Analysis:

@@ -6,33 +6,24 @@ from functools import cache
 from itertools import combinations
 from typing import Any, Literal
 
-import numpy as np
 from numpy.typing import NDArray
 
-from expressive.analysis.best_rank import structural_upper
 from expressive.analysis.realization import Realization, realize
-from expressive.analysis.result import Proof, Result, Statement
+from expressive.analysis.result import Result, conjoin
 from expressive.analysis.tensor_rank import largest_minor, whole_numbers
+from expressive.checker.arithmetic.arithmetic import EXACT
+from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
 from expressive.checker.legacy.old_chain import Chain, is_tree
+from expressive.checker.proof import Proof, derive, prove
+from expressive.checker.statements.realizes import Bottleneck, OneTensor, Realizes
+from expressive.checker.statements.tensors import Submatrix
 from expressive.inputs.network import Network
-from expressive.numerics.arithmetic import EXACT
 from expressive.numerics.primes import working_prime
-from expressive.search.bounds import DEFAULT_EFFORT, Count, Effort
-from expressive.search.universality.narrow import Narrow, Submatrix, telling_partitions, too_narrow
-
-
-@dataclass(frozen=True)
-class WidthsStatement(Statement):
-    """No layer can do with less than its `lower`, and at the `upper` widths the `weights` give the tensor."""
-
-    kind = "widths"
-    tensor: np.ndarray
-    lower: tuple[Count, ...]
-    upper: tuple[Count, ...] | None
-    weights: Weights | None
+from expressive.search.bounds import DEFAULT_EFFORT, Effort
+from expressive.search.universality.narrow import telling_partitions, too_narrow
 
 
 @dataclass(frozen=True)
@@ -65,7 +56,7 @@ class Widths(Result):
     reason: str
     suggestion: Suggestion | None
     realization: Realization = field(repr=False, compare=False)
-    narrow: tuple[Narrow | None, ...] = field(repr=False, compare=False)
+    proofs: tuple[Proof, ...] = field(repr=False, compare=False)
 
     @property
     def status(self) -> int:
@@ -76,12 +67,7 @@ class Widths(Result):
         return ("your tensor",)
 
     def proof(self) -> Proof:
-        found = self.realization
-        if self.realizable is False:
-            return found.proof()
-        lower = tuple(int(layer.lower) for layer in self.layers)
-        statement = WidthsStatement(EXACT.lift(found.tensor), lower, found.needed, found.weights)
-        return Proof(self.network, statement, tuple(filter(None, self.narrow)))
+        return conjoin(*self.proofs) if self.proofs[1:] else self.proofs[0]
 
 
 def widths(graph: Graph, tensor: NDArray[Any], effort: Effort = DEFAULT_EFFORT) -> Widths:
@@ -92,7 +78,8 @@ def widths(graph: Graph, tensor: NDArray[Any], effort: Effort = DEFAULT_EFFORT) 
     def minor(rows: Rows) -> Submatrix:
         return largest_minor(integers, rows, working_prime(effort.seed), effort.max_side)
 
-    narrow: tuple[Narrow | None, ...] = ()
+    wide = build(found.network)
+    narrow: tuple[Bottleneck | None, ...] = ()
     if found.realizable is False:
         layers = (LayerWidth("infinite", None, "no widths give it"),) * len(graph.net.layers)
     elif not isinstance(graph, Chain):
@@ -100,25 +87,26 @@ def widths(graph: Graph, tensor: NDArray[Any], effort: Effort = DEFAULT_EFFORT) 
         layers = (LayerWidth(1, most, "only chains of layers get a lower bound"),) * len(graph.net.layers)
     else:
         minors = {rows: minor(rows) for rows in telling_partitions(graph)}
-        narrow = tuple(too_narrow(graph, mix.layer, minors, structural_upper) for mix, _ in graph.layers)
+        narrow = tuple(too_narrow(wide, mix.layer, minors) for mix, _ in graph.layers)
         layers = tuple(map(_layer_width, narrow, found.needed or [None] * len(narrow)))
+    proofs = [found.proved] if found.proved else []
+    if found.realizable is not False:
+        least = Realizes(OneTensor(EXACT.lift(tensor)), False, tuple(filter(None, narrow)))
+        proofs.insert(0, prove(derive(wide), least))
     suggestion = _suggestion(graph, found, lambda rows: len(minor(rows).rows), effort)
     return Widths(
-        found.realizable, layers, found.network, found.weights, found.reason, suggestion, found, narrow
+        found.realizable, layers, found.network, found.weights, found.reason, suggestion, found, tuple(proofs)
     )
 
 
-def _layer_width(narrow: Narrow | None, upper: int | None) -> LayerWidth:
+def _layer_width(narrow: Bottleneck | None, upper: int | None) -> LayerWidth:
     if narrow is None:
         return LayerWidth(
             1, upper, "a layer has at least one, and no rank of the tensor was found to need more"
         )
-    if upper is not None and upper <= narrow.channels:
-        raise AssertionError("two proofs disagree: a rank forbids the widths of a realization")
-    rows, rank = ",".join(map(str, narrow.rows)), len(narrow.submatrix.rows)
-    return LayerWidth(
-        narrow.channels + 1, upper, f"with patches {rows} as rows, the tensor has rank {rank:,}"
-    )
+    too_few = narrow.facts.graph.channels[narrow.layer]
+    rows, rank = ",".join(map(str, narrow.rows)), len(narrow.minor.rows)
+    return LayerWidth(too_few + 1, upper, f"with patches {rows} as rows, the tensor has rank {rank:,}")
 
 
 def _suggestion(

@@ -104,19 +104,19 @@ def _check_one_subject(
     coq=Flag("Also write the statement and its proof for Coq, to a file such as proof.v.", metavar="FILE"),
 )
 def check(certificate: Any, *, coq: Saved = None) -> checking.Check:
-    """Replay a certificate in the independent checker, and say what it proves.
+    """Replay a certificate in the checker, and say what it proves.
 
     The certificate is a file, its JSON data, or a result.
     """
     if coq is None:
-        return checking.check(_read_certificate(certificate))[0]
+        return checking.check(_read_certificate(certificate))
     from expressive.coq.script import compile_command, script
 
     command = compile_command(as_path(coq))
-    result, data = checking.check(_read_certificate(certificate))
+    result = checking.check(_read_certificate(certificate))
     if not result.valid:
         return result
-    write_file(coq, script(data))
+    write_file(coq, script(result.proof()))
     return replace(result, coq_command=command)
 
 

@@ -9,6 +9,7 @@ from expressive.analysis import model_spectrum as sampling
 from expressive.analysis.template_rank import TemplateRank, template_rank
 from expressive.api.inputs import weighted, with_weights
 from expressive.api.models import is_model
+from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.description.keys import MAX_CHANNELS, MAX_PATCHES
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import dense
@@ -22,7 +23,6 @@ from expressive.inputs.values import extents, listed, whole
 from expressive.interop.layout import Layout, layouts
 from expressive.interop.model import Model
 from expressive.interop.runtime import Runtime, is_module, runtime_of
-from expressive.numerics.arithmetic import Array
 from expressive.numerics.floats import float_scores
 from expressive.running.progress import progress_bar
 from expressive.search.bounds import MAX_SIDE, Effort

@@ -1,7 +1,6 @@
-"""The independent checker. It uses only the standard library, and runs when this folder is copied away.
+"""The trusted core: what a description means, its graph, the rules, and the statements that they prove.
 
-`core` rebuilds a network and runs it. Each module of `rules` turns one item of evidence into facts, and each
-module of `statements` compares one kind of statement with the facts.
+It needs only NumPy and python-flint, and runs when this folder is copied away. Start reading at `proof.py`.
 """
 
 from importlib import import_module
@@ -10,10 +9,10 @@ from typing import TYPE_CHECKING
 __all__ = ["VERSION", "Verdict", "check", "load"]
 
 if TYPE_CHECKING:
-    from .legacy.verdict import VERSION, Verdict, check, load
+    from .certificate import VERSION, Verdict, check, load
 else:
     # `python -m checker` runs this file first. A failure to load here could not get its own exit status.
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(".legacy.verdict", __name__), name)
+        return getattr(import_module(".certificate", __name__), name)

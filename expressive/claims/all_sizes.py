@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from expressive.checker.legacy.core.meter import TooLarge, metered
-from expressive.checker.legacy.core.reader import Rejected
+from expressive.checker.errors import Rejected
+from expressive.checker.legacy.core.meter import TooLarge
+from expressive.checker.meter import Meter, metered
 from expressive.checker.sizes.claim import Claim
 from expressive.checker.sizes.family import CHANGEABLE, Span
 from expressive.checker.sizes.terms import Term
@@ -23,7 +24,7 @@ def prove(question: Question, rays: Iterable[Ray]) -> list[FamilyProof] | str:
             cause = fault.removesuffix(".")
             return f"some keys make no network at the smallest sizes, but might at larger ones ({cause})"
         try:
-            with metered():
+            with metered(Meter()):
                 found = prove_family(_claim(question, ray.smallest), ray.family())
         except (Rejected, TooLarge) as fault:
             return str(fault)

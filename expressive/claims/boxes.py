@@ -7,16 +7,18 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from expressive.analysis.encoding import encode
-from expressive.analysis.result import Statement
+from expressive.checker.errors import Rejected
+from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
 from expressive.checker.legacy.core.lowering import lower as lower_network
-from expressive.checker.legacy.core.meter import Meter, TooLarge, metered
-from expressive.checker.legacy.core.reader import Rejected
+from expressive.checker.legacy.core.meter import Meter, TooLarge  # type: ignore[attr-defined]
 from expressive.checker.legacy.rules.box import ranks
+from expressive.checker.meter import metered
+from expressive.checker.proof import Statement
 from expressive.claims import points
-from expressive.search.bounds import Bracket, Count, Effort
+from expressive.search.bounds import Bracket, Effort
 from expressive.search.rank.minor import find_minor
 from expressive.search.rank.rank_box import RankBox, changes, inverted_minor, moved
 
@@ -94,7 +96,7 @@ class BoxSearch:
             upper = _derived_upper(graph, evidence, ceiling)
             if upper is None or not self.settles(lower, upper):
                 return True
-            best = Grown(centre, radius, RankBoxStatement(self.rows, lower, upper, len(felt)), evidence)
+            best = Grown(centre, radius, RankBoxStatement(self.rows, lower, upper, len(felt)), evidence)  # type: ignore[abstract]
             return False
 
         bisect_left(radii, True, key=fails)

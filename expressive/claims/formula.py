@@ -10,8 +10,9 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from expressive.analysis.all_sizes import all_sizes_proof
-from expressive.analysis.result import Proof, Result
-from expressive.checker.legacy.core.meter import metered
+from expressive.analysis.result import Result
+from expressive.checker.meter import Meter, metered
+from expressive.checker.proof import Proof
 from expressive.checker.sizes.claim import Claim, parts_of
 from expressive.checker.sizes.facts import BEST, Bound, Knowledge, gates
 from expressive.checker.sizes.family import Family, Sizes, n
@@ -99,7 +100,7 @@ def _symbolic_sizes(given: Mapping[str, Any]) -> dict[str, str]:
     return sizes | {"patches" if geometry == "recurrent" or window == "global" else "layers": "1.."}
 
 
-@metered()
+@metered(Meter())
 def _formula(ray: Ray, ranges: dict[str, str], one_width: bool) -> RankFormula:
     family = ray.family(one_width)
     pieces, claim, settled = _of_stack(family) if isinstance(family, Stack) else _of_trees(family)

@@ -2,9 +2,7 @@
 
 from math import inf
 
-from expressive.analysis.best_rank import structural_upper
 from expressive.analysis.depth import rival_of
-from expressive.analysis.nonlinear_rank import constructed_lower
 from expressive.checker.graph.graph import build
 from expressive.claims.claim import Question
 from expressive.claims.quantities import of_case
@@ -14,6 +12,7 @@ from expressive.claims.variants import changed
 from expressive.inputs.partition import named_partitions
 from expressive.search.bounds import DEFAULT_EFFORT
 from expressive.search.depth.rival import channels_needed, is_shallow
+from expressive.search.rank.strategies import constructed_lower, structural_upper
 
 _TOO_COSTLY = ("dimension", "universal", "efficiency")
 

@@ -7,9 +7,11 @@ from typing import Literal, NamedTuple
 
 from expressive.analysis.all_sizes import all_sizes_proof
 from expressive.analysis.check import replayed
-from expressive.analysis.result import Proof, Result, conjoin
+from expressive.analysis.result import Result, conjoin
+from expressive.checker.exact import Count
 from expressive.checker.graph.graph import build
 from expressive.checker.graph.partition import Rows
+from expressive.checker.proof import Proof
 from expressive.claims.all_sizes import prove_case
 from expressive.claims.claim import Extent, Question
 from expressive.claims.language import EFFICIENCIES, OF_WEIGHTS, Formula
@@ -19,7 +21,7 @@ from expressive.claims.regions import Region, Regions
 from expressive.claims.truth import Range, decide, evaluate
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network
-from expressive.search.bounds import Count, Effort
+from expressive.search.bounds import Effort
 
 Verdict = Literal["holds", "refuted", "undecided"]
 

@@ -8,7 +8,7 @@ from math import prod
 from typing import Any
 
 from expressive.checker.description.keys import MAX_CHANNELS, MAX_TEMPLATES
-from expressive.checker.legacy.core.reader import Rejected
+from expressive.checker.errors import Rejected
 from expressive.checker.sizes.family import Family, Span
 from expressive.checker.sizes.stacks import Stack
 from expressive.claims.ranges import (

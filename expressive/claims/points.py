@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from expressive.checker.arithmetic.arithmetic import EXACT
 from expressive.checker.exact import Number
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.weights import Matrix, Sparse, Weights, dense
-from expressive.numerics.arithmetic import EXACT
 from expressive.numerics.sampling import draw_weights, fill_weights, integer_weights
 
 MOST_WEIGHTS = 20_000

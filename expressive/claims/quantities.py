@@ -7,11 +7,12 @@ from typing import Any
 
 from expressive.analysis.rank import rank
 from expressive.analysis.real_inputs import real_dimension, real_rank
-from expressive.analysis.result import Proof, Statement
 from expressive.checker.description.architectures.message_passing import MessagePassing
+from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
 from expressive.checker.legacy.old_chain import is_tree
+from expressive.checker.proof import Proof, Statement
 from expressive.claims.claim import Question
 from expressive.claims.language import EFFICIENCIES, OF_WEIGHTS
 from expressive.claims.ranges import Case
@@ -19,7 +20,7 @@ from expressive.claims.truth import Range
 from expressive.claims.variants import changed, sizes_of
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network, network_of
-from expressive.search.bounds import Count, Effort
+from expressive.search.bounds import Effort
 from expressive.search.rank.cut import min_cut
 
 
@@ -103,7 +104,7 @@ def counted(graph: Graph, rows: Rows | None = None) -> Known:
     if rows is not None and not is_tree(graph):
         raise ExpressiveError("mincut is defined on trees, but this network's kernels or windows make none.")
     cut = min_cut(graph, rows).value if rows is not None and is_tree(graph) else None
-    proof = Proof(network_of(graph), SizesStatement(graph.parameters, rows, cut), ())
+    proof = Proof(network_of(graph), SizesStatement(graph.parameters, rows, cut), ())  # type: ignore[abstract, arg-type, call-arg]
     return Known(
         exactly(parameters=graph.parameters, **{} if cut is None else {"mincut": cut}), (lambda: proof,)
     )
@@ -113,7 +114,7 @@ def _walk_index(net: Network, rows: Rows) -> Known:
     if not isinstance(net.architecture, MessagePassing):
         raise ExpressiveError("walk_index is defined on graph networks. Give the kind gnn, and its edges.")
     walks = net.architecture.walk_index(rows)
-    return Known(exactly(walk_index=walks), (lambda: Proof(net, WalkIndexStatement(rows, walks), ()),))
+    return Known(exactly(walk_index=walks), (lambda: Proof(net, WalkIndexStatement(rows, walks), ()),))  # type: ignore[abstract, arg-type, call-arg]
 
 
 @lru_cache(maxsize=4)

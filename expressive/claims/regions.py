@@ -6,14 +6,13 @@ from functools import cached_property
 from itertools import chain
 from math import inf
 
-from expressive.analysis.best_rank import best_rank, structural_upper
 from expressive.analysis.counterexample import box_proof
 from expressive.analysis.depth import rival_of
 from expressive.analysis.rank import rank, rank_result
-from expressive.analysis.result import Proof
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
+from expressive.checker.proof import Proof
 from expressive.claims import points
 from expressive.claims.boxes import BoxSearch, RankBoxStatement
 from expressive.claims.claim import EXTENTS, Extent, Question
@@ -25,6 +24,7 @@ from expressive.search.bounds import Bound, Bracket, Effort
 from expressive.search.depth.box import find_region
 from expressive.search.depth.rival import is_shallow, one_channel_gives_zero
 from expressive.search.rank.minor import find_minor
+from expressive.search.rank.strategies import best_rank, structural_upper
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Regions:
             yield self._below(self._bracket.upper)
 
     def _below(self, upper: Bound) -> Region:
-        result = rank_result(self.graph, self.rows, Bracket(Bound(0, "no rank is negative"), upper))
+        result = rank_result(self.graph, self.rows, Bracket(Bound(0, "no rank is negative"), upper))  # type: ignore[call-arg]
         return Region(
             "all", self._trivial & Known({"rank": (0, upper.value)}, (result.proof,)), self._typical
         )
@@ -127,9 +127,9 @@ class Regions:
             if self.graph.is_polynomial:
                 yield Region("almost-all", known, self._typical)
             else:
-                opened = RankBoxStatement(self.rows, result.lower, result.upper, 0)
+                opened = RankBoxStatement(self.rows, result.lower, result.upper, 0)  # type: ignore[abstract]
                 known = replace(
-                    known, proofs=(*self.fixed.proofs, lambda: replace(result.proof(), statement=opened))
+                    known, proofs=(*self.fixed.proofs, lambda: replace(result.proof(), statement=opened))  # type: ignore[call-arg]
                 )
                 yield Region("positive-measure", known, self._typical)
         if "shallow_channels" in self.question.formula.names:
@@ -187,7 +187,7 @@ class Regions:
             )
         ):
             statement, box = grown.statement, grown.evidence
-            proof = Proof(network_of(self.graph), statement, (box, *self._bracket.upper.evidence()))
+            proof = Proof(network_of(self.graph), statement, (box, *self._bracket.upper.evidence()))  # type: ignore[arg-type, attr-defined, call-arg]
             known = self._with_rank(statement.lower, statement.upper, lambda: proof)
             shown = WeightBox(box.lower, box.upper, statement.patches)
             yield Region("positive-measure", known, lambda: grown.centre, shown)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from expressive.analysis.all_sizes import all_sizes_proof
-from expressive.analysis.result import Proof
+from expressive.checker.proof import Proof
 from expressive.claims import members
 from expressive.claims.all_sizes import prove
 from expressive.claims.claim import Claim, Question

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from expressive.analysis.result import ANSWERED, REFUTED, UNDECIDED, Proof, Result, decided
+from expressive.analysis.result import ANSWERED, REFUTED, UNDECIDED, Result, decided
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
+from expressive.checker.proof import Proof
 from expressive.claims.claim import Extent
 from expressive.claims.judge import Between, Outcome, Verdict
 from expressive.claims.regions import WeightBox

@@ -4,8 +4,8 @@ import re
 import shlex
 import textwrap
 from pathlib import Path
-from typing import Any
 
+from expressive.checker.proof import Proof
 from expressive.coq.statements import Translation
 from expressive.coq.tree import refusal
 from expressive.errors import ExpressiveError
@@ -25,10 +25,10 @@ From mathcomp Require Import all_ssreflect ssralg ssrnum.
 From Expressive Require Import Definitions Claims Evaluate Certificates."""
 
 
-def script(certificate: Any) -> str:
-    """The script for a certificate that the checker accepts. What the library lacks is refused by name."""
-    translation = Translation(certificate)
-    claims = list(translation.claims(certificate["statement"]))
+def script(proved: Proof) -> str:
+    """The script for a proof that the checker has made. What the library lacks is refused by name."""
+    translation = Translation(proved.facts)
+    claims = list(translation.claims(proved.statement))
     if not claims:
         raise refusal("it states nothing that needs a proof")
     blocks = [HEADER, *(_definition(*definition) for definition in translation.definitions)]

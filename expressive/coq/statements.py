@@ -6,15 +6,21 @@ The words and the propositions are the only part of an export that its reader mu
 from collections.abc import Iterator, Set
 from typing import Any, NamedTuple
 
+from expressive.analysis.encoding import encode
 from expressive.checker.description.description import Description
 from expressive.checker.graph.graph import build
 from expressive.checker.graph.weights import Weights
+from expressive.checker.proof import Facts, Statement
+from expressive.checker.statements.all_of import AllOf
+from expressive.checker.statements.bound import Bounded
+from expressive.checker.statements.depth import DepthVerdict
+from expressive.checker.statements.quantities import Rank
+from expressive.checker.statements.rival import ShallowChannelsInABox
 from expressive.coq import reach
 from expressive.coq.coverage import RULES
 from expressive.coq.tree import Tree, as_tree, listing, literal, refusal
 from expressive.coq.witnesses import box_terms, minor_term, search_minor
 from expressive.errors import ExpressiveError
-from expressive.inputs.values import exact
 from expressive.inputs.weight_files import read_weights
 
 RUN = "ltac:(by_computation)"
@@ -37,29 +43,34 @@ class Claim(NamedTuple):
 class Translation:
     """Turns statements into claims, and collects the definitions that they mention."""
 
-    def __init__(self, certificate: Any) -> None:
-        self.tree, self.evidence = _tree(certificate["network"]), certificate["evidence"]
+    def __init__(self, facts: Facts) -> None:
+        self.tree, self.evidence = as_tree(facts.graph), facts.evidence
+        self.is_polynomial = facts.graph.is_polynomial
         self.definitions: list[Definition] = []
         self.define("net", "network", self.tree.term, f"The network has {self.tree.words}.")
 
-    def claims(self, statement: Any) -> Iterator[Claim]:
-        match statement["kind"]:
-            case "conjunction":
-                for part in statement["parts"]:
-                    yield from self.claims(part)
-            case "rank":
-                yield from self.rank(statement)
-            case "depth":
+    def claims(self, statement: Statement) -> Iterator[Claim]:
+        match statement:
+            case AllOf(parts) if all(part.facts is None for part in parts):
+                for part in parts:
+                    yield from self.claims(part.statement)
+            case AllOf():
+                raise self.refusal("statements about another network are not exported")
+            case Bounded(Rank(real=False) as rank, lower, upper):
+                yield from self.rank(rank, lower, upper)
+            case Bounded(ShallowChannelsInABox(rival), upper=1):
+                yield self.box(_rival(rival))
+            case Bounded(quantity):
+                raise self.refusal(f"this bound of the kind `{quantity.kind}` is not exported")
+            case DepthVerdict():
                 yield from self.family(statement)
                 yield from self.channels(statement)
-            case "shallow_box":
-                yield self.box(statement)
-            case kind:
-                raise self.refusal(f"statements of the kind `{kind}` are not exported")
+            case _:
+                raise self.refusal(f"statements of the kind `{statement.kind}` are not exported")
 
     def refusal(self, cause: str) -> ExpressiveError:
         """The cause, and then how much the library has of each rule of the evidence."""
-        for rule in sorted({item["rule"] for item in self.evidence}):
+        for rule in sorted({item.rule for item in self.evidence}):
             if rule not in RULES:
                 cause += f". The rule `{rule}` is not formalized"
             else:
@@ -94,21 +105,20 @@ class Translation:
             return f"(@by_minor net {name} {' '.join(self.define_minor(*found))} {rank} {RUN})"
         raise self.refusal("neither the library's rules nor a small minor reach its lower bound on the rank")
 
-    def rank(self, statement: Any) -> Iterator[Claim]:
-        rows, lower, upper = set(statement["rows"]), _count(statement["lower"]), _count(statement["upper"])
+    def rank(self, rank: Rank, lower: int, upper: int) -> Iterator[Claim]:
+        rows, weights = set(rank.rows), rank.weights
         if upper < reach.upper_bound(self.tree, rows):
             raise self.refusal("the library does not reach its upper bound on the rank")
         name, least, most = self.define_rows(rows), literal(lower), literal(upper)
-        if statement["of"] != "weights":
+        if weights is None:
             yield _for_weights(
-                statement["of"],
+                self.is_polynomial,
                 f"the rank is at least {least}",
                 f"rank_at_least (templates net) {name} (score net F w) (N.to_nat {least})",
                 "rank",
                 f"{name} {least} {self.reached(rows, name, lower)}",
             )
         elif lower > 0:
-            weights = self.read(statement["weights"])
             if not (minor := minor_term(self.tree, rows, lower, weights)):
                 raise self.refusal("no minor was found that reaches its lower bound on the rank")
             features, table, witness = self.define_minor(weights, minor)
@@ -125,16 +135,16 @@ class Translation:
             f"@rank_for_all_weights net {name} {most} {RUN}",
         )
 
-    def channels(self, statement: Any) -> Iterator[Claim]:
-        if statement["shallow_channels"] == "infinite":
+    def channels(self, statement: DepthVerdict) -> Iterator[Claim]:
+        if statement.shallow_channels == "infinite":
             raise self.refusal("that no number of channels suffices is not exported")
-        channels, rows = _count(statement["shallow_channels"]), set(statement["rows"])
+        channels, rows = statement.shallow_channels, set(statement.rows)
         if channels <= 1:
             return
-        rival, name, least = _rival(statement), self.define_rows(rows), literal(channels)
+        rival, name, least = _rival(statement.rival), self.define_rows(rows), literal(channels)
         rank = (channels - 1) * reach.channel_rank(rival, rows) + 1
         yield _for_weights(
-            statement["of"],
+            self.is_polynomial,
             f"{_shallow(rival)} needs at least {least} channels to realize or approximate the grid tensor",
             f"forall width, width < N.to_nat {least} -> out_of_reach "
             f"(shallow (templates net) {rival.operators} false (patches net) width) (score net F w)",
@@ -142,12 +152,12 @@ class Translation:
             f"{name} {rival.operators} {least} {literal(rank)} {self.reached(rows, name, rank)} {RUN}",
         )
 
-    def family(self, statement: Any) -> Iterator[Claim]:
+    def family(self, statement: DepthVerdict) -> Iterator[Claim]:
         """A verdict on depth efficiency is the paper's claim 4 or 5, at these channels."""
         tree, chain = self.tree, self.tree.chain
-        if statement["efficiency"] == "unknown":
+        if statement.efficiency == "unknown":
             return
-        if statement["efficiency"] == "none" and len(chain.layers) == 1:
+        if statement.efficiency == "none" and len(chain.layers) == 1:
             left_out = (
                 "That this one layer has no depth efficiency is in the certificate, but not proved here."
             )
@@ -157,8 +167,12 @@ class Translation:
             return
         if any(layer.reach != "local" for layer in chain.net.layers):
             raise self.refusal("its family keeps its layers, and the library's repeats the last one")
-        rival, templates, base = _rival(statement), chain.templates, min(chain.channels[0], chain.templates)
-        claimed = {"complete": "Linear Product", "incomplete": "ReLU Max"}.get(statement["efficiency"])
+        rival, templates, base = (
+            _rival(statement.rival),
+            chain.templates,
+            min(chain.channels[0], chain.templates),
+        )
+        claimed = {"complete": "Linear Product", "incomplete": "ReLU Max"}.get(statement.efficiency)
         if not (claimed == tree.operators == rival.operators and tree.is_deep and base > 1):
             raise self.refusal("its verdict on depth efficiency is not one of the paper's claims")
         sizes, sharing = listing(chain.channels), str(chain.shared).lower()
@@ -196,9 +210,9 @@ class Translation:
             f"fun R F L _ => max_depth_incomplete {arguments} {positive}",
         )
 
-    def box(self, statement: Any) -> Claim:
-        rival = _rival(statement)
-        boxes = [item for item in self.evidence if item["rule"] == "box" and item["shape"] == "order"]
+    def box(self, rival: Tree) -> Claim:
+        items: Any = [encode(item) for item in self.evidence if item.rule == "box"]  # LEGACY
+        boxes = [item for item in items if item["shape"] == "order"]
         if not boxes or {self.tree.pooling, rival.pooling} != {"Max"}:
             raise self.refusal("the library has no box of this shape")
         sides, factors = box_terms(self.tree, self.read(boxes[0]["lower"]), self.read(boxes[0]["upper"]))
@@ -215,9 +229,9 @@ class Translation:
         )
 
 
-def _for_weights(of: str, words: str, proposition: str, theorem: str, arguments: str) -> Claim:
+def _for_weights(is_polynomial: bool, words: str, proposition: str, theorem: str, arguments: str) -> Claim:
     """A claim about the weights `w`, for almost all of them or for some."""
-    if of == "almost-all":
+    if is_polynomial:
         return Claim(
             f"With every invertible F and for almost all weights, {words}.",
             f"{WITH_F} almost_all (fun w => {proposition})",
@@ -230,19 +244,12 @@ def _for_weights(of: str, words: str, proposition: str, theorem: str, arguments:
     )
 
 
-def _tree(description: Any) -> Tree:
-    return as_tree(build(Description(**description)))
-
-
-def _rival(statement: Any) -> Tree:
-    rival = _tree(statement["rival"])
+def _rival(description: Description | None) -> Tree:
+    assert description is not None, "a verdict has a rival"
+    rival = as_tree(build(description))
     if len(rival.chain.layers) > 1 or rival.chain.shared:
         raise refusal("the library's rivals are shallow and unshared")
     return rival
-
-
-def _count(text: str) -> int:
-    return int(exact(text))
 
 
 def _shallow(rival: Tree) -> str:

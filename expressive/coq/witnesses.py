@@ -7,16 +7,17 @@ from itertools import count
 
 import numpy as np
 
-from expressive.analysis.best_rank import best_rank
+from expressive.checker.arithmetic.forward import scores
+from expressive.checker.arithmetic.matrices import integer_form
 from expressive.checker.graph.weights import Weights
 from expressive.coq.tree import MAX_WEIGHTS, Tree, fractions, literal, matrix_term, refusal, table
-from expressive.numerics.exact import flint_integers, integer_form
-from expressive.numerics.forward import scores
+from expressive.numerics.exact import flint_integers
 from expressive.numerics.modular import flint_mod, pivots_mod
 from expressive.numerics.primes import is_prime
 from expressive.numerics.sampling import fill_weights
 from expressive.search.bounds import DEFAULT_EFFORT, Effort
 from expressive.search.rank.minor import find_minor
+from expressive.search.rank.strategies import best_rank
 
 MAX_SIDE = 128
 MAX_PRODUCTS = 5_000_000  # In all the forward passes of a minor.

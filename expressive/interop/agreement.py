@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.graph.graph import build
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network
 from expressive.interop.layout import Layout
-from expressive.numerics.arithmetic import Array
 from expressive.numerics.floats import float_scores
 
 _CHEAP = 10**7  # The multiplications in one score, up to which we take many inputs.

@@ -9,11 +9,11 @@ from math import prod
 import numpy as np
 import onnx
 
+from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.wiring.nodes import Indices
 from expressive.errors import ExpressiveError
 from expressive.interop import pointwise
 from expressive.interop.walk import Walk
-from expressive.numerics.arithmetic import Array
 from expressive.numerics.smooth import IN_FLOATS
 
 # These are read only as a part of such an activation.

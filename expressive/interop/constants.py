@@ -8,11 +8,11 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
+from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.graph.weights import MAX_DENSE
 from expressive.checker.wiring.nodes import Shape
 from expressive.errors import ExpressiveError, quoted
 from expressive.interop.onnx_file import exact_session, opset_of
-from expressive.numerics.arithmetic import Array
 
 _SMALL = 64  # Shapes, axes and pads have no more entries than this.
 _RANDOM = ("Random", "Bernoulli", "Multinomial", "Dropout")

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.description.keys import EACH_LAYER, KEYS, LayerKeys
 from expressive.checker.description.layers import Layer, lay_out
 from expressive.checker.wiring.nodes import Shape
-from expressive.numerics.arithmetic import Array
 
 # Numbers that are read when they are needed.
 Lazy = Callable[[], Array]

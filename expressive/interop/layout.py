@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.wiring.nodes import Shape
 from expressive.errors import ExpressiveError
-from expressive.numerics.arithmetic import Array
 
 _FEW_CHANNELS = 4
 

@@ -9,10 +9,10 @@ import numpy as np
 import onnx
 from google.protobuf.message import DecodeError
 
+from expressive.checker.arithmetic.arithmetic import Array
 from expressive.errors import ExpressiveError, optional, quoted
 from expressive.inputs.files import File
 from expressive.inputs.outputs import protect_input
-from expressive.numerics.arithmetic import Array
 
 Session = Callable[[Mapping[str, Array]], list[Array]]
 

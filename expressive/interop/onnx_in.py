@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import onnx
 
+from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.description.keys import MAX_PATCHES
 from expressive.checker.graph.graph import build
 from expressive.checker.graph.weights import Weights
@@ -28,7 +29,6 @@ from expressive.interop.onnx_out import read_export
 from expressive.interop.pointwise import FLOATS
 from expressive.interop.tables import Tables, tables_of
 from expressive.interop.walk import Walk
-from expressive.numerics.arithmetic import Array
 
 OLDEST_OPSET = 7  # Broadcasting had other rules before.
 _MOST_INPUTS = 2**24

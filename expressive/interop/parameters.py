@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.weights import Matrix, Weights, dense
 from expressive.checker.wiring.nodes import PADDING, Indices, Linear
 from expressive.errors import ExpressiveError
-from expressive.numerics.arithmetic import Array
 
 MAX_BYTES = 2**31 - 2**27  # An ONNX file holds less than 2 GiB.
 

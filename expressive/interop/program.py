@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.exact import Number
 from expressive.checker.operators.operator import Operator
 from expressive.checker.operators.terms import Smooth, compute
 from expressive.interop.parameters import Rounder, check_size
-from expressive.numerics.arithmetic import Array
 
 INPUT, OUTPUT = "input", "score"
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.wiring.nodes import Shape
 from expressive.errors import ExpressiveError, at, optional, quoted
 from expressive.inputs.values import whole
-from expressive.numerics.arithmetic import Array
 
 # What text models take beside their tokens, for a batch in which nothing is padding.
 _COMPANIONS: dict[str, Callable[[Array], Array]] = {

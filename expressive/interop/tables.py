@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.description.keys import EACH_LAYER, KEYS
 from expressive.inputs.network import Network
 from expressive.interop.drafts import GATHERING, Draft, fused
-from expressive.numerics.arithmetic import Array
 
 _NEUTRAL = {"activation": "linear", "pooling": "none"}
 

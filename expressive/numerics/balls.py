@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from flint import arb, arb_mat, fmpq
 
-from expressive.numerics.arithmetic import Arithmetic, Array
+from expressive.checker.arithmetic.arithmetic import Arithmetic, Array
 
 
 def _ball(number: Any) -> Any:

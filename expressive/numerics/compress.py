@@ -10,6 +10,8 @@ from typing import NamedTuple, TypeGuard
 
 import numpy as np
 
+from expressive.checker.arithmetic.arithmetic import Array
+from expressive.checker.arithmetic.matrices import Relation
 from expressive.checker.graph.fold import fold
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows, columns_of
@@ -17,12 +19,11 @@ from expressive.checker.graph.weights import Weights
 from expressive.checker.legacy.old_chain import Chain, is_tree
 from expressive.checker.operators.operator import POOLINGS, Operator
 from expressive.checker.wiring.nodes import Linear, Map, Reduce
-from expressive.numerics.arithmetic import Array
 from expressive.numerics.blocks import NO_INPUTS, Block, Inputs, fitted
 from expressive.numerics.cost import TooCostly, work_scale
 from expressive.numerics.modular import Integers, independent_rows
 from expressive.numerics.primes import working_primes
-from expressive.numerics.relations import Relation, copies, dependencies
+from expressive.numerics.relations import copies, dependencies
 from expressive.numerics.root import root_residues
 from expressive.numerics.scaled import Scaled, ScaledEvaluation
 

@@ -2,10 +2,10 @@
 
 from math import log2
 
+from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.graph.graph import Graph
 from expressive.checker.operators.terms import degree
 from expressive.errors import ExpressiveError
-from expressive.numerics.arithmetic import Array
 
 EXACT_STEPS = 2**34  # A step is about a nanosecond.
 _MOST_PRODUCTS, _MOST_EXACT_PRODUCTS = 2**27, 2**22

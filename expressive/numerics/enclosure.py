@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from expressive.numerics.arithmetic import Arithmetic, Array, residues
+from expressive.checker.arithmetic.arithmetic import Arithmetic, Array
+from expressive.numerics.arithmetic import residues
 from expressive.numerics.modular import matmul_mod
 
 ENCLOSED = np.dtype([("value", np.float64), ("error", np.float64), ("residue", np.int64)])

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from expressive.checker.arithmetic.arithmetic import Array
+from expressive.checker.arithmetic.forward import scores
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows, columns_of
 from expressive.checker.graph.weights import Weights
-from expressive.numerics.arithmetic import Array
 from expressive.numerics.cost import Meter, live_values, work_scale
 from expressive.numerics.enclosure import enclosures
-from expressive.numerics.forward import scores
 from expressive.numerics.modular import Integers
 from expressive.numerics.scaled import scaled_scores
 

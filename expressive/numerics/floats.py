@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from expressive.checker.arithmetic.arithmetic import Array
+from expressive.checker.arithmetic.forward import Evaluation
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.weights import Matrix
 from expressive.checker.wiring.nodes import PADDING, Indices, Linear, Map, Node, Reduce
-from expressive.numerics.arithmetic import FLOATS, Array
-from expressive.numerics.forward import Evaluation
+from expressive.numerics.arithmetic import FLOATS
 
 _VALUES_AT_ONCE = 2**21
 _WITHOUT_COPIES = replace(FLOATS, lift=lambda array: np.asarray(array, np.float64))

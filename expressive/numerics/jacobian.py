@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from expressive.checker.arithmetic.arithmetic import Array
+from expressive.checker.arithmetic.forward import Evaluation
 from expressive.checker.graph.fold import fold
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.weights import Weights, dense
 from expressive.checker.operators.operator import Operator
 from expressive.checker.operators.terms import compute
 from expressive.checker.wiring.nodes import Linear, Map, Reduce
-from expressive.numerics.arithmetic import Array, residues
-from expressive.numerics.forward import Evaluation
+from expressive.numerics.arithmetic import residues
 
 
 def jacobian(

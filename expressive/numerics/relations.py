@@ -2,23 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
-from fractions import Fraction
 
 import numpy as np
 
-from expressive.numerics.exact import Objects, flint_integers
+from expressive.checker.arithmetic.matrices import Objects, Relation
+from expressive.numerics.exact import flint_integers
 from expressive.numerics.modular import Integers, independent_rows, relations_mod
-
-
-@dataclass(frozen=True)
-class Relation:
-    """Row `target`, times `scale`, is the sum of the rows `sources`, each times its coefficient."""
-
-    target: int
-    scale: int | Fraction
-    sources: tuple[int, ...]
-    coefficients: tuple[int | Fraction, ...]
 
 
 def copies(matrix: Objects) -> tuple[Relation, ...]:

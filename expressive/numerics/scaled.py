@@ -10,6 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from expressive.checker.arithmetic.arithmetic import Arithmetic, Array
+from expressive.checker.arithmetic.forward import fixed_map, linear_map
+from expressive.checker.arithmetic.matrices import integer_form
 from expressive.checker.exact import Number
 from expressive.checker.graph.fold import fold
 from expressive.checker.graph.graph import Graph
@@ -17,11 +20,9 @@ from expressive.checker.graph.weights import Matrix, Weights, dense
 from expressive.checker.operators.operator import Operator
 from expressive.checker.operators.terms import Term, compute
 from expressive.checker.wiring.nodes import Linear, Map, Reduce
-from expressive.numerics.arithmetic import Arithmetic, Array, residues
+from expressive.numerics.arithmetic import residues
 from expressive.numerics.cost import Meter
 from expressive.numerics.enclosure import float_residues
-from expressive.numerics.exact import integer_form
-from expressive.numerics.forward import fixed_map, linear_map
 from expressive.numerics.modular import matmul_mod
 from expressive.numerics.primes import working_primes
 

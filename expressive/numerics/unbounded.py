@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from expressive.checker.arithmetic.arithmetic import Arithmetic, Array
 from expressive.errors import ExpressiveError
-from expressive.numerics.arithmetic import FLOATS, Arithmetic, Array
+from expressive.numerics.arithmetic import FLOATS
 
 SPLIT = np.dtype([("fraction", np.float64), ("exponent", np.int64)])
 _OF_ZERO = -(2**60)  # The exponent of 0, below every other.

@@ -1,52 +1,75 @@
-"""What every theorem returns."""
+"""What a search returns: a bound with its facts, or a bracket of two."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
+from expressive.checker.errors import Rejected
+from expressive.checker.exact import Count
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
+from expressive.checker.proof import Evidence, Facts, derive
+from expressive.checker.statements.quantities import rank_allowed, rank_reached
 from expressive.errors import at
 from expressive.inputs.values import whole
 from expressive.search.closed_form import Formula
 
 MAX_SIDE = 2**15
 
-
-class _DecimalString:
-    """Marks a `Count`, for the encoder and for the certificate's schema."""
-
-    def __get_pydantic_json_schema__(self, *context: object) -> dict[str, str]:
-        return {"type": "string", "pattern": "^[0-9]+$"}
-
-
-# An integer that may pass 2**53, and so is a decimal string in JSON.
-Count = Annotated[int, _DecimalString()]
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """Data that `checker/<rule>.py` replays, and that `proofs/<rule>.md` shows to be enough."""
-
-    rule: ClassVar[str]
+# A result keeps this and a `Formula`, and can be pickled. So each is a `partial`, and never a lambda.
+Witness = Callable[[], Weights]
 
 
 @dataclass(frozen=True)
 class Bound:
-    """One side of a bracket. Evidence and witnesses can be large, so they are made when asked for.
+    """One side of a bracket, and a `reason` for people.
 
-    `reason` is a phrase for people. `formula` gives the value with the sizes as symbols.
-    `witness` gives weights that attain a lower bound.
+    A rule that is quick has already run, and `value` is read from its fact. For a slow one, `value` is what
+    the search expects, and `prove` runs the rule only if the bound turns out to be the best. Either way, a
+    result states only what the `facts` say.
+
+    `formula` gives the value with the sizes as symbols. `witness` gives weights that attain a lower bound.
     """
 
     value: int
     reason: str
-    evidence: Callable[[], tuple[Evidence, ...]] = tuple
+    prove: Callable[[], Facts]
     formula: Formula | None = None
-    witness: Callable[[], Weights] | None = None
+    witness: Witness | None = None
+
+    @cached_property
+    def facts(self) -> Facts:
+        return self.prove()
 
     def __lt__(self, other: "Bound") -> bool:
         """By value, so that `max` and `min` choose among bounds. They keep the first of equal ones."""
         return self.value < other.value
+
+
+def attempt(graph: Graph, evidence: Evidence) -> Facts | None:
+    """The rule's facts, or None if its hypotheses do not hold. So a search need not know them."""
+    try:
+        return derive(graph, evidence)
+    except Rejected:
+        return None
+
+
+def obvious(graph: Graph, value: int, reason: str) -> Bound:
+    """A bound that a statement accepts without evidence, such as that no rank is negative."""
+    return Bound(value, reason, partial(derive, graph))
+
+
+def rank_at_least(
+    facts: Facts, rows: Rows, reason: str, formula: Formula | None = None, witness: Witness | None = None
+) -> Bound:
+    """What the facts say that some weights reach."""
+    return Bound(rank_reached(facts, rows), reason, lambda: facts, formula, witness)
+
+
+def rank_at_most(facts: Facts, rows: Rows, reason: str) -> Bound:
+    """What the facts say that no weights pass."""
+    return Bound(rank_allowed(facts, rows), reason, lambda: facts)
 
 
 @dataclass(frozen=True)
@@ -73,6 +96,18 @@ class Bracket:
     @property
     def closed(self) -> bool:
         return self.lower.value == self.upper.value
+
+    @property
+    def facts(self) -> Facts:
+        return self.lower.facts + self.upper.facts
+
+    def raised(self, bound: Bound | None) -> "Bracket":
+        """With this lower bound, if it is better."""
+        return replace(self, lower=bound) if bound and self.lower < bound else self
+
+    def lowered(self, bound: Bound | None) -> "Bracket":
+        """With this upper bound, if it is better."""
+        return replace(self, upper=bound) if bound and bound < self.upper else self
 
 
 @dataclass(frozen=True)

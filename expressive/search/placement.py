@@ -1,53 +1,26 @@
 """A smaller network inside a larger one, which some zero weights, ties and fixed inputs turn into it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cache, lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
 from expressive.checker.exact import simplest
 from expressive.checker.graph.graph import Graph
-from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Cell, Sparse, Weights, dense
 from expressive.checker.legacy.old_chain import Chain
+from expressive.checker.rules.embed import Place, Places
 from expressive.inputs.values import exact
 from expressive.numerics.sampling import fill_weights
 
 
-class Place(NamedTuple):
-    """An outer matrix holds this `matrix` of the inner `slot`, or without one the identity, and else zeros.
-
-    Inner tap t is the outer tap `taps[t]`, or is left out if that is None. The inner channels are runs of the
-    outer ones, which start at `source` in each tap and at `target` in the result. A `matrix` of None has the
-    outer matrix's number. All its entries but the bias are multiplied by `factor`.
-    """
-
-    slot: int | None
-    matrix: int | None
-    taps: tuple[int | None, ...]
-    source: int = 0
-    target: int = 0
-    factor: Fraction = Fraction(1)
-
-
 @dataclass(frozen=True, eq=False)
-class Restriction:
-    """`places[slot]` has a place for each outer matrix, or one for all. None is a zero matrix.
-
-    Inner patch k is the outer patch `patches[k]`, or k if there is no list. The other patches are fixed.
-    """
+class Placement:
+    """The inner network's matrices in these `places` of the outer one's. Both have the same patches."""
 
     outer: Graph
     inner: Graph
-    places: Sequence[Sequence[Place | None]]
-    patches: tuple[int, ...] | None = None
-
-    def inner_rows(self, rows: Rows) -> Rows:
-        chosen = set(rows)
-        return rows if self.patches is None else tuple(k for k, p in enumerate(self.patches) if p in chosen)
+    places: Places
 
     def embedded(self, weights: Weights) -> Weights:
         """Outer weights with the scores that these give the inner network."""
@@ -87,7 +60,7 @@ class Restriction:
 
 
 @lru_cache(maxsize=16)
-def layer_by_layer(outer: Chain, inner: Chain) -> Restriction | None:
+def layer_by_layer(outer: Chain, inner: Chain) -> Placement | None:
     """The inner chain on the first channels of the outer one, if each of its taps is one of the outer's.
 
     The caller sees to it that the inner one is no wider, no less shared and has no more biases.
@@ -103,5 +76,5 @@ def layer_by_layer(outer: Chain, inner: Chain) -> Restriction | None:
             if not matches.any():
                 return None
             kept.append(int(matches.argmax()))
-        places.append([Place(slot, None, tuple(kept))])
-    return Restriction(outer, inner, places)
+        places.append((Place(slot, None, tuple(kept)),))
+    return Placement(outer, inner, tuple(places))

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import sympy
 
+from expressive.checker.arithmetic.arithmetic import EXACT, Arithmetic, Array
+from expressive.checker.arithmetic.forward import run, scores
 from expressive.checker.graph.fold import fold
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.weights import Weights
@@ -13,8 +15,6 @@ from expressive.checker.operators.operator import SMOOTH, Operator
 from expressive.checker.operators.terms import Smooth, Term, compute
 from expressive.checker.wiring.nodes import Linear, Map, Reduce
 from expressive.errors import ExpressiveError
-from expressive.numerics.arithmetic import EXACT, Arithmetic, Array
-from expressive.numerics.forward import run, scores
 from expressive.numerics.sampling import fill_weights
 
 MAX_SYMBOLS = 200_000

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator, Mapping
 from string import ascii_uppercase
 from typing import Any
 
-from expressive.checker.legacy.core.meter import metered
+from expressive.checker.meter import Meter, metered
 from expressive.checker.sizes.bounds import COLUMN, PATCHES, ROOT, ROW, Costs, Level, least_term
 from expressive.checker.sizes.family import Sizes, n
 from expressive.checker.sizes.induction import Widths, closed_forms, rule_of, run
@@ -25,7 +25,7 @@ _REGIONS = {
 }
 
 
-@metered()
+@metered(Meter())
 def proof_text(proof: FamilyProof, conclusion: bool = True) -> str:
     return "\n".join(_lines(proof, conclusion))
 

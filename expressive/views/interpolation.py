@@ -7,14 +7,14 @@ import numpy as np
 
 from expressive.analysis.counterexample import counterexample
 from expressive.analysis.rank import rank
+from expressive.checker.arithmetic.arithmetic import EXACT, Array
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import COMPACT_PAST, Weights, dense
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network, network_of
-from expressive.numerics.arithmetic import EXACT, Array
 from expressive.numerics.sampling import fill_weights
-from expressive.search.bounds import Bound
+from expressive.search.bounds import obvious
 from expressive.search.depth.rival import channels_needed, is_sum, rank_per_channel, rival_name
 from expressive.views.subject import Subject
 from expressive.views.words import amount, counted, partition
@@ -90,7 +90,9 @@ def interpolate(subject: Subject) -> Line:
         lower = max(ranked.lower, hard.rank or 0) if t == 1 else ranked.lower
         upper = min(ranked.upper, limit) if t <= leaves and limit else ranked.upper
         needed = (
-            hard.shallow_channels if t == 1 else channels_needed(rival, hard.rows, Bound(lower, "")).channels
+            hard.shallow_channels
+            if t == 1
+            else channels_needed(rival, hard.rows, obvious(graph, lower, "")).channels
         )
         stops.append(Stop(t, t <= leaves, weights, lower, upper, needed, network_of(rival)))
     widths = "at any width" if is_sum(rival.net) else f"with {_width(network_of(rival))}"

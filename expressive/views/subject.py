@@ -70,7 +70,7 @@ class Subject:
         if not self.witness:
             source = f"random weights, {DISTRIBUTIONS[self.distribution][0]}, seed {self.effort.seed}"
             return random_weights(self.graph, self.distribution, self.effort.seed), source
-        witness = self.rank().bracket.lower.witness
+        witness = self.rank().witness
         if witness is None:
             raise ExpressiveError("this lower bound has no witness. Choose random weights.")
         return witness(), "the witness of the lower bound"

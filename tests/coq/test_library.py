@@ -12,13 +12,13 @@ import brute
 import pytest
 
 import expressive
+from expressive.checker.arithmetic.forward import scores
 from expressive.checker.graph.graph import build
 from expressive.coq import reach
 from expressive.coq.coverage import CLAIMS, RULES
 from expressive.coq.script import HEADER, LIBRARY, compile_command, script
 from expressive.coq.tree import as_tree, listing
 from expressive.inputs.weight_files import read_weights
-from expressive.numerics.forward import scores
 
 pytestmark = pytest.mark.coq
 ROOT = Path(__file__).parents[2]

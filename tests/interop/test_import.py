@@ -9,8 +9,8 @@ from onnx_models import Chain, assert_close, one_hot, ours, random_model, runtim
 
 import expressive
 from expressive import ExpressiveError, read_model
+from expressive.checker.arithmetic.forward import scores
 from expressive.checker.graph.graph import build
-from expressive.numerics.forward import scores
 
 LIGHT = Path(onnx.__file__).parent / "backend/test/data/light"
 ints = np.array

@@ -287,4 +287,4 @@ def remembered_graph(net: Description) -> Graph:
     if net.architecture.output_activation:
         builder.map(scores, net.architecture.output_activation)
     graph = Graph(net, tuple(builder.nodes), tuple(builder.slots), builder.site_channels)
-    return import_module("..legacy.old_chain", __package__).viewed(graph) if net.kind == "conv" else graph
+    return import_module("..legacy.old_chain", __package__).viewed(graph)  # type: ignore[no-any-return]

@@ -8,7 +8,8 @@ from contextlib import suppress
 from itertools import permutations
 from typing import NamedTuple
 
-from ..legacy.core.reader import Rejected, require
+from ..errors import Rejected
+from ..legacy.core.reader import require
 from .family import HALVES, Fact, Family, Sizes
 from .induction import LEAST, MOST, Widths
 from .stacks import Stack, agreement, stack_facts

@@ -17,14 +17,14 @@ from expressive.checker.graph.weights import Cell, Sparse, Weights
 from expressive.checker.legacy.old_chain import Chain, Mix
 from expressive.checker.wiring.nodes import PADDING
 from expressive.numerics.sampling import make_weights
-from expressive.search.bounds import Evidence
 from expressive.search.depth.rival import kind_of, rival_kind
+from expressive.search.legacy import LegacyEvidence
 
 Shape = Literal["order", "additive", "product", "pattern", "dead"]
 
 
 @dataclass(frozen=True)
-class Box(Evidence):
+class Box(LegacyEvidence):
     """All weights between `lower` and `upper`. `shape` names the reason why each point is shallow."""
 
     rule = "box"

@@ -5,9 +5,9 @@ from typing import Literal
 
 from expressive.checker.description.description import Description
 from expressive.checker.legacy.old_chain import Chain
-from expressive.search.bounds import Evidence
 from expressive.search.depth.family import Stack, value
 from expressive.search.depth.rival import kind_of, rival_kind
+from expressive.search.legacy import LegacyEvidence
 
 Form = Literal["constant", "additive", "maximum", "product", "signed"]
 
@@ -21,7 +21,7 @@ _MATCHED_BY: dict[Form, tuple[str, ...]] = {
 
 
 @dataclass(frozen=True)
-class Collapse(Evidence):
+class Collapse(LegacyEvidence):
     """Every score of every member is a combination of boundedly many poolings of one-patch functions.
 
     The functions of a "product" are non-negative, and those of a "signed" product need not be.

@@ -7,12 +7,12 @@ from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Cell, Sparse, Weights
 from expressive.checker.legacy.old_chain import Chain, Mix
 from expressive.numerics.sampling import make_weights
-from expressive.search.bounds import Evidence
 from expressive.search.depth.family import Stack, own_tap, value
+from expressive.search.legacy import LegacyEvidence
 
 
 @dataclass(frozen=True)
-class Coupling(Evidence):
+class Coupling(LegacyEvidence):
     """Two patches that meet in `layer` interact: in this network, or in all large members of its family."""
 
     rule = "coupling"

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 from expressive.checker.exact import Number
 from expressive.checker.legacy.old_chain import Chain
-from expressive.search.bounds import Evidence
 from expressive.search.depth.family import Stack, value
 from expressive.search.depth.rival import kind_of
+from expressive.search.legacy import LegacyEvidence
 
 Row = tuple[Number, ...]  # The weights of one channel, and then its bias.
 Matrix = tuple[Row, ...]
@@ -21,7 +21,7 @@ SWAP_TWO: Matrix = ((0, 1, 0), (1, 0, 0))
 
 
 @dataclass(frozen=True)
-class Growth(Evidence):
+class Growth(LegacyEvidence):
     """A ReLU compares two numbers, or a wide kernel tests pairs. These have no weights to replay."""
 
     rule = "growth"

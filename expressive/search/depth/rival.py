@@ -22,10 +22,11 @@ from expressive.checker.operators.operator import (
     Operator,
     default_activation,
 )
+from expressive.checker.proof import Evidence, Facts, derive
 from expressive.checker.sizes.terms import M, N, apply
 from expressive.errors import ExpressiveError, at
 from expressive.inputs import operators
-from expressive.search.bounds import Bound, Evidence
+from expressive.search.bounds import Bound
 from expressive.search.closed_form import ClosedForm, Formula
 from expressive.search.rank.counting import counting_bound
 from expressive.search.rank.cut import min_cut
@@ -128,10 +129,10 @@ def rank_per_channel(rival: Description, rows: Rows) -> int | None:
 
 
 class Need(NamedTuple):
-    """A lower bound on a rival's channels. `evidence` is about the rival with one channel fewer."""
+    """A lower bound on a rival's channels. `narrower` bounds the rank of a deep rival with one fewer."""
 
     channels: int | Literal["infinite"]
-    evidence: Callable[[], tuple[Evidence, ...]] = tuple
+    narrower: Callable[[], Facts] | None = None
     formula: Formula | None = None
 
     @property
@@ -175,7 +176,11 @@ def _by_cuts(rival: Chain, rows: Rows, rank: int) -> Need:
             return need
         inner = sum(node >= rival.size for node in cut.nodes)
         width = int(fmpz((rank - 1) // (cut.value // width**inner)).root(inner)) + 1
-        need = Need(width, partial(tuple, [cut]))
+        need = Need(width, partial(_cut_of_narrower, rival, width - 1, cut))
+
+
+def _cut_of_narrower(rival: Graph, width: int, cut: Evidence) -> Facts:
+    return derive(build(rival.net.at_widths(width)), cut)
 
 
 def _by_one_layer(rival: Graph, rows: Rows, rank: int) -> Need | None:
@@ -184,7 +189,7 @@ def _by_one_layer(rival: Graph, rows: Rows, rank: int) -> Need | None:
     if rival.net.kind not in ("rnn", "gnn") or len(rival.net.layers) > 1 or short < 1:
         return None
     bound = counting_bound(build(rival.net.at_widths(short)), rows)
-    return Need(short + 1, bound.evidence) if bound.value < rank else None
+    return Need(short + 1, bound.prove) if bound.value < rank else None
 
 
 def _by_widening(rival: Graph, rows: Rows, rank: int, upper: Callable[[Graph, Rows], Bound]) -> Need:
@@ -202,4 +207,4 @@ def _by_widening(rival: Graph, rows: Rows, rank: int, upper: Callable[[Graph, Ro
     # Most rivals need few channels, and narrow ones are the quickest to bound.
     past = next((2**k for k in range(len(widths).bit_length()) if suffices(widths[2**k - 1])), len(widths))
     short = heads * bisect_left(widths, True, past // 2, past, key=suffices)
-    return Need(short + 1, bound(short).evidence) if short else Need(1)
+    return Need(short + 1, bound(short).prove) if short else Need(1)

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from expressive.checker.arithmetic.arithmetic import EXACT, Array
+from expressive.checker.arithmetic.forward import Evaluation, scores
 from expressive.checker.description.description import Description
 from expressive.checker.exact import Number, simplest
 from expressive.checker.graph.fold import fold
 from expressive.checker.graph.weights import Matrix, Sparse, Weights
 from expressive.checker.legacy.old_chain import Chain, build_chain
 from expressive.checker.wiring.nodes import PADDING, Linear, Map, Reduce
-from expressive.numerics.arithmetic import EXACT, Array
-from expressive.numerics.forward import Evaluation, scores
 from expressive.search.depth.box import Region
 
 

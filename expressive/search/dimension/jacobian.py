@@ -16,14 +16,15 @@ from expressive.inputs.fingerprint import fingerprint
 from expressive.numerics.jacobian import jacobian
 from expressive.numerics.primes import failure_bound, minor_bits, working_primes
 from expressive.numerics.sampling import integer_weights
-from expressive.search.bounds import Bound, Effort, Evidence, Probable
+from expressive.search.bounds import Bound, Effort, Probable, obvious
+from expressive.search.legacy import LegacyDense, later
 
 _ENTRIES = 2**26  # Of the Jacobian and the values that lead to it.
 _TRIALS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Jacobian(Evidence):
+class Jacobian(LegacyDense):
     """A row is one of the `scores` on `features[row][patch][channel]`. Columns are weights, by number."""
 
     rule = "minor"
@@ -45,7 +46,7 @@ def jacobian_rank(
     wanted = upper if mixes else graph.outputs * graph.templates**graph.size
     complete = wanted <= affordable and graph.parameters <= effort.max_side
     generator = np.random.default_rng(effort.seed)
-    best = Bound(0, "no Jacobian was built")
+    best = obvious(graph, 0, "no Jacobian was built")
     primes = working_primes(fingerprint(effort.seed, graph.net))
     for prime in islice(primes, (_TRIALS if complete else 1) * (affordable > 0)):
         if best.value < upper:
@@ -65,11 +66,13 @@ def _trial(
     try:
         columns, rows = pivots_mod(jacobian(graph, weights, features, scores, prime, chosen), prime)
     except ZeroDivisionError:
-        return Bound(0, "the prime divides an operator's denominator")
+        return obvious(graph, 0, "the prime divides an operator's denominator")
     evidence = Jacobian(
         weights, prime, features[rows], tuple(chosen[columns].tolist()), tuple(scores[rows].tolist())
     )
-    return Bound(len(rows), "a non-singular minor of the Jacobian, modulo a prime", lambda: (evidence,))
+    return Bound(
+        len(rows), "a non-singular minor of the Jacobian, modulo a prime", later(graph, lambda: evidence)
+    )
 
 
 def _features(

@@ -6,12 +6,13 @@ from math import comb
 from expressive.checker.graph.graph import Graph
 from expressive.checker.legacy.old_chain import Chain
 from expressive.checker.operators.degrees import activation_degrees
-from expressive.search.bounds import Bound, Evidence
+from expressive.search.bounds import Bound
+from expressive.search.legacy import LegacyEvidence, later
 from expressive.search.rank.monomials import Grouping
 
 
 @dataclass(frozen=True)
-class Polynomials(Evidence):
+class Polynomials(LegacyEvidence):
     """The monomials of a score are counted with this grouping of the patches. With None, the weights are."""
 
     rule = "polynomials"
@@ -24,7 +25,7 @@ def weight_bound(graph: Graph) -> Bound:
     reason = (
         "the weights, less those that only rescale or rotate channels" if idle else "the number of weights"
     )
-    return Bound(graph.parameters - idle, reason, lambda: (Polynomials(None),))
+    return Bound(graph.parameters - idle, reason, later(graph, lambda: Polynomials(None)))
 
 
 def _idle_directions(graph: Chain) -> int:

@@ -6,14 +6,15 @@ from math import comb, prod
 
 from expressive.checker.graph.graph import Graph
 from expressive.checker.legacy.old_chain import Chain, is_circuit
-from expressive.search.bounds import Bound, Evidence
+from expressive.search.bounds import Bound
+from expressive.search.legacy import LegacyEvidence, later
 
 # Each distinct shape among a node's children: the dimension of its subspace, and how many children have it.
 Factors = list[tuple[int, int]]
 
 
 @dataclass(frozen=True)
-class Scaling(Evidence):
+class Scaling(LegacyEvidence):
     """The count follows from the network alone, so the checker repeats it."""
 
     rule = "scaling"
@@ -37,7 +38,7 @@ def dimension_bound(graph: Graph) -> Bound | None:
             (_subspace_count(graph), "a count of the subspaces that each node can hand to its parent")
         )
     value, reason = min(bounds, key=lambda bound: bound[0])
-    return Bound(value, reason, lambda: (Scaling(),))
+    return Bound(value, reason, later(graph, lambda: Scaling()))
 
 
 def _subspace_count(graph: Chain) -> int:

@@ -8,14 +8,15 @@ from typing import Literal
 
 import numpy as np
 
+from expressive.checker.arithmetic.arithmetic import Array
+from expressive.checker.arithmetic.forward import submatrix
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
-from expressive.numerics.arithmetic import Array
 from expressive.numerics.cost import live_values, products, work_scale
 from expressive.numerics.entries import Sampled
-from expressive.numerics.forward import submatrix
-from expressive.search.bounds import Bound, Evidence
+from expressive.search.bounds import Bound, obvious
+from expressive.search.legacy import LegacyDense, later
 
 Lines = tuple[tuple[int, ...], ...]
 
@@ -26,7 +27,7 @@ _VALUES_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True)
-class BallMinor(Evidence):
+class BallMinor(LegacyDense):
     """As `Minor`, with a precision in `bits` for the prime. The inputs are in the order of elimination."""
 
     rule = "ball_minor"
@@ -73,9 +74,9 @@ def ball_minor(
         if len(rows) == min(most, len(left), len(right)):
             break
     if not (rank := len(best[1])):
-        return Bound(0, "no score of the submatrix is certainly different from 0")
+        return obvious(graph, 0, "no score of the submatrix is certainly different from 0")
     reason = f"a {rank:,} x {rank:,} minor is not zero, in ball arithmetic of {best[0]} bits"
-    return Bound(rank, reason, lambda: (evidence(*best),))
+    return Bound(rank, reason, later(graph, lambda: evidence(*best)))
 
 
 def lines_of(inputs: Array, chosen: list[int] | Array) -> Lines:

@@ -19,7 +19,8 @@ from expressive.checker.graph.partition import Rows
 from expressive.checker.legacy.old_chain import is_tree
 from expressive.checker.operators.operator import Operator
 from expressive.checker.wiring.nodes import Linear, Map, Reduce
-from expressive.search.bounds import Bound, Evidence
+from expressive.search.bounds import Bound, obvious
+from expressive.search.legacy import LegacyEvidence, later
 
 SHORTER_SIDE = "the shorter side of the matrix"
 # Off a tree, each site holds a bit for each patch from the first that it sees to the last.
@@ -30,7 +31,7 @@ _MOST_SET = (
 
 
 @dataclass(frozen=True)
-class Counting(Evidence):
+class Counting(LegacyEvidence):
     rule = "counting"
     rows: Rows
 
@@ -79,14 +80,14 @@ def counting_bound(graph: Graph, rows: Rows) -> Bound:
         else shorter
     )
     if rank >= shorter:
-        return Bound(shorter, SHORTER_SIDE)
+        return obvious(graph, shorter, SHORTER_SIDE)
     last = next((node.pooling for node in reversed(graph.reduces) if node.pools), None)
     if last and last.has("multilinear"):
         reason = f"the last pooling is a {'product' if _interacts(last) else 'sum'}, "
         reason += "so its rank is bounded by those of its inputs"
     else:
         reason = "a count of the different values that the channels can take"
-    return Bound(rank, reason, lambda: (Counting(rows),))
+    return Bound(rank, reason, later(graph, lambda: Counting(rows)))
 
 
 def _is_worth_counting(graph: Graph) -> bool:

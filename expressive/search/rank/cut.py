@@ -8,7 +8,8 @@ from math import comb, gcd, prod
 
 from expressive.checker.graph.partition import Rows
 from expressive.checker.legacy.old_chain import Chain
-from expressive.search.bounds import Bound, Evidence
+from expressive.search.bounds import Bound
+from expressive.search.legacy import LegacyEvidence, later
 
 ROW, COLUMN, BOTH = 0, 1, 2
 
@@ -27,7 +28,7 @@ class Split:
 
 
 @dataclass(frozen=True)
-class Cut(Evidence):
+class Cut(LegacyEvidence):
     """Without `nodes`, no path in the tree joins a row patch to a column patch. They cost `value`."""
 
     rule = "cut"
@@ -52,8 +53,8 @@ def cut_bound(graph: Chain, rows: Rows) -> Bound:
     cut = min_cut(graph, rows)
     if graph.shared and (symmetric := symmetric_cut(graph, rows)).value < cut.value:
         reason = "a cut of the tree, made cheaper because shared weights treat equal siblings alike"
-        return Bound(symmetric.value, reason, lambda: (symmetric,))
-    return Bound(cut.value, "the cheapest cut of the tree", lambda: (cut,))
+        return Bound(symmetric.value, reason, later(graph, lambda: symmetric))
+    return Bound(cut.value, "the cheapest cut of the tree", later(graph, lambda: cut))
 
 
 def power_product(factors: Iterable[int]) -> int:

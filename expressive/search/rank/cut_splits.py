@@ -6,6 +6,7 @@ from itertools import islice
 from expressive.checker.graph.partition import Rows
 from expressive.checker.legacy.old_chain import Chain
 from expressive.search.bounds import Bound
+from expressive.search.legacy import later
 from expressive.search.rank.cut import BOTH, COLUMN, ROW, Cut, Cuts, Split, sides_of_nodes, symmetric_leaves
 
 _VISITS = 200_000  # Each candidate takes a pass over the tree.
@@ -23,12 +24,14 @@ def summand_bounds(graph: Chain, rows: Rows) -> Iterator[Bound]:
         splits = (_pencil if len(nodes) == 1 else _twins)(inside[0].value, inside[1].value)
         value = min(x * outside[0].value + y * outside[1].value for x, y in splits)
         first, second = (tuple(sorted(a.nodes + b.nodes)) for a, b in zip(inside, outside))
-        yield _bound(Cut(rows, first, value, Split(nodes, second)), twins=len(nodes) > 1)
+        yield _bound(graph, Cut(rows, first, value, Split(nodes, second)), twins=len(nodes) > 1)
 
 
-def _bound(found: Cut, twins: bool) -> Bound:
+def _bound(graph: Chain, found: Cut, twins: bool) -> Bound:
     what = "a pair of like subtrees" if twins else "a subtree read through two channels"
-    return Bound(found.value, f"{what} splits in two, and each piece has its own cut", lambda: (found,))
+    return Bound(
+        found.value, f"{what} splits in two, and each piece has its own cut", later(graph, lambda: found)
+    )
 
 
 def _candidates(graph: Chain, rows: Rows) -> Iterator[tuple[int, ...]]:

@@ -4,14 +4,16 @@ from dataclasses import dataclass
 from math import comb
 
 from expressive.checker.counts import monomials
+from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
-from expressive.search.bounds import Bound, Count, Evidence
+from expressive.search.bounds import Bound
+from expressive.search.legacy import LegacyEvidence, later
 from expressive.search.rank.monomials import fewest_bits
 
 
 @dataclass(frozen=True)
-class Gram(Evidence):
+class Gram(LegacyEvidence):
     """Terms of a degree below `split` in the far side's Gram matrix are counted there, the others opposite.
 
     The far side is the one without the last patch. The split 0 counts monomials in the templates' counts.
@@ -48,4 +50,4 @@ def gram_bound(graph: Graph, rows: Rows, most_bits: float, real: bool = False) -
         return None
     value, split = min(options)
     reason = f"the score has degree {degree:,} in the Gram matrix, which is a row part plus a column part"
-    return Bound(value, reason, lambda: (Gram(rows, split, real),))
+    return Bound(value, reason, later(graph, lambda: Gram(rows, split, real)))

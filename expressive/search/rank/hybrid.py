@@ -11,7 +11,8 @@ from expressive.checker.description.architectures.mixed_trees import MixedTrees
 from expressive.checker.description.description import Description
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
-from expressive.search.placement import Place, Restriction
+from expressive.checker.rules.embed import Place, Places
+from expressive.search.placement import Placement
 from expressive.search.rank.routing import greedy
 
 
@@ -29,7 +30,7 @@ class Subtree(NamedTuple):
     holders: tuple[int, ...] = ()  # The trees that have this node.
 
 
-def best_hybrid(graph: Graph, rows: Rows) -> Restriction | None:
+def best_hybrid(graph: Graph, rows: Rows) -> Placement | None:
     """A hybrid that routes much between the two sides.
 
     Hypotheses: mixed trees without an output activation, whose layers have the same operators. These keep 0.
@@ -44,7 +45,7 @@ def best_hybrid(graph: Graph, rows: Rows) -> Restriction | None:
         return None
     keys = {"patches": net.patches, "templates": net.templates, "channels": list(root.widths)}
     hybrid = Description(**keys, tree=root.text, activation=activation.name, pooling=pooling.name)
-    return Restriction(graph, build(hybrid), _places(graph, root))
+    return Placement(graph, build(hybrid), _places(graph, root))
 
 
 def _best_subtree(layout: MixedTrees, rows: set[int]) -> Subtree | None:
@@ -79,7 +80,7 @@ def _joined(children: list[Subtree], width: int) -> Subtree:
     return Subtree(text, lift, bits + log2(turn), (*widths, width), tuple(children))
 
 
-def _places(graph: Graph, root: Subtree) -> list[list[Place | None]]:
+def _places(graph: Graph, root: Subtree) -> Places:
     """Each node writes to the run of channels that its parent's tree receives from its own."""
     places: list[list[Place | None]] = [[None] * slot.matrices for slot in graph.slots]
     places[-1] = [Place(len(root.widths), 0, (0,))]
@@ -92,7 +93,7 @@ def _places(graph: Graph, root: Subtree) -> list[list[Place | None]]:
             places[node.layer][node.first + k] = Place(slot, used[slot] + k, (0,), source, target)
         used[slot] += len(sources)
         pending += reversed(list(zip(node.children, sources)))
-    return places
+    return tuple(map(tuple, places))
 
 
 def _run_start(graph: Graph, node: Subtree, reader: int) -> int:

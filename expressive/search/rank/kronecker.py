@@ -12,15 +12,17 @@ from typing import NamedTuple
 import numpy as np
 
 from expressive.algebra import pivots_mod
+from expressive.checker.arithmetic.arithmetic import Array
+from expressive.checker.arithmetic.forward import Evaluation
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights, dense
 from expressive.checker.operators.degrees import activation_degrees
 from expressive.checker.wiring.nodes import PADDING, Linear, Map, Node, Reduce
-from expressive.numerics.arithmetic import Array, residues
+from expressive.numerics.arithmetic import residues
 from expressive.numerics.cost import TooCostly
-from expressive.numerics.forward import Evaluation
-from expressive.search.bounds import Bound, Evidence
+from expressive.search.bounds import Bound
+from expressive.search.legacy import LegacyEvidence, later
 
 FREE = -1  # In place of a patch's template.
 MOST_ENTRIES = 2**16  # Of one channel's table.
@@ -35,7 +37,7 @@ class Plan(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Kronecker(Evidence):
+class Kronecker(LegacyEvidence):
     """`minors` has the rows and the columns of a minor of each block, in the order of their first patches."""
 
     rule = "kronecker"
@@ -90,7 +92,7 @@ def kronecker_bound(graph: Graph, rows: Rows, plan: Plan, prime: int, work: int)
     if len(sides) > 1:
         reason = f"the score splits into {len(sides):,} factors, whose minors of up to {largest} multiply"
     found = Kronecker(plan.weights, rows, prime, plan.inputs, plan.letters, minors)
-    return Bound(prod(sides), reason, lambda: (found,), witness=lambda: plan.weights)
+    return Bound(prod(sides), reason, later(graph, lambda: found), witness=lambda: plan.weights)
 
 
 def uses(graph: Graph, weights: Weights) -> dict[int, Use]:

@@ -11,11 +11,11 @@ from math import log
 
 import numpy as np
 
+from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows, columns_of
 from expressive.checker.graph.weights import Weights
 from expressive.checker.wiring.nodes import PADDING, Indices, Linear, Reduce
-from expressive.numerics.arithmetic import Array
 from expressive.numerics.cost import TooCostly, work_scale
 from expressive.numerics.primes import working_prime
 from expressive.numerics.sampling import fill_weights

@@ -1,87 +1,74 @@
-"""A network with smooth activations has the ranks of its limits under scaling. See proofs/limit.md."""
+"""The networks that one with smooth activations tends to, as its weights are scaled. See proofs/limit.md."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
-from expressive.checker.description.description import Description
+from expressive.checker.errors import Rejected
 from expressive.checker.graph.graph import Graph, build
-from expressive.checker.legacy.old_chain import Chain
 from expressive.checker.operators.operator import Operator
+from expressive.checker.proof import Facts, derive
+from expressive.checker.rules.limit import Limit, limit_network, require_limit
 from expressive.errors import ExpressiveError
-from expressive.search.bounds import Bound, Evidence
+from expressive.search.bounds import Bound
 
-
-@dataclass(frozen=True)
-class Limit(Evidence):
-    """As t grows, with each slot's results of size t**scale, the layers come to have these `activations`.
-
-    A sigmoid counts as tanh with one channel fewer. `evidence` speaks about the limit.
-    """
-
-    rule = "limit"
-    activations: tuple[str, ...]
-    scales: tuple[int, ...]
-    evidence: tuple[Evidence, ...] = ()
+LARGE, UNSCALED, SMALL = 1, 0, -1
 
 
 class Limiting(NamedTuple):
-    limit: Limit
-    graph: Graph
+    """With each slot's results of size t**scale, the `outer` network tends to the `inner` one."""
+
+    outer: Graph
+    inner: Graph
+    scales: tuple[int, ...]
+
+    def facts_from(self, of_inner: Facts) -> Facts:
+        return derive(self.outer, Limit(of_inner, self.scales))
 
     def carried_over(self, bound: Bound) -> Bound:
         """A minor that is not zero in the limit is not zero shortly before. No weights are written."""
-        size = "large" if max(self.limit.scales) > 0 else "small"
-        return Bound(
-            bound.value,
-            f"in the limit of {size} weights, {bound.reason}",
-            lambda: (replace(self.limit, evidence=bound.evidence()),),
-        )
+        size = "large" if LARGE in self.scales else "small"
+        reason = f"in the limit of {size} weights, {bound.reason}"
+        return Bound(bound.value, reason, lambda: self.facts_from(bound.facts))
 
 
-def limits(graph: Graph) -> Iterator[Limiting]:
-    """The limit without smooth activations, and those that keep one of the last layers of tanh to compare.
+@lru_cache(maxsize=8)
+def smooth_limits(graph: Graph) -> list[Limiting]:
+    """The limits that fit the wiring. The first has no smooth activation left, unless it does not fit."""
+    found = []
+    for activations, scales in _candidates(graph) if graph.is_smooth else ():
+        # A shared cell has one activation, so some candidates are no network.
+        with suppress(Rejected, ExpressiveError):
+            inner = build(limit_network(graph, activations))
+            require_limit(graph, activations, scales)
+            found.append(Limiting(graph, inner, scales))
+    return found
 
-    The checker decides whether the scales fit the wiring.
-    """
+
+def _candidates(graph: Graph) -> Iterator[tuple[list[str], tuple[int, ...]]]:
+    """Each layer's limit and each slot's scale. One of the last layers of tanh may be kept, to compare."""
     activations = {node.layer: node.activation for node in graph.maps}
-    halved = [layer for layer, activation in activations.items() if activation.name == "sigmoid"]
-    widths = [width - (layer in halved) for layer, width in enumerate(graph.net.channels)]
-    if len(activations) != len(widths) or min(widths) < 1 or (halved and not isinstance(graph, Chain)):
-        return
-    usual = 1 if any(activation.has("tends_to_relu") for activation in graph.activations) else -1
-    steps = [
-        node
-        for node in graph.linears
-        if node.layer in activations and activations[node.layer].has("tends_to_step")
-    ]
-    wide = [node.layer for node in steps if node.taps.shape[1] > 1]
-    for kept in dict.fromkeys([None, *wide[-2:], *(node.layer for node in steps[-1:])]):
-        names = [_name(activation, layer == kept) for layer, activation in sorted(activations.items())]
+    usual = LARGE if any(each.has("tends_to_relu") for each in graph.activations) else SMALL
+    stepping = {layer for layer, activation in activations.items() if activation.has("tends_to_step")}
+    steps = [node for node in graph.linears if node.layer in stepping]
+    wide_steps = [node for node in steps if node.taps.shape[1] > 1]
+    for kept in dict.fromkeys([None, *(node.layer for node in wide_steps[-2:] + steps[-1:])]):
+        names = ["tanh" if layer == kept else _limit(each) for layer, each in sorted(activations.items())]
         scales = {
-            node.slot: 0 if node.layer == kept else _scale(activations.get(node.layer), usual)
+            node.slot: UNSCALED if node.layer == kept else _scale(activations.get(node.layer), usual)
             for node in graph.linears
         }
-        keys = graph.net.describe()
-        if "layer" in keys:
-            keys["layer"] = [table | {"activation": name} for table, name in zip(graph.net.tables, names)]
-        else:
-            keys["activation"] = names
-        try:
-            net = Description(**keys).with_channels(widths) if halved else Description(**keys)
-        except ExpressiveError:
-            continue  # A shared cell has one activation, and groups must divide the channels.
-        limit = Limit(tuple(names), tuple(scales[slot] for slot in range(len(graph.slots))))
-        yield Limiting(limit, build(net))
+        yield names, tuple(scales[slot] for slot in range(len(graph.slots)))
 
 
-def _name(activation: Operator, is_kept: bool) -> str:
+def _limit(activation: Operator) -> str:
     if not activation.smooth:
         return activation.name
-    return "tanh" if is_kept else "relu" if activation.has("tends_to_relu") else "linear"
+    return "relu" if activation.has("tends_to_relu") else "linear"
 
 
 def _scale(activation: Operator | None, usual: int) -> int:
     if activation is None or not activation.smooth:
         return usual
-    return 1 if activation.has("tends_to_relu") else -1
+    return LARGE if activation.has("tends_to_relu") else SMALL

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal, NamedTuple
 
 from expressive.checker.graph.graph import Graph
@@ -16,13 +18,14 @@ from expressive.numerics.cost import TooCostly, suits_integers
 from expressive.numerics.entries import Sampled, fits_whole, sample
 from expressive.numerics.modular import Profile, pivots_mod, profile_mod
 from expressive.numerics.scaled import denominators, usable_primes
-from expressive.search.bounds import DEFAULT_EFFORT, Bound, Effort, Evidence
+from expressive.search.bounds import DEFAULT_EFFORT, Bound, Effort, obvious
+from expressive.search.legacy import LegacyDense, later
 
 Submatrix = Compressed | Sampled
 
 
 @dataclass(frozen=True)
-class Minor(Evidence):
+class Minor(LegacyDense):
     """An input lists the templates of its side's patches, in increasing order of patch."""
 
     rule = "minor"
@@ -41,6 +44,10 @@ class Found(NamedTuple):
     submatrix: Submatrix
     prime: int
     profile: Profile | None = None  # Of a large, complete submatrix.
+
+    @property
+    def graph(self) -> Graph:
+        return _graph_of(self.submatrix)
 
     @property
     def complete(self) -> bool:
@@ -79,15 +86,24 @@ def minor_of(submatrix: Submatrix, rows: Rows, weights: Weights, prime: int) -> 
     matrix = submatrix.residues(prime)
     profile = profile_mod(matrix, prime) if submatrix.complete and matrix.size > ALWAYS_EXACT else None
     pivots = profile[:2] if profile else pivots_mod(matrix, prime)
-    rank = len(pivots[0])
+    rank, graph = len(pivots[0]), _graph_of(submatrix)
 
-    def evidence() -> tuple[Evidence, ...]:
+    def evidence() -> Minor:
         left, right = (tuple(map(tuple, side.tolist())) for side in submatrix.inputs(*pivots))
-        return (Minor(weights, rows, prime, left, right),)
+        return Minor(weights, rows, prime, left, right)
 
-    bound = Bound(rank, f"a {rank:,} x {rank:,} minor is non-singular", evidence, witness=lambda: weights)
-    return Found(bound if rank else no_minor(weights), submatrix, prime, profile)
+    bound = Bound(
+        rank,
+        f"a {rank:,} x {rank:,} minor is non-singular",
+        later(graph, evidence),
+        witness=partial(copy, weights),
+    )
+    return Found(bound if rank else no_minor(graph, weights), submatrix, prime, profile)
 
 
-def no_minor(weights: Weights) -> Bound:
-    return Bound(0, "no rank is negative", witness=lambda: weights)
+def _graph_of(submatrix: Submatrix) -> Graph:
+    return submatrix.graph if isinstance(submatrix, Sampled) else submatrix.evaluation.graph
+
+
+def no_minor(graph: Graph, weights: Weights) -> Bound:
+    return replace(obvious(graph, 0, "no rank is negative"), witness=partial(copy, weights))

@@ -6,15 +6,16 @@ from typing import Literal
 
 import numpy as np
 
+from expressive.checker.arithmetic.arithmetic import EXACT, Array
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows, columns_of
 from expressive.checker.graph.weights import Weights, dense
 from expressive.inputs.templates import Templates
-from expressive.numerics.arithmetic import EXACT, Array
 from expressive.numerics.entries import Sampled
 from expressive.numerics.modular import pivots_mod
 from expressive.numerics.scaled import denominators, usable_primes
-from expressive.search.bounds import Bound, Evidence
+from expressive.search.bounds import Bound, obvious
+from expressive.search.legacy import LegacyDense, later
 from expressive.search.rank.ball_minor import BallMinor, ball_minor, lines_of
 
 # [template][cell of the block][channel]
@@ -22,7 +23,7 @@ TemplateValues = tuple[tuple[tuple[int | Fraction, ...], ...], ...]
 
 
 @dataclass(frozen=True)
-class TemplateMinor(Evidence):
+class TemplateMinor(LegacyDense):
     """`rows` are blocks. An input lists the templates of its side's blocks, in increasing order of block."""
 
     rule = "minor"
@@ -75,10 +76,10 @@ def template_minor(
     pivots = pivots_mod(submatrix.residues(prime), prime)
     rank = len(pivots[0])
 
-    def evidence() -> tuple[Evidence, ...]:
+    def evidence() -> TemplateMinor:
         lines = lines_of(left, pivots[0]), lines_of(right, pivots[1])
-        return (TemplateMinor(weights, templates.block, exact_values(templates), rows, prime, *lines),)
+        return TemplateMinor(weights, templates.block, exact_values(templates), rows, prime, *lines)
 
     if rank == 0:
-        return Bound(0, "the score is 0 on the whole submatrix")
-    return Bound(rank, f"a {rank:,} x {rank:,} minor is non-singular", evidence)
+        return obvious(graph, 0, "the score is 0 on the whole submatrix")
+    return Bound(rank, f"a {rank:,} x {rank:,} minor is non-singular", later(graph, evidence))

@@ -15,7 +15,8 @@ from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows, columns_of
 from expressive.checker.operators.degrees import Degrees, of_operator, of_sum
 from expressive.checker.wiring.nodes import PADDING, Linear, Map, Node, Reduce
-from expressive.search.bounds import Bound, Evidence
+from expressive.search.bounds import Bound
+from expressive.search.legacy import LegacyEvidence, later
 
 MOST_GROUPS = 64
 _MOST_DEGREES = 2**22  # Groups times wires.
@@ -25,7 +26,7 @@ Grouping = Literal["site", "layer", "all"]
 
 
 @dataclass(frozen=True)
-class Monomials(Evidence):
+class Monomials(LegacyEvidence):
     """The variables are the channels of the rows' frontier, or else of the row patches themselves.
 
     The degree is bounded in the variables of each site, of each layer, or in all together.
@@ -61,7 +62,7 @@ def monomial_bounds(graph: Graph, rows: Rows, most_bits: float, frontier: bool =
     """
     for transposed, side in enumerate((rows, columns_of(graph.size, rows))):
         for value, grouping, variables in monomial_counts(graph, side, most_bits, frontier):
-            yield _bound(value, Monomials(rows, bool(transposed), frontier, grouping), variables)
+            yield _bound(graph, value, Monomials(rows, bool(transposed), frontier, grouping), variables)
 
 
 def monomial_counts(
@@ -81,10 +82,12 @@ def monomial_counts(
             yield prod(monomials(*count) for count in counts), grouping, sizes.total()
 
 
-def _bound(value: int, found: Monomials, variables: int) -> Bound:
+def _bound(graph: Graph, value: int, found: Monomials, variables: int) -> Bound:
     side = "column" if found.transposed else "row"
     reason = f"a count of the score's monomials in {variables:,} channels that see {side} patches only"
-    return Bound(value, reason if variables else "the score depends on one side alone", lambda: (found,))
+    return Bound(
+        value, reason if variables else "the score depends on one side alone", later(graph, lambda: found)
+    )
 
 
 def fewest_bits(variables: int, degree: int) -> float:

@@ -5,11 +5,12 @@ from math import comb
 
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
-from expressive.search.bounds import Bound, Evidence
+from expressive.search.bounds import Bound
+from expressive.search.legacy import LegacyEvidence, later
 
 
 @dataclass(frozen=True)
-class Multisets(Evidence):
+class Multisets(LegacyEvidence):
     """The bound follows from the sizes, so the checker repeats it."""
 
     rule = "multisets"
@@ -38,4 +39,4 @@ def multiset_bound(graph: Graph, rows: Rows) -> Bound | None:
     tops = range(1, min(letters, net.channels[-1], early) + 1)
     value = max(multisets(min(early, late)), *(top * multisets(min(late - 1, early - top)) for top in tops))
     reason = f"a layer counts {letters:,} templates, and the one above it tells the counts apart"
-    return Bound(value, reason, lambda: (Multisets(rows),))
+    return Bound(value, reason, later(graph, lambda: Multisets(rows)))

@@ -5,11 +5,12 @@ from math import comb
 
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
-from expressive.search.bounds import Bound, Evidence
+from expressive.search.bounds import Bound
+from expressive.search.legacy import LegacyEvidence, later
 
 
 @dataclass(frozen=True)
-class Queries(Evidence):
+class Queries(LegacyEvidence):
     """So many queries are asked beside the last position's own."""
 
     rule = "queries"
@@ -25,7 +26,7 @@ def query_bound(graph: Graph, rows: Rows) -> Bound | None:
     embedded = min(graph.templates, widths[0], keys.embedding or widths[0])
     if len(widths) == 1:
         reason = "the last position counts the patches that have its own template"
-        return Bound(embedded, reason, lambda: (Queries(rows, 0),))
+        return Bound(embedded, reason, later(graph, lambda: Queries(rows, 0)))
     letters, chosen = min(embedded // 2, (graph.templates - 1) // 2), set(rows)
     near = [patch for patch in range(graph.size) if (patch in chosen) == (graph.size - 1 in chosen)]
     degree = 3 ** (len(widths) - 2) if keys.causal else (3 ** (len(widths) - 1) - 1) // 2
@@ -39,4 +40,6 @@ def query_bound(graph: Graph, rows: Rows) -> Bound | None:
     if queries is None or not letters:
         return None
     reason = f"the score multiplies {queries + 1:,} counts of {letters:,} templates, which the queries choose"
-    return Bound(letters * comb(letters + queries - 1, queries), reason, lambda: (Queries(rows, queries),))
+    return Bound(
+        letters * comb(letters + queries - 1, queries), reason, later(graph, lambda: Queries(rows, queries))
+    )

@@ -10,13 +10,15 @@ from typing import Literal, NamedTuple
 import numpy as np
 from flint import fmpq, fmpq_mat
 
+from expressive.checker.arithmetic.arithmetic import EXACT
+from expressive.checker.arithmetic.forward import scores, submatrix
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights, dense
-from expressive.numerics.arithmetic import EXACT, FLOATS
-from expressive.numerics.forward import scores, submatrix
+from expressive.numerics.arithmetic import FLOATS
 from expressive.numerics.sampling import fill_weights
-from expressive.search.bounds import Effort, Evidence
+from expressive.search.bounds import Effort
+from expressive.search.legacy import LegacyEvidence
 from expressive.search.rank.minor import Minor, find_minor
 
 Inputs = tuple[tuple[int, ...], ...]
@@ -26,7 +28,7 @@ _MOST_PROBED_PATCHES = 128
 
 
 @dataclass(frozen=True)
-class RankBox(Evidence):
+class RankBox(LegacyEvidence):
     """`inverse` is close to the inverse of the minor at these inputs. `count_rows` asks for an upper bound.
 
     Each entry of `changes` is two inputs that differ in one patch, and whose scores differ in the whole box.
@@ -59,7 +61,7 @@ def inverted_minor(graph: Graph, rows: Rows, weights: Weights, side: int, effort
     """A non-singular minor of a side that is at most the rank, with its inverse rounded."""
     if side == 0:
         return InvertedMinor()
-    [minor] = find_minor(graph, rows, weights, effort).bound.evidence()
+    [minor] = find_minor(graph, rows, weights, effort).bound.facts.evidence
     assert isinstance(minor, Minor)
     left, right = (np.array(inputs, dtype=int) for inputs in (minor.row_inputs[:side], minor.column_inputs))
     exact = submatrix(graph, weights, rows, left, right, EXACT)

@@ -1,60 +1,59 @@
 """A network has at least the ranks of a network that it contains. See proofs/restriction.md."""
 
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
 
-from expressive.checker.description.description import Description
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.weights import Weights
 from expressive.checker.legacy.old_chain import Chain, is_tree
+from expressive.checker.proof import derive
+from expressive.checker.rules.embed import Embed
 from expressive.errors import ExpressiveError
-from expressive.search import placement as restriction
-from expressive.search.bounds import Bound, Evidence
-from expressive.search.placement import Place, layer_by_layer
+from expressive.search.bounds import Bound, Witness
+from expressive.search.placement import Placement, layer_by_layer
 
 
-@dataclass(frozen=True)
-class Restriction(Evidence):
-    """With its matrices in these `places`, `network` computes the scores. `evidence` speaks about it.
-
-    Its patches are `patches`, or all of them. `rows` are those of the whole network.
-    """
-
-    rule = "restriction"
-    rows: Rows
-    network: Description
-    patches: tuple[int, ...] | None
-    places: tuple[tuple[Place | None, ...], ...]
-    evidence: tuple[Evidence, ...]
-
-
-def carried_over(found: restriction.Restriction, rows: Rows, bound: Bound, name: str) -> Bound:
+def carried_over(found: Placement, rows: Rows, bound: Bound, name: str) -> Bound:
     """A lower bound of the inner network, which has this name, as one of the outer network."""
-    witness, places = bound.witness, tuple(map(tuple, found.places))
-    # A formula names the inner network's sizes. Only a chain has them layer for layer.
     inner, outer = found.inner, found.outer
-    same_sizes = isinstance(outer, Chain) and (inner.size, inner.net.channels) == (outer.size, outer.channels)
-    return replace(
-        bound,
-        formula=bound.formula if same_sizes else None,
-        reason=f"in {name} that the network contains, {bound.reason}",
-        evidence=lambda: (Restriction(rows, found.inner.net, found.patches, places, bound.evidence()),),
-        witness=witness and (lambda: found.embedded(witness())),
+    # A formula names the inner network's sizes. Only a chain has them layer for layer.
+    has_same_sizes = outer.is_chain and inner.channels == outer.channels
+    return Bound(
+        bound.value,
+        f"in {name} that the network contains, {bound.reason}",
+        lambda: derive(outer, Embed(bound.facts, found.places, rows=rows)),
+        bound.formula if has_same_sizes else None,
+        bound.witness and partial(_placed_witness, found, bound.witness),
     )
 
 
-def smaller_version(graph: Graph, **changes: Any) -> Iterator[restriction.Restriction]:
+def _placed_witness(found: Placement, witness: Witness) -> Weights:
+    return found.embedded(witness())
+
+
+def smaller_version(graph: Graph, **changes: object) -> Placement | None:
     """The chain with these keys changed, if that is another one. They must only take something away."""
-    if isinstance(graph, Chain) and "layer" not in graph.net and all(mix.groups == 1 for mix in graph.mixes):
-        with suppress(ExpressiveError):
-            inner = build(graph.net.replace(**changes))
-            if isinstance(inner, Chain) and inner.parameters < graph.parameters:
-                yield from filter(None, [layer_by_layer(graph, inner)])
+    if not isinstance(graph, Chain) or graph.net.tables or graph.has_groups:
+        return None
+    try:
+        inner = build(graph.net.replace(**changes))
+    except ExpressiveError:
+        return None
+    return (
+        layer_by_layer(graph, inner)
+        if isinstance(inner, Chain) and inner.parameters < graph.parameters
+        else None
+    )
 
 
-def inner_tree(graph: Chain) -> tuple[Chain, restriction.Restriction] | None:
+def tree_inside(graph: Graph) -> Placement | None:
+    if not isinstance(graph, Chain) or graph.is_tree or graph.has_groups:
+        return None
+    found = inner_tree(graph)
+    return found[1] if found else None
+
+
+def inner_tree(graph: Chain) -> tuple[Chain, Placement] | None:
     """The tree that is left without the biases, the groups, and all taps but each position's own."""
     tree = graph
     if not graph.is_tree:

@@ -13,8 +13,9 @@ from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
 from expressive.checker.legacy.old_chain import Chain
 from expressive.checker.sizes.terms import M
-from expressive.search.bounds import Bound, Evidence
+from expressive.search.bounds import Bound
 from expressive.search.closed_form import ClosedForm
+from expressive.search.legacy import LegacyEvidence, later
 from expressive.search.rank.boolean_gates import Gates, constant_weights, gates_of, wire
 from expressive.search.rank.cut import ROW, power_product, sides_of_patches
 from expressive.search.rank.minor import Minor
@@ -32,7 +33,7 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Routing(Evidence):
+class Routing(LegacyEvidence):
     """The sizes that each pooling node turns and lifts. A lift from the column side is negative.
 
     The top node of a block turns for the whole block.
@@ -76,12 +77,12 @@ def routing_bound(graph: Chain, rows: Rows) -> Bound | None:
         return Bound(
             1,
             "positive weights give a positive score",
-            lambda: (found,),
+            later(graph, lambda: found),
             None,
             partial(constant_weights, graph),
         )
     reason = "weights that carry the row patches' values to meet those of the column patches"
-    return Bound(routed, reason, lambda: (found,), formula, witness)
+    return Bound(routed, reason, later(graph, lambda: found), formula, witness)
 
 
 def _closed_form(graph: Chain, rows: Rows, found: Routing | Diagonal, spare: bool) -> ClosedForm | None:

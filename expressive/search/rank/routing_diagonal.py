@@ -9,13 +9,13 @@ from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Matrix, Weights
 from expressive.checker.legacy.old_chain import Chain, Mix
 from expressive.numerics.sampling import make_weights
-from expressive.search.bounds import Evidence
+from expressive.search.legacy import LegacyEvidence
 from expressive.search.rank.boolean_gates import Gates
 from expressive.search.rank.cut import BOTH, sides_of_nodes
 
 
 @dataclass(frozen=True)
-class Diagonal(Evidence):
+class Diagonal(LegacyEvidence):
     """Each node of `layer` asks that its patches all show the same one of the first `size` templates.
 
     `split` of these nodes have patches on both sides. `spare` says whether a row and a column always fail.

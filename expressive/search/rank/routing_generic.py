@@ -19,6 +19,7 @@ from expressive.checker.legacy.old_chain import Chain, Mix, build_chain
 from expressive.numerics.primes import working_prime
 from expressive.numerics.sampling import make_weights
 from expressive.search.bounds import Bound, Effort
+from expressive.search.legacy import later
 from expressive.search.rank.cut import power_product
 from expressive.search.rank.minor import Minor, find_minor
 from expressive.search.rank.routing import Block, Routing, greedy, patch_lifts
@@ -50,10 +51,10 @@ def assembly_bound(graph: Chain, rows: Rows, effort: Effort) -> Bound:
         return Bound(
             found.value,
             "values carried from rows to columns, and a minor in each part of the tree between them",
-            lambda: (found,),
+            later(graph, lambda: found),
         )
     reason = "random weights carry the row patches' values to meet those of the column patches"
-    return Bound(found.value, reason, lambda: (found,))
+    return Bound(found.value, reason, later(graph, lambda: found))
 
 
 def _shared(graph: Chain, rows: Rows) -> Routing:
@@ -146,7 +147,7 @@ def _solve(pattern: Pattern, effort: Effort) -> Solved | None:
 
     rows = tuple(patch for patch in range(graph.size) if sizes[patch] > 0)
     found = find_minor(graph, rows, make_weights(graph, matrix), effort, prime).bound
-    for minor in found.evidence():
+    for minor in found.facts.evidence:
         assert isinstance(minor, Minor)
         inputs = minor.column_inputs if pattern.lift > 0 else minor.row_inputs
         turn = len({line[:-1] for line in inputs})

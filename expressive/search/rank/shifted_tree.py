@@ -10,15 +10,16 @@ from expressive.checker.description.description import Description
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
 from expressive.checker.legacy.old_chain import Chain, Mix, Pool, is_circuit
+from expressive.checker.rules.embed import Place, Places
 from expressive.checker.wiring.nodes import PADDING
-from expressive.search.placement import Place, Restriction
+from expressive.search.placement import Placement
 from expressive.search.rank.routing import greedy, patch_lifts
 
 _MOST_PATCHES, _MOST_TAPS = 2**14, 49
 _PASSES = 3
 
 
-def shifted_tree(graph: Chain, plain: Graph, rows: Rows) -> Restriction | None:
+def shifted_tree(graph: Chain, plain: Graph, rows: Rows) -> Placement | None:
     """A circuit inside the graph. `plain` is the tree in which each position reads its own node."""
     if graph.shared or not is_circuit(plain) or graph.size > _MOST_PATCHES:
         return None
@@ -35,7 +36,7 @@ def shifted_tree(graph: Chain, plain: Graph, rows: Rows) -> Restriction | None:
             texts.append(f"[{','.join(texts[read[position]] for position in window)}]")
     keys = {"patches": graph.net.patches, "templates": graph.templates, "channels": list(graph.channels)}
     poolings = [pool.pooling.name for _, pool in graph.layers]
-    return Restriction(
+    return Placement(
         graph,
         build(Description(**keys, tree=texts[-1], pooling=poolings, activation="linear")),
         _places(graph, reads),
@@ -68,7 +69,7 @@ def _trade(mix: Mix, pool: Pool, read: list[int], lifts: list[int]) -> None:
             reader[read[one]], reader[read[other]] = one, other
 
 
-def _places(graph: Chain, reads: list[list[int]]) -> list[list[Place | None]]:
+def _places(graph: Chain, reads: list[list[int]]) -> Places:
     """A tree numbers its positions from left to right, so follow it from the root."""
     places: list[list[Place | None]] = [[None] * slot.matrices for slot in graph.slots]
     places[-1] = [Place(len(reads), 0, (0,))]
@@ -78,4 +79,4 @@ def _places(graph: Chain, reads: list[list[int]]) -> list[list[Place | None]]:
         nodes, taps = [reads[mix.layer][position] for position in positions], mix.taps.tolist()
         for matrix, (position, node) in enumerate(zip(positions, nodes)):
             places[mix.layer][position] = Place(mix.layer, matrix, (taps[position].index(node),))
-    return places
+    return tuple(map(tuple, places))

@@ -1,17 +1,19 @@
 """Rows and columns that span all the others are an upper bound on the rank. See proofs/span.md."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import prod
 
 import numpy as np
 
+from expressive.checker.arithmetic.matrices import Relation
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
 from expressive.numerics.compress import ALWAYS_EXACT, Reduction
 from expressive.numerics.modular import profile_mod
 from expressive.numerics.primes import working_primes
-from expressive.numerics.relations import Relation, dependencies, dependency_cost
-from expressive.search.bounds import Bound, Evidence
+from expressive.numerics.relations import dependencies, dependency_cost
+from expressive.search.bounds import Bound
+from expressive.search.legacy import LegacyDense, later
 from expressive.search.rank.minor import Found
 
 _MOST_NEEDED, _MOST_ENTRIES = 48, 2**19  # In a large matrix: a few seconds' worth.
@@ -20,7 +22,7 @@ Factorized = tuple[int, tuple[Relation, ...]]  # Rows (0) or columns (1), and re
 
 
 @dataclass(frozen=True)
-class Span(Evidence):
+class Span(LegacyDense):
     """`nodes` reduces each block on the way up a tree; None starts from the whole matricization instead.
 
     `root` reduces the matrix of scores that is left: an exact factorization.
@@ -31,6 +33,7 @@ class Span(Evidence):
     rows: Rows
     nodes: tuple[Reduction, ...] | None
     root: Reduction
+    value: int = field(repr=False)
 
 
 def span_bound(found: Found, rows: Rows, weights: Weights) -> Bound | None:
@@ -44,7 +47,9 @@ def span_bound(found: Found, rows: Rows, weights: Weights) -> Bound | None:
         return None
     value, root = shape[axis] - len(relations), Reduction(*(relations if axis == k else () for k in (0, 1)))
     reason = f"{value:,} {('rows', 'columns')[axis]} span all the others"
-    return Bound(value, reason, lambda: (Span(weights, rows, submatrix.reductions, root),))
+    return Bound(
+        value, reason, later(found.graph, lambda: Span(weights, rows, submatrix.reductions, root, value))
+    )
 
 
 def _all_relations(found: Found) -> Factorized:

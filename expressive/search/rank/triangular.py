@@ -15,7 +15,7 @@ from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Sparse, Weights
 from expressive.numerics.sampling import fill_weights
-from expressive.search.bounds import Evidence
+from expressive.search.legacy import LegacyEvidence
 
 LARGE_BASE = 2**16  # Far above every ratio of coefficients in the weights that the searches write.
 
@@ -42,7 +42,7 @@ Alphabet = tuple[tuple[tuple[int, int], ...], ...]
 
 
 @dataclass(frozen=True)
-class Triangular(Evidence):
+class Triangular(LegacyEvidence):
     """The terms of each slot's `weights`, and the inputs: a `background`, on which `digits` vary.
 
     A digit has a side in the rows and one in the columns, whose settings correspond.

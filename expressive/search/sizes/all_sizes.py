@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from math import lcm
 from typing import Any, NamedTuple
 
+from expressive.checker.errors import Rejected
 from expressive.checker.legacy.core.meter import TooLarge
-from expressive.checker.legacy.core.reader import Rejected
 from expressive.checker.sizes.claim import Claim, bound_of, conclude, parts_of
 from expressive.checker.sizes.facts import Bound, Knowledge, gates, is_circuit
 from expressive.checker.sizes.family import HALVES, Family, Sizes

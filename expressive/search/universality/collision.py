@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 
 from expressive.checker.graph.graph import Graph
 from expressive.checker.wiring.nodes import PADDING, Indices, Linear, Reduce
-from expressive.search.bounds import Evidence
+from expressive.search.legacy import LegacyEvidence
 
 MAX_LISTED_PATCHES = 12
 MAX_COLOURED = 2**26
 
 
 @dataclass(frozen=True)
-class Collision(Evidence):
+class Collision(LegacyEvidence):
     """These inputs, each a template for every patch, have the same score for all weights."""
 
     rule = "collision"

@@ -7,12 +7,13 @@ import numpy as np
 from expressive.checker.legacy.old_chain import Chain
 from expressive.checker.sizes.terms import M, N, Term
 from expressive.checker.wiring.nodes import PADDING, Slide
-from expressive.search.bounds import Bound, Evidence
+from expressive.search.bounds import Bound
 from expressive.search.closed_form import ClosedForm
+from expressive.search.legacy import LegacyEvidence, later
 
 
 @dataclass(frozen=True)
-class Decoding(Evidence):
+class Decoding(LegacyEvidence):
     """The layers below `layer` lose nothing, and a position of that layer reads all that they leave."""
 
     rule = "decoding"
@@ -27,7 +28,7 @@ def decoding(graph: Chain) -> Bound | None:
     return Bound(
         positions * graph.templates**graph.size + 1,
         "no layer loses anything of the input, and then one unit reads all of it",
-        lambda: (Decoding(last),),
+        later(graph, lambda: Decoding(last)),
         lambda: ClosedForm(Term(positions) * M**N + 1, (N.equals(graph.size),)),
     )
 

@@ -7,16 +7,17 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from expressive.checker.arithmetic.arithmetic import EXACT
 from expressive.checker.exact import simplest
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.weights import Cell, Sparse, Weights
-from expressive.numerics.arithmetic import EXACT
 from expressive.numerics.sampling import fill_weights
-from expressive.search.bounds import Bound, Evidence
+from expressive.search.bounds import Bound
+from expressive.search.legacy import LegacyEvidence, later
 
 
 @dataclass(frozen=True)
-class Indicators(Evidence):
+class Indicators(LegacyEvidence):
     """The hypotheses are all read off the network."""
 
     rule = "indicators"
@@ -36,7 +37,7 @@ def indicators(graph: Graph) -> Bound | None:
     if net.templates == 1:
         return None
     reason = f"a channel for each {'run of templates that may end the input' if net.shared else 'input'}"
-    return Bound(_first_channel(graph, graph.size + 1), reason, lambda: (Indicators(),))
+    return Bound(_first_channel(graph, graph.size + 1), reason, later(graph, lambda: Indicators()))
 
 
 def indicator_weights(graph: Graph, tensor: NDArray[Any]) -> Weights:

@@ -16,7 +16,7 @@ from expressive.checker.legacy.old_chain import is_tree
 from expressive.checker.operators.operator import Operator
 from expressive.checker.operators.terms import degree
 from expressive.checker.wiring.nodes import Linear, Map, Reduce
-from expressive.search.bounds import Evidence
+from expressive.search.legacy import LegacyEvidence
 
 MAX_TRACKED = 4096
 MAX_TRIED_TERMS = 1024
@@ -26,7 +26,7 @@ Order = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Interaction(Evidence):
+class Interaction(LegacyEvidence):
     """The score's mixed difference over these patches is zero, for all weights."""
 
     rule = "interaction"

@@ -20,8 +20,9 @@ from expressive.checker.legacy.old_chain import Chain, Mix, Pool
 from expressive.checker.operators.operator import Operator
 from expressive.checker.sizes.terms import M, N, Term
 from expressive.checker.wiring.nodes import PADDING, Indices
-from expressive.search.bounds import Bound, Evidence
+from expressive.search.bounds import Bound
 from expressive.search.closed_form import ClosedForm
+from expressive.search.legacy import LegacyEvidence, later
 
 MAX_CORNER_WINDOW = 64
 MAX_TRIED_POSITIONS = 64
@@ -44,7 +45,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Lookup(Evidence):
+class Lookup(LegacyEvidence):
     rule = "lookup"
     steps: tuple[Step, ...]
 
@@ -58,7 +59,7 @@ def lookup(graph: Chain) -> Bound | None:
     return Bound(
         groups * (most * graph.templates**graph.size + 1),
         "each input gets channels that respond to it alone",
-        lambda: (Lookup(steps),),
+        later(graph, lambda: Lookup(steps)),
         lambda: ClosedForm(Term(groups) * (Term(most) * M**N + 1), (N.equals(graph.size),)),
     )
 

@@ -1,37 +1,16 @@
 """A layer that is too narrow for a tensor's rank, however wide the others are. See proofs/narrow.md."""
 
 from bisect import bisect_left
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
 
-from expressive.checker.description.keys import MAX_CHANNELS
-from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
-from expressive.checker.legacy.old_chain import Chain, build_chain, is_tree
+from expressive.checker.legacy.old_chain import is_tree
+from expressive.checker.statements.realizes import Bottleneck, narrowed
+from expressive.checker.statements.tensors import Submatrix
 from expressive.inputs.partition import named_partitions
-from expressive.search.bounds import Bound, Evidence
-
-
-class Submatrix(NamedTuple):
-    """Rows and columns of a tensor's matricization, by index, that are non-singular modulo the prime."""
-
-    rows: tuple[int, ...]
-    columns: tuple[int, ...]
-    prime: int
-
-
-@dataclass(frozen=True)
-class Narrow(Evidence):
-    """With so many `channels` in `layer`, `bounds` keep the rank below the side of the submatrix."""
-
-    rule = "narrow"
-    layer: int
-    channels: int
-    rows: Rows
-    submatrix: Submatrix
-    bounds: tuple[Evidence, ...]
+from expressive.search.bounds import Bound
+from expressive.search.rank.strategies import structural_upper
 
 
 def telling_partitions(graph: Graph) -> list[Rows]:
@@ -46,27 +25,20 @@ def telling_partitions(graph: Graph) -> list[Rows]:
     return [rows for rows in dict.fromkeys(found) if 0 < len(rows) < graph.size]
 
 
-def too_narrow(
-    graph: Chain, layer: int, minors: dict[Rows, Submatrix], upper: Callable[[Chain, Rows], Bound]
-) -> Narrow | None:
-    """The most channels that some rank shows to be too few. `upper` bounds a rank for all weights."""
-    templates = graph.templates
-    nodes = 1 if graph.is_tree and templates > 1 else max(len(pool.divisors) for _, pool in graph.layers)
-    ample = nodes * templates**graph.size
-    if ample > MAX_CHANNELS or any(mix.groups > 1 for mix in graph.mixes):
+def too_narrow(graph: Graph, layer: int, minors: dict[Rows, Submatrix]) -> Bottleneck | None:
+    """The most channels that some rank shows to be too few."""
+    if graph.has_groups:
         return None
 
     @cache
-    def narrowed(width: int) -> Chain:
-        return build_chain(
-            graph.net.with_channels([width if mix.layer == layer else ample for mix in graph.mixes[:-1]])
-        )
+    def upper(width: int, rows: Rows) -> Bound:
+        return structural_upper(build(narrowed(graph, layer, width)), rows)
 
-    best: Narrow | None = None
+    best, too_few = None, 0
     for rows, minor in sorted(minors.items(), key=lambda item: -len(item[1].rows)):
-        rank, least = len(minor.rows), best.channels + 1 if best else 1
-        if upper(narrowed(least), rows).value < rank:
+        rank, least = len(minor.rows), too_few + 1
+        if upper(least, rows).value < rank:
             wider = range(least + 1, max(least, rank) + 1)
-            width = least + bisect_left(wider, rank, key=lambda width: upper(narrowed(width), rows).value)
-            best = Narrow(layer, width, rows, minor, upper(narrowed(width), rows).evidence())
+            too_few = least + bisect_left(wider, rank, key=lambda width: upper(width, rows).value)
+            best = Bottleneck(layer, upper(too_few, rows).facts, rows, minor)
     return best

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from expressive.checker.arithmetic.forward import scores
 from expressive.checker.graph.weights import dense
 from expressive.checker.legacy.old_chain import Chain, build_chain
-from expressive.numerics.forward import scores
 from expressive.numerics.rational import Rationals, plain, rationals
 from expressive.search.universality.constructions.blueprint import BIAS, Blueprint
 from expressive.search.universality.constructions.listing import by_listing

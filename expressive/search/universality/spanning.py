@@ -6,15 +6,17 @@ from math import lcm
 
 import numpy as np
 
+from expressive.checker.arithmetic.forward import scores
+from expressive.checker.arithmetic.matrices import integer_form
 from expressive.checker.graph.weights import Weights
 from expressive.checker.legacy.old_chain import Chain, build_chain
+from expressive.checker.proof import derive
 from expressive.checker.wiring.nodes import PADDING
-from expressive.numerics.exact import integer_form
-from expressive.numerics.forward import scores
 from expressive.numerics.modular import independent_rows
 from expressive.numerics.primes import working_prime
 from expressive.numerics.sampling import integer_weights, make_weights
-from expressive.search.bounds import Bound, Evidence
+from expressive.search.bounds import Bound
+from expressive.search.legacy import LegacyEvidence, later
 from expressive.search.universality.constructions.search import drawn_channels
 
 MAX_TRIED_PATCHES = 256
@@ -22,7 +24,7 @@ MAX_SPANNED = 128  # Grid entries. Past this, a search that fails takes many sec
 
 
 @dataclass(frozen=True)
-class Spanning(Evidence):
+class Spanning(LegacyEvidence):
     """Weights of the network with these `channels` and M**N scores, which are independent modulo the prime.
 
     With one template, no channels mean the narrowest, and no weights mean that positive ones will do.
@@ -48,7 +50,7 @@ def spanning(graph: Chain, seed: int) -> Bound | None:
             weights = replace(blueprint.weights(build_chain(wide)), compact=True)
             reason = "drawn weights give channels that span all functions of the input"
             return Bound(
-                max(wide.channels), reason, partial(tuple, [Spanning(weights, wide.channels, prime)])
+                max(wide.channels), reason, partial(derive, graph, Spanning(weights, wide.channels, prime))
             )
     return None
 
@@ -75,7 +77,7 @@ def one_template(graph: Chain) -> Bound | None:
     return Bound(
         narrow.net.channels[0],
         reason,
-        lambda: (Spanning(proof, None, working_prime()),),
+        later(graph, lambda: Spanning(proof, None, working_prime())),
         witness=lambda: weights,
     )
 

@@ -5,15 +5,16 @@ from functools import partial
 
 from expressive.checker.legacy.old_chain import Chain
 from expressive.checker.sizes.terms import M, N
-from expressive.search.bounds import Bound, Evidence
+from expressive.search.bounds import Bound
 from expressive.search.closed_form import ClosedForm
 from expressive.search.depth.family import stack_of
+from expressive.search.legacy import LegacyEvidence, later
 
 GATES = ("product", "maximum", "minimum")
 
 
 @dataclass(frozen=True)
-class Table(Evidence):
+class Table(LegacyEvidence):
     """The hypotheses are all read off the network."""
 
     rule = "table"
@@ -43,7 +44,7 @@ def table(graph: Chain) -> Bound | None:
         ("a channel" if copies == 1 else f"{copies} channels")
         + " for each way to give templates to all patches but one"
         + ", and one more that is constant" * spare,
-        lambda: (Table(),),
+        later(graph, lambda: Table()),
         partial(_closed_form, graph, spare) if graph.outputs == 1 else None,
     )
 

@@ -41,8 +41,8 @@ def _rank(subject: Subject, request: Message, reply: Reply) -> None:
     reply.part(layout=_layout(subject, request["settings"]))
     if subject.effort.max_side > _QUICK_SIDE:
         quick = replace(subject, effort=replace(subject.effort, max_side=_QUICK_SIDE)).rank()
-        reply.part(rank=_bracket(quick, final=quick.bracket.closed))
-        if quick.bracket.closed:
+        reply.part(rank=_bracket(quick, final=quick.lower == quick.upper))
+        if quick.lower == quick.upper:
             return
     reply.part(rank=_bracket(subject.rank(), final=True))
 

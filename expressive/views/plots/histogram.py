@@ -5,13 +5,13 @@ from contextlib import suppress
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from expressive.analysis.best_rank import structural_upper
 from expressive.analysis.distributions import DISTRIBUTIONS
 from expressive.analysis.survey import Survey, survey
 from expressive.checker.description.keys import MAX_CHANNELS
 from expressive.checker.graph.graph import build
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network, network_of
+from expressive.search.rank.strategies import structural_upper
 from expressive.views.plots.canvas import BLUE, LETTERS_PER_INCH, ORANGE, VERMILION, Plot, described, new_plot
 from expressive.views.subject import Subject
 from expressive.views.words import amount, counted

@@ -9,9 +9,10 @@ from matplotlib.colors import Normalize, SymLogNorm
 from numpy.typing import NDArray
 
 from expressive.analysis.rank import Rank, rank
+from expressive.checker.arithmetic.forward import grid_tensor
+from expressive.checker.arithmetic.matrices import matricize
 from expressive.errors import ExpressiveError
 from expressive.numerics.arithmetic import FLOATS
-from expressive.numerics.forward import grid_tensor, matricize
 from expressive.views.plots.canvas import Plot, described, new_plot
 from expressive.views.subject import Subject
 from expressive.views.words import between
@@ -40,7 +41,7 @@ def measure(subject: Subject) -> Scores:
         matrix = matricize(grid_tensor(graph, weights, FLOATS), rows)
     if not np.isfinite(matrix).all():
         raise ExpressiveError("the scores overflow floating point. Scale the weights down.")
-    return Scores(matrix, rank(graph, rows, weights, subject.effort), source)
+    return Scores(matrix.astype(np.float64), rank(graph, rows, weights, subject.effort), source)
 
 
 def draw(subject: Subject, scores: Scores, width: float) -> Plot:

@@ -13,8 +13,6 @@ def summarize(result: Check) -> Summary:
         notes.append(f"It rests on the rule{'s' * (len(result.rules) > 1)} {', '.join(result.rules)}.")
     if result.migration:
         notes.append(result.migration)
-    if result.libraries:
-        notes.append(f"Beside plain Python, this check trusted {' and '.join(result.libraries)}.")
     if result.coq_command:
         written = Row(
             "Coq", detail="the script is written. With Coq 8.16 and MathComp, these commands compile it:"

@@ -4,8 +4,8 @@ import json
 
 from expressive.analysis.contains import Containment
 from expressive.checker.graph.graph import build
+from expressive.checker.rules.embed import Place
 from expressive.inputs.network import Network
-from expressive.search.placement import Place
 from expressive.views.summaries.depth import needs
 from expressive.views.summary import Row, Summary
 from expressive.views.words import QUANTIFIERS, headline, partition

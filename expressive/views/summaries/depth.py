@@ -53,8 +53,8 @@ def verdict_rows(result: Depth) -> list[Row]:
         return rows
     need = needs(result.network, rival, result.shallow_channels, result.rows, result.rank)
     rows.append(Row(QUANTIFIERS[result.of], detail=need, inner=True))
-    if result.verdict.region:
-        constant = ", since their score is constant" if result.verdict.region.shape == "dead" else ""
+    if result.region:
+        constant = ", since their score is constant" if result.region.shape == "dead" else ""
         detail = f"need only 1 channel in that rival{constant}: see `expressive counterexample`"
         rows.append(Row("other weights", detail=detail, inner=True))
     return rows + _rival_rows(rival, result.shallow_channels)

@@ -15,7 +15,7 @@ def summarize(result: Dimension) -> Summary:
             between(result.lower, result.upper),
             f"of the realizable {things}{together(result.network)}, at almost all weights",
         ),
-        *bracket_rows(result.bracket),
+        *bracket_rows(result),
         Row("Weights", amount(result.parameters)),
         Row("Coefficients", amount(result.entries), "that their degrees allow")
         if real

@@ -2,9 +2,9 @@
 
 from math import log2
 
+from expressive.analysis.dimension import Dimension
 from expressive.analysis.rank import Rank
 from expressive.analysis.rank_growth import rank_growth
-from expressive.search.bounds import Bracket
 from expressive.views.summary import Row, Summary
 from expressive.views.words import QUANTIFIERS, amount, between, headline, partition
 
@@ -19,14 +19,15 @@ def headline_row(result: Rank, name: str | None = None) -> Row:
     return Row(label, between(result.lower, result.upper), f"for {quantifier}")
 
 
-def bracket_rows(bracket: Bracket) -> list[Row]:
+def bracket_rows(result: Rank | Dimension) -> list[Row]:
+    """The two ends with their reasons, and any probable value."""
     rows = [
-        Row("at least", amount(bracket.lower.value), bracket.lower.reason, inner=True),
-        Row("at most", amount(bracket.upper.value), bracket.upper.reason, inner=True),
+        Row("at least", amount(result.lower), result.lower_reason, inner=True),
+        Row("at most", amount(result.upper), result.upper_reason, inner=True),
     ]
-    if bracket.probable and not bracket.closed:
-        chance = f"not proved: wrong with probability at most {bracket.probable.failure:.2g}"
-        rows.append(Row("probably", amount(bracket.probable.value), chance, inner=True))
+    if result.probable:
+        chance = f"not proved: wrong with probability at most {result.probable.failure:.2g}"
+        rows.append(Row("probably", amount(result.probable.value), chance, inner=True))
     return rows
 
 
@@ -56,7 +57,7 @@ def _bits(ends: tuple[float, float]) -> str:
 
 
 def summarize(result: Rank) -> Summary:
-    rows = [headline_row(result), *bracket_rows(result.bracket)]
+    rows = [headline_row(result), *bracket_rows(result)]
     if result.upper >= HUGE:
         rows += _meaning(result)
     if result.closed_form:

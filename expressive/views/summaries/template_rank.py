@@ -10,7 +10,7 @@ def summarize(result: TemplateRank) -> Summary:
     matrix, values = "{:,} x {:,}".format(*result.submatrix), result.spectrum
     places = sorted({min(2**power, len(values)) for power in range(len(values).bit_length() + 1)})
     shares = ", ".join(f"#{place} {values[place - 1] / (values[0] or 1):.2g}" for place in places[1:])
-    label = f"Separation rank, {partition(result.given.grid, result.rows)}"
+    label = f"Separation rank, {partition(result.blocks, result.rows)}"
     rows = (
         Row(label, f"at least {amount(result.lower)}", f"for these weights: {result.lower_reason}"),
         Row("on these templates", f"at most {amount(result.upper)}", "the shorter side", inner=True),

@@ -8,10 +8,11 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple, TypeGuard
 
+from ...errors import Rejected
 from .formulas import Formula
 from .graph import Linear, Map, Net, Node, Reduce, Sites, Slides, Wiring, wires
 from .meter import spend
-from .reader import Rejected, require
+from .reader import require
 
 
 class Layer(NamedTuple):

@@ -7,9 +7,10 @@ from fractions import Fraction
 from functools import reduce
 from typing import Any
 
+from ...errors import Rejected
 from .laws import LAWS, maximum, minimum, obeys
 from .meter import spend
-from .reader import Rejected, require
+from .reader import require
 
 NAMED = {
     "z": {"linear": "z", "relu": "max(z, 0)"},

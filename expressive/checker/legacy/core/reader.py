@@ -5,18 +5,10 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
+from ...errors import Rejected as Rejected, require as require
 from .meter import spend
 
 Number = int | Fraction
-
-
-class Rejected(Exception):
-    """The evidence does not prove the statement."""
-
-
-def require(condition: object, reason: str) -> None:
-    if not condition:
-        raise Rejected(reason)
 
 
 def integer(value: Any, least: int, most: int = 2**24) -> int:

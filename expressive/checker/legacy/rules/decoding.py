@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ...errors import Rejected
 from ..core.chain import Layer, as_chain
 from ..core.facts import (
     Fact,
@@ -9,7 +10,7 @@ from ..core.facts import (
 )
 from ..core.graph import Net, Slides
 from ..core.meter import spend
-from ..core.reader import Rejected, integer, require
+from ..core.reader import integer, require
 
 
 def replay(network: Net, evidence: Any) -> list[Fact]:

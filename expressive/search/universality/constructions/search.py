@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from expressive.checker.arithmetic.arithmetic import EXACT, Array
+from expressive.checker.arithmetic.forward import Evaluation
+from expressive.checker.arithmetic.matrices import integer_form
 from expressive.checker.graph.weights import Weights
 from expressive.checker.legacy.old_chain import Chain, Mix, Pool
 from expressive.checker.wiring.nodes import PADDING
-from expressive.numerics.arithmetic import EXACT, Array
-from expressive.numerics.exact import integer_form
-from expressive.numerics.forward import Evaluation
 from expressive.numerics.modular import independent_rows
 from expressive.numerics.primes import working_prime
 from expressive.numerics.rational import Rationals, express, rationals

@@ -1,0 +1,210 @@
+"""Certificates of version 2, rewritten as version 3."""
+
+from collections.abc import Callable
+from typing import Any
+
+from expressive.checker.certificate import VERSION
+from expressive.checker.description.description import Description
+from expressive.checker.exact import read_number
+from expressive.checker.graph.graph import build
+from expressive.checker.rules.limit import limit_network
+from expressive.checker.statements.realizes import narrowed
+
+# An object of an old certificate. It may hold anything, and whatever does not fit makes it malformed.
+Table = dict[str, Any]
+
+
+class Current(dict[str, Any]):
+    """An item of evidence that is in today's format already."""
+
+
+def translated(old: Table) -> Table:
+    network = old["network"]
+    return {
+        "format": old["format"],
+        "version": VERSION,
+        "network": network,
+        "statement": _statement(network, old["statement"], old["evidence"]),
+        "evidence": _evidence(network, old["evidence"]) + _from_statement(old["statement"]),
+    }
+
+
+# Evidence.
+
+
+def _facts(network: Table, evidence: list[Table]) -> Table:
+    return {"network": network, "evidence": _evidence(network, evidence)}
+
+
+def _evidence(network: Table, old: list[Table]) -> list[Table]:
+    """The rules `narrow` and `embedding` are left out here, since their statements now hold that evidence."""
+    kept = [item for item in old if isinstance(item, Current) or item["rule"] not in ("narrow", "embedding")]
+    return [item if isinstance(item, Current) else _item(network, item) for item in kept]
+
+
+def _item(network: Table, old: Table) -> Table:
+    old = old | {"rows": sorted(old["rows"])} if "rows" in old else old
+    return _RULES[old["rule"]](network, old) if old["rule"] in _RULES else old
+
+
+def _activated(network: Table, old: Table) -> Table:
+    before = {key: value for key, value in network.items() if key != "output_activation"}
+    return {"rule": "activated", "rows": old["rows"], "before": _facts(before, old["evidence"])}
+
+
+def _limit(network: Table, old: Table) -> Table:
+    limit = limit_network(build(Description(**network)), old["activations"]).describe()
+    return {"rule": "limit", "limit": _facts(limit, old["evidence"]), "scales": old["scales"]}
+
+
+def _restriction(network: Table, old: Table) -> Table:
+    return _embed(_facts(old["network"], old["evidence"]), old["places"], old["patches"], old["rows"])
+
+
+def _embed(inner: Table, places: object, patches: object = None, rows: object = None) -> Table:
+    return {"rule": "embed", "inner": inner, "places": places, "patches": patches, "rows": rows}
+
+
+# The rules whose evidence has changed.
+_RULES: dict[str, Callable[[Table, Table], Table]] = {
+    "activated": _activated,
+    "limit": _limit,
+    "restriction": _restriction,
+}
+
+
+def _from_statement(old: Table) -> list[Table]:
+    """The map of a containment was part of the statement, and is now evidence."""
+    if old["kind"] == "conjunction":
+        return [item for part in old["parts"] for item in _from_statement(part)]
+    if old["kind"] == "contains" and old["contains"] is True and old["map"] is not None:
+        return [_embed(_facts(old["other"], []), old["map"])]
+    return []
+
+
+# Statements.
+
+
+def _statement(network: Table, old: Table, evidence: list[Table]) -> Table:
+    rows = sorted(old["rows"]) if old.get("rows") is not None else None
+    match old["kind"]:
+        case "conjunction":
+            return _all_of(*(_part(network, part, evidence) for part in old["parts"]))
+        case "one_score" | "other_network":
+            return _all_of(_part(network, old, evidence))
+        case "rank" | "real_rank" as kind:
+            return _bound(old, kind="rank", rows=rows, weights=old.get("weights"), real=kind == "real_rank")
+        case "rank_box":
+            return _bound(old, kind="rank_in_a_box", rows=rows, patches=old["patches"])
+        case "template_rank":
+            templates = {"block": old["block"], "values": old["templates"]}
+            return _bound(
+                old, kind="rank_on_templates", rows=rows, weights=old["weights"], templates=templates
+            )
+        case "tensor_rank":
+            witnesses = {"minor": old["submatrix"], "relations": old["relations"]}
+            return _bound(old, kind="rank_of_tensor", tensor=old["tensor"], rows=rows, **witnesses)
+        case "dimension" | "real_dimension" as kind:
+            return _bound(old, kind="dimension", real=kind == "real_dimension")
+        case "walk_index":
+            return _bound(_exactly(old["walks"]), kind="walk_index", rows=rows)
+        case "sizes":
+            parts = [_bound(_exactly(old["parameters"]), kind="parameters")]
+            if old["mincut"] is not None:
+                parts.append(_bound(_exactly(old["mincut"]), kind="least_cut", rows=rows))
+            return _together(parts)
+        case "shallow_box":
+            return _shallow_box(old, evidence)
+        case "universality":
+            return _universality(old)
+        case "realization":
+            is_realized = old["weights"] is not None
+            return _realizes(_tensor(old), is_realized, "own" if is_realized else "any")
+        case "widths":
+            return _widths(network, old, evidence)
+        case "contains":
+            other = _facts(old["other"], old["other_evidence"])
+            return _realizes(
+                {"kind": "network", "other": other, "weights": old["weights"]}, old["contains"], "own"
+            )
+        case "depth":
+            return _depth(network, old, evidence) | {"rows": rows}
+    return old
+
+
+def _part(network: Table, old: Table, evidence: list[Table]) -> Table:
+    if old["kind"] not in ("one_score", "other_network"):
+        return {"facts": None, "statement": _statement(network, old, evidence)}
+    other = old["network"] if old["kind"] == "other_network" else network | {"outputs": 1}
+    whole = translated(old | {"format": None, "network": other})
+    return {"facts": {"network": other, "evidence": whole["evidence"]}, "statement": whole["statement"]}
+
+
+def _all_of(*parts: Table) -> Table:
+    return {"kind": "all_of", "parts": list(parts)}
+
+
+def _together(statements: list[Table]) -> Table:
+    if len(statements) == 1:
+        return statements[0]
+    return _all_of(*({"facts": None, "statement": statement} for statement in statements))
+
+
+def _bound(ends: Table, **quantity: object) -> Table:
+    return {"kind": "bound", "quantity": quantity, "lower": ends["lower"], "upper": ends["upper"]}
+
+
+def _exactly(count: object) -> Table:
+    return {"lower": count, "upper": count}
+
+
+def _shallow_box(old: Table, evidence: list[Table]) -> Table:
+    has_pattern = any(item.get("shape") == "pattern" for item in evidence)
+    takes_two = has_pattern and old["rival"]["channels"] == [2] and not old["every_patch"]
+    scores = "not_constant" if takes_two else "every_patch" if old["every_patch"] else "any"
+    ends = {"lower": "1", "upper": "2" if takes_two else "1"}
+    return _bound(ends, kind="shallow_channels_in_a_box", rival=old["rival"], scores=scores)
+
+
+def _realizes(target: Table, holds: object, channels: object) -> Table:
+    return {"kind": "realizes", "target": target, "holds": holds, "channels": channels}
+
+
+def _universality(old: Table) -> Table:
+    parts, every = [], {"kind": "every_tensor"}
+    if old["universal"] is not None:
+        parts.append(_realizes(every, old["universal"], old["channels"] if old["universal"] else "any"))
+    if old["widths_suffice"] is not None:
+        parts.append(_realizes(every, old["widths_suffice"], "own"))
+    return _together(parts)
+
+
+def _tensor(old: Table) -> Table:
+    return {"kind": "tensor", "tensor": old["tensor"], "weights": old["weights"]}
+
+
+def _widths(network: Table, old: Table, evidence: list[Table]) -> Table:
+    graph, bottlenecks = build(Description(**network)), []
+    for item in (item for item in evidence if item["rule"] == "narrow"):
+        facts = _facts(narrowed(graph, item["layer"], item["channels"]).describe(), item["bounds"])
+        rows = sorted(item["rows"])
+        bottlenecks.append({"layer": item["layer"], "facts": facts, "rows": rows, "minor": item["submatrix"]})
+    parts: list[Table] = [
+        {"facts": None, "statement": _realizes(_tensor(old) | {"weights": None}, False, bottlenecks)}
+    ]
+    if old["upper"] is not None:
+        wide = graph.net.at_widths([int(read_number(width)) for width in old["upper"]])
+        facts_of_wide = None if wide.same_as(graph.net) else _facts(wide.describe(), [])
+        parts.append({"facts": facts_of_wide, "statement": _realizes(_tensor(old), True, "own")})
+    return _all_of(*parts)
+
+
+def _depth(network: Table, old: Table, evidence: list[Table]) -> Table:
+    channels, narrow, wide = old["shallow_channels"], None, None
+    if old["rival"] is not None and channels not in ("infinite", "0", "1"):
+        fewer = Description(**old["rival"]).at_widths(int(read_number(channels)) - 1)
+        narrow = _facts(fewer.describe(), old["rival_evidence"])
+    for item in (item for item in evidence if item["rule"] == "embedding"):
+        wide = {"network": item["network"], "evidence": [_embed(_facts(network, []), item["places"])]}
+    kept = {key: old[key] for key in ("kind", "efficiency", "rival", "shallow_channels")}
+    return kept | {"narrow_rival": narrow, "wide_rival": wide}

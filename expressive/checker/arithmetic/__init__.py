@@ -1,0 +1,1 @@
+"""The one forward pass, the arithmetics that it runs in, and exact work on matrices."""

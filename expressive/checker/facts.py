@@ -1,0 +1,170 @@
+"""What a rule can conclude about a network. A fact about ranks or tensors is about its first score.
+
+These are plain data. One counts only inside `Facts`, which nothing but a rule can fill.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from .description.description import Description
+from .graph.graph import Graph
+from .graph.partition import Rows
+from .graph.templates import GivenTemplates
+from .graph.weights import Weights
+
+
+@dataclass(frozen=True)
+class Fact:
+    """The base of them all."""
+
+
+# Ranks.
+
+
+@dataclass(frozen=True)
+class RankAtLeast(Fact):
+    """The matricization has at least this rank for these weights or, without any, for some."""
+
+    rank: int
+    rows: Rows
+    weights: Weights | None = None
+
+    def is_reached_by(self, graph: Graph) -> bool:
+        """A network has no F of its own, so a witness's F must fit into its weights."""
+        return self.weights is None or self.weights.F is None or graph.absorbs_features
+
+
+@dataclass(frozen=True)
+class TrueOnDiagonal(RankAtLeast):
+    """The witness has a submatrix whose true scores are its diagonal. See proofs/routing.md."""
+
+
+@dataclass(frozen=True)
+class RankAtMost(Fact):
+    """The matricization has at most this rank for these weights or, without any, for all."""
+
+    rank: int
+    rows: Rows
+    weights: Weights | None = None
+
+
+@dataclass(frozen=True)
+class RealRankAtMost(RankAtMost):
+    """The bound also holds for the separation rank, where each patch is any real vector."""
+
+
+@dataclass(frozen=True)
+class TemplateRankAtLeast(Fact):
+    """These weights have at least this rank on given templates. The rows are blocks of patches."""
+
+    rank: int
+    rows: Rows
+    weights: Weights
+    templates: GivenTemplates
+
+
+@dataclass(frozen=True)
+class RankInBox(Fact):
+    """On a box of positive volume, the rank is within these bounds, and the score feels so many patches."""
+
+    lower: int
+    upper: int | None
+    rows: Rows
+    patches: int
+
+
+# Dimensions.
+
+
+@dataclass(frozen=True)
+class DimensionAtLeast(Fact):
+    """The tensors of all the scores together form a set of at least this dimension."""
+
+    dimension: int
+
+
+@dataclass(frozen=True)
+class DimensionAtMost(Fact):
+    dimension: int
+
+
+@dataclass(frozen=True)
+class RealDimensionAtLeast(Fact):
+    """The dimension of the set of functions, where each patch is any real vector. The grid's may be lower."""
+
+    dimension: int
+
+
+@dataclass(frozen=True)
+class RealDimensionAtMost(Fact):
+    dimension: int
+
+
+# Which tensors are realized.
+
+
+@dataclass(frozen=True)
+class Universal(Fact):
+    """So many channels in every layer, or more, realize every grid tensor, for all the scores at once."""
+
+    channels: int
+
+
+@dataclass(frozen=True)
+class WidthsSuffice(Fact):
+    """The network's own channels realize every grid tensor."""
+
+
+@dataclass(frozen=True)
+class SameScore(Fact):
+    """For all weights and any channels, these two different inputs have the same score."""
+
+    first: tuple[int, ...]
+    second: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class NoInteraction(Fact):
+    """For all weights and any channels, the score's mixed difference over these patches is zero."""
+
+    patches: Rows
+
+
+@dataclass(frozen=True)
+class Contains(Fact):
+    """The network realizes every grid tensor of this other one."""
+
+    other: Description
+
+
+# Depth.
+
+ShallowShape = Literal["constant", "additive", "maximum", "product", "signed"]
+BoxShape = Literal["order", "additive", "product", "dead", "pattern"]
+
+
+@dataclass(frozen=True)
+class ExponentialRank(Fact):
+    """Some weights give each large member of the family a rank of at least 2^(cN) - 1, with c > 0."""
+
+
+@dataclass(frozen=True)
+class NotAdditive(Fact):
+    """Some weights give no sum of one-patch functions: here, or in each large member of the family."""
+
+    in_family: bool
+
+
+@dataclass(frozen=True)
+class ShallowForm(Fact):
+    """Each score of each member of the family has this form. See proofs/collapse.md."""
+
+    form: ShallowShape
+
+
+@dataclass(frozen=True)
+class ShallowBox(Fact):
+    """Every point of a box of positive volume equals a small shallow network. See proofs/box.md."""
+
+    shape: BoxShape
+    feels_every_patch: bool

@@ -1,0 +1,57 @@
+"""The rank after a polynomial output activation, from the rank before it. See proofs/activated.md."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ..counts import monomials
+from ..description.description import Description
+from ..errors import Rejected, require
+from ..facts import Fact, RankAtLeast, RankAtMost, RealRankAtMost, TrueOnDiagonal
+from ..graph.graph import Graph
+from ..graph.partition import Rows, full_rank, row_mask
+from ..operators.degrees import activation_degrees
+from ..operators.operator import Operator
+from ..proof import Evidence, Facts
+
+
+def before_activation(graph: Graph) -> Description:
+    """The same network without its output activation, which must be a polynomial."""
+    activation = graph.output_activation
+    require(activation and activation.polynomial, "the score has no polynomial activation")
+    return graph.net.replace(output_activation=None)
+
+
+@dataclass(frozen=True)
+class Activated(Evidence):
+    """`before` has facts about the same network without its output activation."""
+
+    rule = "activated"
+    rows: Rows
+    before: Facts
+
+    def conclude(self, graph: Graph) -> Iterator[Fact]:
+        inner, activation = self.before.graph, graph.output_activation
+        if activation is None or not inner.net.same_as(before_activation(graph)):
+            raise Rejected("the facts are not about this network without its output activation")
+        row_mask(graph.size, self.rows)
+        least, most = activation_degrees(activation)
+
+        # A score of rank R is a sum of R products, so its activation is a polynomial in those.
+        bounds = [
+            fact for fact in self.before.of(RankAtMost) if fact.rows == self.rows and fact.weights is None
+        ]
+        for bound in [*bounds, RankAtMost(full_rank(graph, self.rows), self.rows)]:
+            holds_on_reals = inner.is_circuit or isinstance(bound, RealRankAtMost)
+            yield (RealRankAtMost if holds_on_reals else RankAtMost)(
+                monomials(bound.rank, least, most), self.rows
+            )
+
+        # A circuit's diagonal matrix keeps its rank under any activation that is not constant.
+        if keeps_diagonals(inner, activation):
+            for diagonal in self.before.of(TrueOnDiagonal):
+                yield RankAtLeast(diagonal.rank, diagonal.rows)
+
+
+def keeps_diagonals(before: Graph, activation: Operator) -> bool:
+    _, degree = activation_degrees(activation)
+    return before.is_circuit and len({activation(z) for z in range(degree + 1)}) > 1

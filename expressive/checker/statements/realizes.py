@@ -1,0 +1,287 @@
+"""Whether a network realizes something: every grid tensor, one tensor, or all those of another network."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from itertools import product
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from ..arithmetic.forward import grid_tensor, scores
+from ..arithmetic.matrices import integer_form, matricize
+from ..counts import power
+from ..description.description import Description
+from ..errors import Rejected, require
+from ..exact import Count
+from ..facts import (
+    Contains,
+    DimensionAtLeast,
+    DimensionAtMost,
+    NoInteraction,
+    RankAtLeast,
+    RankAtMost,
+    SameScore,
+    Universal,
+    WidthsSuffice,
+)
+from ..graph.graph import Graph
+from ..graph.partition import Rows, full_rank, row_mask
+from ..graph.weights import Numbers, Weights
+from ..meter import spend
+from ..proof import Facts, Statement, Trusted
+from ..wiring.nodes import Indices
+from ..words import describe_network, describe_rows, describe_tensor, spell
+from .quantities import rank_allowed, rank_reached
+from .tensors import Submatrix, require_grid_tensor
+
+Invariant = SameScore | NoInteraction  # Something that all scores obey, whatever the channels.
+
+
+class Target(Trusted, ABC):
+    """What is to be realized."""
+
+    kind: ClassVar[str]
+
+    @abstractmethod
+    def name(self, graph: Graph) -> str:
+        """It in words, once it is seen to have this network's inputs."""
+
+    @abstractmethod
+    def breaks(self, invariant: Invariant) -> bool: ...
+
+    @abstractmethod
+    def is_reached(self, facts: Facts) -> bool:
+        """Whether the network's own widths are shown to realize it."""
+
+    def shortfall(self, facts: Facts) -> str | None:
+        """Why the network's own widths fall short of it, if a count shows that."""
+        return None
+
+
+@dataclass(frozen=True)
+class EveryTensor(Target):
+    """See proofs/grid.md."""
+
+    kind = "every_tensor"
+
+    def name(self, graph: Graph) -> str:
+        if graph.outputs > 1:
+            return f"every grid tensor, for each of its {graph.outputs} scores at once"
+        return "every grid tensor"
+
+    def breaks(self, invariant: Invariant) -> bool:
+        return True
+
+    def is_reached(self, facts: Facts) -> bool:
+        return has_enough_channels(facts)
+
+    def shortfall(self, facts: Facts) -> str | None:
+        graph = facts.graph
+        inputs = power(graph.templates, graph.size)
+        entries, functions = graph.outputs * inputs, graph.output.inputs[0]
+        if graph.freedom < entries:
+            return f"{graph.freedom:,} weights are too few to fit every entry freely"
+        if graph.output_activation is None and functions < min(graph.outputs, inputs):
+            return f"the scores are combinations of only {functions:,} functions"
+        for dimension in (fact.dimension for fact in facts.of(DimensionAtMost)):
+            if dimension < entries:
+                return f"these channels' tensors fill at most {dimension:,} of {entries:,} dimensions"
+        for rows in (fact.rows for fact in facts.of(RankAtMost)):
+            rank, side = rank_allowed(facts, rows), full_rank(graph, rows)
+            if rank < side:
+                partition = f"with the patches {describe_rows(rows)} as rows"
+                return f"{partition}, the rank is at most {rank:,}, and not {side:,}"
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class OneTensor(Target):
+    """A tensor, and the `weights` that give it if there are any. See proofs/realization.md."""
+
+    kind = "tensor"
+    tensor: Numbers
+    weights: Weights | None = None
+
+    def name(self, graph: Graph) -> str:
+        require(graph.outputs == 1, "a tensor is only realized by a network with one score")
+        require_grid_tensor(graph, self.tensor)
+        return describe_tensor(self.tensor)
+
+    def breaks(self, invariant: Invariant) -> bool:
+        if isinstance(invariant, SameScore):
+            return bool(self.tensor[invariant.first] != self.tensor[invariant.second])
+        spend(5 * len(invariant.patches) * self.tensor.size)
+        differences = integer_form(self.tensor)[0]
+        for patch in invariant.patches:
+            differences = np.diff(differences, axis=patch)
+        return bool(differences.any())
+
+    def is_reached(self, facts: Facts) -> bool:
+        graph, weights = facts.graph, self.weights
+        if weights is None:
+            return False
+        require(weights.fit(graph), "the weights do not fit the network")
+        # A network has no F of its own, so an F among these weights must fit into its matrices.
+        require(weights.F is None or graph.absorbs_features, "the network cannot absorb the weights' F")
+        return bool((grid_tensor(graph, weights) == self.tensor).all())
+
+
+@dataclass(frozen=True)
+class TensorsOf(Target):
+    """Every grid tensor of the `other` network. Some `weights` of it may break an invariant.
+
+    See proofs/embed.md.
+    """
+
+    kind = "network"
+    other: Facts
+    weights: Weights | None = None
+
+    def name(self, graph: Graph) -> str:
+        sizes = {(each.size, each.templates, each.outputs) for each in (graph, self.other.graph)}
+        require(len(sizes) == 1, "the networks differ in their patches, templates or scores")
+        return f"every grid tensor of the network with {describe_network(self.other.graph.net)}"
+
+    def breaks(self, invariant: Invariant) -> bool:
+        graph, weights = self.other.graph, self.weights
+        if weights is None:
+            return False
+        require(weights.fit(graph) and weights.F is None, "the weights do not fit the other network")
+        inputs, signs = signed_inputs(invariant, graph.size)
+        return bool(np.dot(scores(graph, weights, list(inputs.T)), signs) != 0)
+
+    def is_reached(self, facts: Facts) -> bool:
+        is_mapped = any(fact.other.same_as(self.other.graph.net) for fact in facts.of(Contains))
+        return is_mapped or has_enough_channels(facts)
+
+    def shortfall(self, facts: Facts) -> str | None:
+        for rows in (fact.rows for fact in self.other.of(RankAtLeast)):
+            reached, allowed = rank_reached(self.other, rows), rank_allowed(facts, rows)
+            if reached > allowed:
+                return (
+                    f"that one reaches the rank {spell(reached)} with the patches {describe_rows(rows)} "
+                    f"as rows, and this one at most {spell(allowed)}"
+                )
+        for theirs, ours in product(self.other.of(DimensionAtLeast), facts.of(DimensionAtMost)):
+            if theirs.dimension > ours.dimension:
+                return (
+                    f"that one's tensors fill {spell(theirs.dimension)} dimensions, "
+                    f"and these at most {spell(ours.dimension)}"
+                )
+        return None
+
+
+def has_enough_channels(facts: Facts) -> bool:
+    """Whether the network's own widths are known to realize every grid tensor."""
+    narrowest = min(facts.graph.channels)
+    return bool(facts.of(WidthsSuffice)) or any(fact.channels <= narrowest for fact in facts.of(Universal))
+
+
+def signed_inputs(invariant: Invariant, patches: int) -> tuple[Indices, Indices]:
+    """Inputs, as the array [input, patch], and a sign for each. The invariant makes the signed sum zero."""
+    if isinstance(invariant, SameScore):
+        return np.array([invariant.first, invariant.second]), np.array([1, -1])
+    spend(patches << min(len(invariant.patches), 64))
+    corners = np.array(list(product((0, 1), repeat=len(invariant.patches))))
+    inputs = np.zeros((len(corners), patches), np.int64)
+    inputs[:, list(invariant.patches)] = corners
+    return inputs, 1 - corners.sum(axis=1) % 2 * 2
+
+
+@dataclass(frozen=True)
+class Bottleneck:
+    """A `layer` with too few channels for a minor of a tensor, however wide the other layers are.
+
+    The `facts` bound the rank of the network that has those channels there, and ample ones elsewhere.
+    """
+
+    layer: int
+    facts: Facts
+    rows: Rows
+    minor: Submatrix
+
+    def too_few(self, graph: Graph, integers: Numbers) -> int:
+        """Those channels, once they are seen to be too few for this multiple of the tensor."""
+        require(0 <= self.layer < len(graph.chain), "there is no such layer")
+        channels = self.facts.graph.channels[self.layer]
+        is_narrowed = self.facts.graph.net.same_as(narrowed(graph, self.layer, channels))
+        require(is_narrowed, "the facts are not about this network with one narrow layer")
+        row_mask(graph.size, self.rows)
+        side = self.minor.confirmed_side(matricize(integers, self.rows))
+        require(rank_allowed(self.facts, self.rows) < side, "the rank can reach the minor's side")
+        return channels
+
+
+def narrowed(graph: Graph, layer: int, channels: int) -> Description:
+    """The chain with so many channels in one layer, and in the others as many as can ever be of use.
+
+    A layer's sites are functions on M^N inputs, so more channels than that are dependent. Where sites share
+    their weights or their readers, each may need channels of its own. See proofs/realization.md.
+    """
+    require(not graph.has_groups, "a layer has groups")
+    sites = 1 if graph.is_tree and graph.templates > 1 else max(each.top.size for each in graph.chain)
+    ample = sites * power(graph.templates, graph.size)
+    return graph.net.at_widths([channels if each.index == layer else ample for each in graph.chain])
+
+
+@dataclass(frozen=True)
+class Realizes(Statement):
+    """Whether the network realizes the target, with some choice of channels.
+
+    `channels` is "own" for its own widths, "any" for some widths, or a number for every layer. If it lists
+    bottlenecks, it means any widths with one of those.
+    """
+
+    kind = "realizes"
+    target: EveryTensor | OneTensor | TensorsOf
+    holds: bool
+    channels: Literal["own", "any"] | Count | tuple[Bottleneck, ...]
+
+    def confirm(self, facts: Facts) -> str:
+        target = self.target.name(facts.graph)
+        match self.holds, self.channels:
+            case True, "own":
+                require(self.target.is_reached(facts), "the evidence does not show that the widths suffice")
+                how = (
+                    "the weights in the certificate"
+                    if isinstance(self.target, OneTensor)
+                    else "its own widths"
+                )
+                return f"With {how}, it realizes {target}."
+            case True, int(channels):
+                _require_enough(facts, channels)
+                return f"With {spell(channels)} channels in every layer, it realizes {target}."
+            case False, "any":
+                require(self._broken_invariant(facts), "no invariant of the network is broken")
+                return f"No number of channels realizes {target}."
+            case False, "own":
+                why = self._broken_invariant(facts) or self.target.shortfall(facts)
+                require(why, "the evidence does not show that the widths fall short")
+                return f"With its own widths, it does not realize {target}, since {why}."
+            case False, tuple(bottlenecks) if isinstance(self.target, OneTensor):
+                least = least_widths(facts.graph, self.target.tensor, bottlenecks)
+                return f"For {target}, the layers need at least {', '.join(map(spell, least))} channels."
+        raise Rejected("no rule speaks of these channels")
+
+    def _broken_invariant(self, facts: Facts) -> str | None:
+        if any(map(self.target.breaks, facts.of(SameScore))):
+            return "it gives two inputs the same score for all weights"
+        for invariant in filter(self.target.breaks, facts.of(NoInteraction)):
+            return f"the patches {describe_rows(invariant.patches)} never all meet in one term of its score"
+        return None
+
+
+def _require_enough(facts: Facts, channels: int) -> None:
+    divisible = all(channels % node.groups == 0 for node in facts.graph.linears)
+    require(divisible, "the groups do not divide the channels")
+    enough = any(fact.channels <= channels for fact in facts.of(Universal))
+    require(enough, "the evidence does not show that these channels suffice")
+
+
+def least_widths(graph: Graph, tensor: Numbers, bottlenecks: tuple[Bottleneck, ...]) -> list[int]:
+    """For each layer, the channels that the bottlenecks show it to need."""
+    least, integers = [1] * len(graph.channels), integer_form(tensor)[0]
+    for bottleneck in bottlenecks:
+        needed = bottleneck.too_few(graph, integers) + 1
+        least[bottleneck.layer] = max(least[bottleneck.layer], needed)
+    return least

@@ -1,0 +1,283 @@
+"""The largest rank over all weights, by one table of strategies in order of cost.
+
+Each strategy takes the bracket so far, and narrows it if it can. The table is run until the bracket closes.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from enum import Flag, auto
+from math import log2
+from typing import NamedTuple
+
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows, full_rank
+from expressive.search.bounds import DEFAULT_EFFORT, Bound, Bracket, Effort, obvious
+from expressive.search.placement import Placement
+from expressive.search.rank import trials
+from expressive.search.rank.activated import activated_lower, activated_upper, graph_before
+from expressive.search.rank.comparing.search import plans, triangular_bound
+from expressive.search.rank.counting import counting_bound
+from expressive.search.rank.cut import cut_bound
+from expressive.search.rank.gram import gram_bound
+from expressive.search.rank.hybrid import best_hybrid
+from expressive.search.rank.kronecker_plans import best_kronecker
+from expressive.search.rank.limit import smooth_limits
+from expressive.search.rank.monomials import monomial_bounds
+from expressive.search.rank.multisets import multiset_bound
+from expressive.search.rank.queries import query_bound
+from expressive.search.rank.restriction import carried_over, smaller_version, tree_inside
+from expressive.search.rank.routing import routing_bound
+from expressive.search.rank.routing_generic import assembly_bound
+from expressive.search.rank.shifted_tree import shifted_tree
+
+
+class Work(Flag):
+    COUNT = auto()  # An upper bound, from the wiring alone.
+    CONSTRUCT = auto()  # A lower bound, from weights that are written down. No matrix is built.
+    COMPUTE = auto()  # A lower bound, from a minor. `Effort` says how large.
+
+
+class Question(NamedTuple):
+    graph: Graph
+    rows: Rows
+    effort: Effort
+
+
+class Strategy(NamedTuple):
+    work: Work
+    applies: Callable[[Graph], bool]
+    narrow: Callable[[Question, Bracket], Bracket]
+
+
+def best_rank(graph: Graph, rows: Rows, effort: Effort = DEFAULT_EFFORT) -> Bracket:
+    """A witness from below, and a bound on all weights from above."""
+    bracket = _run(Question(graph, rows, effort), Work.COUNT | Work.CONSTRUCT | Work.COMPUTE)
+    if bracket.closed or bracket.advice:
+        return bracket
+    advice = "No weights are known that reach the upper bound."
+    return replace(
+        bracket,
+        advice=advice if graph.is_smooth else f"{advice} Weights of your own (--weights) may do better.",
+    )
+
+
+def structural_upper(graph: Graph, rows: Rows) -> Bound:
+    """A bound on the rank for all weights, from the wiring alone."""
+    return _run(Question(graph, rows, DEFAULT_EFFORT), Work.COUNT).upper
+
+
+def constructed_lower(graph: Graph, rows: Rows) -> Bound:
+    """The best rank that a construction reaches."""
+    return _run(Question(graph, rows, DEFAULT_EFFORT), Work.CONSTRUCT).lower
+
+
+def expected_lower(graph: Graph, rows: Rows) -> int:
+    """A guess at `constructed_lower` that proves nothing. On a large image it is far quicker."""
+    graphs = [limiting.inner for limiting in smooth_limits(graph)] or [graph]
+    return max((plan.rank for each in graphs for plan in plans(each, rows)), default=0)
+
+
+def _run(question: Question, work: Work) -> Bracket:
+    graph, rows, _ = question
+    shorter_side = obvious(graph, full_rank(graph, rows), "the shorter side of the matrix")
+    bracket = Bracket(obvious(graph, 0, "no rank is negative"), shorter_side)
+    for strategy in STRATEGIES:
+        if strategy.work in work and not bracket.closed and strategy.applies(graph):
+            bracket = strategy.narrow(question, bracket)
+    return bracket
+
+
+# From above.
+
+
+def _cut(question: Question, bracket: Bracket) -> Bracket:
+    return replace(bracket, upper=cut_bound(question.graph, question.rows))  # type: ignore[arg-type]
+
+
+def _counting(question: Question, bracket: Bracket) -> Bracket:
+    return bracket.lowered(counting_bound(question.graph, question.rows))
+
+
+def _terms_of_activation(question: Question, bracket: Bracket) -> Bracket:
+    graph, rows, _ = question
+    before = graph_before(graph)
+    if before is None:
+        return bracket
+    return bracket.lowered(activated_upper(graph, rows, structural_upper(before, rows)))
+
+
+def _monomials(question: Question, bracket: Bracket) -> Bracket:
+    graph, rows, _ = question
+    if bracket.upper.value <= 1:
+        return bracket
+    bits = log2(bracket.upper.value)
+    for bound in (gram_bound(graph, rows, bits), *monomial_bounds(graph, rows, bits)):
+        bracket = bracket.lowered(bound)
+    return bracket
+
+
+# From below, by a construction.
+
+
+def _routing(question: Question, bracket: Bracket) -> Bracket:
+    return bracket.raised(routing_bound(question.graph, question.rows))  # type: ignore[arg-type]
+
+
+def _closed_forms(question: Question, bracket: Bracket) -> Bracket:
+    graph, rows, _ = question
+    return bracket.raised(multiset_bound(graph, rows)).raised(query_bound(graph, rows))
+
+
+def _diagonal_under_activation(question: Question, bracket: Bracket) -> Bracket:
+    graph, rows, _ = question
+    before = graph_before(graph)
+    routed = routing_bound(before, rows) if before and before.is_circuit else None  # type: ignore[arg-type]
+    return bracket.raised(routed and activated_lower(graph, rows, routed))
+
+
+def _constructions_of_limits(question: Question, bracket: Bracket) -> Bracket:
+    for limiting in smooth_limits(question.graph):
+        search = triangular_bound if limiting.inner.is_smooth else constructed_lower
+        if not bracket.closed and (found := search(limiting.inner, question.rows)):
+            bracket = bracket.raised(limiting.carried_over(found))
+    return bracket
+
+
+def _constructions_inside(question: Question, bracket: Bracket) -> Bracket:
+    graph, rows, _ = question
+    for name, inside in _networks_inside(graph, rows):
+        bracket = bracket.raised(carried_over(inside, rows, constructed_lower(inside.inner, rows), name))
+        if bracket.closed:
+            break
+    return bracket
+
+
+def _networks_inside(graph: Graph, rows: Rows) -> Iterator[tuple[str, Placement]]:
+    """Networks that this one contains, and for which better constructions may be known."""
+    if hybrid := best_hybrid(graph, rows):
+        yield "a hybrid tree", hybrid
+    if tree := tree_inside(graph):
+        yield "a tree", tree
+        if shifted := shifted_tree(graph, tree.inner, rows):  # type: ignore[arg-type]
+            yield "a tree of shifted taps", shifted
+    kernel = graph.net.get("kernel")
+    if not isinstance(kernel, int) or kernel <= 2 or kernel % 2 or graph.is_polynomial:
+        return
+    # Only an odd kernel is its own mirror image.
+    if odd := smaller_version(graph, kernel=kernel - 1):
+        yield "a network of odd kernels", odd
+
+
+def _comparisons(question: Question, bracket: Bracket) -> Bracket:
+    return bracket.raised(triangular_bound(question.graph, question.rows, bracket.lower.value))
+
+
+# From below, by a minor.
+
+
+def _assembly(question: Question, bracket: Bracket) -> Bracket:
+    return bracket.raised(trials.with_witness(*question, assembly_bound(*question)))  # type: ignore[arg-type]
+
+
+def _circuit_inside(question: Question, bracket: Bracket) -> Bracket:
+    graph, rows, effort = question
+    tree = tree_inside(graph)
+    if tree is None or not tree.inner.is_circuit:
+        return bracket
+    return bracket.raised(carried_over(tree, rows, best_rank(tree.inner, rows, effort).lower, "a tree"))
+
+
+def _minors_of_limits(question: Question, bracket: Bracket) -> Bracket:
+    graph, rows, effort = question
+    for limiting in smooth_limits(graph):
+        if bracket.lower.value < min(bracket.upper.value, trials.LARGE_SIDE) and not limiting.inner.is_smooth:
+            bracket = bracket.raised(limiting.carried_over(best_rank(limiting.inner, rows, effort).lower))
+    return bracket
+
+
+def _factors(question: Question, bracket: Bracket) -> Bracket:
+    if trials.is_small(question.graph, question.rows):
+        return bracket  # A minor of the whole matrix does at least as well.
+    return bracket.raised(best_kronecker(*question, bracket.lower.value))
+
+
+def _small_integer_weights(question: Question, bracket: Bracket) -> Bracket:
+    return trials.small_integer_minors(*question, bracket)
+
+
+def _plainer_network(question: Question, bracket: Bracket) -> Bracket:
+    """Random weights are seldom tied or without biases, and such weights may do better."""
+    graph, rows, effort = question
+    if bracket.lower.value >= trials.side_worth_trying(*question, bracket.lower.value):
+        return bracket
+    changes = {"bias": None, "output_bias": None} if graph.has_bias else {"shared": True}
+    plainer = smaller_version(graph, **changes)
+    if plainer is None:
+        return bracket
+    found = best_rank(plainer.inner, rows, effort).lower
+    return bracket.raised(carried_over(plainer, rows, found, "a plainer network"))
+
+
+def _generic_weights(question: Question, bracket: Bracket) -> Bracket:
+    return trials.generic_minors(*question, bracket)
+
+
+# The kinds of network.
+
+
+def _is_circuit(graph: Graph) -> bool:
+    return graph.is_circuit
+
+
+def _is_no_circuit(graph: Graph) -> bool:
+    return not graph.is_circuit
+
+
+def _is_tree(graph: Graph) -> bool:
+    return graph.is_tree
+
+
+def _is_no_tree(graph: Graph) -> bool:
+    return not graph.is_tree
+
+
+def _is_smooth(graph: Graph) -> bool:
+    return graph.is_smooth
+
+
+def _is_polynomial(graph: Graph) -> bool:
+    return graph.is_polynomial
+
+
+def _is_other_polynomial(graph: Graph) -> bool:
+    return graph.is_polynomial and not graph.is_circuit
+
+
+def _is_other_exact(graph: Graph) -> bool:
+    return not graph.is_smooth and not graph.is_circuit
+
+
+def _is_piecewise(graph: Graph) -> bool:
+    return not graph.is_smooth and not graph.is_polynomial
+
+
+STRATEGIES = (
+    Strategy(Work.COUNT, _is_circuit, _cut),
+    Strategy(Work.CONSTRUCT, _is_smooth, _constructions_of_limits),
+    Strategy(Work.CONSTRUCT, _is_tree, _routing),
+    Strategy(Work.CONSTRUCT, _is_no_tree, _closed_forms),
+    Strategy(Work.CONSTRUCT, _is_no_tree, _diagonal_under_activation),
+    Strategy(Work.CONSTRUCT, _is_no_tree, _constructions_inside),
+    Strategy(Work.CONSTRUCT, _is_other_exact, _comparisons),
+    # On a large image a count takes longer than a construction, which may have reached the shorter side.
+    Strategy(Work.COUNT, _is_no_circuit, _counting),
+    Strategy(Work.COUNT, _is_no_tree, _terms_of_activation),
+    Strategy(Work.COUNT, _is_other_polynomial, _monomials),
+    Strategy(Work.COMPUTE, _is_circuit, _assembly),
+    Strategy(Work.COMPUTE, _is_no_tree, _circuit_inside),
+    Strategy(Work.COMPUTE, _is_smooth, _minors_of_limits),
+    Strategy(Work.COMPUTE, _is_other_polynomial, _factors),
+    Strategy(Work.COMPUTE, _is_other_exact, _small_integer_weights),
+    Strategy(Work.COMPUTE, _is_piecewise, _plainer_network),
+    Strategy(Work.COMPUTE, _is_polynomial, _generic_weights),
+)
