@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,9 @@ from expressive.api.models import is_model
 from expressive.api.question import Flag, Saved, Topic, guarded, question
 from expressive.errors import ExpressiveError, at, optional
 from expressive.graph.graph import Graph
-from expressive.interop.export import Export, lower, read_dtype, rounding_note
+from expressive.interop.export import Export, inexact_notes, lower, read_dtype
+from expressive.interop.float_range import underflows
+from expressive.interop.runtime import run_module
 from expressive.network.files import read_data
 from expressive.network.outputs import write_file
 from expressive.network.weights import Weights
@@ -83,15 +86,16 @@ def to_onnx(
     """An `onnx.ModelProto` from one-hot [batch, M, *patches] to [batch, outputs], saved if `onnx` is a path.
 
     `net` may also be a model, or a result that has weights, such as a counterexample (or, with `twin`,
-    its shallow twin). It warns when `dtype` cannot hold the weights exactly.
+    its shallow twin). It warns when `dtype` cannot hold the weights exactly, and refuses values that
+    it sees overflow.
 
     >>> weights = {"layers": [[[[1, 2]]]], "output": [3]}
     >>> to_onnx(patches=2, templates=2, channels=1, pooling="max", weights=weights).graph.output[0].name
     'score'
     """
     result = export(net, weights, onnx, dtype, twin, **keys)
-    if result.rounded:
-        warnings.warn(rounding_note(result.rounded, result.dtype), stacklevel=2)
+    for note in inexact_notes(result.rounded, result.underflows, result.dtype):
+        warnings.warn(note, stacklevel=2)
     return result.model
 
 
@@ -104,7 +108,10 @@ def to_torch(
     from expressive.interop.torch_out import NetworkModule
 
     graph, given = _exported(net, weights, twin, keys)
-    program = lower(graph, given, read_dtype(dtype), for_torch=True)
-    if program.rounded.inexact:
-        warnings.warn(rounding_note(program.rounded.inexact, read_dtype(dtype)), stacklevel=2)
-    return NetworkModule(graph.net, given, program)
+    dtype = read_dtype(dtype)
+    program = lower(graph, given, dtype, for_torch=True)
+    module = NetworkModule(graph.net, given, program)
+    is_lost = underflows(graph, given, dtype, partial(run_module, module))
+    for note in inexact_notes(program.rounded.inexact, is_lost, dtype):
+        warnings.warn(note, stacklevel=2)
+    return module

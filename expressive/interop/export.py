@@ -18,7 +18,10 @@ DTYPES = ("float32", "float64")
 
 @dataclass(frozen=True)
 class Export(Result):
-    """An ONNX model of a network. `rounded` counts the numbers that its float type changed."""
+    """An ONNX model of a network. `rounded` counts the numbers that its float type changed.
+
+    It `underflows` if a score was seen to be too small for that type. It is `exact` if neither happened.
+    """
 
     network: Network
     path: str | None
@@ -28,6 +31,7 @@ class Export(Result):
     exact: bool
     rounded: int
     model: Any = field(repr=False, compare=False)
+    underflows: bool = False
 
 
 def read_dtype(value: object) -> str:
@@ -48,11 +52,17 @@ def lower(graph: Graph, weights: Weights, dtype: str, for_torch: bool = False) -
     return program.finish()
 
 
-def rounding_note(rounded: int, dtype: str) -> str:
-    return (
-        f"{dtype} cannot hold the weights exactly: it rounds {rounded:,} of the numbers, "
-        "so the model only approximates the network."
-    )
+def inexact_notes(rounded: int, underflows: bool, dtype: str) -> list[str]:
+    notes = []
+    if rounded:
+        notes.append(
+            f"{dtype} cannot hold the weights exactly: it rounds {rounded:,} of the numbers, "
+            "so the model only approximates the network."
+        )
+    if underflows:
+        advice = "Try the dtype float64." if dtype == "float32" else "Scale the weights up."
+        notes.append(f"Some scores are too small for {dtype}, and the model returns 0 for them. {advice}")
+    return notes
 
 
 def own_model(graph: Graph, held: Weights, exact: Weights | None, dtype: str) -> Model:

@@ -13,7 +13,9 @@ from expressive.errors import ExpressiveError
 from expressive.graph.graph import Graph
 from expressive.interop.constants import attributes, tensor_value
 from expressive.interop.export import Export, lower, own_model, read_dtype
+from expressive.interop.float_range import underflows
 from expressive.interop.model import Model
+from expressive.interop.onnx_file import exact_session
 from expressive.interop.parameters import from_arrays
 from expressive.interop.program import INPUT, OUTPUT, Program
 from expressive.network.network import Network
@@ -46,7 +48,10 @@ def write_onnx(graph: Graph, weights: Weights, dtype: str) -> Export:
         model, {key: json.dumps(data, separators=(",", ":")) for key, data in metadata.items()}
     )
     shape = (net.templates, *net.shape)
-    return Export(net, None, dtype, shape, len(steps), not rounded.inexact, rounded.inexact, model)
+    session = exact_session(model, None, [OUTPUT])
+    is_lost = underflows(graph, weights, dtype, lambda inputs: session({INPUT: inputs})[0])
+    is_exact = not (rounded.inexact or is_lost)
+    return Export(net, None, dtype, shape, len(steps), is_exact, rounded.inexact, model, is_lost)
 
 
 def _ends(net: Network, dtype: str) -> tuple[list[onnx.ValueInfoProto], list[onnx.ValueInfoProto]]:

@@ -14,6 +14,7 @@ from onnx_models import assert_close, one_hot, ours, runtime
 
 import expressive
 from expressive import ExpressiveError, Network, read_model, to_onnx
+from expressive.api.export import export
 from expressive.architectures.build import build
 from expressive.network.weight_files import read_weights
 
@@ -191,3 +192,30 @@ def test_a_missing_extra_names_its_install_command(extra, monkeypatch):
     monkeypatch.setitem(sys.modules, extra, None)
     with pytest.raises(ExpressiveError, match=rf"pip install '\.\[{extra}\]'"):
         getattr(expressive, f"to_{extra}")(PAIR, THIRDS)
+
+
+def _long_product(patches, matrices):
+    net = Network(patches=patches, templates=2, channels=1, pooling="product", window="global")
+    return net, {"layers": [matrices], "output": [1]}
+
+
+def test_an_export_whose_values_overflow_is_refused(tmp_path):
+    net, weights = _long_product(256, [[[1, 2]]])
+    with pytest.raises(ExpressiveError, match=r"limit of float32.*inf.*Try the dtype float64"):
+        to_onnx(net, weights, tmp_path / "m.onnx")
+    assert not (tmp_path / "m.onnx").exists()
+    assert runtime(to_onnx(net, weights, dtype="float64"), one_hot(net, [[1] * 256])).item() == 2**256
+    with pytest.raises(ExpressiveError, match=r"limit of float64.*Scale the weights down"):
+        to_onnx(*_long_product(2048, [[[1, 2]]]), dtype="float64")
+
+
+def test_an_overflow_on_few_inputs_is_found():
+    """Only inputs near 1, 0, 1, 0, ... pass 2**128."""
+    with pytest.raises(ExpressiveError, match="would return inf"):
+        to_onnx(*_long_product(130, [[[1, 2]], [[2, 1]]] * 65))
+    assert export(*_long_product(126, [[[1, 2]], [[2, 1]]] * 63)).exact
+
+
+def test_an_export_whose_scores_underflow_is_not_called_exact():
+    found = export(*_long_product(256, [[[1, "1/2"]]]))
+    assert (found.exact, found.rounded) == (False, 0) and "too small for float32" in str(found)

@@ -1,6 +1,6 @@
 """An export in words."""
 
-from expressive.interop.export import Export, rounding_note
+from expressive.interop.export import Export, inexact_notes
 from expressive.views.summary import Row, Summary
 from expressive.views.words import amount, headline
 
@@ -11,7 +11,8 @@ def summarize(result: Export) -> Summary:
         Row("Saved", detail=str(result.path)),
         Row("Maps", detail=shapes.replace("'", "")),
         Row("Operators", detail=amount(result.operators)),
-        Row("Weights", detail=f"{result.dtype}, {'exact' if result.exact else 'rounded'}"),
+        Row("Weights", detail=f"{result.dtype}, {'rounded' if result.rounded else 'exact'}"),
+        Row("Scores", detail=f"computed in {result.dtype}, so they may be rounded"),
     )
-    notes = () if result.exact else (rounding_note(result.rounded, result.dtype),)
+    notes = tuple(inexact_notes(result.rounded, result.underflows, result.dtype))
     return Summary(headline(result.network), rows, notes)
