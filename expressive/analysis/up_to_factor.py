@@ -15,18 +15,18 @@ from expressive.analysis.universality import Universality
 _REASON = "the model's score has no weights of its own after the last activation or pooling"
 
 
-def universality_of_model(found: Universality) -> Universality:
+def universality_of_model(found: Universality, reason: str = _REASON) -> Universality:
     if found.universal:
         unknown: dict[str, Any] = dict.fromkeys(
             ["universal", "channels", "make_formula", "least_width", "least_width_failure"]
         )
-        found = replace(found, reason=_REASON, findings=found.findings[1:], **unknown)
-    return replace(found, widths_suffice=None, widths_reason=_REASON) if found.widths_suffice else found
+        found = replace(found, reason=reason, findings=found.findings[1:], **unknown)
+    return replace(found, widths_suffice=None, widths_reason=reason) if found.widths_suffice else found
 
 
-def depth_of_model(found: Depth) -> Depth:
-    verdict = Verdict("unknown", _REASON)
-    return replace(found, efficiency="unknown", reason=_REASON, family=None, verdict=verdict)
+def depth_of_model(found: Depth, reason: str = _REASON) -> Depth:
+    verdict = Verdict("unknown", reason)
+    return replace(found, efficiency="unknown", reason=reason, family=None, verdict=verdict)
 
 
 def analysis_of_model(found: Analysis) -> Analysis:

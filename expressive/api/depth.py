@@ -4,10 +4,10 @@ import os
 from typing import Any
 
 from expressive.analysis import counterexample as refuting, depth
-from expressive.analysis.up_to_factor import depth_of_model
-from expressive.api.inputs import certified, effort, graph_of, network, network_up_to_factor
+from expressive.api.architecture import model_depth
+from expressive.api.inputs import certified, effort, graph_of, network
+from expressive.api.models import is_model, told_model
 from expressive.api.question import Saved, Topic, question
-from expressive.architectures.build import build
 from expressive.errors import at
 from expressive.network.files import has_suffix
 from expressive.network.network import Network
@@ -40,11 +40,13 @@ def depth_efficiency(
     >>> found.efficiency, found.shallow_channels
     ('incomplete', 9)
     """
-    described, scaled = network_up_to_factor(net, keys)
-    graph = build(described.one_score())
+    if is_model(net):
+        found = model_depth(told_model(net, keys), _rival(rival), rows, effort(max_side, seed))
+        return certified(found, certificate)
+    graph = graph_of(net, keys)
     chosen = None if rows is None else read_rows(graph.net, rows)
     found = depth.depth_efficiency(graph, _rival(rival), effort(max_side, seed), chosen)
-    return certified(depth_of_model(found) if scaled else found, certificate)
+    return certified(found, certificate)
 
 
 @question(Topic.DEPTH, "counterexample --patches 8 --templates 3 --channels 3 --pooling max")

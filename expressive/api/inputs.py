@@ -45,11 +45,7 @@ def network(source: Any = None, defaults: Mapping[str, Any] | None = None, /, **
 
 
 def _exact_network(model: Model) -> Network:
-    if model.larger:
-        raise ExpressiveError(
-            f"{'; '.join(model.larger)}. So this answer might not hold for the model. Ask about its own "
-            "weights, or save the larger network with `expressive model FILE --json`, and ask about that."
-        )
+    model.require_exact()
     return model.network
 
 
@@ -57,7 +53,7 @@ def on_grid(source: Any, keys: Mapping[str, Any]) -> tuple[bool, Any, Mapping[st
     """Whether the inputs are real, then a source and keys for the same network on the grid of templates."""
     if is_model(source):
         rest = {key: value for key, value in keys.items() if key != "inputs"}
-        return keys.get("inputs") is not None and network(source, **keys).real, source, rest
+        return keys.get("inputs") is not None and read_model(source, **keys).network.real, source, rest
     net = network(source, **keys)
     return net.real, net.on_grid(), {}
 
@@ -73,14 +69,19 @@ def network_up_to_factor(
     """The network, and whether it gives just one score of a model, times a factor that the model lacks."""
     if not is_model(source):
         return network(source, defaults, **keys), False
-    model = told_model(source, keys)
+    return scored_network(told_model(source, keys), output)
+
+
+def scored_network(model: Model, output: Any = 0) -> tuple[Network, bool]:
+    """The same for a model that has been read."""
     if not (model.larger and model.one_score):
         return _exact_network(model), False
-    row = _row(model.network, output)
-    return model.one_score(row).replace(name=f"A multiple of the model's score {row}"), True
+    row = output_row(model.network, output)
+    name, inputs = f"A multiple of the model's score {row}", "real" if model.network.real else None
+    return model.one_score(row).replace(name=name, inputs=inputs), True
 
 
-def _row(net: Network, output: Any) -> int:
+def output_row(net: Network, output: Any) -> int:
     with at("output"):
         return whole(output, 0, net.outputs - 1)
 
@@ -112,9 +113,9 @@ def weighted(
     """
     if weights is None and not (own and is_model(source)):
         net, scaled = network_up_to_factor(source, keys, output)
-        return build(net if scaled else net.one_score(_row(net, output))), None
+        return build(net if scaled else net.one_score(output_row(net, output))), None
     graph, read = with_weights(source, weights, keys, any_inputs=False)
-    net, row = graph.net, _row(graph.net, output)
+    net, row = graph.net, output_row(graph.net, output)
     if net.outputs > 1:
         read = Weights((*read.matrices[:-1], (dense(read.at(-1, 0))[row : row + 1],)), read.F)
     return build(net.one_score(row)), read

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from expressive.api.question import Flag, Topic, question
 from expressive.architectures.build import build
@@ -14,11 +14,15 @@ from expressive.errors import ExpressiveError, at, optional, quoted
 from expressive.interop import listener
 from expressive.interop.model import Model
 from expressive.interop.runtime import is_module, run_singly
+from expressive.network.files import File
 from expressive.network.keys import KEYS, MAX_CHANNELS, spelled
-from expressive.network.values import extents
+from expressive.network.values import extents, keyword
 from expressive.network.weight_files import read_weights
 from expressive.network.weights import Weights
 from expressive.views.summaries.model import cautions
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
 
 
 def is_model(source: Any) -> bool:
@@ -55,19 +59,38 @@ def read_model(model: Any, input_shape: Any = None, **keys: Any) -> Model:
     place = model if isinstance(model, str | os.PathLike) else "the model"
     with at(place):
         output = keys.pop("outputs", None)
-        read = model if isinstance(model, Model) else _read(model, input_shape, output, keys)
+        read = (
+            model
+            if isinstance(model, Model)
+            else _read(model, input_shape, output, keys).labelled(_label(model))
+        )
         keys |= {} if output is None or str(output) == read.output else {"outputs": output}
-        read = read.literal if read.literal and str(keys.get("templates")) == "1" else read
+        # A real patch of one channel is one number, and needs no second template.
+        is_literal = str(keys.get("templates")) == "1" or keyword(keys.get("inputs")) == "real"
+        read = read.literal if read.literal and is_literal else read
         net = read.network.replace(**keys) if keys else read.network
 
     def load() -> Weights:
         with at(place):
-            return read.weights if net is read.network else read_weights(read.weights, net, build(net).slots)
+            if net is read.network:
+                return read.weights
+            return read_weights(read.weights, net, build(net.on_grid()).slots)
 
-    changed = [key for key in keys if net.get(key) != read.network.get(key) and key != "name"]
-    notes = [f"You changed {', '.join(changed)}, so the network is not the model's."] * bool(changed)
-    larger = () if changed else read.larger
-    return replace(read, network=net, larger=larger, notes=(*read.notes, *notes), load=load)
+    differing = [key for key in keys if net.get(key) != read.network.get(key)]
+    # A name and the kind of inputs leave the function as it is.
+    if changed := tuple(key for key in differing if key not in ("name", "inputs")):
+        read = replace(read, changed=(*read.changed, *changed), larger=(), smaller=(), enclosure=None)
+    elif read.enclosure and "inputs" in differing:
+        read = replace(read, enclosure=read.enclosure.with_keys({"inputs": keys["inputs"]}))
+    return replace(read, network=net, load=load)
+
+
+def _label(source: "File | ModelProto") -> str:
+    if isinstance(source, str | os.PathLike):
+        return Path(source).name
+    if is_module(source):
+        return f"the module {getattr(source, 'original_name', type(source).__name__)}"
+    return f"the ONNX graph {quoted(source.graph.name)}"
 
 
 def _read(source: Any, input_shape: Any, output: Any, keys: Mapping[str, Any]) -> Model:
@@ -84,15 +107,17 @@ def _read(source: Any, input_shape: Any, output: Any, keys: Mapping[str, Any]) -
         if type(source) is NetworkModule and not (source._forward_hooks or source._forward_pre_hooks):
             return source.read()
     onnx = optional("onnx", "torch" if is_module(source) else "onnx")
-    from expressive.interop.onnx_in import Request, read_onnx
+    from expressive.interop.onnx_in import Request, Traced, read_onnx
 
     if is_module(source):
         optional("onnxscript", "torch")
-        from expressive.interop.torch_in import input_shape_of, trace
+        from expressive.interop.torch_in import input_shape_of, module_roles, trace
 
         shape = shape or input_shape_of(source, patches)
         run = partial(run_singly, source, outputs=output)
-        read = read_onnx(trace(source, shape, output), Request(shape, patches), run)
+        read = read_onnx(
+            trace(source, shape, output), Request(shape, patches), Traced(run, module_roles(source))
+        )
         return replace(read, output=None if output is None else str(output))
     if not isinstance(source, str | os.PathLike | onnx.ModelProto):
         raise ExpressiveError(f"expected an onnx.ModelProto or a torch.nn.Module, found {quoted(source)}.")

@@ -5,7 +5,9 @@ from typing import Any
 
 from expressive.analysis import comparison, overview
 from expressive.analysis.up_to_factor import analysis_of_model
-from expressive.api.inputs import certified, effort, network_up_to_factor
+from expressive.api.architecture import model_analysis
+from expressive.api.inputs import certified, effort, network, network_up_to_factor
+from expressive.api.models import is_model, told_model
 from expressive.api.question import Saved, Topic, question
 from expressive.architectures.build import build
 from expressive.errors import ExpressiveError
@@ -37,9 +39,11 @@ def analyze(
     >>> found.universality.universal, found.depth.efficiency, found.ranks["even-odd"].lower
     (True, 'incomplete', 81)
     """
-    described, scaled = network_up_to_factor(net, keys)
-    result = overview.analyze(build(described), effort(max_side, seed))
-    result = analysis_of_model(result) if scaled else result
+    result: overview.Analysis
+    if is_model(net):
+        result = model_analysis(told_model(net, keys), effort(max_side, seed))
+    else:
+        result = overview.analyze(build(network(net, **keys)), effort(max_side, seed))
     if html is not None:
         from expressive.views.report import report
 

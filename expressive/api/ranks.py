@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 from expressive import checker
 from expressive.analysis import check as checking, rank as ranking
 from expressive.analysis.result import Result
+from expressive.api.architecture import model_rank
 from expressive.api.inputs import certified, effort, on_grid, weighted
-from expressive.api.models import is_model
+from expressive.api.models import is_model, told_model
 from expressive.api.question import Flag, Saved, Topic, question
 from expressive.api.tensors import tensor_rank
 from expressive.errors import ExpressiveError
@@ -73,6 +74,8 @@ def rank(
         return certified(
             trained_rank(net, keys, rows, weights, template_file, block, side, output, limits), certificate
         )
+    if is_model(net) and weights is None and not own_weights:
+        return certified(model_rank(told_model(net, keys), rows, output, limits), certificate)
     real, source, rest = on_grid(net, keys)
     graph, given = weighted(source, rest, weights, output, own_weights)
     if real:

@@ -4,8 +4,9 @@ import warnings
 from typing import TYPE_CHECKING, Any
 
 from expressive.analysis import universality as deciding
-from expressive.analysis.up_to_factor import universality_of_model
-from expressive.api.inputs import certified, effort, network_up_to_factor
+from expressive.api.architecture import model_universality
+from expressive.api.inputs import certified, effort, network
+from expressive.api.models import is_model, told_model
 from expressive.api.question import Flag, Saved, Topic, question
 from expressive.api.tensors import graph_and_tensor
 from expressive.architectures.build import build
@@ -33,9 +34,10 @@ def universality(
     >>> found.universal, found.channels, found.widths_suffice
     (True, 2188, False)
     """
-    described, scaled = network_up_to_factor(net, keys)
-    found = deciding.universality(build(described), effort(max_side, seed))
-    found = universality_of_model(found) if scaled else found
+    if is_model(net):
+        found = model_universality(told_model(net, keys), effort(max_side, seed))
+    else:
+        found = deciding.universality(build(network(net, **keys)), effort(max_side, seed))
     decided = found.universal is not None or found.widths_suffice is not None
     return certified(found, certificate) if decided else found
 

@@ -4,7 +4,8 @@ Exporters order those operators in many ways, so they are known by the curve tha
 """
 
 from dataclasses import dataclass
-from math import prod
+from fractions import Fraction
+from math import log, prod
 
 import numpy as np
 import onnx
@@ -50,7 +51,7 @@ def common_bases(walk: Walk, operands: list[Curve]) -> tuple[Curve, ...]:
     constants = [name for name in node.input if name in walk.constants]
     if node.op_type not in (*pointwise.OPERATORS, *PARTS) or node.op_type == "BatchNormalization":
         return ()
-    if any(prod(walk.constants.shape(name)) > 1 for name in constants):
+    if any(prod(walk.constants.shape(name)) > 1 or walk.freedom.of(name).learned for name in constants):
         return ()
     return tuple(base for base in operands[0].bases[:16] if all(base in each.bases for each in operands))
 
@@ -61,12 +62,32 @@ def recognized(walk: Walk, curve: Curve) -> Indices | None:
         if base.entries is None:
             continue
         values = _values(walk, curve, {base: _POINTS.astype(walk.constants.dtype)}).ravel()
-        tolerance = 30 * max(np.finfo(walk.constants.dtype).eps, np.finfo(np.float32).eps)
+        tolerance = 30 * float(max(np.finfo(walk.constants.dtype).eps, np.finfo(np.float32).eps))
         for name, function in _CURVES.items():
             if np.allclose(values, function(_POINTS), rtol=tolerance, atol=tolerance):
                 walk.note(f"Several operators that together compute {name} are read as that activation.")
                 return pointwise.activated(walk, base.entries, name)
+        beta = _sharpness(values, tolerance)
+        if beta and _is_softplus(values, float(beta), tolerance):
+            walk.note(f"Several operators are read as softplus({float(beta):g} * z) / {float(beta):g}.")
+            inner = pointwise.scaled_by(walk, base.entries, beta)
+            return pointwise.scaled_by(walk, pointwise.activated(walk, inner, "softplus"), 1 / beta)
     return None
+
+
+def _sharpness(values: Array, tolerance: float) -> Fraction | None:
+    """The shortest decimal beta for which softplus(beta * z) / beta has this curve's value at 0."""
+    [at_zero] = values[_POINTS == 0].tolist()
+    if not 1e-6 < at_zero < 1e6:
+        return None
+    beta = log(2) / at_zero
+    roundings = (Fraction(f"{beta:.{digits}g}") for digits in range(1, 9))
+    return next(each for each in roundings if abs(each - beta) <= beta * tolerance / 10)
+
+
+def _is_softplus(values: Array, beta: float, tolerance: float) -> bool:
+    wanted = IN_FLOATS["softplus"](beta * _POINTS)
+    return np.allclose(beta * values.astype(np.float64), wanted, rtol=tolerance, atol=tolerance)
 
 
 def _values(walk: Walk, curve: Curve, known: dict[Curve, Array]) -> Array:

@@ -14,6 +14,7 @@ from expressive.interop.onnx_file import exact_session, opset_of
 from expressive.network.layers import Shape
 from expressive.network.weights import MAX_DENSE
 
+FLOATS = [onnx.TensorProto.DataType.Value(name) for name in ("FLOAT", "DOUBLE", "FLOAT16", "BFLOAT16")]
 _SMALL = 64  # Shapes, axes and pads have no more entries than this.
 _RANDOM = ("Random", "Bernoulli", "Multinomial", "Dropout")
 
@@ -82,6 +83,8 @@ class Constants:
         opsets = [helper.make_opsetid("", self.opset)]
         self._types |= onnx.shape_inference.infer_node_outputs(schema, node, types, data, None, opsets)
         self._makers |= dict.fromkeys(filter(None, node.output), node)
+        if node.op_type == "SplitToSequence":  # Its parts are computed when SequenceAt picks one.
+            return None
         if not all(map(self._has_shape, filter(None, node.output))):  # It depends on values.
             for name, value in zip(node.output, self.run(node, {})):
                 self.store(name, numpy_helper.from_array(value))
@@ -89,6 +92,19 @@ class Constants:
     def _has_shape(self, name: str) -> bool:
         kind = self._types.get(name, onnx.TypeProto()).tensor_type
         return kind.HasField("shape") and all(side.HasField("dim_value") for side in kind.shape.dim)
+
+    def is_float(self, name: str) -> bool:
+        return self.element_type(name) in FLOATS
+
+    def is_stored(self, name: str) -> bool:
+        return isinstance(self._makers.get(name), onnx.TensorProto)
+
+    def at_hand(self, name: str) -> Array | None:
+        """The value, or None if it cannot be had, as when its data file is missing."""
+        try:
+            return self.value(name)
+        except ExpressiveError:
+            return None
 
     def element_type(self, name: str) -> int:
         return int(self._types[name].tensor_type.elem_type)
@@ -133,6 +149,10 @@ class Constants:
 
     def run(self, node: onnx.NodeProto, given: dict[str, Array]) -> list[Any]:
         """The node's outputs, with `given` for some of its inputs."""
+        if node.op_type == "SequenceAt":
+            sequence, position = node.input
+            parts = given[sequence] if sequence in given else self.value(sequence)
+            return [parts[int(self.value(position))]]
         values = {name: given[name] if name in given else self.value(name) for name in node.input if name}
         stored = [numpy_helper.from_array(np.asarray(value), name) for name, value in values.items()]
         graph = helper.make_graph([node], "constant", [], [], stored)

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from math import prod
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,27 @@ GATHERING = set(STAGES[:3])
 _MONOTONE = ("relu", "sigmoid", "tanh", "softplus", "elu")
 
 
+class Use(NamedTuple):
+    """A place where the model computes with a constant: an input of the operator at this step of the walk."""
+
+    step: int
+    input: int
+
+
+class Term(NamedTuple):
+    """A step of the model behind a draft's weights. It takes the constant at `use`, or a fixed `number`.
+
+    It `covers` the draft if it has an entry for each channel, and if it `varies` for each position too.
+    """
+
+    role: Literal["matrix", "factor", "shift"]
+    operator: str
+    use: Use | None = None
+    number: Fraction | None = None
+    covers: bool = True
+    varies: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Draft:
     """A table that leaves `channels` at the positions of `shape`. The input is the one without `sources`.
@@ -29,7 +51,7 @@ class Draft:
     [out, tap, channel]. The other two are [position, channel], with one position unless the draft `varies`.
 
     `stored` names the model's constant that the weight is made of, and the draft is `tied` if others use it
-    too. Tied drafts with the same `origin` have the same matrix.
+    too. Tied drafts with the same `origin` have the same matrix. `terms` make up the linear stage.
     """
 
     sources: tuple["Draft", ...]
@@ -44,6 +66,7 @@ class Draft:
     stored: Hashable = None
     origin: tuple[Hashable, ...] = ()
     tied: bool = False
+    terms: tuple[Term, ...] = ()
 
     @property
     def size(self) -> int:
@@ -53,6 +76,11 @@ class Draft:
     def stages(self) -> list[str]:
         has_weights = bool(self.weight or self.scale or self.shift)
         return [stage for stage in STAGES if (has_weights if stage == "linear" else stage in self.keys)]
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether its linear stage only multiplies by fixed numbers and adds them."""
+        return bool(self.terms) and all(term.number is not None for term in self.terms)
 
     @property
     def is_padded(self) -> bool:
@@ -99,9 +127,9 @@ def live(drafts: list[Draft]) -> list[Draft]:
     return [draft for draft in drafts if draft in needed]
 
 
-def fused(drafts: list[Draft]) -> list[Draft]:
-    """The same function and the same freedom in the weights, in fewer tables."""
-    uses = Counter(draft.stored for draft in drafts if draft.weight)
+def fused(drafts: list[Draft], tie: bool) -> list[Draft]:
+    """The same function in fewer tables. With `tie`, the drafts that use one matrix are marked as tied."""
+    uses = Counter(draft.stored for draft in drafts if draft.weight and tie)
     for rule in (_appended, _prepended):
         readers = Counter(source for draft in drafts for source in draft.sources)
         new: dict[Draft, Draft] = {}
@@ -126,7 +154,9 @@ def _appended(source: Draft, draft: Draft) -> Draft | None:
         linear = draft if stage == "linear" else source
         return replace(linear, sources=source.sources, keys=keys)
     pooling = source.keys.get("pooling")
-    stays_apart = (source.weight and draft.varies) or (source.tied and draft.scale)
+    # A fixed number would give the table a free bias, which the model lacks.
+    adds_bias = draft.is_fixed and draft.shift and not (source.shift or source.is_fixed)
+    stays_apart = (source.weight and draft.varies) or (source.tied and draft.scale) or adds_bias
     if stage == "linear" and not draft.weight and not stays_apart:
         # A constant passes through a mean or a maximum of values, unless padding is counted among them.
         passes = not draft.scale and not draft.varies and not source.keys.get("count_padding")
@@ -152,6 +182,7 @@ def _rescaled(source: Draft, affine: Draft) -> Draft:
         ),
         varies=source.varies or affine.varies,
         origin=source.origin + affine.origin,
+        terms=source.terms + affine.terms,
     )
 
 
@@ -191,4 +222,5 @@ def _prepended(source: Draft, draft: Draft) -> Draft | None:
         keys=source.keys | draft.keys,
         weight=_combined(np.multiply, weight, scale),
         shift=_combined(np.add, draft.shift, moved),
+        terms=(*(term._replace(covers=False) for term in source.terms), *draft.terms),
     )

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 import onnx
@@ -15,6 +16,7 @@ from expressive.interop.composites import Curve
 from expressive.interop.constants import is_foldable
 from expressive.interop.drafts import Draft, live
 from expressive.interop.entries import Scrambled
+from expressive.interop.freedom import data_inputs
 from expressive.interop.operators import OPERATORS
 from expressive.interop.walk import Walk
 
@@ -47,10 +49,26 @@ def label(node: onnx.NodeProto) -> str:
     return f"{ascii(kind[:80])[1:-1]} (node {quoted(node.name or ' '.join(node.output))})"
 
 
-def _data_inputs(node: onnx.NodeProto) -> list[str]:
-    """The inputs whose values matter, and not just their shape or type."""
-    inputs = node.input[: {"Shape": 0, "Size": 0, "CastLike": 1}.get(node.op_type)]
-    return [name for name in inputs if name]
+def in_order(proto: onnx.ModelProto) -> onnx.ModelProto:
+    """The model with each node after those that it reads. Runtimes accept any order, so tools write any."""
+    nodes = proto.graph.node
+    makers = {name: place for place, node in enumerate(nodes) for name in node.output if name}
+    earlier = {
+        place: [makers[name] for name in node.input if name in makers] for place, node in enumerate(nodes)
+    }
+    if all(maker < place for place in earlier for maker in earlier[place]):
+        return proto
+    try:
+        order = list(TopologicalSorter(earlier).static_order())
+    except CycleError as fault:
+        raise ExpressiveError(
+            f"{label(nodes[fault.args[1][0]])} depends on its own output, so the graph cannot be run."
+        ) from None
+    ordered = onnx.ModelProto()
+    ordered.CopyFrom(proto)
+    del ordered.graph.node[:]
+    ordered.graph.node.extend(nodes[place] for place in order)
+    return ordered
 
 
 def scores_in(graph: onnx.GraphProto, output: str) -> tuple[str, tuple[str, ...]]:
@@ -79,7 +97,7 @@ def check_operators(nodes: list[onnx.NodeProto], start: str) -> None:
     """Refuse unknown operators, naming the first of each kind."""
     data, faults = {start}, dict[str, str]()
     for node in nodes:
-        reads_data = not data.isdisjoint(_data_inputs(node))
+        reads_data = not data.isdisjoint(data_inputs(node))
         known = node.domain in ("", "ai.onnx") and node.op_type in (*OPERATORS, *composites.PARTS)
         if not (known if reads_data else is_foldable(node)):
             where = "supported only at the very end" if node.op_type in FINAL else "not supported"
@@ -95,7 +113,7 @@ def walk_nodes(walk: Walk, nodes: list[onnx.NodeProto], output: str) -> list[Dra
     curves = {name: Curve(entries) for name, entries in walk.tensors.items()}
     uses = Counter([output, *(name for node in nodes for name in node.input)])
     for node in nodes:
-        operands = [(name, curves[name]) for name in _data_inputs(node) if name in curves]
+        operands = [(name, curves[name]) for name in data_inputs(node) if name in curves]
         with at(label(node)), explained():
             walk.enter(node)
             bases = composites.common_bases(walk, [curve for _, curve in operands]) if operands else ()
@@ -103,6 +121,7 @@ def walk_nodes(walk: Walk, nodes: list[onnx.NodeProto], output: str) -> list[Dra
             raise fault
         with at(label(node)), explained():
             if operands:
+                walk.record_uses()
                 curves |= _step(walk, operands, bases)
             else:
                 _fold(walk, curves)
@@ -152,7 +171,7 @@ def _fold(walk: Walk, curves: dict[str, Curve]) -> None:
         kind = onnx.helper.np_dtype_to_tensor_dtype(constants.dtype)
         node = onnx.helper.make_node("Cast", node.input[:1], node.output, to=kind)
     if missing := [name for name in node.input if name and name not in constants]:
-        raise ExpressiveError(f"it reads {quoted(missing[0])}, which no earlier operator makes.")
+        raise ExpressiveError(f"it reads {quoted(missing[0])}, which no operator makes.")
     constants.add(node)
 
 

@@ -1,6 +1,6 @@
 """Reading an ONNX model."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from math import prod
@@ -14,14 +14,16 @@ from expressive.algebra.arithmetic import Array
 from expressive.architectures.build import build
 from expressive.errors import ExpressiveError, at, quoted
 from expressive.interop import agreement, onnx_file, onnx_graph
-from expressive.interop.constants import Constants
+from expressive.interop.constants import FLOATS, Constants
+from expressive.interop.differences import Differences
+from expressive.interop.drafts import Draft
 from expressive.interop.entries import Scrambled
+from expressive.interop.freedom import Freedom
 from expressive.interop.layout import Layout, doubt, layouts
 from expressive.interop.model import Model
 from expressive.interop.onnx_graph import explained
 from expressive.interop.onnx_out import read_export
-from expressive.interop.pointwise import FLOATS
-from expressive.interop.tables import Tables, tables_of
+from expressive.interop.roles import Roles, file_roles
 from expressive.interop.walk import Walk
 from expressive.network.files import File
 from expressive.network.keys import MAX_PATCHES
@@ -32,10 +34,7 @@ from expressive.network.weights import Weights
 
 OLDEST_OPSET = 7  # Broadcasting had other rules before.
 _MOST_INPUTS = 2**24
-_FREE_FACTOR = "the model's scores have no weights after its last activation or pooling, but a network's do"
-_UNTIED = (
-    "the model uses some weights twice, with another bias or arrangement, and the network has two copies"
-)
+_UNMARKED = "The file does not say which tensors are trained, so each stored tensor counts as a parameter."
 
 
 class Request(NamedTuple):
@@ -44,6 +43,13 @@ class Request(NamedTuple):
     input_shape: Shape | None = None
     patches: Shape | None = None
     output: object = None
+
+
+class Traced(NamedTuple):
+    """The module that a graph was traced from: how to run it, and the roles of its tensors."""
+
+    run: Callable[[Array], Array]
+    roles: Roles
 
 
 class Attempt(NamedTuple):
@@ -74,6 +80,20 @@ class Source:
         files = onnx_file.external_files(self.proto)
         return all(self.folder and Path(self.folder, name).is_file() for name in files)
 
+    def constants(self) -> Constants:
+        return Constants(self.proto, self.folder, self.dtype)
+
+    def start(
+        self, roles: Roles, layout: Layout, batch: int, held: frozenset[Hashable] = frozenset()
+    ) -> Walk:
+        walk = Walk(Freedom(self.constants(), self.nodes, roles), layout, batch, held)
+        walk.begin(self.entry.name, bool(batch))
+        return walk
+
+    def reread(self, roles: Roles, first: Walk, held: frozenset[Hashable]) -> tuple[Walk, list[Draft]]:
+        walk = self.start(roles, first.layout, first.batch, held)
+        return walk, onnx_graph.walk_nodes(walk, self.nodes, self.scores)
+
     def original(self, batch: int) -> agreement.Original:
         def run(inputs: Array) -> Array:
             once = onnx_file.exact_session(self.proto, self.folder, [self.scores])
@@ -87,9 +107,7 @@ class Source:
         return agreement.Original("onnxruntime", run, self.dtype)
 
 
-def read_onnx(
-    given: File | onnx.ModelProto, request: Request, module: Callable[[Array], Array] | None = None
-) -> Model:
+def read_onnx(given: File | onnx.ModelProto, request: Request, module: Traced | None = None) -> Model:
     """The network of a model, once it is seen to compute what the model does, or the traced `module`."""
     proto, folder = onnx_file.load(given)
     with explained():
@@ -97,7 +115,9 @@ def read_onnx(
         if isinstance(own, Model):
             return own
         with at(own) if own else explained():
-            model = _first_reading(_source(proto, folder, request.output), request, module)
+            model = _first_reading(
+                _source(onnx_graph.in_order(proto), folder, request.output), request, module
+            )
     return model.noting(f"{own.capitalize()}, so only its operators were read.") if own else model
 
 
@@ -171,20 +191,22 @@ def _fixed_sides(declared: Shape, request: Request) -> Shape:
     return sides
 
 
-def _first_reading(source: Source, request: Request, module: Callable[[Array], Array] | None) -> Model:
+def _first_reading(source: Source, request: Request, module: Traced | None) -> Model:
     """Try each layout. If none works, report the fault of the one that got furthest."""
     attempts, faults = list(_attempts(onnx_file.declared_sides(source.entry), request)), []
     if prod(shape := attempts[0].layout.shape) > MAX_PATCHES:
         raise ExpressiveError(f"the input's positions {list(shape)} are past the limit of {MAX_PATCHES:,}.")
+    roles = module.roles if module else file_roles(source.proto, source.constants())
     for layout, batch in attempts:
-        walk = Walk(Constants(source.proto, source.folder, source.dtype), layout, batch)
+        walk = source.start(roles, layout, batch)
         try:
-            walk.begin(source.entry.name, bool(batch))
-            tables = tables_of(onnx_graph.walk_nodes(walk, source.nodes, source.scores))
-            model = _model(source, walk, tables, settled=layout.shape == request.patches)
+            drafts = onnx_graph.walk_nodes(walk, source.nodes, source.scores)
+            differences = Differences(roles, walk, drafts, partial(source.reread, roles, walk))
+            tables = differences.tables
+            model = _model(source, roles, walk, differences, settled=layout.shape == request.patches)
             original = source.original(batch)
             if module:
-                original = agreement.Original("PyTorch", module, source.dtype, source.left_off)
+                original = agreement.Original("PyTorch", module.run, source.dtype, source.left_off)
             if not source.has_weights:
                 return model.noting("Without its data files, the reading was not compared with the model.")
             with explained():
@@ -200,26 +222,32 @@ def _first_reading(source: Source, request: Request, module: Callable[[Array], A
     raise max(faults, key=lambda pair: pair[0])[1]
 
 
-def _model(source: Source, walk: Walk, tables: Tables, settled: bool) -> Model:
+def _model(source: Source, roles: Roles, walk: Walk, differences: Differences, settled: bool) -> Model:
+    tables = differences.tables
+    if not roles.is_marked:
+        walk.note(_UNMARKED)
+
     def weights(net: Network, blank: bool) -> Weights:
         with explained(), np.errstate(all="ignore"):
             *layers, [output] = (list(make()) for make in tables.matrices(blank))
             return read_weights({"layers": layers, "output": output}, net, build(net).slots)
 
     def reading(blank: bool) -> Model:
-        net = tables.network(blank)
+        net, enclosure = tables.network(blank), differences.enclosure(blank)
         operators = [draft.operators for draft in (*tables.hidden, tables.output)]
         return Model(
             network=net,
             input_shape=(walk.layout.channels, *walk.layout.shape),
             sources=((),) * (len(net.layers) + 1 - len(operators)) + tuple(operators),
             left_off=source.left_off,
-            larger=(_FREE_FACTOR,) * tables.has_free_factor + (_UNTIED,) * tables.unties,
+            larger=differences.larger,
+            smaller=differences.smaller,
+            enclosure=enclosure,
             guessed=None if settled else doubt(walk.layout, walk.uses_layout),
             output=source.output,
             notes=tuple(walk.notes),
             load=partial(weights, net, blank),
-            one_score=None if tables.unties else lambda output: tables.one_score(output).network(blank),
+            one_score=None if enclosure else lambda output: tables.one_score(output).network(blank),
         )
 
     literal = reading(blank=False)

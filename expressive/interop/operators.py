@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from fractions import Fraction
 from math import prod
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 from expressive.errors import ExpressiveError
 from expressive.graph.nodes import Indices
 from expressive.interop import pointwise
-from expressive.interop.drafts import Draft, Lazy, layer_of
+from expressive.interop.drafts import Draft, Lazy, Term, layer_of
 from expressive.interop.entries import ZERO, Scrambled, check_size
 from expressive.interop.walk import Walk
 from expressive.network.layers import Shape
@@ -87,13 +88,15 @@ def _pads(walk: Walk, sides: Shape, spans: Shape) -> Shape:
     return tuple(pads)
 
 
-def _bias(walk: Walk, width: int, factor: float = 1) -> Lazy | None:
-    if not (walk.operand(2) and factor):
-        return None
+def _bias(walk: Walk, width: int, factor: float = 1) -> tuple[Lazy | None, tuple[Term, ...]]:
+    """A bias and its term. PyTorch writes fixed zeros for a layer that has none."""
+    if not (walk.operand(2) and factor) or (walk.is_fixed(2) and walk.is_zero(2)):
+        return None, ()
     name = walk.constant(2)
     if prod(walk.constants.shape(name)[:-1]) > 1 or prod(walk.constants.shape(name)) not in (1, width):
         raise ExpressiveError(f"a bias of shape {walk.constants.shape(name)} does not fit {width} channels.")
-    return lambda: factor * walk.constants.floats(name).reshape(1, -1)
+    term = walk.term("shift", 2)._replace(covers=prod(walk.constants.shape(name)) == width)
+    return lambda: factor * walk.constants.floats(name).reshape(1, -1), (term,)
 
 
 def _conv(walk: Walk) -> Indices:
@@ -116,7 +119,9 @@ def _conv(walk: Walk) -> Indices:
         return walk.constants.value(name).reshape(width, inputs, -1).swapaxes(1, 2)
 
     shape = layer_of(image.draft.shape, keys).shape
-    draft = image.draft.then(width, shape, keys=keys, weight=weight, shift=_bias(walk, width))
+    bias, bias_terms = _bias(walk, width)
+    terms = (walk.term("matrix", 1), *bias_terms)
+    draft = image.draft.then(width, shape, keys=keys, weight=weight, shift=bias, terms=terms)
     return image.tensor(walk.add(replace(draft, stored=walk.constants.origin(name), origin=walk.origin())))
 
 
@@ -139,29 +144,35 @@ def _gemm(walk: Walk) -> Indices:
         stored = walk.constants.value(name)
         return (stored if flips[not second] else stored.T).reshape(width, inputs)
 
-    def layer(draft: Draft, keys: dict[str, Any], columns: Any, bias: Lazy | None) -> Indices:
+    def layer(draft: Draft, keys: dict[str, Any], columns: Any) -> Indices:
+        """One of the summands of the product. The first has the bias."""
+
         def weight() -> Any:
             return matrix()[:, columns].reshape(width, draft.channels, -1).swapaxes(1, 2)
 
         scale = None if alpha == 1 else lambda: np.full((1, 1), alpha)
         shape = layer_of(draft.shape, keys).shape
-        made = draft.then(width, shape, keys=keys, weight=weight, scale=scale, shift=bias)
-        stored = walk.constants.origin(name, turned=False), len(terms)
+        shift, terms = (None, ()) if summands else _bias(walk, width, walk.given.get("beta", 1))
+        terms = (walk.term("matrix", int(not second)), *terms)
+        if alpha == 0:
+            terms += (Term("factor", walk.node.op_type, number=Fraction(0)),)
+        made = draft.then(width, shape, keys=keys, weight=weight, scale=scale, shift=shift, terms=terms)
+        stored = walk.constants.origin(name, turned=False), len(summands)
         origin = *walk.origin(), draft.channels, np.arange(inputs)[columns].tobytes()
         return walk.add(replace(made, stored=stored, origin=origin))
 
-    bias, terms = _bias(walk, width, walk.given.get("beta", 1)), list[Indices]()
+    summands: list[Indices] = []
     if tensor.size > inputs:
         walk.uses_layout, walk.slides_over = True, (inputs, *tensor.shape[1:-1])
-        terms.append(layer(walk.entries.traced(tensor.reshape(-1, inputs).T), {}, slice(None), bias))
-    for part in [] if terms else walk.entries.runs_of_one_shape(tensor.ravel()):
+        summands.append(layer(walk.entries.traced(tensor.reshape(-1, inputs).T), {}, slice(None)))
+    for part in [] if summands else walk.entries.runs_of_one_shape(tensor.ravel()):
         draft, _, order = walk.entries.gathered(tensor.ravel()[part])
         columns, keys = (
             part if order is None else order + part.start,
             {"kernel": "full"} if draft.size > 1 else {},
         )
-        terms.append(layer(draft, keys, columns, None if terms else bias))
-    entries = pointwise.joined(walk, "sum", terms) if terms[1:] else terms[0]
+        summands.append(layer(draft, keys, columns))
+    entries = pointwise.joined(walk, "sum", summands) if summands[1:] else summands[0]
     result = entries.reshape(width, -1).T.reshape(*tensor.shape[:-1], *[width] * (len(shape) - 1))
     return result.swapaxes(-1, -2) if second and min(tensor.ndim, len(shape)) > 1 else result
 

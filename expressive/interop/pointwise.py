@@ -1,22 +1,23 @@
 """The ONNX operators that work entry by entry: activations, constants, and joins of branches."""
 
 from collections.abc import Callable
+from fractions import Fraction
 from functools import partial
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import onnx
 
+from expressive.algebra.arithmetic import Array
 from expressive.errors import ExpressiveError
 from expressive.graph.nodes import Indices
-from expressive.interop.drafts import Draft, Lazy
+from expressive.interop.constants import FLOATS
+from expressive.interop.drafts import Draft, Lazy, Term
 from expressive.interop.entries import Scrambled
 from expressive.interop.walk import Walk
 from expressive.network.keys import KEYS
 from expressive.network.layers import Shape
 
-FLOATS = [onnx.TensorProto.DataType.Value(name) for name in ("FLOAT", "DOUBLE", "FLOAT16", "BFLOAT16")]
 _NAMED = {"Relu": "relu", "Sigmoid": "sigmoid", "Tanh": "tanh", "Softplus": "softplus", "Abs": "abs(z)"}
 _JOINS = {"Add": "sum", "Sum": "sum", "Sub": "sum", "Mul": "product", "Max": "max", "Mean": "average"}
 _JOINS |= {"Min": "min(a, b)"}
@@ -57,7 +58,16 @@ def joined(walk: Walk, join: str, tensors: list[Indices]) -> Indices:
     return activated(walk, result, f"z/{len(sources)}") if join == "average" else result
 
 
-def _affine(walk: Walk, tensor: Indices, shape: Shape, scale: Lazy | None, shift: Lazy | None) -> Indices:
+class Operand(NamedTuple):
+    """Numbers that come from the input of the operator in hand with this index."""
+
+    index_of_input: int
+    values: Lazy
+
+
+def _affine(
+    walk: Walk, tensor: Indices, shape: Shape, scale: Operand | None, shift: Operand | None
+) -> Indices:
     """`scale * x + shift`, where both have this shape, which broadcasts over the tensor."""
     whole = np.broadcast_shapes(shape, tensor.shape)
     if prod(whole) > tensor.size:
@@ -67,18 +77,47 @@ def _affine(walk: Walk, tensor: Indices, shape: Shape, scale: Lazy | None, shift
     varies = bool((places != places[:, :1]).any())
     places = (places if varies else places[:, :1]).T.copy()
 
-    def placed(values: Lazy | None) -> Lazy | None:
-        return values and (lambda: np.ravel(values())[places])
+    def placed(operand: Operand | None) -> Lazy | None:
+        return None if operand is None else lambda: np.ravel(operand.values())[places]
 
+    terms = [] if shift is None else [walk.term("shift", shift.index_of_input)]
     if scale:
         walk.note(f"{walk.node.op_type} is folded into weights in float64, and proofs concern those weights.")
-    if prod(shape) == 1:
-        walk.note(
-            f"The single number in {walk.node.op_type} counts as a weight for each channel, so answers about "
-            "the architecture vary it too."
-        )
-    parts: dict[str, Any] = {"scale": placed(scale), "shift": placed(shift), "varies": varies}
-    return gathered.restored(walk.add(gathered.draft.then(origin=walk.origin(), **parts)))
+        terms.insert(0, walk.term("factor", scale.index_of_input))
+    covers = prod(shape) == places.size
+    draft = gathered.draft.then(
+        scale=placed(scale),
+        shift=placed(shift),
+        varies=varies,
+        origin=walk.origin(),
+        terms=tuple(term._replace(covers=covers, varies=varies) for term in terms),
+    )
+    return gathered.restored(walk.add(draft))
+
+
+def scaled_by(walk: Walk, tensor: Indices, number: Fraction) -> Indices:
+    """The tensor times a fixed number, which neighbouring weights may absorb."""
+    if number == 0:
+        return activated(walk, tensor, "0")
+    if number == 1:
+        return tensor
+    walk.note(f"{walk.node.op_type} is folded into weights in float64, and proofs concern those weights.")
+    return _with_number(walk, tensor, Term("factor", walk.node.op_type, number=number))
+
+
+def _shifted_by(walk: Walk, tensor: Indices, number: Fraction) -> Indices:
+    return _with_number(walk, tensor, Term("shift", walk.node.op_type, number=number)) if number else tensor
+
+
+def _with_number(walk: Walk, tensor: Indices, term: Term) -> Indices:
+    gathered = walk.entries.gathered(tensor)
+
+    def values() -> Array:
+        return np.full((1, gathered.draft.channels), term.number, np.float64)
+
+    scale, shift = (values, None) if term.role == "factor" else (None, values)
+    draft = gathered.draft.then(scale=scale, shift=shift, origin=(term.role, term.number), terms=(term,))
+    return gathered.restored(walk.add(draft))
 
 
 def _is_number(walk: Walk, index: int) -> bool:
@@ -92,29 +131,57 @@ def _number(walk: Walk, index: int) -> str:
 
 
 def _arithmetic(walk: Walk) -> Indices:
+    """Join the inputs that are data, and then apply the constants one by one."""
     kind, count = walk.node.op_type, len(walk.node.input)
     constants = [index for index in range(count) if walk.operand(index) in walk.constants]
-    if not constants and kind in _JOINS:
-        tensors = [walk.data(index) for index in range(count)]
-        tensors[1:] = [activated(walk, each, "-z") if kind == "Sub" else each for each in tensors[1:]]
-        return joined(walk, _JOINS[kind], tensors) if count > 1 else tensors[0]
-    if count != 2 or len(constants) != 1 or kind == "Mean" or (kind in ("Div", "Pow") and constants == [0]):
+    if kind in ("Div", "Pow") and not constants:
         raise ExpressiveError("of two branches, a quotient or a power is not supported.")
-    [index] = constants
-    tensor, name = walk.data(1 - index), walk.operand(index)
+    if kind in ("Div", "Pow") and constants != [1]:
+        raise ExpressiveError("a divisor or an exponent that is computed from the input is not supported.")
+    first, *others = (walk.data(index) for index in range(count) if index not in constants)
+    if kind == "Sub":
+        others = [activated(walk, each, "-z") for each in others]
+    is_split_mean = kind == "Mean" and bool(constants)
+    tensor = joined(walk, "sum" if is_split_mean else _JOINS[kind], [first, *others]) if others else first
+    for index in constants:
+        tensor = _with_constant(walk, tensor, index)
+    return scaled_by(walk, tensor, Fraction(1, count)) if is_split_mean else tensor
+
+
+def _with_constant(walk: Walk, tensor: Indices, index: int) -> Indices:
+    kind, name = walk.node.op_type, walk.operand(index)
+    shape, values = walk.constants.shape(name), partial(walk.constants.floats, name)
+    if prod(shape) == 1:
+        tensor = tensor.reshape(np.broadcast_shapes(shape, tensor.shape))
     if kind == "Pow":
         return activated(walk, tensor, f"z**{_number(walk, index)}")
     if kind in ("Max", "Min"):
         formula = f"{kind.lower()}(z, {_number(walk, index)})"
         return activated(walk, tensor, "relu" if formula == "max(z, 0)" else formula)
-    shape, values = walk.constants.shape(name), partial(walk.constants.floats, name)
+    number = _fixed_number(walk, index)
+    if kind == "Mul" and number is not None:
+        return scaled_by(walk, tensor, number)
+    if kind == "Div" and number:
+        return scaled_by(walk, tensor, 1 / number)
     if kind in ("Mul", "Div"):
-        if not shape and values() == 1:  # PyTorch's exporter writes such factors around some activations.
-            return tensor
-        return _affine(walk, tensor, shape, values if kind == "Mul" else lambda: 1 / values(), None)
+        factors = values if kind == "Mul" else lambda: 1 / values()
+        return _affine(walk, tensor, shape, Operand(index, factors), None)
     if kind == "Sub" and index == 0:
-        return _affine(walk, tensor, shape, lambda: -np.ones(shape), values)
-    return _affine(walk, tensor, shape, None, (lambda: -values()) if kind == "Sub" else values)
+        tensor = scaled_by(walk, tensor, Fraction(-1))
+    sign = -1 if kind == "Sub" and index == 1 else 1
+    if number is not None:
+        return _shifted_by(walk, tensor, sign * number)
+    if walk.is_fixed(index) and walk.is_zero(index):
+        return np.broadcast_to(tensor, np.broadcast_shapes(shape, tensor.shape))
+    return _affine(walk, tensor, shape, None, Operand(index, lambda: sign * values()))
+
+
+def _fixed_number(walk: Walk, index: int) -> Fraction | None:
+    """The constant, if it is one finite number that training leaves alone."""
+    if not (_is_number(walk, index) and walk.is_fixed(index)):
+        return None
+    value = walk.constants.at_hand(walk.operand(index))
+    return Fraction(decimal(value)) if value is not None and np.isfinite(value).all() else None
 
 
 def _batch_normalization(walk: Walk) -> Indices:
@@ -130,7 +197,10 @@ def _batch_normalization(walk: Walk) -> Indices:
         return gain() / np.sqrt(variance() + epsilon)
 
     shape = (tensor.shape[1], *[1] * (tensor.ndim - 2))
-    return _affine(walk, tensor, shape, scale, lambda: offset() - mean() * scale())
+    # Training moves the mean even where no offset is learned, so only a held shift can be left out.
+    is_unshifted = walk.is_held(2) and walk.is_zero(2) and walk.is_zero(3)
+    shift = None if is_unshifted else Operand(2, lambda: offset() - mean() * scale())
+    return _affine(walk, tensor, shape, Operand(1, scale), shift)
 
 
 def _attribute(walk: Walk, name: str, default: float) -> str:
@@ -142,11 +212,12 @@ def _leaky(walk: Walk, slope: str) -> Indices:
 
 
 def _prelu(walk: Walk) -> Indices:
-    """One slope makes an activation. A slope for each channel is a weight on the negative part."""
-    if _is_number(walk, 1):
+    """One fixed slope makes an activation. Any other slopes are weights on the negative part."""
+    if _is_number(walk, 1) and walk.is_fixed(1):
         return _leaky(walk, _number(walk, 1))
     name, negative = walk.operand(1), activated(walk, walk.data(), "min(z, 0)")
-    scaled = _affine(walk, negative, walk.constants.shape(name), partial(walk.constants.floats, name), None)
+    slopes = Operand(1, partial(walk.constants.floats, name))
+    scaled = _affine(walk, negative, walk.constants.shape(name), slopes, None)
     return joined(walk, "sum", [activated(walk, walk.data(), "relu"), scaled])
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
@@ -41,10 +42,14 @@ class Tables:
         return {draft: owner for draft, owner in owners.items() if owner is not draft}
 
     @property
-    def unties(self) -> bool:
-        """Whether weights that the model uses twice, as with another bias, have become two matrices."""
-        stored = [draft.stored for draft in self.hidden if draft.tied and draft not in self._owners]
-        return len(set(stored)) < len(stored)
+    def has_ties(self) -> bool:
+        return bool(self._owners)
+
+    @property
+    def owners_of_weights(self) -> list[Draft]:
+        """The drafts with matrices of their own, one for each slot of the network."""
+        weighted = (draft for draft in (*self.hidden, self.output) if "linear" in draft.stages)
+        return [draft for draft in weighted if draft not in self._owners]
 
     @cached_property
     def _has_free_blank(self) -> bool:
@@ -86,8 +91,7 @@ class Tables:
         def maker(draft: Draft) -> Callable[[], Array]:
             return lambda: draft.matrices(blank and self._has_free_blank and self.input in draft.sources)
 
-        weighted = (draft for draft in (*self.hidden, self.output) if "linear" in draft.stages)
-        return [maker(draft) for draft in weighted if draft not in self._owners]
+        return [maker(draft) for draft in self.owners_of_weights]
 
     def one_score(self, output: int) -> "Tables":
         """Only this channel of the last layer is scored, so the output map is a single factor."""
@@ -100,9 +104,12 @@ class Tables:
         return replace(self, hidden=tuple(hidden), output=_identity(hidden[-1]))
 
 
-def tables_of(drafts: list[Draft]) -> Tables:
-    """From the input, then one draft for each operator, of which the last has the scores."""
-    start, *hidden = _made_exact(fused(drafts))
+def tables_of(drafts: list[Draft], tie: bool = True) -> Tables:
+    """From the input, then one draft for each operator, of which the last has the scores.
+
+    Without `tie`, each use of a matrix gets a copy of its own.
+    """
+    start, *hidden = _made_exact(fused(drafts, tie))
     last = hidden[-1]
     is_plain = last.weight and not last.tied and not last.keys.keys() - GATHERING
     if not (is_plain and all(source.size == 1 and source.sources for source in last.sources)):
@@ -139,9 +146,31 @@ def _made_exact(drafts: list[Draft]) -> list[Draft]:
             each.weight and not each.tied and each.stages[0] == "linear" for each in readers[old]
         )
         only_shifts = draft.shift and not (draft.weight or draft.scale)
-        result += _as_sum(draft) if only_shifts and not absorbed else [draft]
+        if draft.is_fixed:
+            result += _as_activation(draft)
+        else:
+            result += _as_sum(draft) if only_shifts and not absorbed else [draft]
         new[old] = result[-1]
     return result
+
+
+def _as_activation(draft: Draft) -> list[Draft]:
+    """Fixed numbers that no weights absorbed, as an activation a * z + b, which has no weights."""
+    slope, offset = Fraction(1), Fraction(0)
+    for term in draft.terms:
+        assert term.number is not None
+        if term.role == "factor":
+            slope, offset = slope * term.number, offset * term.number
+        else:
+            offset += term.number
+    line = {"activation": f"{slope}*z + {offset}".removesuffix(" + 0").replace("+ -", "- ")}
+    bare = replace(draft, scale=None, shift=None, terms=())
+    if "activation" not in draft.keys:
+        return [replace(bare, keys=draft.keys | line)]
+    gathering = {key: value for key, value in draft.keys.items() if key in GATHERING}
+    first = replace(bare, keys=gathering | line, operators=())
+    rest = {key: value for key, value in draft.keys.items() if key not in GATHERING}
+    return [first, replace(bare, sources=(first,), keys=rest)]
 
 
 def _as_sum(draft: Draft) -> list[Draft]:
@@ -149,7 +178,7 @@ def _as_sum(draft: Draft) -> list[Draft]:
     gathering = {key: value for key, value in draft.keys.items() if key in GATHERING}
     value = Draft(draft.sources, draft.channels, draft.shape, gathering) if gathering else draft.sources[0]
     zeros = value.then(keys={"activation": "0"})
-    bias = zeros.then(shift=draft.shift, varies=draft.varies)
+    bias = zeros.then(shift=draft.shift, varies=draft.varies, terms=draft.terms)
     keys = {"join": "sum"} | {key: value for key, value in draft.keys.items() if key not in GATHERING}
     total = Draft((value, bias), draft.channels, draft.shape, keys, operators=draft.operators)
     return [*[value] * bool(gathering), zeros, bias, total]

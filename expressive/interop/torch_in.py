@@ -3,14 +3,17 @@
 import io
 import logging
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from dataclasses import replace
 from typing import Any
 
 import onnx
 import torch
 
 from expressive.errors import ExpressiveError
+from expressive.interop.roles import FROZEN, PARAMETER, Role, Roles
 from expressive.interop.runtime import evaluating, float_like, gist, picked
 from expressive.network.layers import Shape
 
@@ -35,6 +38,9 @@ class _Exportable(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
     def __torch_function__(self, function: Any, types: Any, arguments: Any = (), keywords: Any = None) -> Any:
         if function == torch.Tensor.data.__get__:  # A change through `.data` crashes the exporter.
             return arguments[0].detach()
+        if function == torch.Tensor.data.__set__:  # The exporter would lose a mask that is applied so.
+            arguments[0].detach().copy_(arguments[1].detach())
+            return None
         is_lrn = function is torch.nn.functional.local_response_norm
         return (_lrn if is_lrn else function)(*arguments, **keywords or {})
 
@@ -69,15 +75,36 @@ def _quietly() -> Iterator[None]:
         logging.disable(level)
 
 
+def module_roles(module: Any) -> Roles:
+    """The roles of a module's parameters, by their names in its trace. Its other tensors are fixed."""
+    parameters = dict(module.named_parameters(remove_duplicate=False))
+    distinct = {id(tensor): tensor for tensor in parameters.values()}.values()
+    storages = Counter(tensor.untyped_storage().data_ptr() for tensor in distinct)
+    # A module is often frozen as a whole just to run it. That says nothing about its architecture.
+    is_trainable = any(tensor.requires_grad for tensor in distinct)
+
+    def role(tensor: Any) -> Role:
+        if is_trainable and not tensor.requires_grad:
+            return FROZEN
+        if storages[tensor.untyped_storage().data_ptr()] > 1:
+            return replace(PARAMETER, limit="shares its memory with another parameter")
+        if tensor._backward_hooks:
+            return replace(PARAMETER, limit="has a hook, which may mask its gradient")
+        return PARAMETER
+
+    prefix = "" if isinstance(module, torch.jit.ScriptModule) else "module."
+    return Roles({prefix + name: role(tensor) for name, tensor in parameters.items()}, is_marked=True)
+
+
 def trace(module: Any, shape: Shape, output: object = None) -> onnx.ModelProto:
     """The module in evaluation mode, on a batch of one. It is left as it was."""
     example = (float_like(module).new_zeros((1, *shape)),)
     try:
         with evaluating(module), _quietly():
             if isinstance(module, torch.jit.ScriptModule):  # Only the older exporter reads TorchScript.
-                torch.onnx.export(
-                    module, example, file := io.BytesIO(), dynamo=False, do_constant_folding=False
-                )
+                # It merges equal tensors unless they are inputs too.
+                as_they_are = {"do_constant_folding": False, "keep_initializers_as_inputs": True}
+                torch.onnx.export(module, example, file := io.BytesIO(), dynamo=False, **as_they_are)
                 return onnx.load_from_string(file.getvalue())
             # Its optimizer would fold batch normalization in float32, and not say so.
             options = {"dynamo": True, "optimize": False, "verbose": False, "opset_version": _OPSET}

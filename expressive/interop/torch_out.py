@@ -1,6 +1,7 @@
 """A network as a `torch.nn.Module`."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -8,7 +9,7 @@ import torch
 from expressive.architectures.build import build
 from expressive.errors import ExpressiveError
 from expressive.interop.export import own_model, read_dtype
-from expressive.interop.model import Model
+from expressive.interop.model import AROUND, Enclosure, Model
 from expressive.interop.parameters import from_arrays
 from expressive.interop.program import INPUT, OUTPUT, Program
 from expressive.network.network import Network
@@ -76,4 +77,10 @@ class NetworkModule(torch.nn.Module):  # type: ignore[misc]
         graph = build(self.network)
         arrays = {name: value.detach().cpu().double().numpy() for name, value in self.named_parameters()}
         held = read_weights(from_arrays(graph, arrays), self.network, graph.slots)
-        return own_model(graph, held, self._exact, read_dtype(self.output_weight.dtype))
+        model = own_model(graph, held, self._exact, read_dtype(self.output_weight.dtype))
+        frozen = [name for name, value in self.named_parameters() if not value.requires_grad]
+        if len(frozen) in (0, len(arrays)):
+            return model
+        causes = tuple(f"{name!r} is frozen" for name in frozen)
+        outer = self.network.replace(name=AROUND)
+        return replace(model, larger=causes, enclosure=Enclosure(lambda output: outer, lambda output: None))

@@ -14,12 +14,12 @@ from expressive.architectures.build import build
 from expressive.errors import ExpressiveError
 from expressive.evaluate.node_formulas import LEGEND
 from expressive.graph.chain import Chain, is_tree
+from expressive.interop.answers import ModelAnalysis
 from expressive.theorems.evidence import Effort
 from expressive.views import plots
 from expressive.views.subject import Subject, command
 from expressive.views.summary import rows_html, summarize
 from expressive.views.typeset import prose
-from expressive.views.words import headline
 
 # The report must stay quick, so it eliminates dense matrices only for tensors of this many entries.
 # Only a tree has ranks quick enough for a histogram.
@@ -41,12 +41,15 @@ def report(analysis: Analysis, effort: Effort) -> str:
     graph = build(net)
     first = Subject(graph, analysis.ranks["even-odd"].rows, effort, trials=100)
     small = net.templates ** min(net.size, 64) <= _SMALL_TENSOR and graph.parameters <= _MOST_WEIGHTS
-    growth = _figures(first, "growth") if is_tree(graph) or graph.size <= _MOST_PATCHES else []
+    model = analysis.model if isinstance(analysis, ModelAnalysis) else None
+    # Figures show the network's own bounds, which need not hold for a model whose weights are not free.
+    figures = _no_figures if model and model.enclosure else _figures
+    growth = figures(first, "growth") if is_tree(graph) or graph.size <= _MOST_PATCHES else []
     sections = [
         _section("Universality", analysis.universality, []),
         _section("Depth efficiency", analysis.depth, growth),
         *(
-            _section(f"Rank, {name}", found, _figures(Subject(graph, found.rows), "tree"))
+            _section(f"Rank, {name}", found, figures(Subject(graph, found.rows), "tree"))
             for name, found in analysis.ranks.items()
         ),
     ]
@@ -55,11 +58,12 @@ def report(analysis: Analysis, effort: Effort) -> str:
         Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
         .from_string(template)
         .render(
-            title=headline(net),
+            title=summarize(analysis).title,
+            model=model,
             overview=summarize(analysis),
             decomposition=decompose(graph),
             sections=sections,
-            samples=_figures(first, "matrix", *["histogram"] * is_tree(graph)) if small else [],
+            samples=figures(first, "matrix", *["histogram"] * is_tree(graph)) if small else [],
             network=_data_url(net.said),
             command=command("analyze", net, effort.changed()),
             version=__version__,
@@ -102,6 +106,10 @@ def _figures(subject: Subject, *names: str) -> list[Any]:
             measured = plots.measure(name, subject)
             drawn.append([measured.draw(width) for width in (plots.TEXT_WIDTH, plots.NARROW_WIDTH)])
     return drawn
+
+
+def _no_figures(subject: Subject, *names: str) -> list[Any]:
+    return []
 
 
 def _data_url(data: Any) -> str:

@@ -189,15 +189,16 @@ def test_weights_that_are_used_twice_stay_tied(operator, shapes, same_bias):
         chain.then("Conv", weight, each) if operator == "Conv" else chain.then("MatMul", weight).then(
             "Add", each
         )
-        chain.then("Mul", np.float32(2)).then("Relu")
+        two = chain.side("Constant", value=onnx.numpy_helper.from_array(np.array(2, "f4")))
+        chain.then("Mul", two).then("Relu")
     model, inputs = read_model(_ended(chain).model()), chain.inputs()
     images = inputs if operator == "Conv" else inputs.swapaxes(1, 2)
     assert_close(ours(model, images), runtime(chain.model(), inputs))
     ties = [table["weights"] for table in model.network["layer"] if "weights" in table]
     assert (ties, bool(model.larger)) == (["layer 0"] * same_bias, not same_bias)
-    if not same_bias:
-        with pytest.raises(ExpressiveError, match=r"uses some weights twice.*might not hold"):
-            expressive.rank(model)
+    cause = "merge tensors that happen to be equal" if same_bias else "used in another place too"
+    with pytest.raises(ExpressiveError, match=f"{cause}.*might not hold"):
+        expressive.counterexample(model)
 
 
 def test_a_wrong_reading_is_refused(monkeypatch):
@@ -244,6 +245,8 @@ def test_a_negation_is_no_weight():
     assert expressive.rank(_ended(chain).model(), "left-right").lower == 0
 
 
-def test_the_reading_says_that_a_single_number_counts_as_weights():
+def test_the_reading_says_that_a_single_number_may_be_fixed():
     chain = Chain(2, 2, 2).then("Mul", np.float32(-1)).then("GlobalMaxPool").then("Relu")
-    assert "The single number in Mul counts as a weight" in str(expressive.read_model(_ended(chain).model()))
+    assert (
+        "in Mul, 'c0' is a single number, which may be fixed" in read_model(_ended(chain).model()).larger[0]
+    )

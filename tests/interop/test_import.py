@@ -70,7 +70,7 @@ WINDOW = {"kernel_shape": [2], "strides": [2]}
         (_conv().then("Clip", np.float32(0), np.float32(6)), ["min(max(z, 0), 6) none"], True),
         (_conv().then("Sigmoid").then("Mul", "n0"), ["silu none"], True),
         (
-            _conv().then("Add", (6,)).then("Relu"),
+            _conv().then("Add", (2, 6)).then("Relu"),
             ["linear none", "0 none", "linear none", "relu none"],
             False,
         ),
@@ -165,6 +165,7 @@ def test_reference_models_are_read(name, count):
     """The other seven take seconds each, so benchmarks/models.py reads them."""
     model = read_model(LIGHT / f"light_{name}.onnx")
     assert (model.left_off, model.notes[-1][:35]) == (("Softmax",), "The reading agrees with onnxruntime")
+    assert model.enclosure is None
     hidden = sum(slot.parameters for slot in build(model.network).slots[:-1])
     assert hidden == count if count else any("take" in table for table in model.network["layer"])
 

@@ -47,6 +47,8 @@ def _model_settings(path: Path) -> dict[str, str]:
 
     with at(path):
         model = read_onnx(path, Request())
+        if model.enclosure:
+            model.require_exact()
     said = ["Answers are about this model's architecture, and not its trained weights.", *model.notes]
     said += cautions(replace(model, larger=()))
     net = model.network

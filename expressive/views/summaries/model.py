@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from math import prod
 from typing import Any
 
-from expressive.interop.model import Model
+from expressive.interop.model import Model, first_few
 from expressive.network.layers import Layer, Slide
 from expressive.views.summary import Row, Summary
 from expressive.views.words import counted, headline
@@ -13,13 +13,32 @@ from expressive.views.words import counted, headline
 def cautions(model: Model) -> list[str]:
     """What a reader must know before trusting an answer about this model."""
     said = [f"Left off: the final {name}. Answers are about the scores before it." for name in model.left_off]
-    if model.larger:
-        scaled = " Answers are about a multiple of one score, which has the same ranks."
+    if model.changed:
+        said.append(f"You changed {', '.join(model.changed)}, so the network is not the model's.")
+    if model.larger and model.enclosure is None:
         said.append(
-            f"The network is larger than the model: {'; '.join(model.larger)}."
-            + scaled * bool(model.one_score)
+            f"The network is larger than the model: {first_few(model.larger)}. "
+            "Answers are about a multiple of one score, which has the same ranks."
         )
+    elif model.larger:
+        said.append(f"The network may compute more than the model: {first_few(model.larger)}.")
+    if model.smaller:
+        said.append(f"The network may compute less than the model: {first_few(model.smaller)}.")
+    if model.enclosure:
+        said[-1] += " Answers about the architecture keep only the bounds that hold for the model too."
     return said + ([model.guessed] if model.guessed else [])
+
+
+def scope(model: Model) -> str:
+    """What an answer about the architecture covers."""
+    net = model.network
+    if net.real:
+        inputs = "any real inputs"
+    elif net.templates == model.input_shape[0] + 1:
+        inputs = "inputs where each patch is one of 2 templates, the values 0 and 1"
+    else:
+        inputs = f"inputs where each patch is one of {counted(net.templates, 'one-hot template')}"
+    return f"Answers about the architecture of {model.label} vary its weights, and are for {inputs}."
 
 
 def _sides(slides: tuple[Slide, ...], name: str) -> str:
@@ -61,4 +80,6 @@ def summarize(model: Model) -> Summary:
     if model.sources:
         origin = f"from {' '.join(model.sources[-1])}" if model.sources[-1] else "the last layer's channels"
         rows.append(Row("Output", counted(net.outputs, "score"), origin))
-    return Summary(f"Read the model as: {headline(net)}", tuple(rows), (*cautions(model), *model.notes))
+    trained = "Its trained weights count only with --own-weights or --template-file, and in `spectrum`."
+    notes = (*cautions(model), *model.notes, f"{scope(model)} {trained}")
+    return Summary(f"Read the model as: {headline(net)}", tuple(rows), notes)

@@ -1,0 +1,129 @@
+"""Answers about a model that lies between two networks: an outer one that contains it, and an inner one.
+
+What no weights of the outer network give, the model cannot give. What some weights of the inner network give,
+it can. So upper bounds and "not universal" come from the first, and lower bounds from the second. The model
+may lack either. Nothing carries over for almost all weights, since the two have other weights than it has.
+"""
+
+from dataclasses import dataclass, field, replace
+
+from expressive.analysis.best_rank import structural_upper
+from expressive.analysis.depth import Depth, depth_efficiency
+from expressive.analysis.efficiency import Verdict
+from expressive.analysis.overview import Analysis
+from expressive.analysis.rank import Rank, rank, rank_result
+from expressive.analysis.real_inputs import real_rank
+from expressive.analysis.result import Proof, conjoin
+from expressive.analysis.separation import Separation
+from expressive.analysis.universality import Universality, universality
+from expressive.analysis.up_to_factor import depth_of_model, universality_of_model
+from expressive.architectures.build import build
+from expressive.errors import ExpressiveError
+from expressive.interop.model import Enclosure, Model
+from expressive.network.network import Network
+from expressive.network.partition import Rows, named_partitions
+from expressive.theorems.depth.rival import Need
+from expressive.theorems.evidence import Bound, Bracket, Effort
+
+_REASON = "the model's weights are not all free and independent, as a network's are"
+_NO_LOWER = "no network with free weights is known to lie inside the model"
+_NO_UPPER = "the shorter side, since no network is known to contain the model"
+_ADVICE = "--own-weights gives the rank of the weights that the model has now."
+
+
+@dataclass(frozen=True)
+class EnclosedRank(Rank):
+    """The largest rank that the model's parameters give. `parts` prove its two ends."""
+
+    parts: tuple[Rank, ...] = field(repr=False, compare=False)
+
+    def proof(self) -> Proof:
+        return conjoin(*(part.proof() for part in self.parts))
+
+
+@dataclass(frozen=True)
+class ModelAnalysis(Analysis):
+    """An analysis of the architecture of this `model`."""
+
+    model: Model = field(repr=False, compare=False)
+
+    def proof(self) -> Proof:
+        if self.model.enclosure is None:
+            return super().proof()
+        is_decided = self.universality.universal is not None or self.universality.widths_suffice is not None
+        proofs = [self.universality.proof()] if is_decided else []
+        proofs += [self.depth.proof()] if self.depth.rival else []
+        return conjoin(*proofs, *(each.proof() for each in self.ranks.values()))
+
+
+def network_rank(net: Network, rows: Rows, effort: Effort) -> Rank:
+    """The largest rank of a network with one score, on its templates or on real inputs."""
+    graph = build(net.on_grid())
+    return real_rank(graph, rows, None, effort) if net.real else rank(graph, rows, effort=effort)
+
+
+def enclosed_rank(enclosure: Enclosure, rows: Rows, output: int, effort: Effort) -> EnclosedRank:
+    above = _upper_end(enclosure, rows, output, effort)
+    lower, parts = above.bracket.lower, [above]
+    if inner := enclosure.inner(output):
+        below = network_rank(inner.one_score(output), rows, effort)
+        reason = f"in a network that the model contains: {below.lower_reason}"
+        lower, parts = Bound(below.lower, reason), [above, below]
+    bracket = Bracket(lower, above.bracket.upper)
+    advice = None if bracket.closed else _ADVICE
+    both = replace(above, lower=lower.value, lower_reason=lower.reason, bracket=bracket, advice=advice)
+    return EnclosedRank(**vars(both), parts=tuple(parts))
+
+
+def _upper_end(enclosure: Enclosure, rows: Rows, output: int, effort: Effort) -> Rank:
+    net = enclosure.outer(output).one_score(output)
+    graph = build(net.on_grid())
+    if enclosure.is_contained:
+        upper = network_rank(net, rows, effort).bracket.upper if net.real else structural_upper(graph, rows)
+    elif net.real:
+        raise ExpressiveError("no network is known to contain the model, so real inputs have no upper bound.")
+    else:
+        upper = Bound(net.templates ** min(len(rows), net.size - len(rows)), _NO_UPPER)
+    return replace(rank_result(graph, rows, Bracket(Bound(0, _NO_LOWER), upper)), network=net, of="best")
+
+
+def enclosed_universality(enclosure: Enclosure, effort: Effort) -> Universality:
+    net = enclosure.outer(0)
+    if enclosure.is_contained:
+        return universality_of_model(universality(build(net), effort), _REASON)
+    return Universality(net, None, None, _REASON, None, _REASON, None, None, None, ())
+
+
+def inner_depth(inner: Network, rival: Network | str | None, effort: Effort, rows: Rows | None) -> Depth:
+    """A rival that matches the model matches the inner network, so it needs at least as many channels."""
+    found = depth_efficiency(build(inner.one_score()), rival, effort, rows)
+    return replace(depth_of_model(found, _REASON), of="best")
+
+
+def _unknown_depth(net: Network) -> Depth:
+    rows = named_partitions(net)["even-odd"]
+    return Depth(
+        network=net,
+        efficiency="unknown",
+        reason=_REASON,
+        family=None,
+        rival=None,
+        shallow_channels=1,
+        of="best",
+        rows=rows,
+        rank=0,
+        make_formula=None,
+        verdict=Verdict("unknown", _REASON),
+        separation=Separation(rows, Bound(0, _NO_LOWER), Need(1)),
+    )
+
+
+def enclosed_analysis(enclosure: Enclosure, effort: Effort) -> Analysis:
+    net, inner = enclosure.outer(0), enclosure.inner(0)
+    verdict = enclosed_universality(enclosure, effort)
+    depth = inner_depth(inner, None, effort, None) if inner else _unknown_depth(net.one_score())
+    partitions = named_partitions(net)
+    ranks: dict[str, Rank] = {
+        name: enclosed_rank(enclosure, partitions[name], 0, effort) for name in partitions
+    }
+    return Analysis(net, verdict, depth, ranks)
