@@ -70,7 +70,7 @@ class FrontEnd(Layout):
 
     def complete_keys(self) -> None:
         with at("layer"):
-            self.given = _read_tables(self.keys["layer"])
+            self.given = read_tables(self.keys["layer"])
 
     def poolings(self) -> list[Operator]:
         return [self.layer_keys(index)["pooling"] for index in range(len(self.given))]
@@ -234,7 +234,7 @@ def _check_tie(table: Table, owner: Table, shared: bool | None) -> None:
         )
 
 
-def _read_tables(value: Any) -> list[dict[str, Any]]:
+def read_tables(value: Any) -> list[dict[str, Any]]:
     try:
         tables = json.loads(value) if isinstance(value, str) else value
     except (ValueError, RecursionError):

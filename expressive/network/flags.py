@@ -5,6 +5,8 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
+from expressive.errors import ExpressiveError
+from expressive.network.keys import KEYS
 from expressive.network.network import Network
 from expressive.network.partition import Rows, partition_name
 
@@ -26,6 +28,8 @@ def _text(key: str, value: Any) -> str | bool:
 
 
 def _entry(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
     return "x".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
@@ -33,12 +37,26 @@ def typed_rows(net: Network, rows: Rows) -> str:
     return partition_name(net, rows) or ",".join(map(str, rows)) or "[]"
 
 
+def listed_switches(net: Network) -> list[str]:
+    """The switches that were given layer by layer. A flag is on or off, so only a file can hold them."""
+    return [key for key, value in net.said.items() if KEYS[key].is_switch and isinstance(value, list)]
+
+
 def command_line(command: str, net: Network, more: Mapping[str, object]) -> str:
     """The command with the network's flags and `more`, quoted for a POSIX shell."""
-    words = ["expressive", command]
-    for key, value in {**typed(net), **more}.items():
-        flag = key.replace("_", "-")
-        words += (
-            [f"--{'' if value else 'no-'}{flag}"] if isinstance(value, bool) else [f"--{flag}", str(value)]
+    if switches := listed_switches(net):
+        raise ExpressiveError(
+            f"{switches[0]} has a value for each layer, which no flag can hold. Save the network as a file."
         )
-    return shlex.join(words)
+    return shlex.join(["expressive", command, *flag_words({**typed(net), **more})])
+
+
+def flag_words(values: Mapping[str, object]) -> list[str]:
+    words = []
+    for key, value in values.items():
+        flag = key.replace("_", "-")
+        if isinstance(value, bool):
+            words.append(f"--{flag}" if value else f"--no-{flag}")
+        else:
+            words += [f"--{flag}", str(value)]
+    return words
