@@ -26,8 +26,10 @@ from expressive.checker.sizes.polynomials import normal
 from expressive.checker.sizes.terms import Term, parse
 from expressive.checker.sizes.wiring import recurrence
 from expressive.claims import all_sizes
+from expressive.claims.all_sizes import checkers_family
+from expressive.claims.cases.architectures import Needs
+from expressive.claims.cases.families import read_open_cases
 from expressive.claims.claim import read_claim
-from expressive.claims.open_ranges import read_open_cases
 from expressive.network.partition import read_rows
 from expressive.theorems.sizes.all_sizes import bounds_of, progressions
 from expressive.theorems.sizes.steps import Search
@@ -65,15 +67,15 @@ def shape_of(children, leaves):
 @metered()
 def test_the_recurrence_unrolls_to_the_built_tree(seed):
     keys, grows, rows = random_family(random.Random(seed))
-    [ray] = read_open_cases(keys | {grows: "1..", "templates": 2, "channels": 2}, rows, 1).rays
-    claim, family = Claim(parse("rank >= 0"), "all", None), ray.family()
+    [opened] = read_open_cases(keys | {grows: "1..", "templates": 2, "channels": 2}, rows, Needs()).families
+    claim, family = Claim(parse("rank >= 0"), "all", None), checkers_family(opened)
     for sizes in parts_of(claim, family, *next(progressions(claim, family))):
         tree = recurrence(sizes)
         for n in (1, 2, 3) if sizes.period and not tree.rerooted and tree.base[-1].layer is not None else ():
             size = sizes.start + sizes.period * n
             if grows == "layers" and family.key("window") ** (size * family.axes) > 4096:
                 break
-            net = ray.architecture(size, 2, [range(2, 3)]).network
+            net = opened.architecture(size, 2, [range(2, 3)]).narrowest()
             chosen = read_rows(net, rows)
             built = shape_of(build(net).children[net.size :], [int(p in chosen) for p in range(net.size)])
 
@@ -213,11 +215,16 @@ def test_no_fact_contradicts_the_analysis_of_a_member(seed):
     size = rng.randint(
         1, 9 if grows == "patches" else 3 if keys["window"] == 2 else 2 if keys["window"] == 3 else 1
     )
-    [ray] = read_open_cases(keys | {grows: f"{size}..", "templates": "1..", "channels": "1.."}, rows, 1).rays
+    [opened] = read_open_cases(
+        keys | {grows: f"{size}..", "templates": "1..", "channels": "1.."}, rows, Needs()
+    ).families
     net = Network(**keys, **{grows: size}, templates=rng.randint(1, 2), channels=rng.randint(1, 3))
-    if not ray.family().has_one_cell:
+    if not checkers_family(opened).has_one_cell:
         net = net.with_channels([rng.randint(1, 3) for _ in net.channels])
-    claim, family = Claim(parse(f"min({', '.join(NAMES.split())}) >= 0"), "some", None), ray.family()
+    claim, family = (
+        Claim(parse(f"min({', '.join(NAMES.split())}) >= 0"), "some", None),
+        checkers_family(opened),
+    )
     sizes = parts_of(claim, family, *next(progressions(claim, family)))[0]
     known = Knowledge(sizes, claim.names, "best", [found.bound for found in bounds_of(claim, sizes)])
     for fact in known.facts:
@@ -383,7 +390,7 @@ def test_keys_that_fit_only_larger_sizes_are_not_left_out(claim, keys):
     keys = EVERY | {"layers": "1.."} | keys
     assert expressive.verify(claim, **keys).counterexample.network.size == 4
     always = read_claim({"claim": "rank >= 0"} | {key: keys[key] for key in keys if key != "workers"})
-    assert "larger ones" in all_sizes.prove(always.question, always.cases.rays)
+    assert "larger ones" in all_sizes.prove(always.question, always.cases.families).reason
 
 
 def test_a_recurrence_on_one_patch_has_a_window_of_one():

@@ -14,8 +14,8 @@ from mutation import is_network, survivors
 
 import expressive
 from expressive import ExpressiveError, Network, checker
-from expressive.claims.language import parse
-from expressive.claims.truth import decide
+from expressive.claims.intervals import decide
+from expressive.claims.parser import parse
 from expressive.theorems.depth import rival
 
 CLAIM = "rank >= min(r0, M)**(N//2)"
@@ -191,7 +191,7 @@ def test_any_text_parses_or_is_refused(text):
     except ExpressiveError as fault:
         assert str(fault)
     else:
-        assert decide(formula.root, dict.fromkeys(formula.names, (1, 3))) in (True, False, None)
+        assert decide(formula.term, dict.fromkeys(formula.names, (1, 3))) in (True, False, None)
 
 
 @pytest.mark.parametrize("seed", range(200))
@@ -217,6 +217,6 @@ def test_brackets_decide_only_what_every_value_does(seed):
     low = rng.randint(0, 6)
     high = low + rng.randint(0, 3)
     truths = {eval(text, {"rank": rank, "N": 4}) for rank in range(low, high + 1)}
-    assert decide(parse(text).root, {"rank": (low, high), "N": (4, 4)}) == (
+    assert decide(parse(text).term, {"rank": (low, high), "N": (4, 4)}) == (
         truths.pop() if len(truths) == 1 else None
     )

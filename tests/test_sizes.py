@@ -13,12 +13,14 @@ from expressive import Network, checker
 from expressive.analysis.encoding import encode
 from expressive.analysis.result import FORMAT, VERSION
 from expressive.architectures.build import build
-from expressive.claims.quantities import counted
+from expressive.claims.quantities import sizes_proof
+from expressive.theorems.rank_upper.cut import min_cut
 
 
 def certificate_of(net, rows):
-    [proof] = counted(build(net), rows and tuple(rows)).proofs
-    return {"format": FORMAT, "version": VERSION, **encode(proof())}
+    graph, rows = build(net), rows and tuple(rows)
+    proof = sizes_proof(graph, rows, rows and min_cut(graph, rows).value)
+    return {"format": FORMAT, "version": VERSION, **encode(proof)}
 
 
 def weight_count(net):

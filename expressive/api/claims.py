@@ -2,22 +2,29 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeGuard
 
 from expressive.api.inputs import effort, network as read_network, workers_of
 from expressive.api.models import is_model
 from expressive.api.question import Flag, Saved, Topic, question
 from expressive.claims import search
-from expressive.claims.claim import PUBLISHED, load_claims, read_claim
+from expressive.claims.claim import PUBLISHED, Claim, load_claims, read_claim
+from expressive.claims.language import Keys, Symbolic
 from expressive.claims.verification import Catalogue, Verification, catalogue
 from expressive.coq import coverage
 from expressive.errors import ExpressiveError, at
+from expressive.interop.model import Model
 from expressive.network.files import File
+from expressive.network.network import Network
 from expressive.network.outputs import as_path
 from expressive.network.values import whole
 from expressive.running.progress import progress_bar
+
+ClaimSource = str | Symbolic | File
+NetworkSource = Network | Keys | File | Model
+Partition = str | Collection[int] | Collection[Collection[int]] | File
 
 
 @question(
@@ -45,17 +52,17 @@ from expressive.running.progress import progress_bar
     save=Flag("Keep every certificate, and a refutation's files.", metavar="FOLDER"),
 )
 def verify(
-    first: Any = None,
-    second: Any = None,
+    first: ClaimSource | NetworkSource | None = None,
+    second: ClaimSource | NetworkSource | None = None,
     /,
     *,
-    claim: Any = None,
-    network: Any = None,
+    claim: ClaimSource | None = None,
+    network: NetworkSource | None = None,
     quantifier: str | None = None,
-    where: str | None = None,
-    rows: Any = None,
-    rival: Any = None,
-    networks: Any = None,
+    where: str | Symbolic | None = None,
+    rows: Partition | None = None,
+    rival: str | Network | Keys | File | None = None,
+    networks: Mapping[str, Network | Keys | File] | str | None = None,
     max_cases: int = search.MAX_CASES,
     max_side: int = 4096,
     seed: int = 0,
@@ -67,60 +74,94 @@ def verify(
 ) -> Verification | Catalogue:
     """Prove a claim over a range of networks or for all sizes, or find the smallest case that refutes it.
 
-    `claim` is a formula, a file of claims, or None for the published ones. It and the network may be
-    given by position, in either order; of two files, the claims come first.
+    A case is one network that the keys allow, with one partition. A key may be a range such as "2..4", an
+    open one such as "2..", or alternatives such as "4|8". The claim *holds* if, in every case that meets
+    `where`, its formula is proved for the weights that `quantifier` names: "all", "almost-all" (the
+    default), "positive-measure" or "some". It is *refuted* if the opposite is proved in one case, and is
+    otherwise *undecided*.
 
-    >>> verify("rank == mincut", pooling="product", shared=True, patches=4).verdict
-    'refuted'
+    `claim` is a formula, as text or from SymPy. A file of claims, or None for the published ones, gives a
+    `Catalogue`. The claim and the network may be given by position, in either order. Of two files, the
+    claims come first.
+
+    >>> found = verify("rank == mincut", pooling="product", shared=True, patches=4)
+    >>> found.verdict, found.counterexample.network.channels
+    ('refuted', (4, 4))
+    >>> from sympy import symbols
+    >>> rank, rlast = symbols("rank rlast")
+    >>> verify(rank <= rlast, pooling="product", rows="left-right", layers="1..", channels="1..").verdict
+    'holds'
     """
-    claim, network = _placed([each for each in (first, second) if each is not None], claim, network)
-    base = read_network(network) if is_model(network) else network
-    given = {"for": quantifier, "where": where, "rows": rows, "rival": rival, "network": base}
-    given |= {"networks": networks} | keys
-    given = {key: value for key, value in given.items() if value is not None}
-    if claim is None and given:
-        raise ExpressiveError(f'{next(iter(given))} needs a claim, such as "rank <= mincut".')
-    paths = PUBLISHED if claim is None else [claim] if _is_file(claim) else []
-    claims = [each for path in paths for each in load_claims(path, given)]
+    source, base = _claim_and_network([first, second], claim, network)
+    options = {
+        "for": quantifier,
+        "where": _as_text(where),
+        "rows": rows,
+        "rival": rival,
+        "network": read_network(base) if is_model(base) else base,
+        "networks": networks,
+    }
+    given = {key: value for key, value in (options | keys).items() if value is not None}
+    claims = _claims(source, given)
     with at("max_cases"):
         most = whole(max_cases, 1, 100 * search.MAX_CASES)
+    folder = None if save is None else as_path(save)
     with progress_bar("Cases") as progress:
         verdicts = search.verify(
-            claims or [read_claim(given | {"claim": claim})],
-            effort(max_side, seed),
-            workers_of(workers, scheduler),
-            progress,
-            most,
-            None if save is None else as_path(save),
+            claims, effort(max_side, seed), workers_of(workers, scheduler), progress, most, folder
         )
-    result = catalogue(verdicts) if paths else verdicts[0]
-    if claim is None:  # A user's claim may have the name of a published one, and say something else.
+    result: Verification | Catalogue
+    if source is None:
+        # Coq is named only here: a user's claim may have the name of a published one, and say something else.
         result = replace(catalogue(verdicts), coq=coverage.CLAIMS | coverage.RULES)
+    else:
+        result = catalogue(verdicts) if _is_file(source) else verdicts[0]
     # An undecided claim has no proof, and its open cases must still be reported.
     if certificate is not None and result.verdict != "undecided":
         result.certificate(certificate)
     return result
 
 
-def _placed(given: list[Any], claim: Any, network: Any) -> tuple[Any, Any]:
-    """The claim and the network, after the positional arguments have filled those that no keyword gave."""
-    if len(given) > (claim is None) + (network is None):
+def _claims(source: object, given: Keys) -> list[Claim]:
+    if source is None:
+        if given:
+            raise ExpressiveError(f'{next(iter(given))} needs a claim, such as "rank <= mincut".')
+        return [claim for path in PUBLISHED for claim in load_claims(path, {})]
+    if _is_file(source):
+        return load_claims(source, given)
+    return [read_claim({**given, "claim": source})]
+
+
+def _claim_and_network(by_position: list[object], claim: object, network: object) -> tuple[object, object]:
+    """The positional arguments fill whichever of the two no keyword gave."""
+    given = [_as_text(argument) for argument in by_position if argument is not None]
+    if len(given) > [claim is None, network is None].count(True):
         raise ExpressiveError("the claim or the network is given twice. Give one of each.")
-    if claim is not None or network is not None:
-        rest = given[0] if given else None
-        return (rest, network) if claim is None else (claim, rest if network is None else network)
     first, second = [*given, None, None][:2]
-    is_formula = isinstance(second, str) and not (
-        _is_file(second) or is_model(second) or os.path.exists(second)
-    )
-    if is_model(first) or isinstance(first, Mapping) or (_is_file(first) and is_formula):
+    if claim is not None:
+        return _as_text(claim), first if network is None else network
+    if network is not None:
+        return first, network
+    if is_model(first) or isinstance(first, Mapping) or (_is_file(first) and _is_formula(second)):
         return second, first
     return first, second
 
 
-def _is_file(claim: Any) -> bool:
-    if isinstance(claim, str) and re.search(r"\.(toml|json|txt)$", claim, re.IGNORECASE):
-        return True
-    return isinstance(claim, os.PathLike) or (
-        isinstance(claim, str) and "/" in claim and os.path.isfile(claim)
-    )
+def _as_text(value: object) -> object:
+    """A formula of SymPy's as text. Anything else is left as it is."""
+    if not isinstance(value, Symbolic):
+        return value
+    from expressive.claims.from_sympy import claim_text
+
+    return claim_text(value)
+
+
+def _is_formula(value: object) -> bool:
+    return isinstance(value, str) and not (_is_file(value) or is_model(value) or os.path.exists(value))
+
+
+def _is_file(value: object) -> TypeGuard[File]:
+    if not isinstance(value, str):
+        return isinstance(value, os.PathLike)
+    has_data_suffix = re.search(r"\.(toml|json|txt)$", value, re.IGNORECASE) is not None
+    return has_data_suffix or ("/" in value and os.path.isfile(value))

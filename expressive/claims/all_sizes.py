@@ -1,68 +1,155 @@
-"""A claim for every member of open ranges: its proof as a certificate, once the checker has accepted it."""
+"""A claim about whole families, put into the terms of the checker's rules for all sizes, and proved.
+
+Those rules read resolved keys, and know nothing of defaults. So each network is first made from the keys
+that were given, and only then described to them.
+"""
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
 from expressive.checker.core.meter import TooLarge, metered
 from expressive.checker.core.reader import Rejected
 from expressive.checker.sizes.claim import Claim
-from expressive.checker.sizes.family import CHANGEABLE, Span
+from expressive.checker.sizes.family import CHANGEABLE, Family, Span
+from expressive.checker.sizes.stacks import Stack
 from expressive.checker.sizes.terms import Term
-from expressive.claims.claim import Question
-from expressive.claims.open_ranges import Ray, spelled_rows
-from expressive.claims.ranges import Case
+from expressive.claims.cases.architectures import Case, Needs
+from expressive.claims.cases.families import OpenFamily
+from expressive.claims.cases.variants import changed_network
+from expressive.claims.language import Question, Variant
 from expressive.network.network import Network
+from expressive.network.partition import IMAGE_ONLY, Rows, read_rows, repeated_mask
+from expressive.network.values import keyword
 from expressive.theorems.sizes.all_sizes import FamilyProof, prove_family
 
 
-def prove(question: Question, rays: Iterable[Ray]) -> list[FamilyProof] | str:
-    """A proof for each family, or else why there is none."""
+class NoProof(NamedTuple):
+    reason: str
+
+
+def prove(question: Question, families: Iterable[OpenFamily]) -> list[FamilyProof] | NoProof:
+    """A proof for each family. The checker has not yet replayed them."""
     proofs = []
-    for ray in rays:
-        if fault := ray.fault:
-            cause = fault.removesuffix(".")
-            return f"some keys make no network at the smallest sizes, but might at larger ones ({cause})"
-        try:
-            with metered():
-                found = prove_family(_claim(question, ray.smallest), ray.family())
-        except (Rejected, TooLarge) as fault:
-            return str(fault)
-        if isinstance(found, str):
-            return f"the claim does not follow from the closed forms and theorems where {found}"
+    for family in families:
+        if cause := family.why_no_smallest():
+            cause = cause.removesuffix(".")
+            return NoProof(
+                f"some keys make no network at the smallest sizes, but might at larger ones ({cause})"
+            )
+        found = _prove_one(question, family)
+        if isinstance(found, NoProof):
+            return found
         proofs.append(found)
     return proofs
 
 
-def prove_case(question: Question, case: Case) -> list[FamilyProof] | str:
-    """The theorems for all sizes compare two networks, also where the brackets of each are open."""
+def prove_case(question: Question, case: Case) -> FamilyProof | NoProof:
+    """One case, as a family of one. The theorems compare two networks even if the bracket of each is open."""
     net = case.network
-    keys = {key: value for key, value in net.items() if key not in ("templates", "channels")}
-    spans = tuple(Span(width, width) for width in net.channels)
-    ray = Ray(
-        keys, None, 1, Span(net.templates, net.templates), spans, ... if case.rows is None else case.rows
+    family = OpenFamily(
+        keys={key: value for key, value in net.said.items() if key not in ("templates", "channels")},
+        templates=Span(net.templates, net.templates),
+        channels=tuple(Span(width, width) for width in net.channels),
+        rows=None,
+        needs=Needs(partition=False),
     )
-    return prove(replace(question, where=None), [ray])
+    return _prove_one(replace(question, where=None), family, case.rows)
 
 
-def _claim(question: Question, net: Network) -> Claim:
-    """The claim as the checker takes it, with every changed key spelt out."""
-    names = {}
-    for name in question.names:
-        variant = question.variant(name)
-        keys = dict(variant.keys)
-        is_own_rival = question.rival is None or (question.rival == net.get("pooling") and not keys)
-        if variant.name in ("efficiency", "shallow_channels") and not is_own_rival:
-            raise Rejected("the rules for all sizes know only the default rival")
-        if variant.network or not keys.keys() <= {*CHANGEABLE, "rows"}:
-            raise Rejected(f"for all sizes, a name can change only rows, {', '.join(CHANGEABLE)}")
-        if any(isinstance(value, Term) for value in keys.values()):
-            raise Rejected("for all sizes, a changed key cannot depend on the sizes")
-        changed = {"rows": spelled_rows(net, keys.pop("rows"))} if "rows" in keys else {}
-        other = net.replace(**keys)
-        changed |= {key: other.get(key, CHANGEABLE[key]) for key in CHANGEABLE if key in keys}
-        if other.get("activation") != net.get("activation"):
-            changed["activation"] = other["activation"]
-        spelt = ", ".join(f"{key}={value!r}" for key, value in changed.items())
-        names[name] = Term(f"{variant.name}({spelt})" if spelt else name)
-    where = question.where.root.substitute(names) if question.where else None
-    return Claim(question.formula.root.substitute(names), question.quantifier, where)
+def _prove_one(question: Question, family: OpenFamily, rows: Rows | None = None) -> FamilyProof | NoProof:
+    """`rows` are row patches that have already been read. They take the place of the family's."""
+    try:
+        with metered():
+            claim, members = _checkers_claim(question, family.smallest()), checkers_family(family)
+            found = prove_family(claim, members if rows is None else replace(members, rows=list(rows)))
+    except (Rejected, TooLarge) as fault:
+        return NoProof(str(fault))
+    if isinstance(found, str):
+        return NoProof(f"the claim does not follow from the closed forms and theorems where {found}")
+    return found
+
+
+def checkers_family(family: OpenFamily, one_width: bool = False) -> Family:
+    """Raises Rejected if the checker has no rule for this family. With `one_width`, all layers are alike.
+
+    Its networks have one score. No fact about all scores together depends on how many there are.
+    """
+    net = family.smallest().one_score()
+    grows, first, open_keys = family.grows, family.first, list(family.other_open_keys)
+    layers = None
+    if net.kind != "conv":
+        layers = Span(len(net.layers), len(net.layers))
+        if "layers" in open_keys:
+            open_keys.remove("layers")
+            layers = Span(len(net.layers), None)
+    elif grows and family.keys.keys() & {"patches", "layers"}:
+        raise Rejected("of patches and layers, one must follow from the other")
+    if open_keys:
+        raise Rejected(f"{open_keys[0]} has no rule for an open range")
+    if grows == "layers" and net.tree:
+        # The recurrent geometry has one patch more than it has layers.
+        grows, first = "patches", first + 1
+    keys = net.describe()
+    if "patches" not in family.keys and (side := _side_of_square_windows(net)):
+        keys["window"] = side
+    rows = _checkers_rows(net, family.rows) if family.needs.partition else None
+    one_width = len(family.channels) == 1 and (one_width or _must_have_one_width(net, family.channels[0]))
+    kind = Stack if layers else Family
+    return kind(keys, grows, first, family.templates, family.channels, one_width, rows, layers)
+
+
+def _side_of_square_windows(net: Network) -> int | None:
+    """On an image, a window such as 2x2 in every layer is the same as the window 2."""
+    windows = net.get("window")
+    if len(net.shape) == 1 or not isinstance(windows, list) or any(each != windows[0] for each in windows):
+        return None
+    sides = {slide.size for slide in net.layers[0].window}
+    return sides.pop() if len(sides) == 1 else None
+
+
+def _must_have_one_width(net: Network, channels: Span) -> bool:
+    is_one_cell = net.kind == "conv" and net.shared and net.geometry == "recurrent"
+    return is_one_cell or channels.least == channels.most
+
+
+def _checkers_rows(net: Network, rows: object) -> str | list[int]:
+    """A name, a mask that repeats, or else the row patches. The default is every partition."""
+    if rows is None:
+        return "all"
+    if keyword(rows) in ("all", "even-odd", "left-right", *IMAGE_ONLY):
+        return keyword(rows)
+    mask = repeated_mask(rows) if isinstance(rows, str) else None
+    return f"repeat:{'/'.join(mask)}" if mask else list(read_rows(net, rows))
+
+
+def _checkers_claim(question: Question, net: Network) -> Claim:
+    names = {name: _checkers_name(question.variant(name), question, net) for name in sorted(question.names)}
+    where = question.where.term.substitute(names) if question.where else None
+    return Claim(question.formula.term.substitute(names), question.quantifier, where)
+
+
+def _checkers_name(variant: Variant, question: Question, net: Network) -> Term:
+    """The name with each key that differs from the family's, among them a default that follows a change."""
+    changes = dict(variant.changes)
+    has_default_rival = question.rival is None or (question.rival == net.get("pooling") and not changes)
+    if variant.name in ("efficiency", "shallow_channels") and not has_default_rival:
+        raise Rejected("the rules for all sizes know only the default rival")
+    if variant.network or not changes.keys() <= {*CHANGEABLE, "rows"}:
+        raise Rejected(f"for all sizes, a name can change only rows, {', '.join(CHANGEABLE)}")
+    if any(isinstance(value, Term) for value in changes.values()):
+        raise Rejected("for all sizes, a changed key cannot depend on the sizes")
+    if not changes:
+        return Term(variant.name)
+    written: dict[str, object] = {}
+    if "rows" in changes:
+        written["rows"] = _checkers_rows(net, changes.pop("rows"))
+    other = changed_network(net, changes)
+    differing = {key for key in {*net, *other} if net.get(key) != other.get(key)}
+    if unknown := differing - CHANGEABLE.keys():
+        raise Rejected(f"{variant} also differs in {min(unknown)}, which has no rule for all sizes")
+    for key, default in CHANGEABLE.items():
+        if key in changes or key in differing:
+            written[key] = other.get(key, default)
+    arguments = ", ".join(f"{key}={value!r}" for key, value in written.items())
+    return Term(f"{variant.name}({arguments})")

@@ -1,226 +1,149 @@
-"""A claim: a formula, a quantifier over weights, and a range of networks. Also its files."""
+"""A claim, from its keys: the question that it asks, and the cases that it is about."""
 
-import json
-import os
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, get_args
 
-from expressive.claims.language import OF_ROWS, OF_WEIGHTS, Formula, Variant, parse
-from expressive.claims.open_ranges import OpenCases, is_open, read_open_cases
-from expressive.claims.ranges import Cases, read_cases
+from expressive.claims.cases.architectures import Needs
+from expressive.claims.cases.families import OpenCases, has_open_range, read_open_cases
+from expressive.claims.cases.listed import ListedCases, read_listed_cases
+from expressive.claims.files import OWN_KEYS, beside, claim_tables, is_json, network_keys, read_json
+from expressive.claims.language import EXTENTS, OF_ROWS, OF_WEIGHTS, Extent, Formula, Keys, Question, layer_of
+from expressive.claims.parser import parse
 from expressive.errors import ExpressiveError, at, quoted, unknown
-from expressive.network.files import File, has_suffix, read_data
-from expressive.network.keys import KEYS
-from expressive.network.network import MAX_FILE_BYTES, Network, overridden
+from expressive.network.files import File, has_suffix
+from expressive.network.network import Network, overridden
 from expressive.network.operators import pooling
 from expressive.network.values import keyword
 
-# From the largest set of weights to the smallest. Reversed, they are one another's negations.
-Extent = Literal["all", "almost-all", "positive-measure", "some"]
-EXTENTS: tuple[Extent, ...] = get_args(Extent)
-
 PUBLISHED = tuple(Path(__file__).with_name(name) for name in ("paper.toml", "related.toml", "newer.toml"))
-MAX_CLAIMS = 1000
-
-_OWN = ("claim", "for", "where", "rows", "rival", "name", "source", "network", "networks")
-_SYNONYMS = {"claims": "claim", "statement": "claim", "quantifier": "for"}
-
-
-@dataclass(frozen=True)
-class Question:
-    """What is asked of each case. `rival` is a pooling, a network, or None for the same pooling.
-
-    `networks` has the keys of those that the formulas call by name.
-    """
-
-    formula: Formula
-    quantifier: Extent
-    where: Formula | None
-    rival: Network | str | None
-    networks: Mapping[str, Mapping[str, Any]]
-
-    @property
-    def names(self) -> frozenset[str]:
-        return self.formula.names | (self.where.names if self.where else frozenset())
-
-    @property
-    def enough(self) -> dict[bool, tuple[Extent, ...]]:
-        """The sets of weights on which the formula must be true, or false, to settle the claim."""
-        level = EXTENTS.index(self.quantifier)
-        return {True: EXTENTS[: level + 1], False: EXTENTS[: len(EXTENTS) - level]}
-
-    def variant(self, name: str) -> Variant:
-        return {**self.formula.variants, **(self.where.variants if self.where else {})}.get(
-            name, Variant(name)
-        )
 
 
 @dataclass(frozen=True)
 class Claim:
     question: Question
-    cases: Cases | OpenCases
+    cases: ListedCases | OpenCases
     name: str | None
     source: str | None
 
 
-def read_claim(table: Mapping[str, Any], folder: Path = Path()) -> Claim:
-    """A claim from its keys. Files that it names are looked for in `folder`."""
-    own = {key: table.get(key) for key in _OWN}
-    with at("claim"):
-        formula = parse(own["claim"])
-    with at("where"):
-        where = None if own["where"] is None else parse(own["where"])
-        if where and (moving := where.names & OF_WEIGHTS):
-            raise ExpressiveError(
-                f"{min(moving)} depends on the weights, so it cannot select cases. "
-                "Put it in the claim: not (condition) or (statement)."
-            )
-    rival, networks = _rival(_beside(own["rival"], folder)), _networks(own["networks"], folder)
-    question = Question(formula, _quantifier(own["for"]), where, rival, networks)
-    variants = [question.variant(name) for name in sorted(question.names)]
-    named = [each.network for each in variants if each.network]
-    if missing := [name for name in named if name not in networks]:
-        raise ExpressiveError(
-            f"claim: no network is called {quoted(missing[0])}. Describe it in a claims file, under "
-            "[networks], or change a key, as in best_rank(kernel=3)."
-        )
-    given = {key: table[key] for key in table if key not in _OWN}
-    given |= {"edges": _beside(given["edges"], folder)} if "edges" in given else {}
-    keys = overridden(network_keys(_beside(own["network"], folder)), given)
-    if named and all(each.network or each.name in ("N", "M", "I", "J") for each in variants):
-        keys = overridden(networks[named[0]], keys)
-    with_rows = {each.name for each in variants if "rows" not in dict(each.keys)} & OF_ROWS
-    sides = 2 if with_rows & {"I", "J"} else int(bool(with_rows))
-    layers = max((int(name[1:]) + 1 for name in question.names if re.fullmatch(r"r\d+", name)), default=0)
-    cases = (read_open_cases if is_open(keys) else read_cases)(
-        keys, _beside(own["rows"], folder), sides, layers
-    )
-    return Claim(question, cases, _label(own, "name"), _label(own, "source"))
-
-
-def _quantifier(value: Any) -> Extent:
-    word = "almost-all" if value is None else keyword(value).removesuffix("-weights")
-    if word not in EXTENTS:
-        raise ExpressiveError(f"for: {unknown('quantifier', value, EXTENTS)}")
-    return EXTENTS[EXTENTS.index(word)]
-
-
-def _label(own: Mapping[str, Any], key: str) -> str | None:
-    text = own[key] and " ".join(str(own[key]).split())
-    if text and not (isinstance(own[key], str) and text.isprintable()):
-        raise ExpressiveError(f"{key}: expected printable text, found {quoted(own[key])}.")
-    return text or None
-
-
-def _beside(value: Any, folder: Path) -> Any:
-    is_file = isinstance(value, str) and has_suffix(value)
-    return str(folder / value) if is_file else value
-
-
-def _rival(value: Any) -> Network | str | None:
-    with at("rival"):
-        if isinstance(value, str) and not (value.lstrip().startswith("{") or has_suffix(value)):
-            return pooling(value).name
-        return None if value is None else Network(**network_keys(value))
-
-
-def _networks(tables: Any, folder: Path) -> dict[str, Mapping[str, Any]]:
-    with at("networks"):
-        if isinstance(tables, str) and tables.lstrip().startswith("{"):
-            tables = _json(tables)
-        if not isinstance(tables, Mapping | None):
-            raise ExpressiveError("expected a table or a file for each name, such as [networks.deep].")
-        return {
-            str(name).lower(): network_keys(_beside(each, folder)) for name, each in (tables or {}).items()
-        }
-
-
-def _json(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as fault:
-        raise ExpressiveError(f"not valid JSON: {fault}.") from None
-
-
-def network_keys(source: Any) -> Mapping[str, Any]:
-    """The keys of a table, of a file, or of a JSON object given as text."""
-    if isinstance(source, str) and source.lstrip().startswith("{"):
-        with at("network"):
-            source = _json(source)
-    with at(source if isinstance(source, str | os.PathLike) else "network"):
-        keys = _read(source) if isinstance(source, str | os.PathLike) else {} if source is None else source
-        if not isinstance(keys, Mapping):
-            raise ExpressiveError("expected a table of keys, such as patches = 8.")
-        return overridden(keys, {})
-
-
-def _read(path: File) -> Any:
-    try:
-        return read_data(path, MAX_FILE_BYTES)
-    except ExpressiveError as fault:
-        hint = ' A formula, a word or a range goes in quotes: patches = "4..8".' * (
-            "valid TOML" in str(fault)
-        )
-        raise ExpressiveError(f"{fault}{hint}") from None
-
-
-def load_claims(path: File, overrides: Mapping[str, Any]) -> list[Claim]:
-    """The claims of a TOML or JSON file. Keys given here win over the file's."""
+def load_claims(path: File, overrides: Keys) -> list[Claim]:
+    """The claims of a TOML or JSON file. The `overrides` win over the file's keys."""
+    claims = []
     with at(path):
-        data = _read(path)
-        tables = _tables({"claim": data} if isinstance(data, list) else data)
-        if not 0 < len(tables) <= MAX_CLAIMS:
+        for place, table in claim_tables(path, overrides):
+            with at(place):
+                claims.append(read_claim(table, Path(path).parent))
+    return claims
+
+
+def read_claim(table: Keys, folder: Path = Path()) -> Claim:
+    """A claim from its keys. Files that it names are looked for in `folder`."""
+    question = _question(table, folder)
+    keys = _keys_of_the_cases(table, question, folder)
+    rows = beside(table.get("rows"), folder)
+    read_cases = read_open_cases if has_open_range(keys) else read_listed_cases
+    cases = read_cases(keys, rows, _needs(question))
+    return Claim(question, cases, _label(table, "name"), _label(table, "source"))
+
+
+def _question(table: Keys, folder: Path) -> Question:
+    with at("claim"):
+        formula = parse(table.get("claim"))
+    with at("where"):
+        where = _where(table.get("where"))
+    with at("rival"):
+        rival = _rival(beside(table.get("rival"), folder))
+    with at("networks"):
+        networks = _networks(table.get("networks"), folder)
+    with at("for"):
+        quantifier = _quantifier(table.get("for"))
+    question = Question(formula, quantifier, where, rival, networks)
+    for name in _called_networks(question):
+        if name not in networks:
             raise ExpressiveError(
-                f'expected from 1 to {MAX_CLAIMS:,} [[claim]] tables, each with a line claim = "...".'
+                f"claim: no network is called {quoted(name)}. Describe it in a claims file, under "
+                "[networks], or change a key, as in best_rank(kernel=3)."
             )
-        claims = []
-        for number, table in enumerate(tables, 1):
-            with at(f"claim {number}" + (f" ({quoted(table['name'])})" if "name" in table else "")):
-                claims.append(read_claim(_merged(table, overrides), Path(path).parent))
-        return claims
+    return question
 
 
-def _tables(data: Any) -> list[dict[str, Any]]:
-    """Each claim's keys: from [[claim]], [claim.name] or [name] tables, or from the top level alone."""
-    if not isinstance(data, dict):
-        raise ExpressiveError(f"expected a table of keys, found {quoted(data)}.")
-    named = {key: value for key, value in data.items() if isinstance(value, dict) and _word(key) not in _OWN}
-    common = _spelled({key: value for key, value in data.items() if key not in named})
-    inner = common.pop("claim", [])
-    if isinstance(inner, dict) and all(isinstance(value, dict) for value in inner.values()):
-        named, inner = inner | named, []
-    entries = inner if isinstance(inner, list) else [inner]
-    entries = [entry if isinstance(entry, dict) else {"claim": entry} for entry in entries]
-    tables = [*map(_spelled, entries), *({"name": name} | _spelled(table) for name, table in named.items())]
-    return [_merged(common, table) for table in tables]
+def _where(text: object) -> Formula | None:
+    if text is None:
+        return None
+    where = parse(text)
+    if names := where.names & OF_WEIGHTS:
+        raise ExpressiveError(
+            f"{min(names)} depends on the weights, so it cannot select cases. "
+            "Put it in the claim: not (condition) or (statement)."
+        )
+    return where
 
 
-def _word(key: str) -> str:
-    word = keyword(key).replace("-", "_")
-    return _SYNONYMS.get(word, word)
+def _rival(value: object) -> Network | str | None:
+    if value is None:
+        return None
+    if isinstance(value, str) and not (is_json(value) or has_suffix(value)):
+        return pooling(value).name
+    return Network(**network_keys(value))
 
 
-def _spelled(table: Mapping[str, Any]) -> dict[str, Any]:
-    plain: dict[str, Any] = {}
-    for key, value in table.items():
-        if _word(key) not in (*_OWN, *KEYS):
-            raise unknown("key", key, dict.fromkeys([*_OWN, *KEYS]))
-        if _word(key) in plain:
-            raise ExpressiveError(f"the key {_word(key)!r} is given twice. Keep one.")
-        plain[_word(key)] = value
-    if isinstance(plain.get("network"), dict):
-        return _merged(_spelled(overridden(plain.pop("network"), {}) | {"name": None}), plain)
-    return plain
+def _networks(tables: object, folder: Path) -> dict[str, Keys]:
+    if isinstance(tables, str) and is_json(tables):
+        tables = read_json(tables)
+    if tables is None:
+        return {}
+    if not isinstance(tables, Mapping):
+        raise ExpressiveError("expected a table or a file for each name, such as [networks.deep].")
+    return {str(name).lower(): network_keys(source, folder) for name, source in tables.items()}
 
 
-def _merged(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
-    own = {
-        key: value
-        for table in (old, new)
-        for key, value in table.items()
-        if key in _OWN and value is not None
-    }
-    return own | overridden(*({key: table[key] for key in table if key not in _OWN} for table in (old, new)))
+def _quantifier(value: object) -> Extent:
+    word = "almost-all" if value is None else keyword(value).removesuffix("-weights")
+    for extent in EXTENTS:
+        if extent == word:
+            return extent
+    raise unknown("quantifier", value, EXTENTS)
+
+
+def _called_networks(question: Question) -> list[str]:
+    variants = map(question.variant, sorted(question.names))
+    return [variant.network for variant in variants if variant.network]
+
+
+def _keys_of_the_cases(table: Keys, question: Question, folder: Path) -> Keys:
+    """The keys of `network`, under those of the claim's own table."""
+    given = network_keys({key: value for key, value in table.items() if key not in OWN_KEYS}, folder)
+    keys = overridden(network_keys(table.get("network"), folder), given)
+    called = _called_networks(question)
+    variants = map(question.variant, question.names)
+    if called and all(variant.network or variant.name in ("N", "M", "I", "J") for variant in variants):
+        # The case only hands its sizes to the named networks, so the first of them supplies its other keys.
+        # Its channels may be meant for another network, so it is no fault if this one has no use for them.
+        channels = {"channels": keys.pop("channels")} if "channels" in keys else {}
+        return overridden(question.networks[called[0]], keys) | channels
+    return keys
+
+
+def _needs(question: Question) -> Needs:
+    variants = map(question.variant, question.names)
+    of_the_cases_rows = {
+        variant.name for variant in variants if "rows" not in dict(variant.changes)
+    } & OF_ROWS
+    layers = [layer + 1 for layer in map(layer_of, question.names) if layer is not None]
+    return Needs(
+        partition=bool(of_the_cases_rows),
+        tells_sides_apart=bool(of_the_cases_rows & {"I", "J"}),
+        layers=max(layers, default=0),
+    )
+
+
+def _label(table: Keys, key: str) -> str | None:
+    """A claim's name or source, on one line."""
+    value = table.get(key)
+    if not value:
+        return None
+    text = " ".join(str(value).split())
+    if not (isinstance(value, str) and text.isprintable()):
+        raise ExpressiveError(f"{key}: expected printable text, found {quoted(value)}.")
+    return text or None

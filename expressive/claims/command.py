@@ -2,44 +2,43 @@
 
 import json
 import shlex
-from typing import Any
 
-from expressive.claims.claim import Question
-from expressive.claims.ranges import Case, written
+import numpy as np
+
+from expressive.claims.cases.architectures import Case
+from expressive.claims.language import Question
+from expressive.network.edges import read_edges
+from expressive.network.flags import flag_words, listed_switches, typed, typed_rows
+from expressive.network.keys import MAX_PATCHES
 from expressive.network.network import Network
-from expressive.network.partition import partition_name
 from expressive.theorems.evidence import Effort
 
 
 def command(question: Question, case: Case, effort: Effort) -> str:
-    """One line for a POSIX shell."""
-    keys = {key: value for key, value in case.network.items() if key != "name"}
-    # A switch for each layer has no flag.
-    unflagged = {
-        key: keys.pop(key) for key in list(keys) if isinstance(keys[key], list) and _switches(keys[key])
-    }
-    rows = case.rows and (partition_name(case.network, case.rows) or case.rows)
-    rival = json.dumps(question.rival.said) if isinstance(question.rival, Network) else question.rival
-    flags = {"for": question.quantifier, "rows": rows, **keys, "rival": rival}
-    flags |= (
-        {"networks": json.dumps({name: dict(each) for name, each in question.networks.items()})}
-        if question.networks
-        else {}
-    )
-    flags |= {"shared": keys["shared"] or None}
-    flags |= effort.changed()
-    # A leading minus would read as a flag.
-    words = ["expressive", "verify", " " * question.formula.text.startswith("-") + question.formula.text]
-    words += [json.dumps(unflagged)] * bool(unflagged)
-    for key, value in flags.items():
-        flag = key.replace("_", "-")
-        if isinstance(value, bool):
-            words.append(f"--{flag}" if value else f"--no-{flag}")
-        elif value is not None:
-            text = written(value)
-            words += [f"--{flag}", text.strip("[]") if key in ("rows", "channels") else text]
-    return shlex.join(words)
+    """One line for a POSIX shell. It has the keys that were given, so a changed key means what it meant."""
+    net, rival, claim = case.network, question.rival, question.formula.text
+    # A leading minus would be read as a flag.
+    words = ["expressive", "verify", f" {claim}" if claim.startswith("-") else claim]
+    flags: dict[str, object] = {"for": question.quantifier}
+    if question.where:
+        flags["where"] = question.where.text
+    if case.rows is not None:
+        flags["rows"] = typed_rows(net, case.rows)
+    if listed_switches(net):
+        words.append(json.dumps(net.said))
+    else:
+        flags |= typed(net)
+    if rival is not None:
+        flags["rival"] = json.dumps(rival.said) if isinstance(rival, Network) else rival
+    if question.networks:
+        flags["networks"] = json.dumps(question.networks, default=_as_data)
+    return shlex.join(words + flag_words(flags | effort.changed()))
 
 
-def _switches(entries: list[Any]) -> bool:
-    return isinstance(entries[0], bool)
+def _as_data(value: object) -> object:
+    """A value of a named network's key that JSON lacks: an array, a networkx graph, a decimal or a path."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if hasattr(value, "edges"):
+        return read_edges(value, MAX_PATCHES).pairs.tolist()
+    return str(value)

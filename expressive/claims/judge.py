@@ -1,22 +1,20 @@
-"""The verdict on one case. To refute a claim is to prove its negation for the opposite quantifier."""
+"""The verdict on one case. It is decided only by a proof that the checker has accepted."""
 
-import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 from typing import Literal, NamedTuple
 
 from expressive.analysis.all_sizes import all_sizes_proof
-from expressive.analysis.check import replayed
-from expressive.analysis.result import Proof, Result, conjoin
-from expressive.architectures.build import build
-from expressive.claims.all_sizes import prove_case
-from expressive.claims.claim import Extent, Question
-from expressive.claims.language import EFFICIENCIES, OF_WEIGHTS, Formula
-from expressive.claims.quantities import Known, counted, of_case
-from expressive.claims.ranges import Case
-from expressive.claims.regions import Region, Regions
-from expressive.claims.truth import Range, decide, evaluate
+from expressive.analysis.result import Proof, conjoin
+from expressive.claims.all_sizes import NoProof, prove_case
+from expressive.claims.cases.architectures import Case
+from expressive.claims.certificates import why_rejected
+from expressive.claims.intervals import Bounds, decide, why_undefined
+from expressive.claims.language import OF_WEIGHTS, Efficiency, Extent, Question
+from expressive.claims.quantities import Known, known_of, score_graph, sizes_proof
+from expressive.claims.weights.search import WeightSearch, WeightSet
 from expressive.errors import ExpressiveError
+from expressive.graph.graph import Graph
 from expressive.network.network import Network
 from expressive.network.partition import Rows
 from expressive.theorems.evidence import Count, Effort
@@ -43,98 +41,100 @@ class Outcome:
     reason: str | None = None
 
 
-@dataclass(frozen=True)
-class _Proved(Result):
-    proved: Proof
-
-    def proof(self) -> Proof:
-        return self.proved
-
-
 class Judged(NamedTuple):
-    """A decided case has the proof that the checker accepted."""
+    """An outcome, the weights that its values are about, and its proof if it is decided."""
 
     outcome: Outcome
-    region: Region
+    weights: WeightSet
     proof: Proof | None = None
 
 
-def certificate_text(proof: Proof) -> str:
-    return json.dumps(_Proved(proof).certificate(), separators=(",", ":")) + "\n"
-
-
-def checked(proof: Proof) -> str | None:
-    """Why the checker does not accept the proof, or None if it does."""
-    verdict = replayed(json.loads(certificate_text(proof)))
-    return None if verdict.valid else f"the checker did not accept the proof: {verdict.reason}"
-
-
-def judge(question: Question, case: Case, effort: Effort, polish: bool = False) -> Judged | None:
-    """None if the `where` condition excludes the case."""
-    where, formula, enough = question.where, question.formula, question.enough
-    fixed = of_case(where.names if where else frozenset(), question, case, effort)
-    selected = decide(where.root, fixed.values) if where else True
-    if selected is False:
-        return None
-    fixed &= of_case(formula.names - set(fixed.values), question, case, effort)
+def judge(question: Question, case: Case, effort: Effort, for_display: bool = False) -> Judged | None:
+    """None if the `where` condition excludes the case. `for_display` also seeks simple weights."""
+    formula, where = question.formula, question.where
+    fixed, is_selected = Known(), True
+    if where:
+        fixed = known_of(where.names, question, case, effort)
+        selection = decide(where.term, fixed.values)
+        if selection is False:
+            return None
+        is_selected = selection is True
+    fixed &= known_of(formula.names - fixed.values.keys(), question, case, effort)
     if case.network.real and formula.names & OF_WEIGHTS:
         raise ExpressiveError("with real inputs, write best_rank: almost all weights reach it.")
-    regions = Regions(
-        question, build(case.network.on_grid().one_score()), case.rows or (), fixed, effort, polish
-    )
-    seen, doubt, reason = [], False, None
-    for region in regions:
-        seen.append(region)
-        known, truth = region.known, decide(formula.root, region.known.values)
-        if truth is False and region.extent in enough[False] and not selected:
+
+    graph = score_graph(case.network)
+    tried: list[WeightSet] = []
+    reason = None
+    for weights in WeightSearch(question, graph, case.rows or (), fixed, effort, for_display):
+        tried.append(weights)
+        truth = decide(formula.term, weights.known.values)
+        if truth is None or not question.is_settled_by(truth, weights.extent):
+            continue
+        if not truth and not is_selected:
             reason = "the claim fails here, but it is not known whether the where condition holds"
             break
-        if truth is not None and region.extent in enough[truth]:
-            makers = known.proofs or counted(regions.graph).proofs
-            proof = conjoin(*(make() for make in dict.fromkeys(makers)))
-            if (reason := checked(proof)) is None:
-                verdict: Verdict = "holds" if truth else "refuted"
-                return Judged(_outcome(question, case, region, verdict), region, proof)
-        if known.probable and region.extent in enough[False]:
-            doubt = doubt or decide(formula.root, known.values | known.probable) is False
-    shown = next((region for region in seen if region.extent != "all"), seen[-1])
-    if formula.variants and not isinstance(compared := prove_case(question, case), str):
-        proof = all_sizes_proof(compared)
-        if (reason := checked(proof)) is None:
-            return Judged(_outcome(question, case, shown, "holds"), shown, proof)
-    reason = reason or _why_open(formula, shown.known)
-    return Judged(_outcome(question, case, shown, "undecided", doubt, reason), shown)
+        proof = _proof(weights.known, graph)
+        reason = why_rejected(proof)
+        if reason is None:
+            return Judged(_outcome(question, case, weights, "holds" if truth else "refuted"), weights, proof)
+    return _after_the_search(question, case, tried, reason)
 
 
-def _why_open(formula: Formula, known: Known) -> str:
-    faults: list[str] = []
-    evaluate(formula.root, known.values, faults)
-    if faults:
-        return f"the formula may have no value here: {faults[0]}"
-    if decide(formula.root, known.values) is None:
+def _proof(known: Known, graph: Graph) -> Proof:
+    """A formula in the sizes alone rests on no proof. Its certificate then only names the network."""
+    proofs = [make() for make in dict.fromkeys(known.proofs)]
+    return conjoin(*proofs) if proofs else conjoin(sizes_proof(graph))
+
+
+def _after_the_search(question: Question, case: Case, tried: list[WeightSet], reason: str | None) -> Judged:
+    """No set of weights has settled the case. A theorem that compares two networks still may."""
+    # The bounds for the best weights say more than those for all.
+    shown = next((weights for weights in tried if weights.extent != "all"), tried[-1])
+    if question.formula.variants:
+        found = prove_case(question, case)
+        if not isinstance(found, NoProof):
+            proof = all_sizes_proof([found])
+            reason = why_rejected(proof)
+            if reason is None:
+                return Judged(_outcome(question, case, shown, "holds"), shown, proof)
+    undecided = replace(
+        _outcome(question, case, shown, "undecided"),
+        probably_false=any(_probably_refutes(question, weights) for weights in tried),
+        reason=reason or _why_undecided(question, shown, tried),
+    )
+    return Judged(undecided, shown)
+
+
+def _probably_refutes(question: Question, weights: WeightSet) -> bool:
+    known = weights.known
+    if not known.probable or not question.is_settled_by(False, weights.extent):
+        return False
+    return decide(question.formula.term, known.values | known.probable) is False
+
+
+def _why_undecided(question: Question, shown: WeightSet, tried: list[WeightSet]) -> str:
+    term = question.formula.term
+    large_enough = [weights for weights in tried if question.is_settled_by(True, weights.extent)]
+    for weights in (shown, large_enough[-1]):
+        if cause := why_undefined(term, weights.known.values):
+            return f"the formula may have no value here: {cause}"
+    if decide(term, shown.known.values) is None:
         return "the proved brackets do not decide it"
     return "what is proved does not cover the weights that the quantifier asks about"
 
 
-def _outcome(
-    question: Question,
-    case: Case,
-    region: Region,
-    verdict: Verdict,
-    doubt: bool = False,
-    why: str | None = None,
-) -> Outcome:
-    known = region.known.values
-    names = [name for name in dict.fromkeys([*known, *sorted(question.names)]) if name in question.names]
-    values = {
-        name: _shown(question.variant(name).name, known[name]) if name in known else "unknown"
-        for name in names
-    }
-    return Outcome(*case, verdict, region.extent, values, doubt, why)
+def _outcome(question: Question, case: Case, weights: WeightSet, verdict: Verdict) -> Outcome:
+    known, names = weights.known.values, question.names
+    values = {name: _shown(question.variant(name).name, known[name]) for name in known if name in names}
+    values |= dict.fromkeys(sorted(names - known.keys()), "unknown")
+    return Outcome(case.network, case.rows, verdict, weights.extent, values)
 
 
-def _shown(name: str, value: Range) -> Between | bool | str:
-    low, high = value
-    if name in ("universal", "efficiency"):
-        return "unknown" if low < high else bool(low) if name == "universal" else EFFICIENCIES[int(low)]
-    return Between("infinite" if low == inf else int(low), "infinite" if high == inf else int(high))
+def _shown(name: str, bounds: Bounds) -> Between | bool | str:
+    low, high = bounds
+    if name not in ("universal", "efficiency"):
+        return Between("infinite" if low == inf else int(low), "infinite" if high == inf else int(high))
+    if low < high:
+        return "unknown"
+    return bool(low) if name == "universal" else Efficiency(int(low)).name

@@ -1,150 +1,146 @@
-"""The names of the claim language that do not depend on the weights."""
+"""Proved bounds on the names that do not depend on the weights. Each comes from the analysis of that name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
 
-from expressive.analysis.rank import rank
+from expressive.analysis.depth import Depth, depth_efficiency
+from expressive.analysis.dimension import Dimension, dimension
+from expressive.analysis.rank import Rank, rank
 from expressive.analysis.real_inputs import real_dimension, real_rank
-from expressive.analysis.result import Proof, Statement
+from expressive.analysis.result import Proof
+from expressive.analysis.universality import universality
 from expressive.architectures import message_passing
 from expressive.architectures.build import build
-from expressive.claims.claim import Question
-from expressive.claims.language import EFFICIENCIES, OF_WEIGHTS
-from expressive.claims.ranges import Case
-from expressive.claims.truth import Range
-from expressive.claims.variants import changed, sizes_of
+from expressive.claims.cases.architectures import Case
+from expressive.claims.cases.variants import case_of, sizes_of
+from expressive.claims.intervals import Bounds
+from expressive.claims.language import OF_WEIGHTS, Efficiency, Question
+from expressive.claims.statements import SizesStatement, WalkIndexStatement
 from expressive.errors import ExpressiveError
 from expressive.graph.chain import is_tree
 from expressive.graph.graph import Graph
 from expressive.network.network import Network
 from expressive.network.partition import Rows
-from expressive.theorems.evidence import Count, Effort
+from expressive.theorems.evidence import Effort
 from expressive.theorems.rank_upper.cut import min_cut
 
-
-@dataclass(frozen=True)
-class SizesStatement(Statement):
-    """The number of weights, and the least cut of a tree unless it is None."""
-
-    kind = "sizes"
-    parameters: Count
-    rows: Rows | None
-    mincut: Count | None
-
-
-@dataclass(frozen=True)
-class WalkIndexStatement(Statement):
-    """So many walks of L - 1 steps start on the boundary of the partition."""
-
-    kind = "walk_index"
-    rows: Rows
-    walks: Count
+# Most proofs are never needed, so each is made when it is asked for.
+LazyProof = Callable[[], Proof]
 
 
 @dataclass(frozen=True)
 class Known:
-    """Brackets on names, with their proofs. `probable` has values that are likely but not proved."""
+    """Bounds on some names, with their proofs. `probable` has values that are likely, but not proved."""
 
-    values: dict[str, Range] = field(default_factory=dict)
-    proofs: tuple[Callable[[], Proof], ...] = ()
-    probable: dict[str, Range] = field(default_factory=dict)
+    values: dict[str, Bounds] = field(default_factory=dict)
+    proofs: tuple[LazyProof, ...] = ()
+    probable: dict[str, Bounds] = field(default_factory=dict)
 
     def __and__(self, other: "Known") -> "Known":
+        """What follows from both. A name that both bound gets the tighter end on each side."""
         values = dict(self.values)
         for name, (low, high) in other.values.items():
-            old = values.get(name, (low, high))
-            values[name] = max(low, old[0]), min(high, old[1])
+            own_low, own_high = values.get(name, (low, high))
+            values[name] = max(low, own_low), min(high, own_high)
         return Known(values, self.proofs + other.proofs, self.probable | other.probable)
 
 
-def exactly(**values: int) -> dict[str, Range]:
-    return {name: (value, value) for name, value in values.items()}
+def exactly(name: str, value: int, *proofs: LazyProof) -> Known:
+    return Known({name: (value, value)}, proofs)
 
 
-def of_case(names: frozenset[str], question: Question, case: Case, effort: Effort) -> Known:
-    """What is proved of these names, each for its own network and partition."""
+def bracketed(name: str, result: Rank | Dimension) -> Known:
+    probable: dict[str, Bounds] = {}
+    if result.probable:
+        probable[name] = result.probable.value, result.probable.value
+    return Known({name: (result.lower, result.upper)}, (result.proof,), probable)
+
+
+def known_of(names: Iterable[str], question: Question, case: Case, effort: Effort) -> Known:
+    """What is proved of those names that do not depend on the weights, each for its own network."""
     known = Known()
-    for name in sorted(names - OF_WEIGHTS, key=lambda name: (name != "N", name)):
-        variant = question.variant(name)
-        found = _of_name(variant.name, changed(variant, case, question.networks), question.rival, effort)
-        values, probable = (
-            {name: each[variant.name]} if each else {} for each in (found.values, found.probable)
-        )
-        known &= Known(values, found.proofs, probable)
+    # A result shows the names in this order.
+    for name in sorted(set(names) - OF_WEIGHTS, key=lambda name: (name != "N", name)):
+        known &= _of_name(name, question, case, effort)
     return known
 
 
-def _of_name(name: str, case: Case, rival: Any, effort: Effort) -> Known:
-    """`parameters` and `dimension` are about all the scores together. A rank is that of any one."""
-    net, rows, real = case.network, case.rows or (), case.network.real
-    if name not in ("universal", "efficiency"):
-        net = net.on_grid()
+def _of_name(name: str, question: Question, case: Case, effort: Effort) -> Known:
+    """`parameters` and `dimension` are about all the scores together, and the others about any one."""
+    variant = question.variant(name)
+    net, rows = case_of(variant, question, case)
+    rows = rows or ()
     sizes = sizes_of(net) | {"I": len(rows), "J": net.size - len(rows)}
-    if name in sizes:
-        return Known(exactly(**{name: sizes[name]}))
-    if name in ("parameters", "mincut"):
-        return counted(build(net)) if name == "parameters" else counted(build(net.one_score()), rows)
-    if name == "dimension":
-        return _dimension(build(net), effort, real)
-    if name == "walk_index":
-        return _walk_index(net.one_score(), rows)
-    graph = build(net.one_score())
-    if name == "best_rank":
-        result = (real_rank if real else rank)(graph, rows, None, effort)
-        probable = exactly(best_rank=result.probable.value) if result.probable else {}
-        return Known({name: (result.lower, result.upper)}, (result.proof,), probable)
-    if name in ("universal", "efficiency"):
-        return _universal(graph, effort) if name == "universal" else _efficiency(depth(graph, rival, effort))
-    raise ExpressiveError(f"{name}: this network has only {len(net.layers)} hidden layers.")
+    if variant.name in sizes:
+        return exactly(name, sizes[variant.name])
+    match variant.name:
+        case "parameters":
+            graph = build(net.on_grid())
+            return exactly(name, graph.parameters, lambda: sizes_proof(graph))
+        case "mincut":
+            return _mincut(name, score_graph(net), rows)
+        case "walk_index":
+            return _walk_index(name, net.on_grid().one_score(), rows)
+        case "best_rank":
+            find_rank = real_rank if net.real else rank
+            return bracketed(name, find_rank(score_graph(net), rows, None, effort))
+        case "dimension":
+            return bracketed(name, _dimension(build(net.on_grid()), net.real, effort))
+        case "universal":
+            return _universal(name, build(net.one_score()), effort)
+        case "efficiency":
+            return _efficiency(name, depth_of(build(net.one_score()), question.rival, effort))
+    raise ExpressiveError(f"{variant.name}: this network has only {len(net.layers)} hidden layers.")
 
 
-def counted(graph: Graph, rows: Rows | None = None) -> Known:
-    if rows is not None and not is_tree(graph):
+def score_graph(net: Network) -> Graph:
+    """The graph of one of the network's scores, on the grid of templates."""
+    return build(net.on_grid().one_score())
+
+
+def sizes_proof(graph: Graph, rows: Rows | None = None, mincut: int | None = None) -> Proof:
+    """The checker counts these itself, so the proof has no evidence."""
+    return Proof(graph.net, SizesStatement(graph.parameters, rows, mincut), ())
+
+
+def _mincut(name: str, graph: Graph, rows: Rows) -> Known:
+    if not is_tree(graph):
         raise ExpressiveError("mincut is defined on trees, but this network's kernels or windows make none.")
-    cut = min_cut(graph, rows).value if rows is not None and is_tree(graph) else None
-    proof = Proof(graph.net, SizesStatement(graph.parameters, rows, cut), ())
-    return Known(
-        exactly(parameters=graph.parameters, **{} if cut is None else {"mincut": cut}), (lambda: proof,)
-    )
+    cut = min_cut(graph, rows).value
+    return exactly(name, cut, lambda: sizes_proof(graph, rows, cut))
 
 
-def _walk_index(net: Network, rows: Rows) -> Known:
+def _walk_index(name: str, net: Network, rows: Rows) -> Known:
     if not isinstance(net.layout, message_passing.FrontEnd):
         raise ExpressiveError("walk_index is defined on graph networks. Give the kind gnn, and its edges.")
     walks = net.layout.walk_index(rows)
-    return Known(exactly(walk_index=walks), (lambda: Proof(net, WalkIndexStatement(rows, walks), ()),))
+    return exactly(name, walks, lambda: Proof(net, WalkIndexStatement(rows, walks), ()))
+
+
+def _efficiency(name: str, depth: Depth) -> Known:
+    """Without a verdict it need not be any of the three: a tree has no family, and growth may lie between."""
+    if depth.efficiency not in Efficiency.__members__:
+        return Known()
+    return exactly(name, int(Efficiency[depth.efficiency]), depth.proof)
+
+
+# These three do not depend on the partition, so they are remembered from one case to the next.
 
 
 @lru_cache(maxsize=4)
-def _universal(graph: Graph, effort: Effort) -> Known:
-    from expressive.analysis.universality import universality
-
+def _universal(name: str, graph: Graph, effort: Effort) -> Known:
     result = universality(graph, effort, widths=False)
     if result.universal is None:
-        return Known({"universal": (0, 1)})
-    return Known(exactly(universal=int(result.universal)), (result.proof,))
+        return Known({name: (0, 1)})
+    return exactly(name, int(result.universal), result.proof)
 
 
 @lru_cache(maxsize=4)
-def _dimension(graph: Graph, effort: Effort, real: bool) -> Known:
-    from expressive.analysis.dimension import dimension
-
-    result = (real_dimension if real else dimension)(graph, effort)
-    probable = exactly(dimension=result.probable.value) if result.probable else {}
-    return Known({"dimension": (result.lower, result.upper)}, (result.proof,), probable)
+def _dimension(graph: Graph, real: bool, effort: Effort) -> Dimension:
+    return real_dimension(graph, effort) if real else dimension(graph, effort)
 
 
 @lru_cache(maxsize=4)
-def depth(graph: Graph, rival: Any, effort: Effort) -> Any:
-    from expressive.analysis.depth import depth_efficiency
-
+def depth_of(graph: Graph, rival: Network | str | None, effort: Effort) -> Depth:
     return depth_efficiency(graph, rival, effort)
-
-
-def _efficiency(result: Any) -> Known:
-    """Without a verdict it need not be any of the three: a tree has no family, and growth may lie between."""
-    if result.efficiency not in EFFICIENCIES:
-        return Known()
-    return Known(exactly(efficiency=EFFICIENCIES.index(result.efficiency)), (result.proof,))

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from expressive.analysis.result import ANSWERED, REFUTED, UNDECIDED, Proof, Result
-from expressive.claims.claim import Extent
 from expressive.claims.judge import Between, Outcome, Verdict
-from expressive.claims.regions import WeightBox
+from expressive.claims.language import Extent
+from expressive.claims.weights.boxes import WeightBox
 from expressive.coq.coverage import Coverage
 from expressive.errors import ExpressiveError
 from expressive.network.network import Network
@@ -20,7 +20,9 @@ _STATUS = {"holds": ANSWERED, "refuted": REFUTED, "undecided": UNDECIDED}
 
 def overall(verdicts: Iterable[Verdict]) -> Verdict:
     seen = set(verdicts)
-    return "refuted" if "refuted" in seen else "undecided" if "undecided" in seen else "holds"
+    if "refuted" in seen:
+        return "refuted"
+    return "undecided" if "undecided" in seen else "holds"
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Verification(Result):
 
     `ranges` has the keys as written. `excluded` counts the cases that fail `where`, and `left_out` the
     combinations of keys that make no network. `stopped` says that `max_cases` ended the search.
+    `only_named_rows` says that no rows were given, and some network was too large for all its partitions.
 
     `sizes` is "all" when a range is open. The claim then holds only by `proofs`, one for each family, and
     `unproved` says why there are none.
@@ -63,6 +66,7 @@ class Verification(Result):
     left_out_reason: str | None
     stopped: bool
     unproved: str | None
+    only_named_rows: bool = field(repr=False)
     proofs: tuple[FamilyProof, ...] = field(repr=False, compare=False)
     last_proof: Callable[[], Proof | None] = field(repr=False, compare=False)
 

@@ -10,22 +10,22 @@ _WEIGHTS = {"almost-all": "for almost all weights", "best": "for some weights, a
 
 def summarize(result: RankFormula) -> Summary:
     rows = [Row("Rank", "exact" if result.exact else "between two bounds", _WEIGHTS[result.of])]
-    for piece in result.pieces:
-        conditions = result.hypotheses + ((piece.condition,) if piece.condition else ())
-        sides = (
-            {"equals": piece.lower}
-            if piece.lower == piece.upper
-            else {"at least": piece.lower, "at most": piece.upper}
-        )
-        rows += [
-            Row(label, formula=ClosedForm(term, conditions), inner=True) for label, term in sides.items()
-        ]
-    symbols = {
-        "patches": "N",
-        "layers": "L",
-        "templates": "M",
-        "channels": "r" * result.proved.family.one_width,
-    }
-    keys = (f"{key} {(value == '1..' and symbols.get(key)) or value}" for key, value in result.family.items())
+    for lower, upper, condition in result.pieces:
+        conditions = (*result.hypotheses, condition) if condition else result.hypotheses
+        sides = {"equals": lower} if lower == upper else {"at least": lower, "at most": upper}
+        for label, bound in sides.items():
+            rows.append(Row(label, formula=ClosedForm(bound, conditions), inner=True))
     note = "The checker accepted the proof for all these sizes. --latex prints the formula as LaTeX."
-    return Summary(f"Networks with {', '.join(keys)}", tuple(rows), (note,), proof_text(result.proved, False))
+    listing = proof_text(result.proved, conclusion=False)
+    return Summary(f"Networks with {_keys(result)}", tuple(rows), (note,), listing)
+
+
+def _keys(result: RankFormula) -> str:
+    """A size that may be any number is shown as its symbol."""
+    symbols = {"patches": "N", "layers": "L", "templates": "M"}
+    if result.proved.family.one_width:
+        symbols["channels"] = "r"
+    shown = {
+        key: symbols.get(key, value) if value == "1.." else value for key, value in result.family.items()
+    }
+    return ", ".join(f"{key} {value}" for key, value in shown.items())

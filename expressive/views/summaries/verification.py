@@ -1,12 +1,15 @@
 """The verdict on claims in words."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import groupby
 
+from expressive.claims.cases.architectures import ALL_ROWS_UP_TO
 from expressive.claims.judge import Between, Outcome
-from expressive.claims.language import OF_WEIGHTS, parse
+from expressive.claims.language import OF_WEIGHTS
+from expressive.claims.parser import parse
 from expressive.claims.verification import Catalogue, Refutation, Verification, overall
+from expressive.claims.weights.boxes import WeightBox
 from expressive.coq.coverage import RULES, Coverage
 from expressive.views.induction import proof_text
 from expressive.views.summary import Row, Summary
@@ -25,170 +28,192 @@ _LONGEST_WEIGHTS = 600
 def summarize(result: Verification | Catalogue) -> Summary:
     if isinstance(result, Catalogue):
         return _catalogue(result)
-    rows = [Row("Cases", detail=_scope(result)), *_findings(result)]
-    listing = _listing(result.counterexample) if result.counterexample else _proof(result)
-    verdict = result.verdict.capitalize() + " for all sizes in the ranges" * bool(result.proofs)
-    title = f"{verdict}: {_statement(result)}"
-    return Summary(title, tuple(rows), _notes(result), listing)
+    rows = (Row("Cases", detail=_ranges(result)), *_findings(result))
+    listing = _reproduction(result.counterexample) if result.counterexample else _proof(result)
+    return Summary(f"{_verdict(result)}: {_statement(result)}", rows, tuple(_notes(result)), listing)
 
 
-def _proof(result: Verification) -> str:
-    lines = [proof_text(proof) for proof in result.proofs[:1]]
-    if others := len(result.proofs[1:]):
-        lines.append(f"That is the first of {others + 1} families in these ranges. The certificate has all.")
-    return "\n".join(lines)
+def _verdict(result: Verification) -> str:
+    """A claim that holds says where, since this line is often read alone."""
+    if result.verdict != "holds":
+        return result.verdict.capitalize()
+    if result.proofs:
+        return "Holds for all sizes in the ranges"
+    return f"Holds in {_listed_cases([result])}"
 
 
-def _extent(parts: list[Verification]) -> str:
-    """Such as "all sizes", or "36 listed cases"."""
-    cases = sum(len(part.cases) for part in parts if not part.proofs)
-    listed = counted(cases, "listed case")
-    general = [bool(part.proofs) for part in parts]
-    return "all sizes" if all(general) else f"in part for all sizes, and {listed}" if any(general) else listed
-
-
-def _catalogue(result: Catalogue) -> Summary:
-    """Neighbouring claims with one name are parts of one claim, and share a row."""
-    rows = []
-    for name, group in groupby(result.claims, key=lambda claim: claim.name or id(claim)):
-        parts = list(group)
-        source = f"; {parts[0].source}" if parts[0].source else ""
-        detail = _extent(parts) + source
-        label = name if isinstance(name, str) else _statement(parts[0])
-        rows.append(Row(overall(part.verdict for part in parts), detail=f"{label} ({detail})"))
-        if result.coq and label in result.coq:
-            rows.append(Row("in Coq", detail=_coverage(result.coq[label]), inner=True))
-        for part in parts:
-            if part.verdict != "holds":
-                failed = [Row("claim", detail=_statement(part)), *_findings(part)]
-                rows += [row._replace(label=row.label.lower(), inner=True) for row in failed]
-    held = sum(row.label == "holds" for row in rows)
-    commands = [claim.counterexample.command for claim in result.claims if claim.counterexample]
-    return Summary(
-        f"{held} of {counted(sum(not row.inner for row in rows), 'claim')} proved",
-        tuple(rows),
-        (
-            "The checker accepted a certificate for each decided case, and each proof for all sizes. "
-            "--json lists the ranges and the cases.",
-            *(_rules_in_coq(result.coq) if result.coq else []),
-        ),
-        "\n".join(["To reproduce:", *commands]) if commands else "",
-    )
-
-
-def _coverage(entry: Coverage) -> str:
-    return f"{', '.join(entry.theorems)}, for {entry.scope}"
-
-
-def _rules_in_coq(listed: Mapping[str, Coverage]) -> list[str]:
-    return [
-        "Coq also proves these of the checker's rules. All other claims and rules are proved in prose.",
-        *(f"- {rule}: {_coverage(entry)}" for rule, entry in listed.items() if rule in RULES),
-    ]
+def _listed_cases(parts: list[Verification]) -> str:
+    cases = counted(sum(len(part.cases) for part in parts), "listed case")
+    if any(part.only_named_rows for part in parts):
+        return f"{cases}, with only the named partitions past {ALL_ROWS_UP_TO} patches"
+    return cases
 
 
 def _statement(result: Verification) -> str:
-    weighted = bool(parse(result.claim).names & OF_WEIGHTS)
-    return result.claim + f", for {_WEIGHTS[result.quantifier]}" * weighted
+    if parse(result.claim).names & OF_WEIGHTS:
+        return f"{result.claim}, for {_WEIGHTS[result.quantifier]}"
+    return result.claim
 
 
-def _scope(result: Verification) -> str:
+def _ranges(result: Verification) -> str:
     ranges = ", ".join(f"{key} {value}" for key, value in result.ranges.items())
-    return ranges + (f", where {result.where}" if result.where else "")
+    return f"{ranges}, where {result.where}" if result.where else ranges
 
 
-def _findings(result: Verification) -> list[Row]:
-    held = sum(case.verdict == "holds" for case in result.cases)
-    smaller = "smaller case" if result.counterexample else "case"
-    rows = [Row("Proved", detail=counted(held, smaller))] * (held > 0)
+def _proof(result: Verification) -> str:
+    if not result.proofs:
+        return ""
+    text, families = proof_text(result.proofs[0]), len(result.proofs)
+    if families == 1:
+        return text
+    return f"{text}\nThat is the first of {families} families in these ranges. The certificate has all."
+
+
+def _notes(result: Verification) -> Iterator[str]:
     if result.proofs:
-        beside = f"; {counted(held, 'small case')} also proved one by one" * (held > 0)
-        return [Row("Proved", detail=f"every size in these ranges{beside}")]
+        yield (
+            "The checker replayed the whole proof, and trusted no solver. The facts are theorems of proofs/."
+        )
+        return
+    if len(result.cases) > len(result.open):
+        yield "The checker accepted a certificate for each decided case."
+    if result.excluded:
+        yield f"The where condition excludes {counted(result.excluded, 'case')}."
+    if result.left_out:
+        yield f"Left out: {counted(result.left_out, 'combination')} of keys. {result.left_out_reason}"
+    if result.only_named_rows and result.verdict == "holds":
+        yield "For every partition, add --rows all."
+
+
+def _findings(result: Verification) -> Iterator[Row]:
+    held = sum(case.verdict == "holds" for case in result.cases)
+    if result.proofs:
+        also = f"; {counted(held, 'small case')} also proved one by one" if held else ""
+        yield Row("Proved", detail=f"every size in these ranges{also}")
+        return
+    if held:
+        yield Row("Proved", detail=counted(held, "smaller case" if result.counterexample else "case"))
     if result.unproved:
-        rows.append(Row("No proof", detail=f"for all sizes: {result.unproved}"))
-        rows.append(Row("Tried", detail=_tried(result)))
-    if found := result.counterexample:
-        where = (
-            "a box of weights" if found.box else "these weights" if found.of == "some" else _WEIGHTS[found.of]
-        )
-        rows += [Row("Refuted by", detail=_case(found)), Row("Because", detail=_values(found.values, where))]
-        rows += [Row("Box", detail=_box(found))] * bool(found.box)
+        yield Row("No proof", detail=f"for all sizes: {result.unproved}")
+        yield Row("Tried", detail=_tried(result))
+    if result.counterexample:
+        yield from _counterexample(result.counterexample)
     if result.open:
-        doubtful = sum(case.probably_false for case in result.open)
-        rows.append(
-            Row(
-                "Open",
-                detail=counted(len(result.open), "case") + f", {doubtful:,} probably false" * bool(doubtful),
-            )
-        )
-        for case in sorted(result.open, key=lambda case: not case.probably_false)[:_MOST_OPEN_CASES]:
-            detail = f"{_case(case)}: {_values(case.values, _WEIGHTS[case.of])}; {case.reason}"
-            rows.append(Row("probably false" if case.probably_false else "undecided", "", detail, inner=True))
+        yield from _open_cases(result.open)
     if result.stopped:
-        rows.append(Row("Not tried", detail="the larger cases, past --max-cases"))
-    return rows
+        yield Row("Not tried", detail="the larger cases, past --max-cases")
 
 
 def _tried(result: Verification) -> str:
     """What the search for a counterexample covered."""
     nets = [case.network for case in result.cases]
-    largest = [
-        max(sizes, default=0) for sizes in zip(*((n.size, n.templates, max(n.channels)) for n in nets))
-    ]
-    reach = ", with up to {:,} patches, {:,} templates and {:,} channels".format(*largest) if nets else ""
-    return f"{counted(len(nets), 'case')}{reach}. Bounds at some larger sizes gave no counterexample either"
+    tried = counted(len(nets), "case")
+    if nets:
+        patches, templates = max(net.size for net in nets), max(net.templates for net in nets)
+        channels = max(max(net.channels) for net in nets)
+        tried += f", with up to {patches:,} patches, {templates:,} templates and {channels:,} channels"
+    return f"{tried}. Bounds at some larger sizes gave no counterexample either"
+
+
+def _counterexample(found: Refutation) -> Iterator[Row]:
+    weights = "these weights" if found.of == "some" else _WEIGHTS[found.of]
+    yield Row("Refuted by", detail=_case(found))
+    yield Row("Because", detail=_values(found.values, "a box of weights" if found.box else weights))
+    if found.box:
+        yield Row("Box", detail=_box(found.box, found.network.size))
+
+
+def _box(box: WeightBox, patches: int) -> str:
+    words = "positive volume, around the weights below"
+    if box.patches == 0:
+        return words
+    if box.patches == patches:
+        return f"{words}; the score depends on every patch"
+    return f"{words}; the score depends on at least {counted(box.patches, 'patch', 'patches')}"
+
+
+def _open_cases(cases: tuple[Outcome, ...]) -> Iterator[Row]:
+    doubtful = sum(case.probably_false for case in cases)
+    count = counted(len(cases), "case")
+    yield Row("Open", detail=f"{count}, {doubtful:,} probably false" if doubtful else count)
+    for case in sorted(cases, key=lambda case: not case.probably_false)[:_MOST_OPEN_CASES]:
+        detail = f"{_case(case)}: {_values(case.values, _WEIGHTS[case.of])}; {case.reason}"
+        yield Row("probably false" if case.probably_false else "undecided", detail=detail, inner=True)
 
 
 def _case(case: Outcome | Refutation) -> str:
-    net = case.network
-    rows = [] if case.rows is None else [partition(net, case.rows)]
-    return ", ".join([headline(net).rpartition(": ")[2], *rows])
+    network = headline(case.network).rpartition(": ")[2]
+    return network if case.rows is None else f"{network}, {partition(case.network, case.rows)}"
 
 
 def _values(values: Mapping[str, Between | bool | str], weights: str) -> str:
-    def words(name: str, value: Between | bool | str) -> str:
-        if not isinstance(value, Between):
-            text = str(value).lower()
-        elif isinstance(value.lower, str) or isinstance(value.upper, str):
-            text = "at least " * (value.lower != value.upper) + amount(value.lower)
-        else:
-            text = (
-                f"at most {amount(value.upper)}"
-                if value.lower == 0 < value.upper
-                else between(value.lower, value.upper)
-            )
-        return f"{name} is {text}" + f" for {weights}" * (name in OF_WEIGHTS)
-
-    first = sorted(values, key=lambda name: name not in OF_WEIGHTS)
-    return ", ".join(words(name, values[name]) for name in first) or "the formula has no names"
+    """The names that depend on the weights come first, each with the weights that it is about."""
+    phrases = [f"{name} is {_value(values[name])} for {weights}" for name in values if name in OF_WEIGHTS]
+    phrases += [f"{name} is {_value(values[name])}" for name in values if name not in OF_WEIGHTS]
+    return ", ".join(phrases) or "the formula has no names"
 
 
-def _box(found: Refutation) -> str:
-    if found.box is None:
-        return ""
-    every = found.box.patches == found.network.size
-    felt = "every patch" if every else f"at least {counted(found.box.patches, 'patch', 'patches')}"
-    return "positive volume, around the weights below" + f"; the score depends on {felt}" * (
-        found.box.patches > 0
-    )
+def _value(value: Between | bool | str) -> str:
+    if not isinstance(value, Between):
+        return str(value).lower()
+    if value.lower == "infinite":
+        return "infinite"
+    if value.upper == "infinite":
+        return f"at least {amount(value.lower)}"
+    if value.lower == 0 < value.upper:
+        return f"at most {amount(value.upper)}"
+    return between(value.lower, value.upper)
 
 
-def _listing(found: Refutation) -> str:
-    weights = "" if found.weights is None else json.dumps(found.weights.describe(), separators=(",", ":"))
-    shown = weights if len(weights) <= _LONGEST_WEIGHTS else "too long to show; use --json or --save FOLDER"
-    return f"Weights: {shown}\n\n" * bool(weights) + f"To reproduce:\n{found.command}"
+def _reproduction(found: Refutation) -> str:
+    command = f"To reproduce:\n{found.command}"
+    if found.weights is None:
+        return command
+    weights = json.dumps(found.weights.describe(), separators=(",", ":"))
+    if len(weights) > _LONGEST_WEIGHTS:
+        weights = "too long to show; use --json or --save FOLDER"
+    return f"Weights: {weights}\n\n{command}"
 
 
-def _notes(result: Verification) -> tuple[str, ...]:
-    notes = ["The checker accepted a certificate for each decided case."] * (
-        len(result.cases) > len(result.open)
-    )
-    if result.proofs:
-        notes = [
-            "The checker replayed the whole proof, and trusted no solver. The facts are theorems of proofs/."
-        ]
-    if result.excluded and not result.proofs:
-        notes.append(f"The where condition excludes {counted(result.excluded, 'case')}.")
-    if result.left_out:
-        notes.append(f"Left out: {counted(result.left_out, 'combination')} of keys. {result.left_out_reason}")
-    return tuple(notes)
+def _catalogue(result: Catalogue) -> Summary:
+    """Neighbouring claims with one name are parts of one claim, and share a row."""
+    claims = [list(parts) for _, parts in groupby(result.claims, key=lambda claim: claim.name or id(claim))]
+    held = sum(all(part.verdict == "holds" for part in parts) for parts in claims)
+    rows = tuple(row for parts in claims for row in _catalogue_rows(parts, result.coq or {}))
+    notes = [
+        "The checker accepted a certificate for each decided case, and each proof for all sizes. "
+        "--json lists the ranges and the cases."
+    ]
+    if result.coq:
+        notes.append(
+            "Coq also proves these of the checker's rules. All other claims and rules are proved in prose."
+        )
+        notes += [f"- {rule}: {_in_coq(entry)}" for rule, entry in result.coq.items() if rule in RULES]
+    commands = [claim.counterexample.command for claim in result.claims if claim.counterexample]
+    listing = "\n".join(["To reproduce:", *commands]) if commands else ""
+    return Summary(f"{held} of {counted(len(claims), 'claim')} proved", rows, tuple(notes), listing)
+
+
+def _catalogue_rows(parts: list[Verification], coq: Mapping[str, Coverage]) -> Iterator[Row]:
+    label = parts[0].name or _statement(parts[0])
+    source = f"; {parts[0].source}" if parts[0].source else ""
+    yield Row(overall(part.verdict for part in parts), detail=f"{label} ({_coverage(parts)}{source})")
+    if label in coq:
+        yield Row("in Coq", detail=_in_coq(coq[label]), inner=True)
+    for part in parts:
+        if part.verdict != "holds":
+            for row in (Row("claim", detail=_statement(part)), *_findings(part)):
+                yield row._replace(label=row.label.lower(), inner=True)
+
+
+def _coverage(parts: list[Verification]) -> str:
+    listed = [part for part in parts if not part.proofs]
+    if not listed:
+        return "all sizes"
+    if len(listed) < len(parts):
+        return f"in part for all sizes, and {_listed_cases(listed)}"
+    return _listed_cases(listed)
+
+
+def _in_coq(entry: Coverage) -> str:
+    return f"{', '.join(entry.theorems)}, for {entry.scope}"

@@ -1,0 +1,242 @@
+"""An architecture is one choice of every key but `channels`. With widths and a partition, it is a case."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations, islice
+from math import prod
+from typing import NamedTuple
+
+from expressive.architectures.layer_list import read_tables
+from expressive.claims.cases.ranges import MAX_ARCHITECTURES, alternatives, as_text, check_count, values_of
+from expressive.claims.language import Keys
+from expressive.errors import ExpressiveError, at
+from expressive.network.keys import read_keys, spelled
+from expressive.network.network import Network
+from expressive.network.partition import Rows, named_partitions, read_rows
+from expressive.network.values import keyword
+
+ALL_ROWS_UP_TO = 10  # Patches. Past them, the default is the named partitions.
+DEFAULT_RANGES = {"patches": "2..4", "templates": "2..3", "channels": "1..5"}
+
+# A value of the key `channels`: one number for all layers, one for each, or None if it is left out.
+Channels = int | list[int] | None
+
+
+class Case(NamedTuple):
+    """`rows` is None when the claim does not speak of a partition."""
+
+    network: Network
+    rows: Rows | None
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a claim needs of a case: perhaps a partition, and at least so many hidden layers.
+
+    A partition and its transpose are one case, unless the claim `tells_sides_apart`, as I and J do.
+    """
+
+    partition: bool = True
+    tells_sides_apart: bool = False
+    layers: int = 0
+
+
+@dataclass(frozen=True)
+class Widths:
+    """The values of `channels`, by increasing total. `ranges` has one for each layer, or one for all.
+
+    With one for all, each layer that `takes_channels` varies on its own. No range leaves the key out.
+
+    >>> list(Widths((range(1, 3),), takes_channels=(True, True)))
+    [1, [2, 1], [1, 2], 2]
+    """
+
+    ranges: tuple[range, ...]
+    takes_channels: tuple[bool, ...]
+
+    def count(self) -> int:
+        return prod(map(len, self._varied()))
+
+    def __iter__(self) -> Iterator[Channels]:
+        return map(self._as_channels, _by_total(self._varied()))
+
+    def _varied(self) -> tuple[range, ...]:
+        if len(self.ranges) != 1:
+            return self.ranges
+        return self.ranges * max(sum(self.takes_channels), 1)
+
+    def _as_channels(self, widths: tuple[int, ...]) -> Channels:
+        if len(self.ranges) != 1:
+            return list(widths) or None
+        # One number stays one number, since a list would also fix the number of layers.
+        if len(set(widths)) == 1:
+            return widths[0]
+        chosen, unused = iter(widths), self.ranges[0].start
+        return [next(chosen) if takes else unused for takes in self.takes_channels]
+
+
+def _by_total(ranges: Sequence[range]) -> Iterator[tuple[int, ...]]:
+    """Every choice of one number from each range, by increasing total."""
+    level = [tuple(numbers.start for numbers in ranges)]
+    yield level[0]
+    while level:
+        previous, level = level, []
+        for choice in previous:
+            # Only places up to the first raised one are raised, so that each choice is made once.
+            for place, numbers in enumerate(ranges):
+                if choice[place] < numbers[-1]:
+                    level.append((*choice[:place], choice[place] + numbers.step, *choice[place + 1 :]))
+                    yield level[-1]
+                if choice[place] > numbers.start:
+                    break
+
+
+@dataclass(frozen=True)
+class AllPartitions:
+    """Each partition with patches on both sides, by the number of its rows. A lone patch is a row."""
+
+    patches: int
+    with_transposes: bool
+
+    def count(self) -> int:
+        ordered: int = 2**self.patches - 2
+        return max(ordered if self.with_transposes else ordered // 2, 1)
+
+    def __iter__(self) -> Iterator[Rows]:
+        most = self.patches - 1 if self.with_transposes else self.patches // 2
+        for count in range(1, max(most, 1) + 1):
+            for rows in combinations(range(self.patches), count):
+                is_later_half = 2 * count == self.patches and rows[0] != 0
+                if self.with_transposes or not is_later_half:
+                    yield rows
+
+
+Partitions = AllPartitions | list[Rows | None]
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """`sample` is a network with these keys. It tells what does not depend on the widths."""
+
+    keys: Keys
+    widths: Widths
+    partitions: Partitions
+    sample: Network
+
+    def network(self, channels: Channels) -> Network:
+        return Network(**self.keys, channels=channels)
+
+    def narrowest(self) -> Network:
+        return self.network(next(iter(self.widths)))
+
+    def networks(self) -> Iterator[Network | ExpressiveError]:
+        """For each choice of widths its network, or why it makes none: groups may not divide them, say."""
+        return _networks(self.keys, self.widths)
+
+    def count_partitions(self) -> int:
+        return self.partitions.count() if isinstance(self.partitions, AllPartitions) else len(self.partitions)
+
+
+def read_architecture(keys: Keys, ranges: Sequence[range], rows: object, needs: Needs) -> Architecture:
+    """Raises ExpressiveError if the keys make no network with what the claim needs."""
+    if "layer" in keys:
+        widths = Widths(tuple(ranges), _tables_that_take_channels(keys["layer"]))
+        sample = _first_network(keys, widths)
+    else:
+        sample = _with_any_widths(keys, len(ranges))
+        widths = Widths(tuple(ranges), (True,) * len(sample.layers))
+    layers = len(sample.layers)
+    if layers < needs.layers:
+        raise ExpressiveError(
+            f"r{needs.layers - 1} needs {needs.layers} hidden layers, but there are {layers}."
+        )
+    return Architecture(keys, widths, _partitions(sample, rows, needs), sample)
+
+
+def count_layers(keys: Keys) -> int:
+    """The number of hidden layers that the keys make with one width for all."""
+    if "layer" in keys:
+        return len(_tables_that_take_channels(keys["layer"]))
+    return len(_with_any_widths(keys, 1).layers)
+
+
+def needs_channels(keys: Keys) -> bool:
+    """Whether some layer takes its width from the key `channels`. In a layer list, perhaps none does."""
+    if "layer" not in keys:
+        return True
+    return any(any(_tables_that_take_channels(tables)) for tables in values_of("layer", keys["layer"]))
+
+
+def _tables_that_take_channels(tables: object) -> tuple[bool, ...]:
+    """A table does, unless it has a width of its own or no weights."""
+    with at("layer"):
+        return tuple(
+            "channels" not in table and table.get("kernel") != "none" for table in read_tables(tables)
+        )
+
+
+def _with_any_widths(keys: Keys, entries: int) -> Network:
+    """Outside layer lists, any width makes a network if the groups and the heads divide it."""
+    groups, heads = read_keys({"groups": keys.get("groups", 1), "heads": keys.get("heads", 1)}).values()
+    width = heads * (prod(set(groups)) if isinstance(groups, list) else groups)
+    return Network(**keys, channels=[width] * entries if entries > 1 else width)
+
+
+def _first_network(keys: Keys, widths: Widths) -> Network:
+    """The joins of a layer list may need any widths, such as that of the input. So they are tried in turn."""
+    faults = []
+    for found in _networks(keys, widths):
+        if isinstance(found, Network):
+            return found
+        faults.append(found)
+    check_widths(widths.count())
+    raise faults[0]
+
+
+def _networks(keys: Keys, widths: Widths) -> Iterator[Network | ExpressiveError]:
+    # Listed ranges have no more choices than this. Open ones may have billions, of which few make a network.
+    for channels in islice(widths, MAX_ARCHITECTURES):
+        try:
+            yield Network(**keys, channels=channels)
+        except ExpressiveError as fault:
+            yield fault
+
+
+def check_widths(count: int) -> None:
+    check_count(count, "Narrow them. Each layer takes every width of a range of channels by itself.")
+
+
+def _partitions(net: Network, rows: object, needs: Needs) -> Partitions:
+    if not needs.partition:
+        return [None]
+    if keyword(rows) == "all" or (rows is None and net.size <= ALL_ROWS_UP_TO):
+        return AllPartitions(net.size, needs.tells_sides_apart)
+    if rows is None:
+        return list(dict.fromkeys(named_partitions(net).values()))
+    return list(dict.fromkeys(read_rows(net, choice) for choice in alternatives(rows)))
+
+
+def is_convolutional(keys: Keys) -> bool:
+    return keyword(keys.get("kind", "conv")) == "conv"
+
+
+def with_default_ranges(keys: Keys) -> dict[str, object]:
+    """The keys without a name, and with a range for each size that nothing else decides."""
+    given = spelled(keys)
+    given.pop("name", None)
+    defaults: dict[str, object] = dict(DEFAULT_RANGES)
+    if "edges" in given or ("layers" in given and is_convolutional(given)):
+        del defaults["patches"]
+    if not needs_channels(given):
+        del defaults["channels"]
+    return defaults | given
+
+
+def shown_ranges(keys: Keys, rows: object, needs: Needs) -> dict[str, str]:
+    """The keys and the partitions, as a result shows them."""
+    shown = {key: as_text(value) for key, value in keys.items()}
+    if needs.partition:
+        shown["rows"] = (
+            f"all (past {ALL_ROWS_UP_TO} patches, the named ones)" if rows is None else as_text(rows)
+        )
+    return shown

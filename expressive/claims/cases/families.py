@@ -1,0 +1,142 @@
+"""Ranges without an upper end, such as 2.., as families of networks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+
+from expressive.checker.sizes.family import Span
+from expressive.claims.cases.architectures import (
+    Architecture,
+    Needs,
+    is_convolutional,
+    read_architecture,
+    shown_ranges,
+    with_default_ranges,
+)
+from expressive.claims.cases.ranges import (
+    alternatives,
+    check_count,
+    cut_short,
+    is_open,
+    layer_entries,
+    open_start,
+    read_span,
+    values_of,
+)
+from expressive.claims.language import Keys
+from expressive.errors import ExpressiveError, at
+from expressive.network.keys import MAX_CHANNELS, MAX_TEMPLATES, read_keys
+from expressive.network.network import Network
+from expressive.network.partition import IMAGE_ONLY
+from expressive.network.values import keyword
+
+_TRIED_OF_OTHER_KEYS = 4
+
+
+@dataclass(frozen=True)
+class OpenFamily:
+    """The networks with one choice of the `keys` and the `rows`, whose sizes may have no end.
+
+    `channels` has one span for all layers, or one for each. The key that `grows`, if any does, is `patches`
+    or `layers`, and takes every value from `first` on. Any other open key has one of its first values among
+    the `keys`, and is named in `other_open_keys`.
+    """
+
+    keys: Keys
+    templates: Span
+    channels: tuple[Span, ...]
+    rows: object
+    needs: Needs
+    grows: str | None = None
+    first: int = 1
+    other_open_keys: tuple[str, ...] = ()
+
+    def architecture(self, size: int, templates: int, widths: Sequence[range]) -> Architecture:
+        """The members in which the key that grows has this size."""
+        return read_architecture(self._keys_at(size, templates), widths, self.rows, self.needs)
+
+    def smallest(self) -> Network:
+        """The network at the start of every range, even if it lacks a layer that the claim names."""
+        keys = self._keys_at(self.first, self.templates.least)
+        widths = [range(span.least, span.least + 1) for span in self.channels]
+        return read_architecture(keys, widths, self.rows, Needs(self.needs.partition)).narrowest()
+
+    def why_no_smallest(self) -> str | None:
+        try:
+            self.smallest()
+        except ExpressiveError as fault:
+            return str(fault)
+        return None
+
+    def _keys_at(self, size: int, templates: int) -> Keys:
+        keys = {**self.keys, "templates": templates}
+        if self.grows:
+            keys[self.grows] = size
+        # Where the windows decide the patches, a partition that only images have asks for square windows.
+        if "patches" not in keys and _needs_an_image(self.rows):
+            window = read_keys({"window": keys.get("window", 2)})["window"]
+            if isinstance(window, int):
+                keys["window"] = f"{window}x{window}"
+        return keys
+
+
+def _needs_an_image(rows: object) -> bool:
+    is_mask_of_several_lines = isinstance(rows, str) and "/" in rows
+    return keyword(rows) in IMAGE_ONLY or is_mask_of_several_lines
+
+
+@dataclass(frozen=True)
+class OpenCases:
+    """The cases are all members of these families. `ranges` has the keys as they were written."""
+
+    families: tuple[OpenFamily, ...]
+    ranges: dict[str, str]
+
+
+def has_open_range(keys: Keys) -> bool:
+    return any(is_open(key, value) for key, value in keys.items())
+
+
+def read_open_cases(keys: Keys, rows: object, needs: Needs, tried: int = _TRIED_OF_OTHER_KEYS) -> OpenCases:
+    """An open key that is no size of a family makes one family for each of the first `tried` values."""
+    keys = with_default_ranges(keys)
+    families = tuple(_families(keys, rows, needs, tried))
+    # Keys that make no network at the smallest sizes may make one at larger sizes, so none are left out.
+    if all(family.why_no_smallest() for family in families):
+        raise ExpressiveError(families[0].why_no_smallest())
+    return OpenCases(families, shown_ranges(keys, "all" if rows is None else rows, needs))
+
+
+def _families(keys: Keys, rows: object, needs: Needs, tried: int) -> Iterator[OpenFamily]:
+    partitions = alternatives(rows) if needs.partition else [None]
+    with at("templates"):
+        templates = [read_span(each, MAX_TEMPLATES) for each in alternatives(keys["templates"])]
+    with at("channels"):
+        channels = _channel_alternatives(keys.get("channels"))
+    grows, first = _growing_key(keys)
+    others = {key: value for key, value in keys.items() if key not in ("templates", "channels", grows)}
+    still_open = tuple(key for key, value in others.items() if is_open(key, value))
+    others |= {key: cut_short(others[key], tried) for key in still_open}
+    choices = {key: values_of(key, value) for key, value in others.items()}
+    check_count(len(templates) * len(channels) * len(partitions) * prod(map(len, choices.values())))
+    for span, widths, partition, values in product(
+        templates, channels, partitions, product(*choices.values())
+    ):
+        yield OpenFamily(dict(zip(choices, values)), span, widths, partition, needs, grows, first, still_open)
+
+
+def _channel_alternatives(channels: object) -> list[tuple[Span, ...]]:
+    if channels is None:
+        return [()]
+    lists = [layer_entries(each) for each in alternatives(channels)]
+    return [tuple(read_span(entry, MAX_CHANNELS) for entry in entries) for entries in lists]
+
+
+def _growing_key(keys: Keys) -> tuple[str | None, int]:
+    """The key that makes the input grow, and its first value. Only convolutions grow with their layers."""
+    for key in ("patches", "layers") if is_convolutional(keys) else ("patches",):
+        first = open_start(keys.get(key))
+        if first is not None:
+            return key, first
+    return None, 1
