@@ -5,7 +5,6 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from expressive.errors import ExpressiveError
 from expressive.network.keys import KEYS
 from expressive.network.network import Network
 from expressive.network.partition import Rows, partition_name
@@ -44,10 +43,6 @@ def listed_switches(net: Network) -> list[str]:
 
 def command_line(command: str, net: Network, more: Mapping[str, object]) -> str:
     """The command with the network's flags and `more`, quoted for a POSIX shell."""
-    if switches := listed_switches(net):
-        raise ExpressiveError(
-            f"{switches[0]} has a value for each layer, which no flag can hold. Save the network as a file."
-        )
     return shlex.join(["expressive", command, *flag_words({**typed(net), **more})])
 
 
