@@ -8,6 +8,7 @@ from typing import Any
 from expressive.analysis.best_rank import best_rank
 from expressive.analysis.encoding import encode
 from expressive.architectures.build import build
+from expressive.checker import VERSION
 from expressive.graph.chain import Chain
 from expressive.graph.graph import Graph
 from expressive.inputs.network import Network
@@ -15,7 +16,6 @@ from expressive.inputs.partition import Rows
 from expressive.search.depth.family import Stack, family_of
 from expressive.search.depth.growth import find_growth
 from expressive.search.placement import layer_by_layer
-from expressive.views.survey_file import VERSION
 
 Json = dict[str, Any]
 

@@ -64,10 +64,10 @@ def _coverage(found: RankFormula, net: Network) -> str:
     sizes = {"N": net.size, "L": len(net.layers), "M": net.templates, "r": net.channels[0]}
     if len(set(net.channels)) > 1:
         cause = "Its layers differ in their channels, but the formula has one number r for all."
-    elif failed := [condition for condition in found.conditions if not condition.subs(sizes)]:
+    elif failed := [condition for condition in found.conditions if not condition.subs(sizes)]:  # type: ignore[arg-type]
         named = {str(symbol) for condition in failed for symbol in condition.free_symbols}
         has = " and ".join(f"{name} = {size:,}" for name, size in sizes.items() if name in named)
-        needs = " and ".join(plain_formula(f"{each.lhs} {each.rel_op} {each.rhs}") for each in failed)
+        needs = " and ".join(plain_formula(f"{each.lhs} {each.rel_op} {each.rhs}") for each in failed)  # type: ignore[attr-defined]
         cause = f"It has {has}, but the formula needs {needs}."
     else:
         return '<p class="ex-note">The network on the screen meets the conditions of this formula.</p>'
