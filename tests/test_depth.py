@@ -8,6 +8,7 @@ from itertools import product
 import brute
 import pytest
 import sympy
+from expressive.search.depth.embedding import embedding
 from mutation import is_network, survivors
 
 import expressive
@@ -18,7 +19,6 @@ from expressive.checker.legacy.old_chain import Chain
 from expressive.search.depth.box import Region
 from expressive.search.depth.collapse import Collapse
 from expressive.search.depth.coupling import Coupling, interacting_layer, interacting_weights
-from expressive.search.depth.embedding import embedding
 from expressive.search.depth.family import Stack, family_of, stack_of
 from expressive.search.depth.growth import find_growth
 

@@ -12,14 +12,16 @@ from mutation import is_network, survivors
 from expressive import Network, checker
 from expressive.analysis.encoding import encode
 from expressive.analysis.result import FORMAT
-from expressive.checker import VERSION
 from expressive.checker.graph.graph import build
-from expressive.claims.quantities import counted
+from expressive.claims.quantities import sizes_proof
+from expressive.search.rank.cut import min_cut
+from expressive.views.survey_file import VERSION
 
 
 def certificate_of(net, rows):
-    [proof] = counted(build(net), rows and tuple(rows)).proofs
-    return {"format": FORMAT, "version": VERSION, **encode(proof())}
+    graph, rows = build(net), rows and tuple(rows)
+    proof = sizes_proof(graph, rows, rows and min_cut(graph, rows).value)
+    return {"format": FORMAT, "version": VERSION, **encode(proof)}
 
 
 def weight_count(net):

@@ -43,7 +43,7 @@ def real_rank(graph: Graph, rows: Rows, weights: Weights | None, effort: Effort)
         raise ExpressiveError("with real inputs a patch is its own features. Leave F out of the weights.")
     grid = best_rank(graph, rows, effort) if weights is None else given_rank(graph, rows, weights, effort)
     if not is_circuit(graph):
-        upper = _upper(graph, rows)
+        upper = real_upper(graph, rows)
         lower = _raised(graph, rows, weights, grid.lower, upper.value, effort)
         grid = Bracket(lower, upper, advice="No minor here meets the count of monomials.")
     return rank_result(graph, rows, grid, weights, real=True)
@@ -70,14 +70,14 @@ def real_dimension(graph: Graph, effort: Effort) -> on_grid.Dimension:
 _TOO_MANY = f"the count of the score's monomials has more than {MOST_BITS:,} bits, which is the limit."
 
 
-def _upper(graph: Graph, rows: Rows) -> Bound:
+def real_upper(graph: Graph, rows: Rows) -> Bound:
     if is_circuit(graph):
         return cut_bound(graph, rows)
     bounds = [gram_bound(graph, rows, MOST_BITS, real=True)]
     for frontier in (True, False):
         bounds += monomial_bounds(graph, rows, MOST_BITS, frontier)
     if before := graph_before(graph):
-        inner = _upper(before, rows)
+        inner = real_upper(before, rows)
         terms = monomials(inner.value, *activation_degrees(graph.maps[-1].activation))
         bounds.append(replace(activated_upper(graph, rows, inner), value=terms))
     if not any(bounds):

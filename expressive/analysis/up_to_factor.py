@@ -16,21 +16,20 @@ from expressive.checker.statements.depth import DepthVerdict
 _REASON = "the model's score has no weights of its own after the last activation or pooling"
 
 
-def universality_of_model(found: Universality) -> Universality:
+def universality_of_model(found: Universality, reason: str = _REASON) -> Universality:
     if found.universal:
         unknown: dict[str, Any] = dict.fromkeys(
             ["universal", "channels", "make_formula", "least_width", "least_width_failure"]
         )
-        found = replace(
-            found, reason=_REASON, proofs=found.proofs[1:] if found.widths_suffice is False else (), **unknown
-        )
-    return replace(found, widths_suffice=None, widths_reason=_REASON) if found.widths_suffice else found
+        proofs = found.proofs[1:] if found.widths_suffice is False else ()
+        found = replace(found, reason=reason, proofs=proofs, **unknown)
+    return replace(found, widths_suffice=None, widths_reason=reason) if found.widths_suffice else found
 
 
-def depth_of_model(found: Depth) -> Depth:
+def depth_of_model(found: Depth, reason: str = _REASON) -> Depth:
     assert isinstance(found.proved.statement, DepthVerdict)
     proved = prove(found.proved.facts, replace(found.proved.statement, efficiency="unknown", wide_rival=None))
-    return replace(found, efficiency="unknown", reason=_REASON, family=None, region=None, proved=proved)
+    return replace(found, efficiency="unknown", reason=reason, family=None, region=None, proved=proved)
 
 
 def analysis_of_model(found: Analysis) -> Analysis:

@@ -9,8 +9,8 @@ they can fail but not lie. The analyzer and `check` both come through here.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
-from dataclasses import InitVar, dataclass
+from collections.abc import Iterable
+from dataclasses import InitVar, dataclass, is_dataclass
 from typing import ClassVar, TypeVar, final
 
 from .errors import require
@@ -39,10 +39,6 @@ class Evidence(Trusted, ABC):
     @abstractmethod
     def conclude(self, graph: Graph) -> Iterable[Fact]:
         """The facts that follow. It raises `Rejected` if a hypothesis does not hold."""
-
-    def premises(self) -> Iterator["Facts"]:
-        """The facts about other networks that it builds on."""
-        return (value for value in vars(self).values() if isinstance(value, Facts))
 
 
 class DenseEvidence(Evidence):
@@ -87,7 +83,9 @@ def derive(graph: Graph, *evidence: Evidence) -> Facts:
         facts += item.conclude(graph)
         if isinstance(item, DenseEvidence):
             item.confirm(graph)
-    pending = any(premise.pending for item in evidence for premise in item.premises())
+    pending = any(
+        part.pending for item in evidence for part in vars(item).values() if isinstance(part, Facts)
+    )
     return Facts(graph, evidence, tuple(facts), pending, _SEAL)
 
 
@@ -122,6 +120,18 @@ class Proof:
     def __post_init__(self, seal: object) -> None:
         if seal is not _SEAL:
             raise TypeError("only facts can make a proof: call prove")
+
+    @property
+    def pending(self) -> bool:
+        """Whether it rests on a pending fact, about its own network or one that its statement names."""
+        return self.facts.pending or _holds_pending_facts(self.statement)
+
+
+def _holds_pending_facts(value: object) -> bool:
+    if isinstance(value, Facts):
+        return value.pending
+    parts = vars(value).values() if is_dataclass(value) else value if isinstance(value, tuple) else ()
+    return any(map(_holds_pending_facts, parts))
 
 
 def prove(facts: Facts, statement: Statement) -> Proof:

@@ -79,7 +79,7 @@ class LayerList(Architecture):
     @cached_property
     def given_tables(self) -> list[GivenTable]:
         with at("layer"):
-            return _read_tables(self.keys.layer)
+            return read_tables(self.keys.layer)
 
     def layer_values(self, layer: int) -> dict[str, object]:
         """A key that a table leaves out comes from the top of the file."""
@@ -282,7 +282,7 @@ def _check_tie(table: LayerTable, owner: LayerTable, said_shared: object) -> Non
         )
 
 
-def _read_tables(tables: object) -> list[GivenTable]:
+def read_tables(tables: object) -> list[GivenTable]:
     if not isinstance(tables, list | tuple) or not all(isinstance(table, Mapping) for table in tables):
         raise ExpressiveError(f"expected a list of tables ([[layer]] in TOML), found {quoted(tables)}.")
     if not 0 < len(tables) <= MAX_TABLES:
