@@ -118,6 +118,11 @@ def junk(certificate, count=100, seed=0):
     ]
 
 
+def bound_of(statement):
+    """A bound's two ends and the fields of its quantity, in one table. `kind` is the quantity's."""
+    return statement | statement["quantity"]
+
+
 def is_network(description):
     """The checker also reads idle layers above a single position, which the analyzer refuses."""
     try:

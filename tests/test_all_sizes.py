@@ -17,7 +17,7 @@ import expressive
 from expressive import ExpressiveError, Network, checker
 from expressive.checker.errors import Rejected
 from expressive.checker.graph.graph import build
-from expressive.checker.meter import metered
+from expressive.checker.meter import Meter, metered
 from expressive.checker.sizes.bounds import ROOT, fold
 from expressive.checker.sizes.claim import Claim, bound_of, parts_of
 from expressive.checker.sizes.facts import Knowledge
@@ -64,7 +64,7 @@ def shape_of(children, leaves):
 
 
 @pytest.mark.parametrize("seed", range(40))
-@metered()
+@metered(Meter())
 def test_the_recurrence_unrolls_to_the_built_tree(seed):
     keys, grows, rows = random_family(random.Random(seed))
     [opened] = read_open_cases(keys | {grows: "1..", "templates": 2, "channels": 2}, rows, Needs()).families
@@ -206,7 +206,7 @@ NAMES = "best_rank mincut universal efficiency shallow_channels best_rank(kernel
 
 
 @pytest.mark.parametrize("seed", range(6))
-@metered()
+@metered(Meter())
 def test_no_fact_contradicts_the_analysis_of_a_member(seed):
     rng = random.Random(seed)
     keys, grows, rows = random_family(rng)
@@ -349,7 +349,7 @@ def test_a_certificate_does_not_prove_a_changed_claim_or_family():
     assert checker.check(certificate).valid
 
 
-@metered()
+@metered(Meter())
 def test_a_closed_form_cannot_name_what_means_zero_in_the_claim():
     keys = EVERY | {"layers": "2..", "templates": "2..", "channels": "2..", "rows": "even-odd"}
     [proof] = expressive.verify("best_rank >= 1", **keys).proofs

@@ -7,6 +7,7 @@ import mpmath
 import mutation
 import numpy as np
 import pytest
+from mutation import bound_of
 
 import expressive
 from expressive import checker
@@ -63,42 +64,32 @@ def test_the_bound_is_the_true_rank(seed, activation, pooling):
     net, weights = _case(seed, activation, pooling)
     found = expressive.rank(net, "even-odd", weights)
     assert found.lower == _true_rank(net, weights, [0, 2, 4]) <= found.upper
-    checked = expressive.check(found)
-    assert (checked.valid, checked.libraries) == (True, ("Arb",))
+    assert expressive.check(found).valid
 
 
 @pytest.mark.parametrize("activation", ACTIVATIONS)
-def test_each_function_has_its_true_value_in_both_forward_passes(activation):
+def test_each_function_has_its_true_value(activation):
     from flint import ctx
 
-    from expressive.analysis.check import _arb
-    from expressive.checker.legacy.core.formulas import Formula
-    from expressive.checker.legacy.rules.ball_minor import BallForward
     from expressive.inputs.operators import activation as read
     from expressive.numerics.balls import BALLS
 
-    node, term, points = (
-        type("Node", (), {"activation": Formula(activation, "z")}),
-        read(activation).term,
-        [-3, 1, 2],
-    )
+    term, points = read(activation).term, [-3, 1, 2]
     with ctx.workprec(200):
-        analyzed = BALLS.smooth[term.name](BALLS.lift(np.array(points)[:, None]), *term.parameters)[:, 0]
-        checked = [x.values[0] for x in BallForward(None, _arb(), 200).map(node, points)]
-    for balls in (analyzed, checked):
-        for ball, wanted in zip(balls, ACTIVATIONS[activation]([*map(mp.mpf, points)])):
-            assert abs(mp.mpf(ball.str(50, radius=False)) - wanted) < 1e-45
+        balls = BALLS.smooth[term.name](BALLS.lift(np.array(points)[:, None]), *term.parameters)[:, 0]
+    for ball, wanted in zip(balls, ACTIVATIONS[activation]([*map(mp.mpf, points)])):
+        assert abs(mp.mpf(ball.str(50, radius=False)) - wanted) < 1e-45
 
 
 def test_a_singular_minor_is_rejected_and_mutants_are_true():
     net, weights = _case(1, "tanh", "sum")
     certificate = expressive.rank(net, "left-right", weights).certificate()
     for mutant in mutation.mutants(certificate):
-        said = mutant.get("statement", {})
         if mutant.get("network") == certificate["network"] and expressive.check(mutant).valid:
+            said = bound_of(mutant["statement"])
             assert int(said["lower"]) <= _true_rank(net, said["weights"], said["rows"])
     [minor] = [item for item in certificate["evidence"] if item["rule"] == "ball_minor"]
-    assert checker.check(certificate).too_large
+    assert checker.check(certificate).valid
     minor["row_inputs"] = minor["column_inputs"] = [*map(list, product(range(2), repeat=3))]
     assert expressive.check(certificate).reason == "a pivot of the minor may be zero."
 

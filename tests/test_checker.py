@@ -12,8 +12,8 @@ import pytest
 
 import expressive
 from expressive import checker
-from expressive.checker.legacy.core.lowering import lower
-from expressive.checker.legacy.core.words import describe_rows
+from expressive.checker.description.description import Description
+from expressive.checker.words import describe_network, describe_rows
 
 FOLDER = Path(checker.__file__).parent
 ONES = {"layers": [[[[1, 2], [1, 1]]]] * 4, "output": [1, 1]}
@@ -46,7 +46,9 @@ def test_it_runs_alone_when_copied_away(tmp_path, certificate):
 
 
 def test_exit_statuses(tmp_path, cli, certificate):
-    huge = certificate | {"network": certificate["network"] | {"patches": [2**20, 2**20]}}
+    huge = expressive.rank(patches=16, templates=2, channels=2, pooling="product", weights=ONES).certificate()
+    inputs = [list(line) for line in product(range(2), repeat=8)] * 64
+    huge["evidence"][0] |= {"row_inputs": inputs, "column_inputs": inputs}
     cases = [
         (json.dumps(certificate), 0),
         ("{}", 1),
@@ -83,7 +85,7 @@ def test_no_value_is_cut_off():
         "geometry": "recurrent",
         "pooling": pooling,
     }
-    words = lower(net | {"activation": "relu", "bias": [False] * 38 + [True]}).words
+    words = describe_network(Description(**net, activation="relu", bias=[False] * 38 + [True]))
     assert "channels [2 (38 times), 3]" in words and "bias [False (38 times), True]" in words
     assert "pooling (a+b)/2*0+max(a, b)," in words
 
@@ -104,7 +106,7 @@ def test_the_names_of_layers_stay_out_of_the_statement():
         {"name": name},
         {"from": [name, "input"], "join": "sum", "weights": name, "window": "global", "pooling": "sum"},
     ]
-    words = lower({"patches": 4, "templates": 2, "channels": 2, "activation": "relu", "layer": layers}).words
+    words = describe_network(Description(patches=4, templates=2, channels=2, activation="relu", layer=layers))
     assert "max" not in words and "(number 1, from [0, input], join sum, weights 0," in words
 
 

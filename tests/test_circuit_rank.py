@@ -8,10 +8,11 @@ import brute
 import networkx as nx
 import pytest
 
+import expressive
 from expressive import Network, checker, rank
 from expressive.analysis.rank import rank_result
 from expressive.checker.graph.graph import build
-from expressive.search.bounds import Bound, Bracket, Effort
+from expressive.search.bounds import Bracket, Effort, obvious
 from expressive.search.rank.cut import cut_bound, min_cut
 from expressive.search.rank.cut_splits import summand_bounds
 from expressive.search.rank.routing_generic import assembly_bound
@@ -56,7 +57,7 @@ def test_every_bound_holds_and_is_certified(shared):
 def test_the_cut_is_the_cheapest_of_all_sets_of_nodes():
     for net, rows in circuits(40, shared=False, entries=64, templates=2):
         graph = build(net)
-        tree, widths = graph.expand().to_undirected(), graph.widths.tolist()
+        tree, widths = expressive.decompose(graph.net).to_networkx().to_undirected(), graph.widths.tolist()
         columns = set(range(net.size)) - set(rows)
         paths = [set(nx.shortest_path(tree, row, column)) for row in rows for column in columns]
         sets = (
@@ -89,10 +90,12 @@ def test_blocks_reach_what_routing_cannot():
         net = Network(patches=6, templates=rng.choice([2, 3]), window=[3, 2], channels=channels, **CIRCUIT)
         rows = tuple(sorted(rng.sample(range(6), 3)))
         bound = assembly_bound(build(net), rows, Effort())
-        if bound.evidence()[0].blocks:
+        if bound.facts.evidence[0].blocks:
             blocks += 1
             assert bound.value <= generic_rank(net, rows)
-            assert is_certified(build(net), rows, bound, Bound(net.templates**3, "the shorter side"))
+            assert is_certified(
+                build(net), rows, bound, obvious(build(net), net.templates**3, "the shorter side")
+            )
     assert blocks >= 5
 
 

@@ -10,7 +10,7 @@ import brute
 import numpy as np
 import pytest
 from hypothesis import given, strategies as st
-from mutation import is_network, survivors
+from mutation import bound_of, survivors
 
 import expressive
 from expressive import ExpressiveError, Network, checker
@@ -54,7 +54,8 @@ def test_mutants_of_a_rank_box_are_rejected_or_true(refuted):
     certificate, rng = refuted.certificate(), random.Random(0)
     for mutant in survivors(certificate, most=120):
         boxes = [item for item in mutant["evidence"] if item.get("shape") == "listed"]
-        for said in mutant["statement"]["parts"] if boxes and is_network(mutant["network"]) else ():
+        for part in mutant["statement"]["parts"] if boxes else ():
+            said = bound_of(part["statement"])
             weights = inside(rng, boxes[0]["lower"], boxes[0]["upper"])
             rank = brute.rank(Network(**mutant["network"]), weights, said["rows"])
             assert int(said["lower"]) <= rank <= int(said["upper"])

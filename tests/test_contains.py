@@ -120,7 +120,7 @@ def test_a_map_proves_nothing_of_a_larger_network():
         {"geometry": "dilated"},
     ):
         mutant = copy.deepcopy(certificate)
-        mutant["statement"]["other"] |= change
+        mutant["statement"]["target"]["other"]["network"] |= change
         assert not checker.check(mutant).valid
 
 

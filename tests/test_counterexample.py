@@ -162,7 +162,7 @@ def test_a_shared_box_ends_where_two_templates_meet(templates):
             }
             upper = {"fill": str(Fraction(10**9 + sign, 2 * 10**9)), "set": []}
             box[corner] = {"layers": [[first], [upper]], "output": upper}
-        statement = certificate["statement"]["parts"][0]
+        statement = certificate["statement"]["parts"][0]["statement"]
         return checker.check(certificate | {"statement": statement, "evidence": [box]}).valid
 
     limit = Fraction(1, 2 * templates - 1)

@@ -8,7 +8,6 @@ from itertools import product
 import brute
 import pytest
 import sympy
-from expressive.search.depth.embedding import embedding
 from mutation import is_network, survivors
 
 import expressive
@@ -16,6 +15,7 @@ from expressive import ExpressiveError, Network, checker
 from expressive.analysis.encoding import encode
 from expressive.checker.graph.graph import build
 from expressive.checker.legacy.old_chain import Chain
+from expressive.search.containment import find_containment
 from expressive.search.depth.box import Region
 from expressive.search.depth.collapse import Collapse
 from expressive.search.depth.coupling import Coupling, interacting_layer, interacting_weights
@@ -213,7 +213,7 @@ def test_mutants_are_rejected_or_true(keys, rival):
 @cache
 def sampled_tensors(net, rows):
     """Grid tensors by brute force. The analyzer only proposes weights that may be hard to match."""
-    rng, hard = random.Random(0), expressive.rank(net, rows).bracket.lower.witness
+    rng, hard = random.Random(0), expressive.rank(net, rows).witness
     weights = [brute.random_weights(rng, net, lambda: rng.randint(-50, 99)) for _ in range(12)]
     return [brute.tensor(net, each) for each in weights + ([hard()] if hard else [])]
 
@@ -290,12 +290,11 @@ def test_a_mirror_window_that_cannot_grow_has_no_family(window):
     assert (found.efficiency, found.family) == ("unknown", None) and expressive.check(found).valid
 
 
-def offered_evidence(net, rival):
+def offered_evidence(net):
     """All that might speak for any verdict, whether or not the analyzer would choose it."""
     graph, offered = build(net), []
     offered += [Collapse(form) for form in ("constant", "additive", "maximum", "product", "signed")]
     offered += [Coupling(layer, family=True) for layer in range(len(net.layers) + 2)]
-    offered += [embedding(rival.with_channels(width), net) for width in (1, 2, 4)]
     if isinstance(graph, Chain):
         offered += [Region(graph, shape).box for shape in ("order", "additive", "product", "dead")]
         offered += [find_growth(graph, family_of(graph))] if isinstance(family_of(graph), Stack) else []
@@ -307,11 +306,15 @@ def accepted_verdicts(net, rival):
     found = expressive.depth_efficiency(net, rival, max_side=1)
     certificate = found.certificate()
 
+    wider = (find_containment(build(found.rival.with_channels(width)), build(net)) for width in (1, 2, 4))
+    wide_rival = next((encode(each.facts) for each in wider if each), certificate["statement"]["wide_rival"])
+
     def passes(efficiency, evidence):
-        statement = certificate["statement"] | {"efficiency": efficiency, "shallow_channels": "1"}
+        changes = {"efficiency": efficiency, "shallow_channels": "1", "wide_rival": wide_rival}
+        statement = certificate["statement"] | changes
         return checker.check(certificate | {"statement": statement, "evidence": evidence}).valid
 
-    evidence = [item for item in offered_evidence(net, found.rival) if passes("unknown", [item])]
+    evidence = [item for item in offered_evidence(net) if passes("unknown", [item])]
     evidence += certificate["evidence"]
     accepted = {verdict for verdict in ("none", "incomplete", "complete") if passes(verdict, evidence)}
     assert found.efficiency in accepted | {"unknown"}

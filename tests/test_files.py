@@ -9,6 +9,7 @@ from inspect import signature
 import numpy as np
 import pytest
 from filelock import FileLock
+from mutation import bound_of
 
 import expressive
 from expressive import ExpressiveError, Network
@@ -116,7 +117,9 @@ def test_damaged_arrays_are_refused_or_unchanged(tmp_path, save):
     for place in range(len(whole)):
         path.write_bytes(whole[:place] + bytes([whole[place] ^ 0x41]) + whole[place + 1 :])
         try:
-            assert expressive.rank(tensor=path).tensor.ravel().tolist() == list(range(16))
+            assert np.ravel(
+                bound_of(expressive.rank(tensor=path).certificate()["statement"])["tensor"]
+            ).tolist() == list(range(16))
         except ExpressiveError:
             refused += 1
     assert refused > 50

@@ -90,7 +90,7 @@ def test_a_prime_that_the_network_divides_by_cannot_turn_zero_into_one(keys, wei
     forged = rank(net, [0], weights).certificate()
     assert forged["statement"]["upper"] == "0"
     forged["statement"] |= {"lower": "1", "upper": "1"}
-    minor = {"rule": "minor", "weights": forged["statement"]["weights"], "rows": [0], "prime": 2}
+    minor = {"rule": "minor", "weights": forged["statement"]["quantity"]["weights"], "rows": [0], "prime": 2}
     forged["evidence"] = [minor | {"of": "scores", "row_inputs": [[0]], "column_inputs": [[0]]}]
     verdict = checker.check(forged)
     assert not verdict.valid and "malformed" not in verdict.reason
@@ -142,7 +142,7 @@ def test_a_large_deficient_rank_is_proved_or_probable(keys):
         assert result.lower == truth <= result.upper
         if result.upper > truth:
             assert result.probable.value == truth and 0 < result.probable.failure <= 1e-9
-        spans = [item for item in result.bracket.upper.evidence() if item.rule == "span"]
+        spans = [item for item in result.evidence if item.rule == "span"]
         if not proved and any(span.root.rows or span.root.columns for span in spans):
             proved = certified(result)
     assert proved

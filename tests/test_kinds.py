@@ -13,8 +13,7 @@ import sympy
 import expressive
 from expressive import ExpressiveError, Network
 from expressive.checker.legacy.core.lowering import lower
-from expressive.checker.legacy.core.meter import Meter
-from expressive.checker.meter import metered
+from expressive.checker.meter import Meter, metered
 from expressive.cli import main
 from expressive.inputs.flags import command_line
 from expressive.symbolic.notation import Over

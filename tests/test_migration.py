@@ -43,7 +43,10 @@ def test_a_false_verdict_is_withdrawn_with_its_cause(name, cli):
 
 def test_a_true_verdict_on_one_layer_stays():
     net = {"patches": 4, "templates": 2, "channels": 2, "window": "global", "pooling": "product"}
-    found = expressive.check(expressive.depth_efficiency(net).certificate() | {"version": 1})
+    stored = expressive.depth_efficiency(net).certificate()
+    statement = {key: value for key, value in stored["statement"].items() if not key.endswith("_rival")}
+    statement |= {"of": "almost-all", "rival_evidence": []}
+    found = expressive.check(stored | {"version": 1, "statement": statement})
     assert "no depth efficiency" in found.statement and "withdrawn" not in found.migration
 
 

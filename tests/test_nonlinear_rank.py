@@ -6,7 +6,7 @@ from itertools import product
 import brute
 import pytest
 import sympy
-from mutation import survivors
+from mutation import bound_of, survivors
 
 import expressive
 from expressive import Network, checker
@@ -52,7 +52,7 @@ def test_the_bracket_holds_every_rank_and_is_certified(seed):
         weights = brute.random_weights(rng, net, lambda low=low: rng.randint(low, 9))
         assert brute.rank(net, weights, rows) <= found.upper
     if found.lower:
-        assert brute.rank(net, found.bracket.lower.witness(), rows) >= found.lower
+        assert brute.rank(net, found.witness(), rows) >= found.lower
 
 
 @pytest.mark.parametrize(("size", "templates"), [(4, 2), (5, 3), (6, 2), (4, 4)])
@@ -144,8 +144,8 @@ def test_mutants_are_rejected_or_true(keys, rows):
     certificate = certified(net, rows, constructed_lower(build(net), rows))
     rng = random.Random(0)
     for mutant in survivors(certificate, most=150):
-        other, statement = Network(**mutant["network"]), mutant["statement"]
+        other, statement = Network(**mutant["network"]), bound_of(mutant["statement"])
         if other.templates**other.size <= 1024:
-            witness = expressive.rank(other, statement["rows"]).bracket.lower.witness()
+            witness = expressive.rank(other, statement["rows"]).witness()
             for weights, least in ((witness, int(statement["lower"])), (brute.random_weights(rng, other), 0)):
                 assert least <= brute.rank(other, weights, statement["rows"]) <= int(statement["upper"])

@@ -17,7 +17,7 @@ from expressive.analysis.rank import rank_result
 from expressive.checker.graph.graph import build
 from expressive.checker.rules.activated import before_activation
 from expressive.numerics.sampling import integer_weights
-from expressive.search.bounds import Bound, Bracket, Effort
+from expressive.search.bounds import Bracket, Effort, obvious
 from expressive.search.rank.activated import activated_lower, activated_upper
 from expressive.search.rank.gram import gram_bound
 from expressive.search.rank.hybrid import best_hybrid
@@ -41,9 +41,9 @@ def generic_rank(net, rows, seed=0):
 
 
 def result(graph, rows, lower=None, upper=None):
-    side = Bound(graph.templates ** min(len(rows), graph.size - len(rows)), "the shorter side")
+    side = obvious(graph, graph.templates ** min(len(rows), graph.size - len(rows)), "the shorter side")
     upper = min(upper or side, side, key=lambda bound: bound.value)
-    return rank_result(graph, tuple(rows), Bracket(lower or Bound(0, "none"), upper))
+    return rank_result(graph, tuple(rows), Bracket(lower or obvious(graph, 0, "none"), upper))
 
 
 def assert_certified(*arguments, **bounds):
@@ -114,7 +114,7 @@ def test_counts_and_factors_against_brute_force(seed):
 def test_several_minors_multiply(keys, rows):
     net = Network(**keys, templates=2, channels=2, **PRODUCT)
     lower = best_kronecker(build(net), rows, Effort(max_side=2))
-    assert len(lower.evidence()[0].minors) > 1
+    assert len(lower.facts.evidence[0].minors) > 1
     assert 4 <= lower.value <= brute.rank(net, lower.witness().describe(), rows)
 
 
@@ -139,7 +139,7 @@ def test_the_weights_of_the_queries_reach_their_rank(layers, causal, queries):
     """Templates 1 and 2 are keys, 3 and 4 their queries, and each head has one pair."""
     net = Network(**ATTENTION, patches=20, templates=5, channels=4, heads=2, layers=layers, causal=causal)
     bound = query_bound(build(net), tuple(range(10)))
-    assert bound.evidence()[0].queries == queries
+    assert bound.facts.evidence[0].queries == queries
 
     def matrix(*cells):
         return [{"fill": 0, "set": [list(cell) for cell in cells]}]

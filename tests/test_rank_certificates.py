@@ -6,12 +6,12 @@ from functools import cache
 
 import brute
 import pytest
-from mutation import junk, mutants, survivors
+from mutation import bound_of, junk, mutants, survivors
 
 from expressive import Network, checker, rank
 from expressive.analysis.rank import rank_result
 from expressive.checker.graph.graph import build
-from expressive.search.bounds import Bound, Bracket
+from expressive.search.bounds import Bracket, obvious
 from expressive.search.rank.cut_splits import summand_bounds
 from expressive.search.rank.routing import routing_bound
 
@@ -29,12 +29,16 @@ def generic(rows, **keys):
 
 def routed(**keys):
     graph = build(Network(patches=4, templates=3, channels=2, **keys))
-    return rank_result(graph, (0, 2), Bracket(routing_bound(graph, (0, 2)), Bound(9, "the shorter side")))
+    return rank_result(
+        graph, (0, 2), Bracket(routing_bound(graph, (0, 2)), obvious(graph, 9, "the shorter side"))
+    )
 
 
 def twins():
     graph = build(Network(patches=4, templates=3, channels=[2, 3], pooling="product", shared=True))
-    [upper] = (bound for bound in summand_bounds(graph, (0, 2)) if len(bound.evidence()[0].split.tops) == 2)
+    [upper] = (
+        bound for bound in summand_bounds(graph, (0, 2)) if len(bound.facts.evidence[0].split.tops) == 2
+    )
     return rank_result(graph, (0, 2), Bracket(routing_bound(graph, (0, 2)), upper))
 
 
@@ -82,13 +86,14 @@ def test_mutants_are_rejected_or_true(case):
     original = certificate(case)
     assert case.partition(":")[0] in [item["rule"] for item in original["evidence"]]
     for mutant in survivors(original):
-        net, statement = mutant["network"], mutant["statement"]
+        net, statement = mutant["network"], bound_of(mutant["statement"])
         rows = tuple(sorted(statement["rows"]))
-        if statement["of"] == "weights":
+        if statement["weights"] is not None:
             truth = brute.rank(net, statement["weights"], rows)
         else:
             truth = best_seen(json.dumps(net), rows)
-            assert statement["of"] == "best" or {net["pooling"], net["activation"]} <= POLYNOMIAL
+            is_almost_sure = "For almost all weights" in checker.check(mutant).statement
+            assert not is_almost_sure or {net["pooling"], net["activation"]} <= POLYNOMIAL
         assert int(statement["lower"]) <= truth <= int(statement["upper"]), mutant
 
 
@@ -114,7 +119,7 @@ def test_a_grouped_network_has_no_witness_with_its_own_features():
     weights = {"layers": [[[[1], [1]]]], "output": [1, 1], "F": [[1, 2], [3, 1]]}
     forged = rank(net, [0], weights).certificate()
     assert checker.check(forged).valid
-    forged["statement"] |= {"of": "best", "weights": None}
+    forged["statement"]["quantity"]["weights"] = None
     assert "lower bound" in checker.check(forged).reason
 
 

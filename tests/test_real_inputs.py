@@ -6,7 +6,7 @@ import brute
 import flint
 import numpy as np
 import pytest
-from mutation import survivors
+from mutation import bound_of, survivors
 
 import expressive
 from expressive import ExpressiveError, Network
@@ -136,7 +136,7 @@ def test_every_accepted_mutant_of_a_separation_rank_is_true():
     found = expressive.rank(keys, inputs="real")
     assert found.evidence[0].of == "templates"
     for mutant in survivors(found.certificate(), most=80):
-        net, stated = Network(**mutant["network"]), mutant["statement"]
+        net, stated = Network(**mutant["network"]), bound_of(mutant["statement"])
         truth = separation_rank(net, brute.random_weights(random.Random(0), net), stated["rows"])
         assert int(stated["lower"]) <= truth <= int(stated["upper"])
 

@@ -8,7 +8,7 @@ from functools import reduce
 import brute
 import numpy as np
 import pytest
-from mutation import survivors
+from mutation import bound_of, survivors
 
 import expressive
 from expressive import ExpressiveError, Network, checker
@@ -207,29 +207,34 @@ def exact(data):
 
 
 def confirm_by_brute_force(certificate):
-    statement, network = certificate["statement"], certificate["network"]
-    tensor = exact(statement["tensor"])
-    if statement["kind"] == "tensor_rank":
-        assert (
-            int(statement["lower"])
-            <= brute.tensor_rank(tensor, statement["rows"])
-            <= Decimal(statement["upper"])
-        )
-    elif statement["kind"] == "realization" and statement["weights"] is None:
-        try:
-            net, rng = Network(**network), random.Random(0)
-        except ExpressiveError:
-            return  # The checker allows a few layouts that the reader refuses.
+    confirm_statement(certificate["network"], certificate["statement"])
+
+
+def confirm_statement(network, statement):
+    if statement["kind"] == "all_of":
+        for part in statement["parts"]:
+            confirm_statement(part["facts"]["network"] if part["facts"] else network, part["statement"])
+        return
+    if statement["kind"] == "bound":
+        said = bound_of(statement)
+        truth = brute.tensor_rank(exact(said["tensor"]), said["rows"])
+        assert int(said["lower"]) <= truth <= Decimal(said["upper"])
+        return
+    tensor, channels = exact(statement["target"]["tensor"]), statement["channels"]
+    if statement["holds"]:
+        assert (brute.tensor(network, statement["target"]["weights"]) == tensor).all()
+    elif isinstance(channels, list):
+        ranks = [
+            max(brute.tensor_rank(tensor, rows) for rows in ([0], [0, 1])),
+            brute.tensor_rank(tensor, [0, 1]),
+        ]
+        for bottleneck in channels:
+            layer = bottleneck["layer"]
+            assert int(bottleneck["facts"]["network"]["channels"][layer]) < ranks[layer]
+    else:
+        net, rng = Network(**network), random.Random(0)
         own = [brute.tensor(net, brute.random_weights(rng, net)).ravel() for _ in range(tensor.size + 2)]
         assert brute.matrix_rank([*own, tensor.ravel()]) > brute.matrix_rank(own)
-    elif channels := statement.get("upper", network["channels"]):
-        weights = statement["weights"]
-        assert (brute.tensor(network | {"channels": list(map(int, channels))}, weights) == tensor).all()
-    if statement["kind"] == "widths":
-        assert int(statement["lower"][0]) <= max(
-            brute.tensor_rank(tensor, [0]), brute.tensor_rank(tensor, [0, 1])
-        )
-        assert int(statement["lower"][1]) <= brute.tensor_rank(tensor, [0, 1])
 
 
 @pytest.mark.parametrize(
@@ -253,20 +258,19 @@ def test_a_lower_bound_needs_the_rank_of_the_stated_tensor():
     certificate = expressive.widths(
         tensor="equal-halves", patches=4, templates=2, pooling="product"
     ).certificate()
-    certificate["statement"] |= {"upper": None}
-    assert checker.check(certificate).valid
-    for change in ({"tensor": np.ones((2,) * 4, dtype=int).tolist()}, {"lower": ["4", "5"]}):
-        assert not checker.check(certificate | {"statement": certificate["statement"] | change}).valid
+    certificate["statement"] = statement = certificate["statement"]["parts"][0]["statement"]
+    assert "the layers need at least 4, 4 channels" in checker.check(certificate).statement
+    statement["target"]["tensor"] = np.ones((2,) * 4, dtype=int).tolist()
+    assert not checker.check(certificate).valid
 
 
 def test_a_lower_bound_is_certified_for_a_large_tensor_under_many_layers():
     keys = {"pooling": ["none"] * 130 + ["product"], "activation": "linear", "window": "global"}
     corner = np.diag([1, 1] + [0] * 254)
     certificate = expressive.widths(tensor=corner, **keys).certificate()
-    assert certificate["statement"]["lower"][-1] == "2"
-    certificate["statement"] |= {"lower": ["1"] * 130 + ["2"], "upper": None}
-    certificate["evidence"] = [item for item in certificate["evidence"] if item.get("layer") == 130]
-    assert checker.check(certificate).valid
+    certificate["statement"] = statement = certificate["statement"]["parts"][0]["statement"]
+    statement["channels"] = [each for each in statement["channels"] if each["layer"] == 130]
+    assert checker.check(certificate).statement.endswith("1, 1, 2 channels.")
 
 
 def test_the_commands(cli, tmp_path):

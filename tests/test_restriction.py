@@ -9,20 +9,25 @@ import pytest
 
 import expressive
 from expressive import Network, checker
-from expressive.analysis.rank import rank_result
+from expressive.analysis.result import certificate_of
 from expressive.checker.graph.graph import build
-from expressive.checker.rules.embed import Place
+from expressive.checker.proof import prove
+from expressive.checker.rules.embed import Embed, Place
+from expressive.checker.statements.bound import Bounded
+from expressive.checker.statements.quantities import Rank, rank_reached
 from expressive.numerics.sampling import integer_weights
-from expressive.search.bounds import Bound, Bracket
+from expressive.search.bounds import attempt
 from expressive.search.placement import Placement, layer_by_layer
-from expressive.search.rank.restriction import carried_over
 
 
-def is_valid(found, rows):
-    inner = expressive.rank(found.inner.net, found.inner_rows(rows)).bracket.lower
-    side = found.outer.templates ** min(len(rows), found.outer.size - len(rows))
-    bracket = Bracket(carried_over(found, rows, inner, "a network"), Bound(side, "the side"))
-    return checker.check(rank_result(found.outer, rows, bracket).certificate()).valid
+def is_valid(found, rows, patches=None):
+    """Whether the inner network's rank is carried over. It has these `patches` of the outer one's."""
+    inner_rows = rows if patches is None else [k for k, patch in enumerate(patches) if patch in rows]
+    inner = expressive.rank(found.inner.net, inner_rows)
+    facts = attempt(found.outer, Embed(inner.proved.facts, found.places, patches, tuple(rows)))
+    if facts is None or rank_reached(facts, tuple(rows)) < inner.lower:
+        return False
+    return checker.check(certificate_of(prove(facts, Bounded(Rank(tuple(rows)), inner.lower, 10**9)))).valid
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -55,14 +60,16 @@ def test_a_branch_on_some_patches_is_contained():
     inner = build(Network(patches=2, templates=3, channels=2, pooling=["none", "max"], window=[1, 2]))
     places = [[None], [None, Place(0, 0, (0,), 0, 1), None, None, Place(0, 1, (0,), 0, 1), None]]
     places += [[Place(1, None, (1,), 2)], [Place(2, None, (0,))]]
-    found = Placement(outer, inner, places, (1, 4))
+    found = Placement(outer, inner, tuple(map(tuple, places)))
     weights = integer_weights(inner, np.random.default_rng(0), -4, 9)
     tensor = brute.tensor(outer.net, found.embedded(weights))
     assert (tensor[0, :, 2, 1, :, 0] == brute.tensor(inner.net, weights)).all()
-    assert is_valid(found, (0, 1))
+    assert is_valid(found, (0, 1), (1, 4))
     for wrong in (Place(1, None, (0,), 2), Place(1, None, (1,), 1), Place(1, 0, (1,), 2), None):
-        assert not is_valid(replace(found, places=[*places[:2], [wrong], places[3]]), (0, 1))
-    assert not is_valid(replace(found, patches=(1, 5)), (0, 1))
+        assert not is_valid(
+            replace(found, places=(*found.places[:2], (wrong,), found.places[3])), (0, 1), (1, 4)
+        )
+    assert not is_valid(found, (0, 1), (1, 5))
 
 
 @pytest.mark.parametrize("change", [{"shared": False}, {"bias": True}, {"channels": 3}, {"pooling": "sum"}])
@@ -81,10 +88,11 @@ def test_a_witness_whose_features_fit_into_no_weights_is_not_carried_over():
     )
     assert brute.rank(net, weights, [0]) == 0
     certificate = expressive.rank(net, [0], weights=weights | {"F": [[2, 3], [5, 2]]}).certificate()
-    inside = {"network": certificate["network"], "patches": None, "places": [[[0, 0, [0], 0, 0, 1]]]}
+    inner = {key: certificate[key] for key in ("network", "evidence")}
+    places = [[[0, 0, [0], 0, 0, 1]]]
     certificate["evidence"] = [
-        {"rule": "restriction", "rows": [0], "evidence": certificate["evidence"], **inside}
+        {"rule": "embed", "inner": inner, "places": places, "patches": None, "rows": [0]}
     ]
-    certificate["statement"] |= {"of": "best", "weights": None}
+    certificate["statement"]["quantity"]["weights"] = None
     assert certificate["statement"]["lower"] == "2"
     assert "does not reach the lower bound" in checker.check(certificate).reason

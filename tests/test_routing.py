@@ -9,7 +9,7 @@ from expressive import checker
 from expressive.analysis.rank import rank_result
 from expressive.checker.graph.graph import build
 from expressive.checker.legacy.old_chain import is_tree
-from expressive.search.bounds import Bound, Bracket
+from expressive.search.bounds import Bracket, obvious
 from expressive.search.rank.routing import routing_bound
 
 OPERATORS = [
@@ -22,7 +22,9 @@ OPERATORS = [
 
 
 def certificate(graph, rows, bound):
-    shorter = Bound(graph.net.templates ** min(len(rows), graph.size - len(rows)), "the shorter side")
+    shorter = obvious(
+        graph, graph.net.templates ** min(len(rows), graph.size - len(rows)), "the shorter side"
+    )
     return rank_result(graph, rows, Bracket(bound, shorter)).certificate()
 
 

@@ -9,19 +9,18 @@ import networkx as nx
 import pytest
 from mutation import is_network, survivors
 
+import expressive
 from expressive import Network, checker
-from expressive.analysis.encoding import encode
-from expressive.analysis.result import FORMAT
+from expressive.analysis import result
 from expressive.checker.graph.graph import build
-from expressive.claims.quantities import sizes_proof
-from expressive.search.rank.cut import min_cut
-from expressive.views.survey_file import VERSION
+from expressive.checker.statements.quantities import LeastCut, Parameters
+from expressive.claims.quantities import counted
 
 
 def certificate_of(net, rows):
-    graph, rows = build(net), rows and tuple(rows)
-    proof = sizes_proof(graph, rows, rows and min_cut(graph, rows).value)
-    return {"format": FORMAT, "version": VERSION, **encode(proof)}
+    quantities = [Parameters(), LeastCut(tuple(rows))] if rows else [Parameters()]
+    proofs = [counted("", build(net), quantity).proofs[0]() for quantity in quantities]
+    return result.certificate_of(result.conjoin(*proofs))
 
 
 def weight_count(net):
@@ -33,7 +32,7 @@ def weight_count(net):
 
 def least_cut(net, rows):
     """The least product of channels over the sets of nodes whose removal parts rows from columns."""
-    wiring = build(net).expand()
+    wiring = expressive.decompose(net).to_networkx()
     tree, columns = wiring.to_undirected(), set(range(net.size)) - set(rows)
     assert nx.is_tree(tree)
 

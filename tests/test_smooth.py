@@ -1,7 +1,6 @@
 """Smooth activations: their laws, their limits run in many digits, and their verdicts."""
 
 import math
-from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -61,12 +60,13 @@ def test_scaled_weights_reach_the_rank_of_the_limit(name):
     net = Network(
         patches=4, templates=2, channels=2, kernel=[1, "full"], pooling=["average", "none"], activation=name
     )
-    limit, inner = smooth_limits(build(net))[-1]
+    limiting = smooth_limits(build(net))[-1]
+    inner, scales = limiting.inner, limiting.scales
     plan = max(plans(inner, (0, 2)), key=lambda plan: plan.rank)
     weights = weights_at(inner, plan.write(), 256)
     with ctx.workprec(600):
         t, sigma = arb(2) ** 100, np.frompyfunc(IN_BALLS[name], 1, 1)
-        factors = [t**scale / t**below for scale, below in zip(limit.scales, (0, *limit.scales))]
+        factors = [t**scale / t**below for scale, below in zip(scales, (0, *scales))]
         first, [second], [output] = (
             [np.frompyfunc(ball, 1, 1)(dense(matrix).astype(object)) * factor for matrix in slot]
             for slot, factor in zip(weights.matrices, factors)
@@ -114,7 +114,9 @@ def test_only_analytic_sums_have_complete_depth_efficiency(name, pooling, verdic
     found = expressive.depth_efficiency(patches=8, templates=2, channels=2, pooling=pooling, activation=name)
     assert found.efficiency == verdict and expressive.check(found).valid
     if verdict != "complete":
-        assert not expressive.check(replace(found, efficiency="complete")).valid
+        forged = found.certificate()
+        forged["statement"]["efficiency"] = "complete"
+        assert not expressive.check(forged).valid
 
 
 @pytest.mark.parametrize("name", ["gelu", "tanh", "sigmoid"])

@@ -7,7 +7,7 @@ import expressive
 from expressive import ExpressiveError, Network, checker
 
 PAIR = {"patches": 2, "templates": 2, "channels": [2], "pooling": "product", "activation": "linear"}
-COUNT = {"kind": "sizes", "parameters": "10", "mincut": None}
+COUNT = {"kind": "bound", "quantity": {"kind": "parameters"}, "lower": "10", "upper": "10"}
 
 
 def verdict(network, statement, evidence=()):
@@ -15,27 +15,27 @@ def verdict(network, statement, evidence=()):
     return checker.check(header | {"network": network, "statement": statement, "evidence": [*evidence]})
 
 
-@pytest.mark.parametrize(
-    "statement", [{"kind": "realization"}, {"kind": "widths", "lower": ["1"], "upper": ["2"]}]
-)
-def test_only_a_network_that_absorbs_f_realizes_a_tensor_through_it(statement):
+def test_only_a_network_that_absorbs_f_realizes_a_tensor_through_it():
     """With two groups, channel d sees only template d, so two different templates always score 0."""
     grouped, features = PAIR | {"groups": 2}, {"output": [1, 0], "F": [[1, 0], [1, 0]]}
     assert brute.tensor(Network(**grouped), {"layers": [[[[2], [3]]]], "output": [5, 7]})[0, 1] == 0
-    statement = statement | {"tensor": [[1, 1], [1, 1]]}
-    found = verdict(grouped, statement | {"weights": features | {"layers": [[[[1], [1]]]]}})
-    assert "cannot absorb" in found.reason
-    assert verdict(PAIR, statement | {"weights": features | {"layers": [[[[1, 0], [0, 1]]]]}}).valid
+
+    def realized_by(layers):
+        target = {"kind": "tensor", "tensor": [[1, 1], [1, 1]], "weights": features | {"layers": layers}}
+        return {"kind": "realizes", "target": target, "holds": True, "channels": "own"}
+
+    assert "cannot absorb" in verdict(grouped, realized_by([[[[1], [1]]]])).reason
+    assert verdict(PAIR, realized_by([[[[1, 0], [0, 1]]]])).valid
 
 
 def test_a_deeper_network_is_not_the_rival_at_other_widths():
     deep = Network(kind="rnn", patches=4, templates=2, channels=[2, 2], pooling="product").describe()
-    places = expressive.contains(deep, deep).certificate()["statement"]["map"]
-    evidence = [{"rule": "embedding", "network": deep, "places": places}]
-    statement = {"kind": "depth", "efficiency": "none", "of": "best", "rows": [0], "shallow_channels": "1"}
-    wider = verdict(deep, statement | {"rival": deep | {"channels": [1, 1]}}, evidence)
+    wide = {"network": deep, "evidence": expressive.contains(deep, deep).certificate()["evidence"]}
+    statement = {"kind": "depth", "efficiency": "none", "rows": [0], "shallow_channels": "1"}
+    statement |= {"narrow_rival": None, "wide_rival": wide}
+    wider = verdict(deep, statement | {"rival": deep | {"channels": [1, 1]}})
     assert "realizes all its tensors with 2, 2 channels" in wider.statement
-    assert not verdict(deep, statement | {"rival": deep | {"channels": [2]}}, evidence).valid
+    assert not verdict(deep, statement | {"rival": deep | {"channels": [2]}}).valid
 
 
 def test_a_verdict_on_depth_names_its_rival_first():
@@ -47,10 +47,12 @@ def test_a_verdict_on_depth_names_its_rival_first():
 
 
 def test_the_numbers_of_nested_parts_say_which_network_they_are_about():
-    both = {"kind": "conjunction", "parts": [COUNT, COUNT]}
-    other = {"kind": "other_network", "network": PAIR, "statement": both, "evidence": []}
-    alone = {"kind": "one_score", "statement": COUNT, "evidence": []}
-    _, *lines = verdict(PAIR, {"kind": "conjunction", "parts": [other, alone]}).statement.splitlines()
+    def about(network, statement):
+        return {"facts": {"network": network, "evidence": []}, "statement": statement}
+
+    both = {"kind": "all_of", "parts": [{"facts": None, "statement": COUNT}] * 2}
+    parts = [about(PAIR | {"pooling": "sum"}, both), about(PAIR, COUNT)]
+    _, *lines = verdict(PAIR | {"outputs": 2}, {"kind": "all_of", "parts": parts}).statement.splitlines()
     assert [line.split()[0] for line in lines] == ["1.", "1.1.", "1.2.", "2."]
     assert lines[-1] == "2. Of any one score alone: There are 10 weights."
 
@@ -76,11 +78,11 @@ def rank_through_limits(network, weights, side, *scales):
     inputs = [[template] for template in range(side)]
     evidence = {"rule": "minor", "of": "scores", "prime": 1048573, "weights": weights, "rows": [0]}
     evidence |= {"row_inputs": inputs, "column_inputs": inputs}
-    limit = "relu" if network["activation"] == "relu" else "linear"
+    limit = network | {"activation": "relu" if network["activation"] == "relu" else "linear"}
     for each in reversed(scales):
-        evidence = {"rule": "limit", "activations": [limit], "scales": each, "evidence": [evidence]}
-    statement = {"kind": "rank", "of": "best", "rows": [0], "lower": str(side), "upper": "3"}
-    return verdict(network, statement, [evidence])
+        evidence = {"rule": "limit", "limit": {"network": limit, "evidence": [evidence]}, "scales": each}
+    rank = {"kind": "rank", "rows": [0], "weights": None, "real": False}
+    return verdict(network, {"kind": "bound", "quantity": rank, "lower": str(side), "upper": "3"}, [evidence])
 
 
 def test_a_limit_takes_no_witness_whose_f_the_network_cannot_absorb():

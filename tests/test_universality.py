@@ -193,18 +193,25 @@ def test_a_thousand_patches(pooling, shared):
     assert len(json.dumps(found.certificate())) < 10_000
 
 
+def verdicts(statement):
+    """The statements about every tensor in a certificate, by the channels that each speaks of."""
+    parts = [part["statement"] for part in statement["parts"]] if "parts" in statement else [statement]
+    return [(part["channels"], part["holds"]) for part in parts]
+
+
 def confirm_by_brute_force(net, statement):
     """A yes is confirmed by a realization. A no is confirmed by a span that falls short."""
     entries = net.templates**net.size
-    if statement["universal"]:
-        assert reproduces_a_random_tensor(net, int(statement["channels"]))
-    elif statement["universal"] is False:
-        tensors = random_tensors(net.replace(channels=2), entries + 3)
-        assert brute.matrix_rank([tensor.ravel() for tensor in tensors]) < entries
-    if statement["widths_suffice"] is not None:
-        tensor = np.random.default_rng(1).integers(-99, 99, (net.templates,) * net.size)
-        found = expressive.realize(net, tensor)
-        assert (found.realizable is True and found.network == net) is statement["widths_suffice"]
+    for channels, holds in verdicts(statement):
+        if channels == "own":
+            tensor = np.random.default_rng(1).integers(-99, 99, (net.templates,) * net.size)
+            found = expressive.realize(net, tensor)
+            assert (found.realizable is True and found.network == net) is holds
+        elif holds:
+            assert reproduces_a_random_tensor(net, int(channels))
+        else:
+            tensors = random_tensors(net.replace(channels=2), entries + 3)
+            assert brute.matrix_rank([tensor.ravel() for tensor in tensors]) < entries
 
 
 def test_random_networks_agree_with_brute_force():
@@ -256,7 +263,8 @@ def test_mutants_and_junk(rule, keys):
     assert certificate["evidence"][0]["rule"] == rule
     accepted = survivors(certificate, most=60)
     if certificate["evidence"][0].get("channels"):
-        assert all(spans_all_functions(mutant) for mutant in accepted if mutant["statement"]["universal"])
+        for mutant in accepted:
+            assert spans_all_functions(mutant) or not any(holds for _, holds in verdicts(mutant["statement"]))
         return
     for text in {json.dumps([mutant["network"], mutant["statement"]]) for mutant in accepted}:
         network, statement = json.loads(text)
@@ -279,7 +287,10 @@ def test_mutants_and_junk(rule, keys):
 def test_stored_certificates(name, pooling, universal):
     certificate = checker.load(Path(__file__).parent.parent / f"proofs/certificates/claim-{name}.json")
     assert checker.check(certificate).valid
-    assert (certificate["network"]["pooling"], certificate["statement"]["universal"]) == (pooling, universal)
+    assert (certificate["network"]["pooling"], verdicts(certificate["statement"])[0][1]) == (
+        pooling,
+        universal,
+    )
 
 
 def test_an_undecided_network_exits_3(cli, tmp_path):

@@ -59,7 +59,9 @@ class Decomposition(Result):
         With `layers`, and for any other network, a vertex is a layer-sized node of the graph.
         """
         return (
-            self.graph.expand() if isinstance(self.graph, Chain) and not layers else _node_digraph(self.graph)
+            _chain_digraph(self.graph)
+            if isinstance(self.graph, Chain) and not layers
+            else _node_digraph(self.graph)
         )
 
     def entry(self, templates: Any) -> Any:
@@ -135,6 +137,17 @@ def _form(graph: Graph) -> str:
     chain = graph.net.geometry == "recurrent"
     name = "CP" if len(graph.layers) == 1 else "tensor train" if chain else "Hierarchical Tucker"
     return f"{'' if is_circuit(graph) else 'generalized '}{name} decomposition"
+
+
+def _chain_digraph(chain: Chain) -> nx.DiGraph:
+    """A vertex for each patch and pooled position, with edges from children to parents."""
+    import networkx as nx
+
+    digraph = nx.DiGraph()
+    for node, (layer, width) in enumerate(zip(chain.node_layers.tolist(), chain.widths.tolist())):
+        digraph.add_node(node, layer=layer, channels=width)
+        digraph.add_edges_from((child, node) for child in chain.children[node])
+    return digraph
 
 
 def _node_digraph(graph: Graph) -> Any:

@@ -13,6 +13,8 @@ def main() -> int:
         return _run()
     except MemoryError:
         print("Not checked: out of memory.", file=sys.stderr)
+    except ImportError:
+        print("Not checked: NumPy or python-flint is missing, or does not fit into memory.", file=sys.stderr)
     except OSError as fault:
         print(f"Input or output failed: {fault}.", file=sys.stderr)
     except Exception:

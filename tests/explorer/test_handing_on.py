@@ -254,6 +254,6 @@ def test_a_formula_that_covers_the_screen_brackets_its_rank(keys, monkeypatch):
     sizes = {"N": net.size, "L": len(net.layers), "M": net.templates, "r": net.channels[0]}
     rng, found = random.Random(0), expressive.rank(net, "left-right")
     drawn = brute.random_weights(rng, net, lambda: rng.randint(-99, 99))
-    best = found.bracket.lower.witness
+    best = found.witness
     rank = max(brute.rank(net, weights, found.rows) for weights in [drawn, best() if best else drawn])
     assert shown[0].lower.subs(sizes) <= rank <= shown[0].upper.subs(sizes)

@@ -10,6 +10,7 @@ import mutation
 import numpy as np
 import onnx
 import pytest
+from mutation import bound_of
 from onnx_models import Chain, assert_close, runtime, small_cnn
 
 import expressive
@@ -48,8 +49,8 @@ def _case(seed):
 
 
 def _holds(certificate):
-    said = certificate["statement"]
-    arguments = (said[key] for key in ("weights", "block", "templates", "rows"))
+    said = bound_of(certificate["statement"])
+    arguments = said["weights"], said["templates"]["block"], said["templates"]["values"], said["rows"]
     return int(said["lower"]) <= _brute_rank(certificate["network"], *arguments) <= Decimal(said["upper"])
 
 

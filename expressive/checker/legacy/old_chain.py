@@ -8,7 +8,7 @@ pooled positions in turn. So children come before their parents, and the last no
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, TypeGuard
+from typing import TypeGuard
 
 import numpy as np
 
@@ -16,9 +16,6 @@ from ..description.description import Description
 from ..graph.graph import Graph, build
 from ..operators.operator import POOLINGS, Operator
 from ..wiring.nodes import PADDING, Indices, Linear, Map, Node, Reduce, Slide, Slot
-
-if TYPE_CHECKING:
-    import networkx as nx
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,16 +106,6 @@ class Chain(Graph):
         """The hidden layer that makes each node, and -1 for a patch."""
         counts = [self.size, *(len(pool.divisors) for _, pool in self.layers)]
         return np.repeat(np.arange(-1, len(self.layers)), counts)
-
-    def expand(self) -> "nx.DiGraph":
-        """A networkx graph with a vertex for each node, and edges from children to parents."""
-        import networkx as nx
-
-        graph = nx.DiGraph()
-        for node, (layer, width) in enumerate(zip(self.node_layers.tolist(), self.widths.tolist())):
-            graph.add_node(node, layer=layer, channels=width)
-            graph.add_edges_from((child, node) for child in self.children[node])
-        return graph
 
 
 def is_tree(graph: Graph) -> TypeGuard[Chain]:

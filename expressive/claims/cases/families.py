@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import product
 from math import prod
 
-from expressive.checker.description.keys import MAX_CHANNELS, MAX_TEMPLATES, read_keys
+from expressive.checker.description.keys import MAX_CHANNELS, MAX_TEMPLATES
 from expressive.checker.sizes.family import Span
 from expressive.claims.cases.architectures import (
     Architecture,
@@ -27,6 +27,7 @@ from expressive.claims.cases.ranges import (
 )
 from expressive.claims.language import Keys
 from expressive.errors import ExpressiveError, at
+from expressive.inputs.keys import read_loose_keys
 from expressive.inputs.network import Network
 from expressive.inputs.partition import IMAGE_ONLY
 from expressive.inputs.values import keyword
@@ -75,7 +76,7 @@ class OpenFamily:
             keys[self.grows] = size
         # Where the windows decide the patches, a partition that only images have asks for square windows.
         if "patches" not in keys and _needs_an_image(self.rows):
-            window = read_keys({"window": keys.get("window", 2)})["window"]
+            window = read_loose_keys({"window": keys.get("window", 2)})["window"]
             if isinstance(window, int):
                 keys["window"] = f"{window}x{window}"
         return keys

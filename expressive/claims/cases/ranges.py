@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 from itertools import islice, product
 from typing import TypeVar
 
-from expressive.checker.description.keys import MAX_CHANNELS, read_keys
+from expressive.checker.description.keys import MAX_CHANNELS
 from expressive.checker.exact import digits
 from expressive.checker.sizes.family import Span
 from expressive.errors import ExpressiveError, at, quoted
+from expressive.inputs.keys import read_loose_keys
 from expressive.inputs.values import listed, whole
 
 MAX_ARCHITECTURES = 4096
@@ -65,7 +66,7 @@ def values_of(key: str, value: object) -> list[object]:
         if key not in _KEYS_WITHOUT_RANGES:
             values = _limited(each for alternative in values for each in _expanded(alternative))
     for each in values:
-        read_keys({key: each})
+        read_loose_keys({key: each})
     return values
 
 
