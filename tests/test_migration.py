@@ -1,6 +1,12 @@
-"""The files in version1/ were written by the first release. They use every rule and statement that it had."""
+"""Stored certificates keep checking.
+
+The files in version1/ were written by release 0.1.0, and those in version2/ by release 0.2.0. Each folder
+uses every rule and statement that its release had.
+"""
 
 import json
+import re
+import tomllib
 from pathlib import Path
 
 import jsonschema
@@ -73,3 +79,85 @@ def test_damage_gets_a_verdict(name):
 
 def test_the_checker_alone_names_the_way_out():
     assert "expressive check" in checker.check(stored("rank-circuit")).reason
+
+
+VERSION_2 = Path(__file__).parent / "version2"
+STATED = tomllib.loads((VERSION_2 / "statements.toml").read_text(encoding="utf-8"))
+# How `check` words each thing that a statement must keep. A new wording changes only the right side.
+MEANINGS = {
+    "all weights": "for all weights",
+    "almost all": "almost all weights",
+    "positive measure": "positive measure",
+    "some weights": "some weights",
+    "given weights": "given weights",
+    "largest rank": "largest rank",
+    "separation rank": "separation rank",
+    "real inputs": "vector of real numbers",
+    "one score": "first score|one score alone",
+    "dimension": "dimension",
+    "cut": "least cut",
+    "walk index": "walk index",
+    "complete": "is complete",
+    "incomplete": "is incomplete",
+    "no efficiency": "no depth efficiency|depth is not efficient|gains nothing",
+    "no biases": "no biases",
+    "box": "box of",
+    "every patch": "every patch",
+    "every tensor": "(?<!channels )(?<!not )realizes? every grid tensor",
+    "no widths": "No number of channels|with any number of channels",
+    "not these widths": "widths as given do not",
+    "misses": "It misses",
+    "exactly": "give exactly",
+    "every network": "In every network",
+}
+COUNTS = ("lower", "upper", "channels", "shallow_channels", "parameters", "mincut", "walks")
+VERDICTS = ("universal", "widths_suffice", "contains", "every_patch")
+OTHER_WORDS = {"almost-all": "best", "best": "almost-all", "complete": "incomplete", "incomplete": "complete"}
+OTHER_WORDS |= {"none": "complete", "infinite": "2"}
+
+
+def of_version_2(name):
+    return json.loads((VERSION_2 / f"{name}.json").read_text(encoding="utf-8"))
+
+
+def test_version_2_has_every_rule_and_statement():
+    assert set(STATED) == {path.stem for path in VERSION_2.glob("*.json")}
+    parts = [part for name in STATED for part in mutation.parts(of_version_2(name)) if isinstance(part, dict)]
+    assert len({part["rule"] for part in parts if "rule" in part}) == 30
+    assert len({part["kind"] for part in parts if "kind" in part and "shared" not in part}) == 19
+
+
+@pytest.mark.parametrize("name", STATED)
+def test_a_certificate_of_version_2_still_says_what_it_said(name):
+    found, stated = expressive.check(VERSION_2 / f"{name}.json"), STATED[name]
+    assert found.valid, found.reason
+    numbers = {int(number.replace(",", "")) for number in re.findall(r"\d+(?:,\d{3})*", found.statement)}
+    assert set(stated.get("numbers", ())) <= numbers
+    assert [word for word in stated.get("words", ()) if not re.search(MEANINGS[word], found.statement)] == []
+    assert [formula for formula in stated.get("formulas", ()) if formula not in found.statement] == []
+
+
+def other_claims(statement):
+    """The statement with one count, verdict or quantifier changed, for each that it has."""
+    for path, value in mutation.places(statement):
+        field = next((key for key in reversed(path) if isinstance(key, str)), None)
+        if {"evidence", "other_evidence", "rival_evidence", "family", "weights"} & set(path):
+            continue
+        if field in COUNTS and isinstance(value, str) and value.isdigit():
+            yield mutation.changed(statement, path, str(int(value) + 1))
+        elif field in VERDICTS and isinstance(value, bool):
+            yield mutation.changed(statement, path, not value)
+        elif field in ("of", "efficiency", "shallow_channels") and value in OTHER_WORDS:
+            yield mutation.changed(statement, path, OTHER_WORDS[value])
+
+
+def test_no_part_of_a_statement_of_version_2_is_ignored():
+    """A part that is dropped on the way to the checker could be changed without any effect."""
+    tried = 0
+    for name in STATED:
+        old = of_version_2(name)
+        words = expressive.check(old).statement
+        for statement in other_claims(old["statement"]):
+            tried += 1
+            assert expressive.check(old | {"statement": statement}).statement != words, (name, statement)
+    assert tried > 300
