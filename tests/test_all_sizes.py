@@ -372,8 +372,8 @@ def test_the_words_identify_the_family_and_hold_no_free_text():
         changed["network"] = (proof | changes)["family"]["network"]
         return checker.check(json.loads(json.dumps(changed)))
 
-    deeper = proof["family"]["network"] | {"channels": [1] * 5}
-    assert "patches 4, layers 5," in checked(family=proof["family"] | {"network": deeper}).statement
+    wider = proof["family"]["network"] | {"channels": [1], "window": 4}
+    assert "patches 4, layers 1," in checked(family=proof["family"] | {"network": wider}).statement
     assert not checked(family=proof["family"] | {"rows": "10"}).valid
     assert "both sides" in checked(family=proof["family"] | {"rows": "all"}).statement
     assert "unshared shallow" in checked(claim="1 <= 2 or shallow_channels > 1").statement

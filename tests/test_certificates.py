@@ -47,7 +47,7 @@ def test_certificates_fit_the_schema(name):
     validator = jsonschema.Draft202012Validator(SCHEMA)
     validator.validate(certificate)
     assert expressive.check(certificate).valid
-    assert not validator.is_valid(certificate | {"evidence": [{"rule": "cut"}]})
+    assert not validator.is_valid(certificate | {"evidence": [{"rule": "limit"}]})
 
 
 def test_the_five_claims_have_stored_certificates():

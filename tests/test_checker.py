@@ -93,7 +93,8 @@ def test_no_value_is_cut_off():
 def test_rows_are_printed_whole_or_named():
     rng = random.Random(0)
     for _ in range(200):
-        rows = {*range(rng.randint(0, 9), rng.randint(0, 60), rng.randint(1, 3)), *rng.sample(range(70), 5)}
+        spaced = range(rng.randint(0, 9), rng.randint(0, 60), rng.randint(1, 3))
+        rows = sorted({*spaced, *rng.sample(range(70), 5)})
         runs = re.sub(r"(\d+), (\d+), \.\.\., (\d+)", r"*range(\1, \3 + 1, \2 - \1)", describe_rows(rows))
         assert eval(runs) == sorted(rows)
     many = rng.sample(range(999), 500)
@@ -114,7 +115,7 @@ def test_what_cannot_finish_is_refused_before_the_work():
     minor = expressive.rank(
         patches=16, templates=2, channels=2, pooling="product", weights=ONES
     ).certificate()
-    inputs, reports = [list(line) for line in product(range(2), repeat=8)] * 16, []
+    inputs, reports = [list(line) for line in product(range(2), repeat=8)] * 64, []
     minor["evidence"][0] |= {"row_inputs": inputs, "column_inputs": inputs}
     verdict = checker.check(minor, progress=lambda done, total: reports.append(done))
     assert verdict.too_large and "times the limit" in verdict.reason and max(reports) < 2_000_000

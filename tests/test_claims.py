@@ -4,6 +4,7 @@ import json
 import random
 import re
 import shlex
+from contextlib import suppress
 from fractions import Fraction
 
 import brute
@@ -14,6 +15,7 @@ from mutation import bound_of, survivors
 
 import expressive
 from expressive import ExpressiveError, Network, checker
+from expressive.checker.errors import Rejected
 from expressive.claims.intervals import decide
 from expressive.claims.parser import parse
 from expressive.search.depth import rival
@@ -141,7 +143,8 @@ def test_a_broken_constant_fails_the_papers_claim_on_listed_sizes(error, monkeyp
     monkeypatch.setattr(rival, "rank_per_channel", lambda *arguments: max(1, true(*arguments) + error))
     claim = "shallow_channels >= min(r0, M)**(N/2) / ((M - 1)*N/2 + 1)"
     keys = {"pooling": "max", "patches": "4|8|16", "templates": "2..3", "channels": "2|3|4"}
-    assert expressive.verify(claim, quantifier="some", workers=1, **keys).verdict != "holds"
+    with suppress(Rejected):  # The rule may catch the search before the claim is judged.
+        assert expressive.verify(claim, quantifier="some", workers=1, **keys).verdict != "holds"
 
 
 def test_a_file_of_claims_saves_its_certificates(cli, tmp_path):

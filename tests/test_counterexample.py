@@ -133,8 +133,8 @@ def test_mutants_are_rejected_or_true(shared):
     found = expressive.counterexample(patches=4, templates=3, channels=2, pooling="max", shared=shared)
     certificate = found.certificate()
     certificate |= {
-        "statement": certificate["statement"]["parts"][0],
-        "evidence": certificate["evidence"][:1],
+        "statement": certificate["statement"]["parts"][0]["statement"],
+        "evidence": [item for item in certificate["evidence"] if item["rule"] == "box"],
     }
     rng = random.Random(0)
     for mutant in (mutant for mutant in survivors(certificate) if is_network(mutant["network"])):
@@ -142,7 +142,7 @@ def test_mutants_are_rejected_or_true(shared):
         for corner in (False, True, True):
             grid = brute.tensor(net, point(rng, net, box["lower"], box["upper"], corner))
             assert one_max_channel(grid) and (
-                feels_every_patch(grid) or not mutant["statement"]["every_patch"]
+                feels_every_patch(grid) or mutant["statement"]["quantity"]["scores"] != "every_patch"
             )
     [box] = certificate["evidence"]
     assert not checker.check(certificate | {"evidence": [box | {"upper": box["lower"]}]}).valid

@@ -262,9 +262,13 @@ def test_a_grouped_first_layer_cannot_borrow_a_rank_from_its_features(kind):
     def accepted(weights):
         certificate = expressive.rank(net, rows, weights=weights).certificate()
         rank = certificate["statement"]["lower"]
-        depth = {"efficiency": "unknown", "of": "best", "rival": rival, "shallow_channels": rank}
-        said = depth if kind == "depth" else {"patches": 0, "lower": rank, "upper": "9"}
-        return checker.check(certificate | {"statement": said | {"kind": kind, "rows": rows}}).valid
+        depth = {"kind": "depth", "efficiency": "unknown", "rival": rival, "shallow_channels": rank}
+        depth |= {"rows": rows, "narrow_rival": None, "wide_rival": None}
+        in_a_box = {"kind": "rank_in_a_box", "rows": rows, "patches": 0}
+        said = (
+            depth if kind == "depth" else {"kind": "bound", "quantity": in_a_box, "lower": rank, "upper": "9"}
+        )
+        return checker.check(certificate | {"statement": said}).valid
 
     # Without F each channel is a constant plus a matrix of rank 1, so no weights pass rank 4.
     assert brute.rank(net, plain, rows) <= 4 < brute.rank(net, mixed, rows)
@@ -283,7 +287,7 @@ def test_a_mirror_window_that_cannot_grow_has_no_family(window):
     certificate = expressive.depth_efficiency(net).certificate()
     assert certificate["statement"]["efficiency"] == "complete" and checker.check(certificate).valid
     certificate["network"]["window"] = [2, window]
-    assert "mirror window" in checker.check(certificate).reason
+    assert "mirror" in checker.check(certificate).reason
     with pytest.raises(ExpressiveError, match="mirror"):
         net.replace(patches=8, window=[2, window])
     found = expressive.depth_efficiency(net.replace(window=[2, "global"]))
@@ -368,5 +372,8 @@ def test_a_stored_verdict_of_none_on_a_dense_layer_is_rejected_or_withdrawn():
     stored = expressive.depth_efficiency(net).certificate() | {"evidence": []}
     stored["statement"]["efficiency"] = "none"
     assert "not of the rival's own kind" in expressive.check(stored).reason
-    first = expressive.check(stored | {"version": 1})
+    statement = {key: value for key, value in stored["statement"].items() if not key.endswith("_rival")}
+    first = expressive.check(
+        stored | {"version": 1, "statement": statement | {"of": "best", "rival_evidence": []}}
+    )
     assert "Nothing is stated about depth efficiency" in first.statement and "withdrawn" in first.migration

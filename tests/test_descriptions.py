@@ -146,3 +146,10 @@ def test_a_network_cannot_be_changed():
         net.templates = 7
     net.said["templates"] = 7
     assert net.templates == net.said["templates"] == 2
+
+
+@pytest.mark.parametrize("keys", [{"layers": 2, "channels": 3}, {"channels": [3, 2]}], ids=str)
+@pytest.mark.parametrize("kind", [{"kind": "rnn", "patches": 4}, {"patches": 4}], ids=str)
+def test_other_widths_keep_the_layers_however_they_were_counted(kind, keys):
+    net = Network(**kind, **keys, templates=2, pooling="product")
+    assert net.with_channels(1).channels == Network(**net.describe()).at_widths(1).channels == (1, 1)

@@ -15,7 +15,7 @@ import pytest
 
 import expressive
 from expressive import checker
-from expressive.analysis.migration import Migration
+from expressive.analysis.migration import translations
 
 FOLDER = Path(__file__).parent / "version1"
 SCHEMA = json.loads((FOLDER.parent.parent / "docs/certificate.schema.json").read_text(encoding="utf-8"))
@@ -32,7 +32,7 @@ def test_a_true_certificate_still_checks(name):
     found = expressive.check(FOLDER / f"{name}.json")
     assert found.valid, found.reason
     assert "version 1" in str(found)
-    migrated = json.loads(json.dumps(Migration(stored(name)).certificate))
+    migrated = json.loads(json.dumps(next(translations(stored(name)))[0]))
     jsonschema.Draft202012Validator(SCHEMA).validate(migrated)
     assert migrated["network"] == stored(name)["network"]
 
@@ -108,14 +108,14 @@ MEANINGS = {
     "every patch": "every patch",
     "every tensor": "(?<!channels )(?<!not )realizes? every grid tensor",
     "no widths": "No number of channels|with any number of channels",
-    "not these widths": "widths as given do not",
-    "misses": "It misses",
-    "exactly": "give exactly",
+    "not these widths": "With its own widths, it does not realize",
+    "misses": "does not realize every grid tensor of|No number of channels realizes every grid tensor of",
+    "exactly": "With the weights in the certificate, it realizes",
     "every network": "In every network",
 }
 COUNTS = ("lower", "upper", "channels", "shallow_channels", "parameters", "mincut", "walks")
 VERDICTS = ("universal", "widths_suffice", "contains", "every_patch")
-OTHER_WORDS = {"almost-all": "best", "best": "almost-all", "complete": "incomplete", "incomplete": "complete"}
+OTHER_WORDS = {"complete": "incomplete", "incomplete": "complete"}
 OTHER_WORDS |= {"none": "complete", "infinite": "2"}
 
 
@@ -141,7 +141,7 @@ def test_a_certificate_of_version_2_still_says_what_it_said(name):
 
 
 def other_claims(statement):
-    """The statement with one count, verdict or quantifier changed, for each that it has."""
+    """The statement with one count or verdict changed, for each that it has."""
     for path, value in mutation.places(statement):
         field = next((key for key in reversed(path) if isinstance(key, str)), None)
         if {"evidence", "other_evidence", "rival_evidence", "family", "weights"} & set(path):
@@ -150,7 +150,7 @@ def other_claims(statement):
             yield mutation.changed(statement, path, str(int(value) + 1))
         elif field in VERDICTS and isinstance(value, bool):
             yield mutation.changed(statement, path, not value)
-        elif field in ("of", "efficiency", "shallow_channels") and value in OTHER_WORDS:
+        elif field in ("efficiency", "shallow_channels") and value in OTHER_WORDS:
             yield mutation.changed(statement, path, OTHER_WORDS[value])
 
 
@@ -164,3 +164,10 @@ def test_no_part_of_a_statement_of_version_2_is_ignored():
             tried += 1
             assert expressive.check(old | {"statement": statement}).statement != words, (name, statement)
     assert tried > 300
+
+
+def test_almost_all_weights_are_not_claimed_for_a_network_that_is_not_polynomial():
+    old = of_version_2("nested-activated-counting")
+    assert (
+        "polynomial" in expressive.check(old | {"statement": old["statement"] | {"of": "almost-all"}}).reason
+    )

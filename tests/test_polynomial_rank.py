@@ -9,22 +9,22 @@ import brute
 import networkx as nx
 import numpy as np
 import pytest
-from mutation import is_network, survivors
+from mutation import bound_of, survivors
 
 import expressive
 from expressive import Network, checker
 from expressive.analysis.rank import rank_result
 from expressive.checker.graph.graph import build
-from expressive.checker.rules.activated import before_activation
 from expressive.numerics.sampling import integer_weights
 from expressive.search.bounds import Bracket, Effort, obvious
-from expressive.search.rank.activated import activated_lower, activated_upper
+from expressive.search.rank.activated import activated_lower, activated_upper, graph_before
 from expressive.search.rank.gram import gram_bound
 from expressive.search.rank.hybrid import best_hybrid
 from expressive.search.rank.kronecker_plans import best_kronecker
 from expressive.search.rank.monomials import monomial_bounds
 from expressive.search.rank.multisets import multiset_bound
 from expressive.search.rank.queries import query_bound
+from expressive.search.rank.routing import routing_bound
 from expressive.search.rank.strategies import constructed_lower, structural_upper
 
 PRODUCT = {"pooling": "product", "activation": "linear"}
@@ -232,9 +232,9 @@ def least_count(graph, rows):
 
 
 def activated(graph, rows):
-    before = before_activation(graph)
+    before = graph_before(graph)
     return {
-        "lower": activated_lower(graph, before, rows),
+        "lower": activated_lower(graph, rows, routing_bound(before, rows)),
         "upper": activated_upper(graph, rows, structural_upper(before, rows)),
     }
 
@@ -261,6 +261,6 @@ def test_every_accepted_mutant_is_true(rule):
     assert rule in checker.check(certificate).rules
     truth = cache(lambda net, rows: generic_rank(net, rows))
     for mutant in survivors(certificate, most=120):
-        stated, net = mutant["statement"], is_network(mutant["network"]) and Network(**mutant["network"])
-        if net and build(net).is_polynomial and net.templates**net.size <= 1024:
+        stated, net = bound_of(mutant["statement"]), Network(**mutant["network"])
+        if build(net).is_polynomial and net.templates**net.size <= 1024:
             assert int(stated["lower"]) <= truth(net, tuple(stated["rows"])) <= int(stated["upper"])

@@ -155,7 +155,7 @@ def run_out_of_memory(*arguments):
 def test_lack_of_memory_is_no_verdict_of_the_checker(cli, tmp_path, monkeypatch):
     path = tmp_path / "proof.json"
     expressive.rank(NET, certificate=path)
-    monkeypatch.setattr("expressive.checker.legacy.verdict.lower", run_out_of_memory)
+    monkeypatch.setattr("expressive.checker.reader.build", run_out_of_memory)
     found = cli("check --json", path)
     assert found.status == 4 and "out of memory" in found.json["error"]
 

@@ -93,7 +93,7 @@ def test_mutants_are_rejected_or_true(case):
         else:
             truth = best_seen(json.dumps(net), rows)
             is_almost_sure = "For almost all weights" in checker.check(mutant).statement
-            assert not is_almost_sure or {net["pooling"], net["activation"]} <= POLYNOMIAL
+            assert not is_almost_sure or {net["pooling"], net["activation"] or "linear"} <= POLYNOMIAL
         assert int(statement["lower"]) <= truth <= int(statement["upper"]), mutant
 
 

@@ -1,13 +1,14 @@
 """The statement `sizes`, against a count of the weights and a search through every cut."""
 
 import random
+from decimal import Decimal
 from itertools import combinations
 from math import prod
 
 import brute
 import networkx as nx
 import pytest
-from mutation import is_network, survivors
+from mutation import bound_of, is_network, survivors
 
 import expressive
 from expressive import Network, checker
@@ -45,10 +46,11 @@ def least_cut(net, rows):
 
 
 def confirm_by_brute_force(certificate):
-    net, statement = Network(**certificate["network"]), certificate["statement"]
-    assert int(statement["parameters"]) == weight_count(net)
-    if statement["mincut"] is not None:
-        assert int(statement["mincut"]) == least_cut(net, statement["rows"])
+    net = Network(**certificate["network"])
+    for part in certificate["statement"]["parts"]:
+        said = bound_of(part["statement"])
+        truth = weight_count(net) if said["kind"] == "parameters" else least_cut(net, said["rows"])
+        assert int(said["lower"]) <= truth <= Decimal(said["upper"])
 
 
 def test_random_networks_agree_with_brute_force():

@@ -78,7 +78,10 @@ def rank_through_limits(network, weights, side, *scales):
     inputs = [[template] for template in range(side)]
     evidence = {"rule": "minor", "of": "scores", "prime": 1048573, "weights": weights, "rows": [0]}
     evidence |= {"row_inputs": inputs, "column_inputs": inputs}
-    limit = network | {"activation": "relu" if network["activation"] == "relu" else "linear"}
+    activation = "relu" if network["activation"] == "relu" else "linear"
+    limit = Network(**network).with_activations([activation]).describe()
+    if network["activation"] == "sigmoid":
+        limit["channels"] = [network["channels"][0] - 1]
     for each in reversed(scales):
         evidence = {"rule": "limit", "limit": {"network": limit, "evidence": [evidence]}, "scales": each}
     rank = {"kind": "rank", "rows": [0], "weights": None, "real": False}

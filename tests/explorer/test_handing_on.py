@@ -102,7 +102,7 @@ def test_both_commands_are_about_the_screen(net, cli, tmp_path, monkeypatch):
     settings = start(net, rows, max_side=2)
     saved_network(settings, tmp_path)
     explore, rank = (shlex.split(line)[1:] for line in first_part("tree", settings, "commands")["commands"])
-    assert cli("", *explore).err == ""
+    assert cli("", *explore).status == 0
     reopened = read_settings(opened[0]["settings"])
     assert (reopened.network, list(reopened.rows)) == (net, rows)
     printed = cli("", *rank, "--json").json

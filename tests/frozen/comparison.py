@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import expressive
 
-from .counts import order, spelled, stored
+from .counts import normalize_keys, order, stored
 from .questions import QUESTIONS
 
 # A bound is better the further it lies in this direction.
@@ -51,13 +51,13 @@ def differences(frozen, fields):
         direction = BOUNDS.get(field.partition(".")[0])
         if field not in fields:
             if not (field == "probable" and fields["lower"] == fields["upper"]):
-                found.regressions.append(f"{field} is lost: it was {spelled(old)}")
+                found.regressions.append(f"{field} is lost: it was {normalize_keys(old)}")
         elif direction is None:
             if fields[field] != old:
                 found.regressions.append(f"{field} is changed from {old} to {fields[field]}")
         else:
             change, side = (
-                f"from {spelled(old)} to {spelled(stored(fields[field]))}",
+                f"from {normalize_keys(old)} to {normalize_keys(stored(fields[field]))}",
                 order(fields[field], old),
             )
             if side is None:
@@ -72,7 +72,7 @@ def differences(frozen, fields):
 def _contradictions(frozen, fields):
     """A bracket that lies outside the frozen one is not tighter. One of the two is false."""
     return [
-        f"{field} passes the frozen {opposite} bound, {spelled(frozen[opposite])}"
+        f"{field} passes the frozen {opposite} bound, {normalize_keys(frozen[opposite])}"
         for field, opposite in (("lower", "upper"), ("upper", "lower"))
         if field in fields and opposite in frozen and order(fields[field], frozen[opposite]) == BOUNDS[field]
     ]

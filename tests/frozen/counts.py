@@ -33,7 +33,7 @@ def order(count, frozen):
     return None
 
 
-def spelled(frozen):
+def normalize_keys(frozen):
     if isinstance(frozen, dict):
         return f"{frozen['first']} * 2^{frozen['bits'] - END_BITS} + ... + {frozen['last']}"
     return str(frozen)

@@ -5,6 +5,7 @@ from typing import Any
 
 from expressive.checker.certificate import VERSION
 from expressive.checker.description.description import Description
+from expressive.checker.errors import ExpressiveError
 from expressive.checker.exact import read_number
 from expressive.checker.graph.graph import build
 from expressive.checker.rules.limit import limit_network
@@ -87,6 +88,7 @@ def _from_statement(old: Table) -> list[Table]:
 
 def _statement(network: Table, old: Table, evidence: list[Table]) -> Table:
     rows = sorted(old["rows"]) if old.get("rows") is not None else None
+    _require_quantifier(network, old)
     match old["kind"]:
         case "conjunction":
             return _all_of(*(_part(network, part, evidence) for part in old["parts"]))
@@ -130,6 +132,12 @@ def _statement(network: Table, old: Table, evidence: list[Table]) -> Table:
         case "depth":
             return _depth(network, old, evidence) | {"rows": rows}
     return old
+
+
+def _require_quantifier(network: Table, old: Table) -> None:
+    """The checker chooses the quantifier itself. One that said more than it can must not pass unseen."""
+    if old.get("of") == "almost-all" and not build(Description(**network)).is_polynomial:
+        raise ExpressiveError("only a polynomial network has a rank for almost all weights.")
 
 
 def _part(network: Table, old: Table, evidence: list[Table]) -> Table:
@@ -185,6 +193,12 @@ def _tensor(old: Table) -> Table:
 
 def _widths(network: Table, old: Table, evidence: list[Table]) -> Table:
     graph, bottlenecks = build(Description(**network)), []
+    for layer, width in enumerate(old["lower"]):
+        too_few = [
+            item["channels"] for item in evidence if item["rule"] == "narrow" and item["layer"] == layer
+        ]
+        if read_number(width) > max(too_few, default=0) + 1:
+            raise ExpressiveError(f"the evidence does not reach the lower bound of layer {layer}.")
     for item in (item for item in evidence if item["rule"] == "narrow"):
         facts = _facts(narrowed(graph, item["layer"], item["channels"]).describe(), item["bounds"])
         rows = sorted(item["rows"])

@@ -103,8 +103,10 @@ class Architecture(ABC):
         return NoFamily("this description does not say which layers to repeat on a larger input")
 
     def with_channels(self, channels: int | Sequence[int]) -> dict[str, Json]:
-        """The changed keys that give the layers other widths."""
-        return {"channels": channels if isinstance(channels, int) else list(channels)}
+        """The changed keys that give the layers other widths. A list stays one, since it may count them."""
+        if not isinstance(channels, int):
+            return {"channels": list(channels)}
+        return {"channels": [channels] * len(self.layers) if "channels" in self.lists else channels}
 
     def with_activations(self, activations: Sequence[str]) -> dict[str, Json]:
         """The changed keys that give each layer another activation."""

@@ -210,6 +210,8 @@ class Graph:
     @cached_property
     def _layers(self) -> tuple[ChainLayer, ...]:
         spend(100 * len(self.nodes) + self.wires // 8)
+        if self.net.kind != "conv":  # LEGACY: the old rules knew only convolutional chains.
+            return ()
         return chain_layers(self.nodes)
 
     @cached_property

@@ -44,7 +44,7 @@ def reading_layer(graph: Chain) -> int | None:
             mix.bias or real.all(0).any()
         ):
             return None
-        selects = pool.pooling.has("maximum") or (pool.divisors == 1).all()
+        selects = pool.pooling.has("maximum") or (not pool.pools and (pool.divisors == 1).all())
         if len(pool.divisors) == 1 and (real[pool.members].sum(axis=1) == below).any():
             passes = (selects or pool.pooling.has("additive")) and _passed_on(graph, mix.layer)
             return mix.layer if passes else None
