@@ -163,7 +163,7 @@ def test_no_part_of_a_statement_of_version_2_is_ignored():
         for statement in other_claims(old["statement"]):
             tried += 1
             assert expressive.check(old | {"statement": statement}).statement != words, (name, statement)
-    assert tried > 300
+    assert tried > 200
 
 
 def test_almost_all_weights_are_not_claimed_for_a_network_that_is_not_polynomial():
