@@ -2,8 +2,8 @@
 
 import random
 from fractions import Fraction
-from functools import reduce
-from itertools import combinations, product
+from functools import cache, reduce
+from itertools import combinations, count, product
 from math import ceil, prod
 
 import flint
@@ -25,8 +25,30 @@ DEFAULTS = {
 }
 
 
+def _sigmoid(z):
+    return 1 / (1 + (-z).exp())
+
+
+# Far below 0 the values are tiny, and these forms keep their digits.
+SMOOTH = {
+    "sigmoid": _sigmoid,
+    "tanh": lambda z: 2 * _sigmoid(2 * z) - 1,
+    "silu": lambda z: z * _sigmoid(z),
+    "softplus": lambda z: z.exp().log1p(),
+    "elu": lambda z: z if z > 0 else z.exp() - 1,
+    "gelu": lambda z: z * (-z / flint.arb(2).sqrt()).erfc() / 2,
+    "gelu_tanh": lambda z: z * _sigmoid((8 / flint.arb.pi()).sqrt() * (z + z * z * z * 44715 / 10**6)),
+}
+
+
+@cache
 def _function(name, variables):
-    """An operator on object arrays. Division stays exact because the arguments are FLINT rationals."""
+    """An operator on object arrays. Division stays exact because the arguments are FLINT rationals.
+
+    A smooth activation gives balls, at the precision that the caller has set.
+    """
+    if name in SMOOTH:
+        return np.frompyfunc(lambda z: SMOOTH[name](flint.arb(z)), 1, 1)
     text = OPERATORS.get(name, name).replace("^", "**")
     scope = {
         "max": lambda *xs: reduce(np.maximum, xs),
@@ -38,6 +60,8 @@ def _function(name, variables):
 
 
 def _number(value):
+    if isinstance(value, int | flint.fmpq):
+        return flint.fmpq(value)
     value = Fraction(value)
     return flint.fmpq(value.numerator, value.denominator)
 
@@ -121,7 +145,8 @@ class Pass:
         for out, row in enumerate(matrix):
             group = out // (width // groups)
             seen = np.hstack([tap[:, group * part : (group + 1) * part] for tap in taps])
-            columns.append(seen @ row[: seen.shape[1]] + (row[-1] if bias else 0))
+            live = np.flatnonzero(row[: seen.shape[1]]).tolist() or [0]  # Wide witnesses are mostly zeros.
+            columns.append(seen[:, live] @ row[live] + (row[-1] if bias else 0))
         return _function(self.key("activation", layer), "z")(np.stack(columns, axis=1))
 
     def pool(self, layer, members, divisor):
@@ -211,19 +236,66 @@ class Pass:
 
     def raw_scores(self, patches):
         """The patches' channels may be FLINT's rationals, or its polynomials."""
+        return self.all_scores(patches)[:, 0]
+
+    def all_scores(self, patches):
+        """An array [input, output]."""
+        root = self.root(patches)
+        bias = self.net.get("output_bias", self.key("bias", -1) and self.key("kernel", -1) != "none")
+        matrix = self.output_matrix((self.net.get("outputs", 1), root.shape[1] + bias))
+        raw = root @ matrix[:, : root.shape[1]].T + (matrix[:, -1] if bias else 0)
+        return _function(self.net.get("output_activation", "linear"), "z")(raw)
+
+    def output_matrix(self, shape):
+        output = self.weights["output"]
+        nested = isinstance(output, dict) or isinstance(output[0], list)
+        return _matrix(output if nested else [output], shape)
+
+    def root(self, patches):
+        """The channels that the output map reads."""
         tree = self.net.get("tree")
         if self.net.get("geometry") == "recurrent":
             tree = reduce(lambda state, patch: [state, patch], range(len(patches))) or [0]
         if other := _forward_pass(self.net):
-            root = other(self, patches)
-        else:
-            root = self.slides(patches) if tree is None else self.tree(tree, patches, {})[1]
-        bias = self.net.get("output_bias", self.key("bias", -1) and self.key("kernel", -1) != "none")
-        output = self.weights["output"]
-        nested = isinstance(output, dict) or isinstance(output[0], list)
-        row = _matrix(output if nested else [output], (self.net.get("outputs", 1), root.shape[1] + bias))[0]
-        raw = root @ row[: root.shape[1]] + (row[-1] if bias else 0)
-        return _function(self.net.get("output_activation", "linear"), "z")(raw)
+            return other(self, patches)
+        return self.slides(patches) if tree is None else self.tree(tree, patches, {})[1]
+
+
+class _ShapePass(Pass):
+    """A pass with zero weights, which notes the shape of each matrix that it asks for."""
+
+    def __init__(self, net):
+        super().__init__(net, {})
+        self.asked, self.output_shape = {}, None
+
+    def matrix(self, slot, position, shape):
+        self.asked.setdefault(slot, {})[position] = shape
+        return np.full(shape, _number(0), dtype=object)
+
+    def output_matrix(self, shape):
+        self.output_shape = shape
+        return np.full(shape, _number(0), dtype=object)
+
+    def is_shared(self, slot):
+        if self.net.get("kind") == "attention" and self.net.get("positions", True):
+            position_slot = 2 if "embedding" in self.net else 1
+            return self.net["shared"] and slot != position_slot
+        if "layer" not in self.net:
+            return self.net["shared"]
+        layers = range(len(self.net["layer"]))
+        owner = next(k for k in layers if self.key("kernel", k) != "none" and self.slot(k) == slot)
+        return self.key("shared", owner)
+
+
+def weight_shapes(net):
+    """The shape of each matrix of each entry of the weights. The last entry is the output map."""
+    run = _ShapePass(net)
+    run.all_scores([np.full((1, net["templates"]), _number(0), dtype=object)] * prod(run.shape))
+    layers = [
+        [shapes[position] for position in range(1 if run.is_shared(slot) else len(shapes))]
+        for slot, shapes in sorted(run.asked.items())
+    ]
+    return [*layers, [run.output_shape]]
 
 
 def scores(net, weights, inputs):
@@ -423,7 +495,7 @@ def _message_passing(run, patches):
 
 def _attention(run, patches):
     """Every pair of positions has its own score here, as in the definition."""
-    net, slots, size = run.net, iter(range(len(run.weights["layers"]))), len(patches)
+    net, slots, size = run.net, count(), len(patches)
 
     def times(values, width):
         slot = next(slots)
