@@ -167,7 +167,7 @@ def test_no_part_of_a_statement_of_version_2_is_ignored():
 
 
 def test_almost_all_weights_are_not_claimed_for_a_network_that_is_not_polynomial():
-    old = of_version_2("nested-activated-counting")
+    old = of_version_2("rule-triangular-constant")
     assert (
         "polynomial" in expressive.check(old | {"statement": old["statement"] | {"of": "almost-all"}}).reason
     )

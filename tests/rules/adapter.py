@@ -6,25 +6,36 @@ An *item* is one piece of evidence, as JSON data.
 from fractions import Fraction
 from types import SimpleNamespace
 
-import expressive
-from expressive.analysis.check import _arb
-from expressive.checker.core import facts, meter, replay
-from expressive.checker.core.lowering import lower
-from expressive.checker.core.reader import Rejected
-from expressive.checker.rules import RULES
-from expressive.checker.verdict import MALFORMED
+import numpy as np
 
-RULE_NAMES = sorted(RULES)
+import expressive
+from expressive.analysis.encoding import encode
+from expressive.analysis.migration import version2
+from expressive.checker import facts
+from expressive.checker.certificate import MALFORMED
+from expressive.checker.errors import Rejected, TooLarge
+from expressive.checker.graph.graph import build
+from expressive.checker.meter import Meter, metered
+from expressive.checker.reader import Context, read_facts
+from expressive.checker.rules.limit import limit_network
+from expressive.checker.rules.table import RULES
+from expressive.checker.statements.realizes import Bottleneck, narrowed
+from expressive.checker.statements.tensors import Submatrix
+
+# A bottleneck is part of a statement. It is offered as if it were a rule, whose fact is `TooNarrow`.
+BOTTLENECK = "narrow"
+RULE_NAMES = sorted([*RULES, BOTTLENECK])
 WORK = 2_000_000  # A mutant may ask for any amount.
+LARGEST_TENSOR = 4096
 LARGE_NUMBER = 2**40
+REFUSALS = (Rejected, TooLarge, *MALFORMED)
 
 
 def fact_kinds():
-    """The names of the classes of facts. Two of them are only bases of others."""
     classes = [
         each for each in vars(facts).values() if isinstance(each, type) and issubclass(each, facts.Fact)
     ]
-    return {each.__name__ for each in classes} - {"Fact", "NotUniversal"}
+    return {each.__name__ for each in classes} - {"Fact"} | {"TooNarrow"}
 
 
 def rule_of(data):
@@ -32,27 +43,81 @@ def rule_of(data):
     return data.get("rule") if isinstance(data, dict) else None
 
 
-def lowered(net):
-    return lower(net.describe())
-
-
-def derive(graph, item):
+def derive(net, item):
     """The facts that the item's rule returns, or none if it refuses. Each has its `kind` and its fields.
 
     Weights are in their JSON form, and a network is a mapping of its keys.
     """
-    replay.rulebook.set(replay.Rulebook(RULES, {}))
     try:
-        with meter.metered(meter.Meter(WORK, {"balls": _arb})):
-            found = replay.replay(graph, [item])
-    except (Rejected, meter.TooLarge, *MALFORMED):
+        with metered(Meter(WORK)):
+            if item["rule"] == BOTTLENECK:
+                return _bottleneck(net, item)
+            found = _facts(net, [item]).of(facts.Fact)
+    except REFUSALS:
         return []
-    return [SimpleNamespace(kind=type(fact).__name__, **vars(fact)) for fact in found]
+    return list(map(_plain, found))
+
+
+def _facts(net, items):
+    return read_facts({"network": net.describe(), "evidence": items}, Context(RULES, {}))
+
+
+def _plain(fact):
+    fields = dict(vars(fact))
+    if "rows" in fields:
+        fields["rows"] = frozenset(fact.rows)
+    if fields.get("weights") is not None:
+        fields["weights"] = fact.weights.describe()
+    if "templates" in fields:
+        fields |= {"block": fact.templates.block, "templates": encode(fact.templates.values)}
+    if "other" in fields:
+        fields["other"] = fact.other.describe()
+    return SimpleNamespace(kind=type(fact).__name__, **fields)
+
+
+def _bottleneck(net, item):
+    """It is offered with a random tensor, whose minors are not singular."""
+    graph, layer, rows = build(net), item["layer"], tuple(item["rows"])
+    if net.templates**net.size > LARGEST_TENSOR:
+        return []
+    tensor = np.random.default_rng(0).integers(0, 999, (net.templates,) * net.size).astype(object)
+    narrow = _facts(narrowed(graph, layer, item["channels"]), item["bounds"])
+    channels = Bottleneck(layer, narrow, rows, Submatrix(*item["submatrix"])).too_few(graph, tensor)
+    return [SimpleNamespace(kind="TooNarrow", **item | {"rows": frozenset(rows), "channels": channels})]
+
+
+def limit_of(net, activations):
+    """The keys of the network that a limit must be about, or the network's own if it has none."""
+    try:
+        return limit_network(build(net), activations).describe()
+    except REFUSALS:
+        return net.describe()
+
+
+def from_version_2(network, item):
+    """The network and the item, as the migration rewrites them. None if it refuses."""
+    try:
+        if item["rule"] == "embedding":
+            inner = {"network": network, "evidence": []}
+            embedded = {
+                "rule": "embed",
+                "inner": inner,
+                "places": item["places"],
+                "patches": None,
+                "rows": None,
+            }
+            return item["network"], embedded
+        if item["rule"] == BOTTLENECK:
+            keys = narrowed(build(expressive.Network(**network)), item["layer"], item["channels"]).describe()
+            return network, item | {"bounds": version2.translated_evidence(keys, item["bounds"])}
+        return network, *version2.translated_evidence(network, [item])
+    except REFUSALS:
+        return None
 
 
 def witness(net, rows):
     """The weights behind the analyzer's lower bound, if it writes any."""
-    write = expressive.rank(net, sorted(rows)).bracket.lower.witness
+    write = expressive.rank(net, sorted(rows)).witness
     if write is None:
         return None
     weights = write().describe()

@@ -15,6 +15,7 @@ import numpy as np
 
 from expressive import Network
 
+from . import adapter
 from .subject import WHOLE_ENTRIES, Subject, Trial, rank
 
 PRIME = 2_097_143
@@ -318,10 +319,14 @@ def nested(subject, partitions):
         diagonal = {"rule": "routing", "rows": rows, "layer": 0, "size": 2}
         lower = [diagonal, *minors(subject, [rows]), *comparisons(subject, [rows])]
         for inner in (upper[0], rng.choice(upper), diagonal):
-            yield {"rule": "activated", "rows": rows, "evidence": [inner]}
+            before = {"network": subject.net.replace(output_activation=None).describe(), "evidence": [inner]}
+            yield {"rule": "activated", "rows": rows, "before": before}
         for limit, scale in (("relu", 1), ("linear", -1), ("relu", -1), ("linear", 1)):
-            options = {"activations": [limit] * layers, "scales": [scale] * len(subject.shapes)}
-            yield {"rule": "limit", **options, "evidence": [rng.choice(lower)]}
+            inside = {
+                "network": adapter.limit_of(subject.net, [limit] * layers),
+                "evidence": [rng.choice(lower)],
+            }
+            yield {"rule": "limit", "limit": inside, "scales": [scale] * len(subject.shapes)}
         for side in (2, 3, 4):
             submatrix = [list(range(side)), list(range(side)), PRIME]
             options = {"layer": rng.randrange(layers), "channels": rng.choice([1, 2]), "submatrix": submatrix}
@@ -339,13 +344,14 @@ def maps_of_weights(subject, partitions, other):
     taps = list(range(kernel ** len(subject.net.shape))) if isinstance(kernel, int) else [0]
     last = len(subject.shapes) - 1
     places = [[[slot, None, [0] if slot == last else taps, 0, 0, 1]] for slot in range(last + 1)]
-    yield {"rule": "embedding", "network": other.describe(), "places": places}
+    embedded = {"rule": "embed", "places": places, "patches": None, "rows": None}
+    yield embedded | {"inner": {"network": other.describe(), "evidence": []}}
     inner = Subject(other)
     for item in minors(inner, partitions[:1]):
         order = subject.rng.choice([None, None, list(range(subject.size))[::-1]])
         rows = item["rows"] if order is None else sorted(order[patch] for patch in item["rows"])
-        options = {"patches": order, "places": places, "evidence": [item]}
-        yield {"rule": "restriction", "rows": rows, "network": other.describe(), **options}
+        inside = {"network": other.describe(), "evidence": [item]}
+        yield embedded | {"inner": inside, "patches": order, "rows": rows}
 
 
 MAKERS = [
@@ -359,9 +365,11 @@ def close_calls():
     """Networks with one item each, on which a rule that lacks a hypothesis, or miscounts, gives a false fact.
 
     Each was found by planting such a fault. Random evidence seldom comes so close.
+    They are stored in version 2 of the format, so they also pass through the migration.
     """
     lines = (Path(__file__).parent / "close_calls.jsonl").read_text(encoding="utf-8").splitlines()
-    return [(Network(**call["network"]), call["item"]) for call in map(json.loads, lines)]
+    calls = (adapter.from_version_2(call["network"], call["item"]) for call in map(json.loads, lines))
+    return [(Network(**network), item) for network, item in filter(None, calls)]
 
 
 def items(subject, partitions, relatives):

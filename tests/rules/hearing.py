@@ -112,7 +112,6 @@ class Hearing:
 
     def __init__(self, court, record):
         self.court, self.record = court, record
-        self.graph = adapter.lowered(court.net)
         self.seen, self.accepted = set(), defaultdict(list)
 
     def offer(self, items, origin):
@@ -122,7 +121,7 @@ class Hearing:
                 continue
             self.seen.add(text)
             self.record.offered[rule, origin] += 1
-            if facts := adapter.derive(self.graph, item):
+            if facts := adapter.derive(self.court.net, item):
                 self.accepted[rule].append(item)
                 self.record.accepted[rule, origin] += 1
                 tested = [self._judge(fact, item) for fact in facts]
@@ -132,7 +131,6 @@ class Hearing:
         try:
             is_judged = self.court.judge(fact, item)
         except Refuted as fault:
-            # The last line has the form of close_calls.jsonl, where it can be tried again.
             call = json.dumps({"network": self.court.keys, "item": item})
             self.record.refuted.append(f"{vars(fact)}, but {fault}:\n{call}")
             return True

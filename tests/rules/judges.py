@@ -264,10 +264,10 @@ def no_interaction(court, fact, item):
     return True
 
 
-def contained_in(court, fact, item):
+def contains(outer, fact, item):
     """The map of `contains` must give the same scores. Without one, only the ranks are compared."""
     try:
-        outer = Court(Network(**fact.description))
+        court = Court(Network(**fact.other))
     except ExpressiveError:
         return False
     if court.entries > WHOLE_ENTRIES:
@@ -417,7 +417,7 @@ JUDGES = {
     "WidthsSuffice": widths_suffice,
     "SameScore": same_score,
     "NoInteraction": no_interaction,
-    "ContainedIn": contained_in,
+    "Contains": contains,
     "RankInBox": rank_in_box,
     "ShallowBox": shallow_box,
     "ShallowForm": shallow_form,

@@ -31,7 +31,7 @@ def test_brute_force_refutes_no_fact_of_a_close_call():
     assert not record.refuted, "\n\n".join(record.refuted[:5])
     # An item of an unknown rule is not offered, and one that the rules cannot read is never accepted.
     assert record.offered.total() == len(handmade.close_calls())
-    assert record.judged.total() >= 30
+    assert record.offered.total() >= 150 and record.judged.total() >= 30
 
 
 @pytest.mark.parametrize("seed", range(2 * len(pool.FOUNDERS)))
@@ -65,7 +65,7 @@ FALSE_FACTS = {
     "WidthsSuffice": (CIRCUIT, {}),
     "SameScore": (CIRCUIT | {"shared": True}, {"first": [0, 0, 1, 1], "second": [0, 1, 0, 1]}),
     "NoInteraction": (CIRCUIT | {"pooling": "average"}, {"patches": {0, 1}}),
-    "ContainedIn": (CIRCUIT, {"description": NARROW}),
+    "Contains": (NARROW, {"other": CIRCUIT}),
     "RankInBox": (NARROW, HALVES | {"lower": 2, "upper": None, "patches": 0}),
     "ShallowBox": (NARROW, {"shape": "additive", "feels_every_patch": False}),
     "ShallowForm": (CIRCUIT, {"form": "signed"}),

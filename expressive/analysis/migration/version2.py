@@ -26,7 +26,7 @@ def translated(old: Table) -> Table:
         "version": VERSION,
         "network": network,
         "statement": _statement(network, old["statement"], old["evidence"]),
-        "evidence": _evidence(network, old["evidence"]) + _from_statement(old["statement"]),
+        "evidence": translated_evidence(network, old["evidence"]) + _from_statement(old["statement"]),
     }
 
 
@@ -34,10 +34,10 @@ def translated(old: Table) -> Table:
 
 
 def _facts(network: Table, evidence: list[Table]) -> Table:
-    return {"network": network, "evidence": _evidence(network, evidence)}
+    return {"network": network, "evidence": translated_evidence(network, evidence)}
 
 
-def _evidence(network: Table, old: list[Table]) -> list[Table]:
+def translated_evidence(network: Table, old: list[Table]) -> list[Table]:
     """The rules `narrow` and `embedding` are left out here, since their statements now hold that evidence."""
     kept = [item for item in old if isinstance(item, Current) or item["rule"] not in ("narrow", "embedding")]
     return [item if isinstance(item, Current) else _item(network, item) for item in kept]
