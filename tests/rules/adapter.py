@@ -1,4 +1,4 @@
-"""All that these tests know of the package beyond its public API, but for the evidence in handmade.py.
+"""All that these tests know of the package beyond its public API, but for the evidence in handmade/.
 
 An *item* is one piece of evidence, as JSON data.
 """
@@ -110,7 +110,7 @@ def from_version_2(network, item):
         if item["rule"] == BOTTLENECK:
             keys = narrowed(build(expressive.Network(**network)), item["layer"], item["channels"]).describe()
             return network, item | {"bounds": version2.translated_evidence(keys, item["bounds"])}
-        return network, *version2.translated_evidence(network, [item])
+        return network, version2.translated_evidence(network, [item])[0]
     except REFUSALS:
         return None
 

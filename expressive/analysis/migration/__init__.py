@@ -6,8 +6,8 @@ Nothing here is trusted: the checker replays what comes out, and prints what tha
 from collections.abc import Iterator
 
 from expressive.analysis.migration import version2
+from expressive.analysis.migration.tables import Table
 from expressive.analysis.migration.version1 import Migration
-from expressive.analysis.migration.version2 import Table
 
 
 def translations(old: Table) -> Iterator[tuple[Table, str]]:

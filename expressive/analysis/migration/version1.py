@@ -3,7 +3,8 @@
 from typing import Any
 
 from expressive.analysis.encoding import encode
-from expressive.analysis.migration.version2 import Current, Table
+from expressive.analysis.migration.tables import Table
+from expressive.analysis.migration.version2 import Current
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
 from expressive.checker.legacy.old_chain import Chain

@@ -1,8 +1,16 @@
 """Certificates of version 2, rewritten as version 3."""
 
-from collections.abc import Callable
 from typing import Any
 
+from expressive.analysis.migration import (
+    of_comparing,
+    of_counts,
+    of_depth,
+    of_matrices,
+    of_trees,
+    of_universality,
+)
+from expressive.analysis.migration.tables import Rewrite, Table
 from expressive.checker.certificate import VERSION
 from expressive.checker.description.description import Description
 from expressive.checker.errors import ExpressiveError
@@ -10,9 +18,6 @@ from expressive.checker.exact import read_number
 from expressive.checker.graph.graph import build
 from expressive.checker.rules.limit import limit_network
 from expressive.checker.statements.realizes import narrowed
-
-# An object of an old certificate. It may hold anything, and whatever does not fit makes it malformed.
-Table = dict[str, Any]
 
 
 class Current(dict[str, Any]):
@@ -40,26 +45,28 @@ def _facts(network: Table, evidence: list[Table]) -> Table:
 def translated_evidence(network: Table, old: list[Table]) -> list[Table]:
     """The rules `narrow` and `embedding` are left out here, since their statements now hold that evidence."""
     kept = [item for item in old if isinstance(item, Current) or item["rule"] not in ("narrow", "embedding")]
-    return [item if isinstance(item, Current) else _item(network, item) for item in kept]
+    return [new for item in kept for new in _items(network, item)]
 
 
-def _item(network: Table, old: Table) -> Table:
+def _items(network: Table, old: Table) -> list[Table]:
+    if isinstance(old, Current):
+        return [old]
     old = old | {"rows": sorted(old["rows"])} if "rows" in old else old
-    return _RULES[old["rule"]](network, old) if old["rule"] in _RULES else old
+    return _REWRITES[old["rule"]](network, old) if old["rule"] in _REWRITES else [old]
 
 
-def _activated(network: Table, old: Table) -> Table:
+def _activated(network: Table, old: Table) -> list[Table]:
     before = {key: value for key, value in network.items() if key != "output_activation"}
-    return {"rule": "activated", "rows": old["rows"], "before": _facts(before, old["evidence"])}
+    return [{"rule": "activated", "rows": old["rows"], "before": _facts(before, old["evidence"])}]
 
 
-def _limit(network: Table, old: Table) -> Table:
+def _limit(network: Table, old: Table) -> list[Table]:
     limit = limit_network(build(Description(**network)), old["activations"]).describe()
-    return {"rule": "limit", "limit": _facts(limit, old["evidence"]), "scales": old["scales"]}
+    return [{"rule": "limit", "limit": _facts(limit, old["evidence"]), "scales": old["scales"]}]
 
 
-def _restriction(network: Table, old: Table) -> Table:
-    return _embed(_facts(old["network"], old["evidence"]), old["places"], old["patches"], old["rows"])
+def _restriction(network: Table, old: Table) -> list[Table]:
+    return [_embed(_facts(old["network"], old["evidence"]), old["places"], old["patches"], old["rows"])]
 
 
 def _embed(inner: Table, places: object, patches: object = None, rows: object = None) -> Table:
@@ -67,7 +74,13 @@ def _embed(inner: Table, places: object, patches: object = None, rows: object = 
 
 
 # The rules whose evidence has changed.
-_RULES: dict[str, Callable[[Table, Table], Table]] = {
+_REWRITES: dict[str, Rewrite] = {
+    **of_comparing.REWRITES,
+    **of_counts.REWRITES,
+    **of_depth.REWRITES,
+    **of_matrices.REWRITES,
+    **of_trees.REWRITES,
+    **of_universality.REWRITES,
     "activated": _activated,
     "limit": _limit,
     "restriction": _restriction,

@@ -1,58 +1,7 @@
-"""Every rule that the checker trusts. Each has a page of the same name in proofs/."""
+"""LEGACY: every module here that has a `replay`."""
 
-from ..core.replay import Rule
-from . import (
-    ball_minor,
-    box,
-    collapse,
-    collision,
-    counting,
-    coupling,
-    cut,
-    decoding,
-    gram,
-    growth,
-    indicators,
-    interaction,
-    kronecker,
-    lookup,
-    minor,
-    monomials,
-    multisets,
-    polynomials,
-    queries,
-    routing,
-    scaling,
-    span,
-    spanning,
-    table,
-    triangular,
-)
+from importlib import import_module
+from pkgutil import iter_modules
 
-RULES: dict[str, Rule] = {
-    "ball_minor": ball_minor.replay,
-    "box": box.replay,
-    "collapse": collapse.replay,
-    "collision": collision.replay,
-    "counting": counting.replay,
-    "coupling": coupling.replay,
-    "cut": cut.replay,
-    "decoding": decoding.replay,
-    "gram": gram.replay,
-    "growth": growth.replay,
-    "indicators": indicators.replay,
-    "interaction": interaction.replay,
-    "kronecker": kronecker.replay,
-    "lookup": lookup.replay,
-    "minor": minor.replay,
-    "monomials": monomials.replay,
-    "multisets": multisets.replay,
-    "polynomials": polynomials.replay,
-    "queries": queries.replay,
-    "routing": routing.replay,
-    "spanning": spanning.replay,
-    "scaling": scaling.replay,
-    "span": span.replay,
-    "table": table.replay,
-    "triangular": triangular.replay,
-}
+_MODULES = {each.name: import_module(f"{__name__}.{each.name}") for each in iter_modules(__path__)}
+RULES = {name: module.replay for name, module in _MODULES.items() if hasattr(module, "replay")}

@@ -1,0 +1,5 @@
+"""Evidence of version 2 whose form has changed."""
+
+from expressive.analysis.migration.tables import Rewrite
+
+REWRITES: dict[str, Rewrite] = {}

@@ -1,0 +1,109 @@
+"""Evidence for the rules that compute a matrix: minors, spans and Kronecker products."""
+
+from itertools import product
+from math import prod
+
+import flint
+import numpy as np
+
+from ..subject import WHOLE_ENTRIES, Subject, Trial
+from .parts import PRIME, pooling_nodes, small_weights, square_lines
+
+
+def minors(subject, partitions):
+    rng = subject.rng
+    for rows in partitions:
+        submatrix = {"of": "scores", "rows": rows, "weights": small_weights(subject)}
+        for side in (2, rng.randint(3, 9)):
+            lines = square_lines(subject, rows, side)
+            yield {"rule": "minor", "prime": PRIME, **submatrix, **lines}
+            yield {"rule": "ball_minor", "bits": 128, **submatrix, **lines}
+
+
+def minors_on_templates(subject, partitions):
+    rng = subject.rng
+    block = [rng.choice([1, 2]) if side % 2 == 0 else 1 for side in subject.net.shape]
+    blocks, count = subject.size // prod(block), 2 if subject.size > 4 else 3
+    rows = sorted(rng.sample(range(blocks), blocks // 2))
+    templates = subject.real_inputs(prod(block), count)
+    submatrix = {"of": "templates", "rows": rows, "block": block, "templates": templates}
+    sides = [list(map(list, product(range(count), repeat=n))) for n in (len(rows), blocks - len(rows))]
+    side = min(rng.randint(2, 4), len(sides[0]))
+    submatrix |= {"row_inputs": rng.sample(sides[0], side), "column_inputs": rng.sample(sides[1], side)}
+    yield {"rule": "minor", "prime": PRIME, "weights": small_weights(subject), **submatrix}
+
+
+def jacobians(subject, partitions):
+    rng = subject.rng
+    for on_grid in (True, False):
+        side = rng.randint(1, min(subject.parameters, 12))
+        if on_grid:
+            features = subject.one_hot(subject.random_inputs(subject.size, side))
+        else:
+            features = np.abs(subject.real_inputs(subject.size, side)).tolist()
+        yield {
+            **{"rule": "minor", "of": "derivatives", "prime": PRIME, "features": features},
+            "weights": subject.weights(lambda: rng.randint(1, 999)),
+            "columns": rng.sample(range(subject.parameters), len(features)),
+            "scores": rng.choices(range(subject.net.outputs), k=len(features)),
+        }
+
+
+def spannings(subject, partitions):
+    yield {"rule": "spanning", "weights": None, "channels": None, "prime": PRIME}
+    if subject.entries <= 9 and "groups" not in subject.keys and "layer" not in subject.keys:
+        wide = Subject(subject.net.replace(channels=subject.entries + 2, outputs=subject.entries))
+        options = {"weights": wide.weights(lambda: subject.rng.randint(-9, 9)), "prime": PRIME}
+        yield {"rule": "spanning", "channels": list(wide.net.channels), **options}
+
+
+def spans(subject, partitions):
+    """Each row is said to be a combination of the first few. That is true once they span the others."""
+    rows, weights = partitions[0], small_weights(subject)
+    if subject.entries > WHOLE_ENTRIES:
+        return
+    tensor = np.moveaxis(Trial(subject, weights).tensor, rows, range(len(rows)))
+    matrix = tensor.reshape(subject.templates ** len(rows), -1)
+    if any(isinstance(entry, flint.arb) for entry in matrix.flat):
+        return
+    reduced, count = flint.fmpq_mat(matrix.T.tolist()).rref()
+    basis = [next(k for k, entry in enumerate(line) if entry) for line in reduced.tolist()[:count]]
+    for kept in (count, max(count - 1, 0)):
+        relations = [
+            {"target": row, "sources": basis[:kept], "scale": 1}
+            | {"coefficients": [str(reduced[k, row]) for k in range(kept)]}
+            for row in range(len(matrix))
+            if row not in basis[:kept]
+        ]
+        root = {"rows": relations, "columns": []}
+        yield {"rule": "span", "rows": rows, "weights": weights, "nodes": None, "root": root}
+
+
+def reduced_spans(subject, partitions):
+    """The last template's features are a combination of the others, and patch 0 drops its line for that."""
+    rng, last, rows = subject.rng, subject.templates - 1, partitions[0]
+    coefficients = rng.choice([[1, 0], [2, 0], [-1, 0], [2, -1], [-1, 2]])[:last]
+    if len(coefficients) != last or 0 not in rows:
+        return
+    features = np.eye(subject.templates, dtype=int)
+    features[last] = np.array(coefficients, dtype=int) @ features[:last]
+    relation = {"target": last, "sources": list(range(last)), "scale": 1, "coefficients": coefficients}
+    nothing = {"rows": [], "columns": []}
+    nodes = [nothing | {"rows": [relation]}] + [nothing] * (subject.size + pooling_nodes(subject) - 2)
+    weights = subject.weights(lambda: rng.randint(-5, 9)) | {"F": features.tolist()}
+    yield {"rule": "span", "rows": rows, "weights": weights, "nodes": nodes, "root": nothing}
+
+
+def kroneckers(subject, partitions):
+    """Weights in which few channels are alive, so that the score may be a product."""
+    rng = subject.rng
+    for rows in partitions:
+        weights = subject.weights(lambda: rng.choice([0, 0, 1, 2, 3]))
+        inputs = rng.choices([-1, -1, -1, 0, 1], k=subject.size)
+        for blocks in (1, 2):
+            lines = [list(range(rng.choice([1, 2, 2, 3]))) for _ in range(blocks)]
+            options = {"inputs": inputs, "letters": 2, "minors": [[line, line] for line in lines]}
+            yield {"rule": "kronecker", "rows": rows, "prime": PRIME, "weights": weights, **options}
+
+
+MAKERS = [minors, minors_on_templates, jacobians, spannings, spans, reduced_spans, kroneckers]

@@ -1,0 +1,38 @@
+"""Evidence for and against universality."""
+
+from itertools import combinations
+
+
+def tables(subject, partitions):
+    yield {"rule": "table"}
+    yield {"rule": "indicators"}
+    for layer in range(len(subject.net.channels)):
+        yield {"rule": "decoding", "layer": layer}
+
+
+def lookups(subject, partitions):
+    rng = subject.rng
+    for _ in range(10):
+        on, off = rng.choice([(1, 0), (1, 0), (0, 1), (1, -1), (2, 1)])
+        steps = [
+            {"method": rng.choice(["add", "kink", "and", "and", "corners"]), "on": on, "off": off}
+            | {"tap": rng.choice([None, None, None, 0, 1]), "position": rng.choice([None, None, None, 0, 1])}
+            for _ in subject.net.channels
+        ]
+        yield {"rule": "lookup", "steps": steps}
+
+
+def invariants(subject, partitions):
+    rng, patches = subject.rng, range(subject.size)
+    subsets = [list(chosen) for size in (1, 2, 3, 4) for chosen in combinations(patches, size)]
+    for chosen in [*rng.sample(subsets, min(len(subsets), 6)), list(patches)]:
+        yield {"rule": "interaction", "patches": chosen}
+    for _ in range(3):
+        first = rng.choices(range(subject.templates), k=subject.size)
+        swapped, changed, i, j = first[:], first[:], rng.choice(patches), rng.choice(patches)
+        swapped[i], swapped[j], changed[i] = first[j], first[i], rng.randrange(subject.templates)
+        for second in (swapped, changed, first[::-1]):
+            yield {"rule": "collision", "first": first, "second": second}
+
+
+MAKERS = [tables, lookups, invariants]
