@@ -5,14 +5,21 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import FrozenInstanceError, replace
 from itertools import product
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import expressive
 from expressive import checker
 from expressive.checker.description.description import Description
+from expressive.checker.errors import Rejected
+from expressive.checker.facts import RankAtLeast
+from expressive.checker.graph.graph import build
+from expressive.checker.proof import DenseEvidence, Evidence, Facts, Proof, Statement, derive, expect, prove
+from expressive.checker.rules.table import RULES
 from expressive.checker.words import describe_network, describe_rows
 
 FOLDER = Path(checker.__file__).parent
@@ -119,3 +126,48 @@ def test_what_cannot_finish_is_refused_before_the_work():
     minor["evidence"][0] |= {"row_inputs": inputs, "column_inputs": inputs}
     verdict = checker.check(minor, progress=lambda done, total: reports.append(done))
     assert verdict.too_large and "times the limit" in verdict.reason and max(reports) < 2_000_000
+
+
+def test_nothing_outside_the_checker_makes_a_fact():
+    """The seal stops honest code. This looks for the ways around it, and for what may be pending."""
+    ways_around = {"_SEAL", "_facts", "__new__", "__setattr__", "__init_subclass__"}
+    trusting_the_kernel = set()
+    for path in set(FOLDER.parent.rglob("*.py")) - set(FOLDER.rglob("*.py")):
+        nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+        attributes = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+        imported = {node.name for node in nodes if isinstance(node, ast.alias)}
+        assert not ways_around & (attributes | imported), path
+        if "expect" in imported:
+            trusting_the_kernel.add(path.relative_to(FOLDER.parent).parts[0])
+    assert trusting_the_kernel == {"search"}
+    assert {name for name, rule in RULES.items() if issubclass(rule, DenseEvidence)} == {"minor", "span"}
+
+
+def test_facts_and_proofs_cannot_be_made_or_changed_by_hand():
+    proof = expressive.rank(patches=4, templates=2, channels=1, pooling="product").proof()
+    facts, false = proof.facts, RankAtLeast(4, (0, 2))
+    forgeries = [
+        lambda: Facts(facts.graph, (), (false,), False, object()),
+        lambda: replace(facts, _facts=(false,), seal=None),
+        lambda: Proof(facts, proof.statement, "The rank is 4.", object()),
+        lambda: type("Wish", (Evidence,), {"conclude": lambda self, graph: [false]}),
+        lambda: type("Wish", (Statement,), {"confirm": lambda self, facts: "The rank is 4."}),
+    ]
+    for forge in forgeries:
+        with pytest.raises(TypeError):
+            forge()
+    with pytest.raises(FrozenInstanceError):
+        facts.graph = None
+    with pytest.raises(Rejected, match="different networks"):
+        facts + expressive.rank(patches=4, templates=2, channels=2, pooling="product").proof().facts
+
+
+def test_only_evidence_of_the_checker_is_run():
+    """Any object could have a method `conclude`."""
+    graph = build(Description(patches=4, templates=2, channels=1, pooling="product"))
+    wish = SimpleNamespace(conclude=lambda graph: [RankAtLeast(4, (0, 2))], confirm=lambda *given: "Yes.")
+    for run in (derive, expect):
+        with pytest.raises(TypeError):
+            run(graph, wish)
+    with pytest.raises(TypeError):
+        prove(derive(graph), wish)

@@ -67,8 +67,19 @@ def test_page(page, scratch, cli):
 @pytest.mark.parametrize("path", MODULES, ids=label)
 def test_docstrings(path, scratch):
     module = importlib.import_module(label(path).removesuffix(".py").replace("/", "."))
-    outcome = doctest.testmod(module, optionflags=LOOSE)
-    assert outcome.attempted and not outcome.failed
+    examples = [each for each in doctest.DocTestFinder().find(module) if each.examples]
+    assert examples
+    for example in examples:
+        assert (
+            example.name.endswith("to_torch")
+            or not doctest.DocTestRunner(optionflags=LOOSE).run(example).failed
+        )
+
+
+@pytest.mark.torch
+def test_the_docstring_that_needs_pytorch():
+    [example] = doctest.DocTestFinder().find(expressive.to_torch, globs={"to_torch": expressive.to_torch})
+    assert doctest.DocTestRunner().run(example) == (0, 3)
 
 
 def test_every_command_and_function_is_in_the_manual(cli):

@@ -168,7 +168,7 @@ def test_no_output_destroys_another_file(folder, cli, line, cause):
 def test_every_flag_that_writes_a_file_is_guarded(folder, cli):
     (folder / "t.json").chmod(0o444)
     tried = 0
-    for name, function in questions().items():
+    for name, (function, _) in questions().items():
         for argument in {"certificate", "out", "html", "onnx", "coq"} & set(signature(function).parameters):
             if (name, argument) != ("check", "certificate"):
                 with pytest.raises(ExpressiveError, match="read-only"):
@@ -199,7 +199,7 @@ def test_no_output_replaces_the_file_of_a_running_survey(folder, cli):
     (folder / "alias.json").symlink_to("ranks.json")
     found, before, tried = expressive.rank(NET), (folder / "ranks.json").read_bytes(), 0
     with FileLock(".ranks.json.lock"):
-        for name, function in questions().items():
+        for name, (function, _) in questions().items():
             for argument in {"certificate", "out", "html", "onnx", "coq"} & set(
                 signature(function).parameters
             ):

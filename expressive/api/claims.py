@@ -1,30 +1,38 @@
-"""Claims."""
+"""Is this claim true, and what is the rank at all sizes?"""
+
+from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, TypeGuard
+from typing import TypeGuard, Unpack
 
-from expressive.api.inputs import effort, network as read_network, workers_of
+import expressive
+from expressive.api.arguments import (
+    Keys,
+    NetworkSource,
+    Partition,
+    Saved,
+)
+from expressive.api.inputs import certified, effort, network as read_network, workers_of
 from expressive.api.models import is_model
-from expressive.api.question import Flag, Saved, Topic, question
+from expressive.api.question import Flag, Topic, question
 from expressive.claims import search
 from expressive.claims.claim import PUBLISHED, Claim, load_claims, read_claim
-from expressive.claims.language import Keys, Symbolic
+from expressive.claims.files import network_keys
+from expressive.claims.formula import rank_formula
+from expressive.claims.language import GivenKeys
 from expressive.claims.verification import Catalogue, Verification, catalogue
 from expressive.coq import coverage
 from expressive.errors import ExpressiveError, at
 from expressive.inputs.files import File
-from expressive.inputs.network import Network
+from expressive.inputs.network import Network, overridden
 from expressive.inputs.outputs import as_path
-from expressive.inputs.values import whole
-from expressive.interop.model import Model
+from expressive.inputs.values import Symbolic, whole
 from expressive.running.progress import progress_bar
 
 ClaimSource = str | Symbolic | File
-NetworkSource = Network | Keys | File | Model
-Partition = str | Collection[int] | Collection[Collection[int]] | File
 
 
 @question(
@@ -61,8 +69,8 @@ def verify(
     quantifier: str | None = None,
     where: str | Symbolic | None = None,
     rows: Partition | None = None,
-    rival: str | Network | Keys | File | None = None,
-    networks: Mapping[str, Network | Keys | File] | str | None = None,
+    rival: str | Network | GivenKeys | File | None = None,
+    networks: Mapping[str, Network | GivenKeys | File] | str | None = None,
     max_cases: int = search.MAX_CASES,
     max_side: int = 4096,
     seed: int = 0,
@@ -70,8 +78,8 @@ def verify(
     scheduler: str | None = None,
     certificate: Saved = None,
     save: File | None = None,
-    **keys: Any,
-) -> Verification | Catalogue:
+    **keys: Unpack[Keys],
+) -> expressive.Verification | expressive.Catalogue:
     """Prove a claim over a range of networks or for all sizes, or find the smallest case that refutes it.
 
     A case is one network that the keys allow, with one partition. A key may be a range such as "2..4", an
@@ -122,7 +130,7 @@ def verify(
     return result
 
 
-def _claims(source: object, given: Keys) -> list[Claim]:
+def _claims(source: object, given: GivenKeys) -> list[Claim]:
     if source is None:
         if given:
             raise ExpressiveError(f'{next(iter(given))} needs a claim, such as "rank <= mincut".')
@@ -165,3 +173,33 @@ def _is_file(value: object) -> TypeGuard[File]:
         return isinstance(value, os.PathLike)
     has_data_suffix = re.search(r"\.(toml|json|txt)$", value, re.IGNORECASE) is not None
     return has_data_suffix or ("/" in value and os.path.isfile(value))
+
+
+@question(
+    Topic.RANKS,
+    "formula --pooling product --rows left-right",
+    rows="A named partition, or a periodic mask such as repeat:1100. Default: even-odd.",
+    latex="Print only the formula, as LaTeX.",
+    printed=lambda result, latex, as_json, **flags: result.latex if latex and not as_json else result,
+)
+def formula(
+    net: NetworkSource | None = None,
+    rows: Partition = "even-odd",
+    *,
+    certificate: Saved = None,
+    **keys: Unpack[Keys],
+) -> expressive.RankFormula:
+    """Bound the rank by formulas in the sizes that are left out: N or L, M, and one width r.
+
+    The rank is the largest that any weights give to the matricization whose rows are the patches `rows`.
+    It lies between `lower` and `upper` at all sizes that meet the `conditions`. All three are SymPy's, and
+    the checker has accepted their proof. With `channels="1.."`, each layer has a width of its own.
+
+    >>> found = formula(pooling="product")
+    >>> found.lower, found.exact, found.conditions
+    (Min(M, r)**(N/2), True, [Eq(N, 2**L), L >= 1])
+    >>> found.lower.subs({"M": 3, "r": 5, "N": 8})
+    81
+    """
+    given = overridden(network_keys(read_network(net) if is_model(net) else net), keys)
+    return certified(rank_formula(given, rows), certificate)

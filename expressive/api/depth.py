@@ -1,17 +1,34 @@
-"""Depth efficiency and its counterexample."""
+"""Is depth worth it, and which network is better?"""
+
+from __future__ import annotations
 
 import os
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Unpack
 
-from expressive.analysis import counterexample as refuting, depth
+import expressive
+from expressive.analysis import allocation, counterexample as refuting, depth
 from expressive.api.architecture import model_depth
+from expressive.api.arguments import (
+    Keys,
+    NetworkSource,
+    Partition,
+    Rival,
+    Saved,
+)
 from expressive.api.inputs import certified, effort, graph_of, network
 from expressive.api.models import is_model, told_model
-from expressive.api.question import Saved, Topic, question
-from expressive.errors import at
+from expressive.api.question import Flag, Topic, question
+from expressive.checker.graph.graph import build
+from expressive.checker.graph.partition import Rows
+from expressive.errors import ExpressiveError, at
 from expressive.inputs.files import has_suffix
 from expressive.inputs.network import Network, network_of
-from expressive.inputs.partition import read_rows
+from expressive.inputs.outputs import write_file
+from expressive.inputs.partition import named_partitions, read_rows
+from expressive.inputs.values import Symbolic, keyword, listed, whole
+from expressive.views import plots
 
 
 @question(
@@ -21,16 +38,20 @@ from expressive.inputs.partition import read_rows
     rows="A partition, as for `rank`. Default: a search.",
 )
 def depth_efficiency(
-    net: Any = None,
-    rival: Any = None,
+    net: NetworkSource | None = None,
+    rival: Rival | None = None,
     *,
-    rows: Any = None,
+    rows: Partition | None = None,
     max_side: int = 4096,
     seed: int = 0,
     certificate: Saved = None,
-    **keys: Any,
-) -> depth.Depth:
+    **keys: Unpack[Keys],
+) -> expressive.Depth:
     """Decide whether depth is efficient as N grows, and bound the channels that a rival needs.
+
+    Depth is *efficient* if, as the network grows to more patches, some weights give functions that no rival
+    of polynomial size gives. That is *complete* if almost all weights do, and *incomplete* if a set of
+    positive volume does not. `shallow_channels` is about the network at its own size.
 
     The `rival` is shallow, with the same operators or another pooling, or it is any network or its file.
     A recurrent, attention or graph network meets its own kind, with one layer fewer or with `rival` layers.
@@ -51,9 +72,17 @@ def depth_efficiency(
 
 @question(Topic.DEPTH, "counterexample --patches 8 --templates 3 --channels 3 --pooling max")
 def counterexample(
-    net: Any = None, *, max_side: int = 4096, seed: int = 0, certificate: Saved = None, **keys: Any
-) -> refuting.Counterexample:
+    net: NetworkSource | None = None,
+    *,
+    max_side: int = 4096,
+    seed: int = 0,
+    certificate: Saved = None,
+    **keys: Unpack[Keys],
+) -> expressive.Counterexample:
     """Find a box of weights, of positive volume, in which one shallow channel equals the network.
+
+    Such a box shows that depth efficiency is not complete. The result has the `box`, the `weights` at its
+    centre, their shallow `twin`, and `hard` weights, which a shallow network needs many channels for.
 
     >>> found = counterexample(patches=8, templates=3, channels=3, pooling="max")
     >>> found.twin.network.channels, found.every_patch, found.hard.shallow_channels
@@ -62,10 +91,114 @@ def counterexample(
     return certified(refuting.counterexample(graph_of(net, keys), effort(max_side, seed)), certificate)
 
 
-def _rival(value: Any) -> Network | str | None:
-    value = str(value) if isinstance(value, int) else value
-    is_pooling = isinstance(value, str) and not has_suffix(value) and not os.path.isfile(value)
-    if value is None or is_pooling:
-        return value  # type: ignore[no-any-return]
+def _rival(value: object) -> Network | str | None:
+    if value is None:
+        return None
+    is_name = isinstance(value, str) and not has_suffix(value) and not os.path.isfile(value)
+    if is_name or isinstance(value, int | Symbolic):
+        return str(value)
     with at("rival"):
         return network(value)
+
+
+@question(
+    Topic.DEPTH,
+    "contains examples/deep-product.toml examples/shallow-product.toml --channels 3",
+    first=Flag("A network file or a model.", metavar="A", positional=True, required=True),
+    second=Flag("Another. Flags override both.", metavar="B", positional=True, required=True),
+)
+def contains(
+    first: NetworkSource,
+    second: NetworkSource,
+    /,
+    *,
+    max_side: int = 4096,
+    seed: int = 0,
+    certificate: Saved = None,
+    **keys: Unpack[Keys],
+) -> expressive.Containment:
+    """Decide whether network A, at its widths, realizes every tensor of network B.
+
+    A proof is a map from B's weights to A's, which `apply` runs. A refutation gives weights of B that break a
+    rank or a symmetry of A, or compares their dimensions.
+
+    >>> deep = {"patches": 8, "templates": 3, "channels": 3, "pooling": "product"}
+    >>> found = contains(deep, deep | {"window": "global"})
+    >>> found.contains, found.efficient, contains(deep | {"shared": True}, deep).contains
+    (True, True, False)
+    """
+    from expressive.analysis.contains import containment
+
+    graphs = []
+    for name, source in (("the first network", first), ("the second network", second)):
+        with at(name):
+            if source is None:
+                raise ExpressiveError("it is missing.")
+            graphs.append(build(network(source, **keys)))
+    found = containment(graphs[0], graphs[1], effort(max_side, seed))
+    return found if found.contains is None else certified(found, certificate)
+
+
+@question(
+    Topic.DEPTH,
+    "allocate --budget 2000 --rows even-odd --rows left-right --patches 16 --templates 3 --pooling product",
+    budget=Flag("The most weights that the network may have.", required=True, metavar="NUMBER"),
+    rows=Flag(
+        "A partition, as for `rank`. Repeat it for several. Default: even-odd.", repeated=True, default=None
+    ),
+    out="Save the curve of the rank against the weights: .svg, .pdf or .png.",
+)
+def allocate(
+    net: NetworkSource | None = None,
+    budget: int | None = None,
+    rows: Partition | Sequence[Partition] = "even-odd",
+    *,
+    out: Saved = None,
+    max_side: int = 4096,
+    seed: int = 0,
+    certificate: Saved = None,
+    **keys: Unpack[Keys],
+) -> expressive.Allocation:
+    """Find the channels with the largest proved rank, within a budget of weights.
+
+    `rows` is a partition, or a list of them. With several, the least of their ranks is made as large as it
+    can be. The network needs no `channels`, and any that it has are replaced.
+
+    >>> found = allocate(patches=8, templates=3, pooling="product", budget=100)
+    >>> found.channels, found.lower, found.optimal
+    ((3, 1, 1), 81, True)
+    """
+    if keys.get("channels") is not None:
+        raise ExpressiveError("channels: they are what allocate finds. Leave them out.")
+    with at("budget"):
+        most = whole(budget, 1, 10**18)
+    form = plots.format_of(out)
+    heads = keys.get("heads") or (net.get("heads") if isinstance(net, Mapping) else None)
+    described = network(net, {"channels": heads or 1}, **keys)  # Each head of attention needs a channel.
+    found = allocation.allocate(described, _partitions(described, rows), most, effort(max_side, seed))
+    if out is not None:
+        from expressive.views.plots.trade_off import draw
+
+        write_file(out, draw(found).to_bytes(form))
+        found = replace(found, figure=os.fspath(out))
+    return certified(found, certificate)
+
+
+def _partitions(net: Network, rows: object) -> list[Rows]:
+    """One partition or several. Lists of numbers are a mask if they fit as one, and else several."""
+    entries = listed("even-odd" if rows is None else rows) or []
+    names = named_partitions(net)
+    if isinstance(rows, str):
+        several = bool(entries) and all(keyword(entry) in names for entry in entries)
+    else:
+        several = any(isinstance(entry, str | os.PathLike) for entry in entries) or (
+            bool(entries) and listed(entries[0]) is not None and not _is_mask(net, entries)
+        )
+    if not several:
+        return [read_rows(net, "even-odd" if rows is None else rows)]
+    return list(dict.fromkeys(found for entry in entries for found in _partitions(net, entry)))
+
+
+def _is_mask(net: Network, lines: list[object]) -> bool:
+    cells = [cell for line in lines for cell in listed(line) or [line]]
+    return len(cells) == net.size and all(listed(cell) is None and cell in (0, 1) for cell in cells)

@@ -1,16 +1,29 @@
 """Networks with their weights, as ONNX and PyTorch models."""
 
+from __future__ import annotations
+
 import os
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Unpack, cast
 
+from numpy.typing import DTypeLike
+
+from expressive.analysis.result import Result
+from expressive.api.arguments import (
+    Keys,
+    NetworkSource,
+    OnnxModel,
+    Saved,
+    TorchModule,
+    WeightsSource,
+)
 from expressive.api.inputs import with_weights
 from expressive.api.models import is_model
-from expressive.api.question import Flag, Saved, Topic, guarded, question
+from expressive.api.question import Flag, Topic, guarded, question
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.weights import Weights
 from expressive.errors import ExpressiveError, at, optional
@@ -21,8 +34,16 @@ from expressive.interop.export import Export, inexact_notes, lower, read_dtype
 from expressive.interop.float_range import underflows
 from expressive.interop.runtime import run_module
 
+if TYPE_CHECKING:
+    from onnx import ModelProto
+    from torch.nn import Module
+else:
+    ModelProto, Module = OnnxModel, TorchModule  # So that the annotations can be read without the extras.
 
-def _exported(source: Any, weights: Any, twin: bool, keys: Mapping[str, Any]) -> tuple[Graph, Weights]:
+
+def _exported(
+    source: object, weights: object, twin: bool, keys: Mapping[str, object]
+) -> tuple[Graph, Weights]:
     """Also takes a result that has a network and weights, or the JSON that its command printed."""
     holder = source
     if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".json":
@@ -39,7 +60,7 @@ def _exported(source: Any, weights: Any, twin: bool, keys: Mapping[str, Any]) ->
     )
 
 
-def _field(holder: Any, name: str) -> Any:
+def _field(holder: object, name: str) -> object:
     return holder.get(name) if isinstance(holder, Mapping) else getattr(holder, name, None)
 
 
@@ -56,12 +77,12 @@ def _field(holder: Any, name: str) -> Any:
     twin="Export a counterexample's shallow twin.",
 )
 def export(
-    net: Any = None,
-    weights: Any = None,
+    net: NetworkSource | Result | None = None,
+    weights: WeightsSource | None = None,
     onnx: Saved = None,
-    dtype: Any = "float32",
+    dtype: DTypeLike = "float32",
     twin: bool = False,
-    **keys: Any,
+    **keys: Unpack[Keys],
 ) -> Export:
     """Save a network with its weights as an ONNX model."""
     optional("onnx", "onnx")
@@ -76,14 +97,14 @@ def export(
 
 @guarded("to_onnx")
 def to_onnx(
-    net: Any = None,
-    weights: Any = None,
+    net: NetworkSource | Result | None = None,
+    weights: WeightsSource | None = None,
     onnx: Saved = None,
     *,
-    dtype: Any = "float32",
+    dtype: DTypeLike = "float32",
     twin: bool = False,
-    **keys: Any,
-) -> Any:
+    **keys: Unpack[Keys],
+) -> ModelProto:
     """An `onnx.ModelProto` from one-hot [batch, M, *patches] to [batch, outputs], saved if `onnx` is a path.
 
     `net` may also be a model, or a result that has weights, such as a counterexample (or, with `twin`,
@@ -97,14 +118,25 @@ def to_onnx(
     result = export(net, weights, onnx, dtype, twin, **keys)
     for note in inexact_notes(result.rounded, result.underflows, result.dtype):
         warnings.warn(note, stacklevel=2)
-    return result.model
+    return cast(ModelProto, result.model)
 
 
 @guarded("to_torch")
 def to_torch(
-    net: Any = None, weights: Any = None, *, dtype: Any = "float32", twin: bool = False, **keys: Any
-) -> Any:
-    """A trainable `torch.nn.Module` that computes what the model of `to_onnx` does."""
+    net: NetworkSource | Result | None = None,
+    weights: WeightsSource | None = None,
+    *,
+    dtype: DTypeLike = "float32",
+    twin: bool = False,
+    **keys: Unpack[Keys],
+) -> Module:
+    """A trainable `torch.nn.Module` that computes what the model of `to_onnx` does.
+
+    >>> weights = {"layers": [[[[1, 2]]]], "output": [3]}
+    >>> module = to_torch(patches=2, templates=2, channels=1, pooling="max", weights=weights)
+    >>> module.output_weight.tolist()
+    [[3.0]]
+    """
     optional("torch", "torch")
     from expressive.interop.torch_out import NetworkModule
 

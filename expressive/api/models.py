@@ -1,19 +1,26 @@
 """ONNX and PyTorch models, read as networks."""
 
+from __future__ import annotations
+
 import os
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack, cast
 
+import expressive
+from expressive.api.arguments import (
+    Keys,
+    ModelSource,
+    Sides,
+)
 from expressive.api.question import Flag, Topic, question
 from expressive.checker.description.keys import MAX_CHANNELS, MAX_PATCHES
 from expressive.checker.graph.graph import build
 from expressive.checker.graph.weights import Weights
 from expressive.errors import ExpressiveError, at, optional, quoted
-from expressive.inputs.files import File
 from expressive.inputs.keys import normalize_keys
 from expressive.inputs.values import extents, keyword
 from expressive.inputs.weight_files import read_weights
@@ -26,7 +33,7 @@ if TYPE_CHECKING:
     from onnx import ModelProto
 
 
-def is_model(source: Any) -> bool:
+def is_model(source: object) -> bool:
     """Whether this is an ONNX file, an ONNX model, a `torch.nn.Module` or a result of `read_model`."""
     if isinstance(source, str | os.PathLike):
         return Path(source).suffix.lower() == ".onnx"
@@ -40,7 +47,9 @@ def is_model(source: Any) -> bool:
     model=Flag("An ONNX file.", metavar="FILE", positional=True),
     input_shape="The shape of one input, such as 1x28x28.",
 )
-def read_model(model: Any, input_shape: Any = None, **keys: Any) -> Model:
+def read_model(
+    model: ModelSource, input_shape: Sides | None = None, **keys: Unpack[Keys]
+) -> expressive.Model:
     """Show how a model is read as a network, and what is left off.
 
     The result has the `network` and the `weights` of an ONNX file, an ONNX model or a `torch.nn.Module`.
@@ -54,9 +63,15 @@ def read_model(model: Any, input_shape: Any = None, **keys: Any) -> Model:
     >>> read_model(to_onnx(net, {"layers": [[[[1, 2]]]], "output": [3]})).weights["output"]
     [3]
     """
+    return model_from(model, keys, input_shape)
+
+
+def model_from(model: object, given: Mapping[str, object], input_shape: object = None) -> Model:
+    """What `read_model` does. The shape may also be among the `given` keys, as other questions pass it."""
     if not is_model(model):
         raise ExpressiveError(f"expected an .onnx file, an ONNX model or a module, found {quoted(model)}.")
-    keys = normalize_keys(keys)
+    input_shape = given.get("input_shape", input_shape)
+    keys = normalize_keys({name: value for name, value in given.items() if name != "input_shape"})
     place = model if isinstance(model, str | os.PathLike) else "the model"
     with at(place):
         output = keys.pop("outputs", None)
@@ -86,15 +101,15 @@ def read_model(model: Any, input_shape: Any = None, **keys: Any) -> Model:
     return replace(read, network=net, load=load)
 
 
-def _label(source: "File | ModelProto") -> str:
+def _label(source: object) -> str:
     if isinstance(source, str | os.PathLike):
         return Path(source).name
     if is_module(source):
         return f"the module {getattr(source, 'original_name', type(source).__name__)}"
-    return f"the ONNX graph {quoted(source.graph.name)}"
+    return f"the ONNX graph {quoted(cast('ModelProto', source).graph.name)}"
 
 
-def _read(source: Any, input_shape: Any, output: Any, keys: Mapping[str, Any]) -> Model:
+def _read(source: object, input_shape: object, output: object, keys: Mapping[str, object]) -> Model:
     with at("input_shape"):
         shape = None if input_shape is None else extents(input_shape, 1, MAX_CHANNELS)
         if shape and len(shape) > 3:
@@ -125,11 +140,11 @@ def _read(source: Any, input_shape: Any, output: Any, keys: Mapping[str, Any]) -
     return read_onnx(source, Request(shape, patches, output))
 
 
-def told_model(source: Any, keys: Mapping[str, Any], literal: bool = False) -> Model:
+def told_model(source: object, keys: Mapping[str, object], literal: bool = False) -> Model:
     """Read a model and say how: in full to a listener, and otherwise only the cautions, as warnings."""
-    model, listen = read_model(source, **keys), listener.get()
+    model, listen = model_from(source, keys), listener.get()
     if literal and model.literal:
-        model = read_model(model.literal, **keys)
+        model = model_from(model.literal, keys)
     if listen:
         listen(str(model))
     elif not isinstance(source, Model):

@@ -1,16 +1,29 @@
-"""The main job."""
+"""What is this network, and what can it express?"""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Unpack
 
+import expressive
 from expressive.analysis import comparison, overview
 from expressive.analysis.up_to_factor import analysis_of_model
 from expressive.api.architecture import model_analysis
-from expressive.api.inputs import certified, effort, network, network_up_to_factor
+from expressive.api.arguments import (
+    Keys,
+    NetworkSource,
+    Operation,
+    Saved,
+    WeightsSource,
+)
+from expressive.api.inputs import certified, effort, network, network_up_to_factor, on_grid, weighted
 from expressive.api.models import is_model, told_model
-from expressive.api.question import Saved, Topic, question
+from expressive.api.question import Topic, question
 from expressive.checker.graph.graph import build
-from expressive.errors import ExpressiveError
+from expressive.checker.operators.operator import default_activation
+from expressive.errors import ExpressiveError, at
+from expressive.inputs import operators
 from expressive.inputs.outputs import write_file
 from expressive.inputs.values import keyword, listed
 
@@ -23,17 +36,17 @@ _NO_POOLING = "an attention network has no pooling to vary. Ask `analyze`."
     html="Save a self-contained report.",
 )
 def analyze(
-    net: Any = None,
+    net: NetworkSource | None = None,
     *,
     max_side: int = 4096,
     seed: int = 0,
     certificate: Saved = None,
     html: Saved = None,
-    **keys: Any,
-) -> overview.Analysis:
+    **keys: Unpack[Keys],
+) -> expressive.Analysis:
     """Decide universality and depth efficiency, and bracket the ranks of the named partitions.
 
-    `html` saves a report.
+    It gives the results of `universality`, `depth_efficiency` and `rank` together. `html` saves a report.
 
     >>> found = analyze(patches=8, templates=3, channels=3, pooling="max")
     >>> found.universality.universal, found.depth.efficiency, found.ranks["even-odd"].lower
@@ -52,8 +65,12 @@ def analyze(
 
 
 @question(Topic.OVERVIEW, "compare --patches 8 --templates 3 --channels 3")
-def compare(net: Any = None, *, max_side: int = 4096, seed: int = 0, **keys: Any) -> comparison.Comparison:
+def compare(
+    net: NetworkSource | None = None, *, max_side: int = 4096, seed: int = 0, **keys: Unpack[Keys]
+) -> expressive.Comparison:
     """Analyze one architecture as linear with product, ReLU with max, and ReLU with average pooling.
+
+    `analyses` has the result of `analyze` for each of the three.
 
     >>> found = compare(patches=8, templates=3, channels=3).analyses
     >>> [analysis.universality.universal for analysis in found.values()]
@@ -76,3 +93,74 @@ def compare(net: Any = None, *, max_side: int = 4096, seed: int = 0, **keys: Any
     found = comparison.compare(described, effort(max_side, seed))
     analyses = {name: analysis_of_model(each) if scaled else each for name, each in found.analyses.items()}
     return replace(found, analyses=analyses)
+
+
+def _latex(result: expressive.Decomposition) -> str:
+    if result.expression:
+        raise ExpressiveError("--latex prints only the decomposition. Leave out --entry and --score.")
+    return result.latex
+
+
+@question(
+    Topic.OVERVIEW,
+    "show --patches 4 --templates 2 --channels 2 --pooling max --entry 0,1,1,0",
+    entry="Also write this entry: a template for each patch.",
+    score="Also write the score in the functions f_d.",
+    latex="Print only the formulas, as LaTeX.",
+    printed=lambda result, latex, as_json, **flags: _latex(result) if latex and not as_json else result,
+)
+def decompose(
+    net: NetworkSource | None = None,
+    weights: WeightsSource | None = None,
+    *,
+    entry: Sequence[int] | str | None = None,
+    score: bool = False,
+    output: int = 0,
+    **keys: Unpack[Keys],
+) -> expressive.Decomposition:
+    """Show the network's tree and its tensor decomposition.
+
+    The result also gives entries, tensors and matricizations.
+
+    `entry` (a template for each patch) and `score` add that expression to what is shown.
+
+    >>> shallow = decompose(patches=2, templates=2, channels=1, pooling="product")
+    >>> shallow.entry([0, 1])
+    v_0*w_0_0_0_0*w_0_1_0_1
+    >>> shallow.grid_tensor({"layers": [[[[1, 2]], [[3, 4]]]], "output": [1]}).tolist()
+    [[3, 4], [6, 8]]
+    """
+    from expressive.analysis import decomposition
+
+    result = decomposition.decompose(*weighted(*on_grid(net, keys)[1:], weights, output))
+    lines = []
+    if entry is not None:
+        lines.append(f"A[{str(entry).strip('[]')}] = {result.entry(entry)}")
+    if score:
+        lines.append(f"h(x) = {result.score()}")
+    return replace(result, expression="\n\n".join(lines) or None)
+
+
+@question(
+    Topic.OVERVIEW,
+    'operator --pooling max --activation "max(z, z/10)"',
+    pooling="A name, or an expression in a and b.",
+    activation="A name, or an expression in z. Default: linear for product, else relu.",
+)
+def operator(pooling: Operation, activation: Operation | None = None) -> expressive.OperatorLaws:
+    """Decide whether an activation s with a pooling P is associative and commutative.
+
+    The operator is g(a, b) = P(s(a), s(b)). A law that fails comes with numbers that break it.
+
+    As in a network, the activation is linear for product pooling and else ReLU, unless it is given.
+
+    >>> operator("max", "max(z, z/10)").associative
+    False
+    """
+    from expressive.analysis.operator import operator_laws
+
+    with at("pooling"):
+        pool = operators.pooling(pooling)
+    with at("activation"):
+        given = default_activation([pool]) if activation is None else operators.activation(activation)
+    return operator_laws(given, pool)

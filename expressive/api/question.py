@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from enum import Enum
 from functools import wraps
 from inspect import Parameter, signature
-from typing import Annotated, Any, TypeVar, cast
+from typing import ParamSpec, TypeVar
 
-from expressive.inputs.outputs import File, protect_input, reserved
+from expressive.inputs.outputs import protect_input, reserved
 from expressive.running.progress import watched
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Arguments = ParamSpec("Arguments")
+Answer = TypeVar("Answer")
 
-# The annotation of an argument that names a file to write.
-Saved = Annotated[File | None, "a file to write"]
+SAVED = "Saved"  # The annotation of an argument that names a file to write. Annotations are text here.
 
 
 class Topic(Enum):
@@ -43,7 +43,7 @@ class Flag:
     positional: bool = False
     required: bool = False
     repeated: bool = False  # Whether it may be given several times, and so arrives as a list.
-    default: Any = Parameter.empty
+    default: object = Parameter.empty
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Command:
     topic: Topic
     example: str
     flags: Mapping[str, Flag | str | None]
-    printed: Callable[..., Any] | None
+    printed: Callable[..., object] | None
 
     @property
     def name(self) -> str:
@@ -65,10 +65,10 @@ def question(
     example: str,
     /,
     *,
-    printed: Callable[..., Any] | None = None,
+    printed: Callable[..., object] | None = None,
     shows_progress: bool = True,
     **flags: Flag | str | None,
-) -> Callable[[Function], Function]:
+) -> Callable[[Callable[Arguments, Answer]], Callable[Arguments, Answer]]:
     """Make a public function a command too, with the first paragraph of its docstring as the help.
 
     Each argument becomes a flag: a switch if its default is a `bool`, and otherwise text, which the function
@@ -79,23 +79,23 @@ def question(
     function is a switch for it.
     """
 
-    def decorate(function: Function) -> Function:
+    def decorate(function: Callable[Arguments, Answer]) -> Callable[Arguments, Answer]:
         asked = guarded(example.split()[0] if shows_progress else None)(function)
-        asked.command = Command(topic, example, flags, printed)  # type: ignore[attr-defined]
+        vars(asked)["command"] = Command(topic, example, flags, printed)
         return asked
 
     return decorate
 
 
-def guarded(label: str | None) -> Callable[[Function], Function]:
+def guarded(label: str | None) -> Callable[[Callable[Arguments, Answer]], Callable[Arguments, Answer]]:
     """Reserve a function's `Saved` arguments while it runs, and show progress under this label."""
 
-    def decorate(function: Function) -> Function:
+    def decorate(function: Callable[Arguments, Answer]) -> Callable[Arguments, Answer]:
         parameters = signature(function).parameters
-        saved = [name for name, parameter in parameters.items() if parameter.annotation == Saved]
+        saved = [name for name, parameter in parameters.items() if parameter.annotation == SAVED]
 
         @wraps(function)
-        def asked(*arguments: Any, **keywords: Any) -> Any:
+        def asked(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Answer:
             given = dict(zip(parameters, arguments)) | keywords
             outputs = {name: given[name] for name in saved if given.get(name) is not None}
             with reserved(outputs), watched(label) if label else nullcontext():
@@ -105,6 +105,6 @@ def guarded(label: str | None) -> Callable[[Function], Function]:
                         protect_input(value)
                 return function(*arguments, **keywords)
 
-        return cast(Function, asked)
+        return asked
 
     return decorate

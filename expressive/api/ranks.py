@@ -1,25 +1,32 @@
-"""Ranks and certificates."""
+"""How strongly can it tie two parts of the input together?"""
 
-import os
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from __future__ import annotations
 
-from expressive import checker
-from expressive.analysis import check as checking, rank as ranking
-from expressive.analysis.result import Result
+from collections.abc import Mapping
+from typing import Unpack
+
+import expressive
+from expressive.analysis import rank as ranking
 from expressive.api.architecture import model_rank
-from expressive.api.inputs import certified, effort, on_grid, weighted
+from expressive.api.arguments import (
+    Keys,
+    NetworkSource,
+    Partition,
+    Saved,
+    Sides,
+    TemplatesSource,
+    TensorSource,
+    WeightsSource,
+)
+from expressive.api.inputs import certified, effort, graph_and_tensor, on_grid, weighted
 from expressive.api.models import is_model, told_model
-from expressive.api.question import Flag, Saved, Topic, question
-from expressive.api.tensors import tensor_rank
+from expressive.api.question import Flag, Topic, question
 from expressive.errors import ExpressiveError
+from expressive.inputs.keys import normalize_keys
 from expressive.inputs.network import network_of
-from expressive.inputs.outputs import as_path, protect_input, write_file
 from expressive.inputs.partition import read_rows
-
-if TYPE_CHECKING:
-    from expressive.analysis.template_rank import TemplateRank
-    from expressive.analysis.tensor_rank import TensorRank
+from expressive.inputs.tensor import check_buildable
+from expressive.search.bounds import Effort
 
 
 @question(
@@ -32,25 +39,28 @@ if TYPE_CHECKING:
     side="The side of their submatrix. Default: 64.",
 )
 def rank(
-    net: Any = None,
-    rows: Any = "even-odd",
-    weights: Any = None,
+    net: NetworkSource | None = None,
+    rows: Partition = "even-odd",
+    weights: WeightsSource | None = None,
     *,
-    tensor: Any = None,
+    tensor: TensorSource | None = None,
     own_weights: bool = False,
-    template_file: Any = None,
-    block: Any = None,
+    template_file: TemplatesSource | None = None,
+    block: Sides | None = None,
     side: int | None = None,
     output: int = 0,
     max_side: int = 4096,
     seed: int = 0,
     certificate: Saved = None,
-    **keys: Any,
-) -> "ranking.Rank | TemplateRank | TensorRank":
+    **keys: Unpack[Keys],
+) -> expressive.Rank | expressive.TemplateRank | expressive.TensorRank:
     """Bracket the rank of a matricization: for given weights, almost all weights, or the best.
 
-    The patches `rows` index its rows. With `weights` it is their rank. Without, it is the largest over all
-    weights, which almost all reach when the network is polynomial. `own_weights` asks about a model's own.
+    The *grid tensor* holds the network's score for each way to put one of M templates at each of N patches.
+    Its *matricization* has a row for each choice at the patches `rows`, and a column for each at the others.
+
+    With `weights` it is their rank. Without, it is the largest over all weights, which almost all reach when
+    the network is polynomial. `own_weights` asks about a model's own.
 
     With `tensor` (as for `realize`) it is that tensor's own rank, and no network is needed.
 
@@ -68,7 +78,7 @@ def rank(
     if tensor is not None:
         if str(output) != "0":
             raise ExpressiveError("a tensor is one score. Leave out output.")
-        return certified(tensor_rank(net, keys, tensor, rows, limits), certificate)
+        return certified(_rank_of_tensor(net, keys, tensor, rows, limits), certificate)
     if template_file is not None:
         from expressive.api.trained import trained_rank
 
@@ -87,7 +97,7 @@ def rank(
 
 
 def _check_one_subject(
-    net: Any, weights: Any, tensor: Any, own_weights: bool, template_file: Any, side: Any
+    net: object, weights: object, tensor: object, own_weights: bool, template_file: object, side: object
 ) -> None:
     """`rank` is about a tensor, a trained function or a network. Refuse arguments that mix the three."""
     if tensor is not None and (
@@ -100,38 +110,13 @@ def _check_one_subject(
         raise ExpressiveError("side goes with template_file. To cap other matrices, give max_side.")
 
 
-@question(
-    Topic.PROOFS,
-    "check proof.json",
-    certificate=Flag("A file saved with --certificate.", positional=True),
-    coq=Flag("Also write the statement and its proof for Coq, to a file such as proof.v.", metavar="FILE"),
-)
-def check(certificate: Any, *, coq: Saved = None) -> checking.Check:
-    """Replay a certificate in the checker, and say what it proves.
+def _rank_of_tensor(
+    net: object, keys: Mapping[str, object], tensor: object, rows: object, limits: Effort
+) -> expressive.TensorRank:
+    """`rank` for a tensor. Of the network, only the sizes matter."""
+    from expressive.analysis.tensor_rank import tensor_rank
 
-    The certificate is a file, its JSON data, or a result.
-    """
-    if coq is None:
-        return checking.check(_read_certificate(certificate))
-    from expressive.coq.script import compile_command, script
-
-    command = compile_command(as_path(coq))
-    result = checking.check(_read_certificate(certificate))
-    if not result.valid:
-        return result
-    write_file(coq, script(result.proof()))
-    return replace(result, coq_command=command)
-
-
-def _read_certificate(certificate: Any) -> Any:
-    if isinstance(certificate, Result):
-        return certificate.certificate()
-    if not isinstance(certificate, str | os.PathLike):
-        return certificate
-    protect_input(certificate)
-    try:
-        return checker.load(certificate)
-    except OSError as fault:
-        raise ExpressiveError(f"{certificate}: cannot read the file: {fault.strerror}.") from None
-    except ValueError as fault:
-        raise ExpressiveError(f"{certificate}: not valid JSON: {fault}.") from None
+    if unused := [key for key in normalize_keys(keys) if key not in ("patches", "templates")]:
+        raise ExpressiveError(f"a tensor's rank does not depend on a network. Leave out {unused[0]}.")
+    graph, entries = graph_and_tensor(net, keys, tensor, check_buildable, pooling="product")
+    return tensor_rank(network_of(graph), entries, read_rows(network_of(graph), rows), limits)

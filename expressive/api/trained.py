@@ -1,7 +1,6 @@
 """The separation rank and the spectrum of a trained function, on the user's own templates."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
@@ -32,14 +31,14 @@ MAX_SAMPLES, MAX_BATCH = 1000, 2**16
 
 
 def trained_rank(
-    net: Any,
-    keys: Mapping[str, Any],
-    rows: Any,
-    weights: Any,
-    file: Any,
-    block: Any,
-    side: Any,
-    output: Any,
+    net: object,
+    keys: Mapping[str, object],
+    rows: object,
+    weights: object,
+    file: object,
+    block: object,
+    side: object,
+    output: object,
     effort: Effort,
 ) -> TemplateRank:
     """What `rank` does with a `template_file`."""
@@ -53,20 +52,20 @@ def trained_rank(
 
 
 def trained_spectrum(
-    source: Any,
-    keys: Mapping[str, Any],
-    rows: Any,
-    weights: Any,
-    output: Any,
+    source: object,
+    keys: Mapping[str, object],
+    rows: object,
+    weights: object,
+    output: object,
     seed: int,
+    template_file: object,
+    out: File | None,
     *,
-    template_file: Any,
-    block: Any = None,
-    input_shape: Any = None,
-    side: Any = sampling.DEFAULT_SIDE,
-    samples: Any = sampling.DEFAULT_SAMPLES,
-    batch: Any = sampling.DEFAULT_BATCH,
-    out: File | None = None,
+    block: object = None,
+    input_shape: object = None,
+    side: object = sampling.DEFAULT_SIDE,
+    samples: object = sampling.DEFAULT_SAMPLES,
+    batch: object = sampling.DEFAULT_BATCH,
 ) -> sampling.ModelSpectrum:
     """What `spectrum` does with a `template_file`."""
     with at("side"):
@@ -101,7 +100,7 @@ def trained_spectrum(
 
 
 def _runtime(
-    source: Any, weights: Any, input_shape: Any, keys: dict[str, Any]
+    source: object, weights: object, input_shape: object, keys: dict[str, object]
 ) -> tuple[Runtime, list[Layout]]:
     """What runs the model, and the ways in which its input may be laid out."""
     if weights is not None or isinstance(source, Model) or not (is_model(source) or callable(source)):
@@ -123,7 +122,7 @@ def _runtime(
     return runtime, layouts(shape or _input_sides(source, runtime.sides, patches), patches)
 
 
-def _input_sides(source: Any, declared: Shape | None, patches: Shape | None) -> Shape:
+def _input_sides(source: object, declared: Shape | None, patches: Shape | None) -> Shape:
     """The sides that the model declares, with the patches for those that it leaves open."""
     if declared is None and patches and is_module(source):
         from expressive.interop.torch_in import input_shape_of
@@ -139,7 +138,7 @@ def _input_sides(source: Any, declared: Shape | None, patches: Shape | None) -> 
     return sides
 
 
-def _fitting(ways: list[Layout], file: Any, block: Any, seed: int) -> tuple[Layout, Templates]:
+def _fitting(ways: list[Layout], file: object, block: object, seed: int) -> tuple[Layout, Templates]:
     """The first layout that the templates fit. If there is none, the first one's fault is reported."""
     faults = []
     for layout in ways:
@@ -150,7 +149,7 @@ def _fitting(ways: list[Layout], file: Any, block: Any, seed: int) -> tuple[Layo
     raise faults[0]
 
 
-def _partitions(templates: Templates, rows: Any) -> list[Rows]:
+def _partitions(templates: Templates, rows: object) -> list[Rows]:
     """One partition, or a list of names and files. By default, each named one that splits the blocks."""
     if rows is None:
         named = named_partitions(templates.grid).values()

@@ -1,12 +1,23 @@
 """The explorer and figures."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Unpack
+
+import expressive
 from expressive.analysis.distributions import read_distribution
 from expressive.analysis.result import Result
+from expressive.api.arguments import (
+    Keys,
+    NetworkSource,
+    Partition,
+    Saved,
+    WeightsSource,
+)
 from expressive.api.inputs import on_grid, weighted
-from expressive.api.question import Flag, Saved, Topic, question
+from expressive.api.question import Flag, Topic, question
 from expressive.checker.description.keys import MAX_CHANNELS
 from expressive.errors import ExpressiveError, at, unknown
 from expressive.inputs.network import Network, network_of
@@ -18,17 +29,12 @@ from expressive.running.progress import progress_bar
 from expressive.views import plots
 from expressive.views.subject import DEFAULT_TRIALS, MAX_TRIALS, Subject, read_effort
 
-if TYPE_CHECKING:
-    from expressive.views.explorer.widget import Explorer
-    from expressive.views.plots.canvas import Plot
-
 _FIRST_NETWORK = {"patches": 8, "templates": 3, "channels": 3, "pooling": "product"}
 _MOST_WIDTHS = 12
-_FIGURE_FLAGS: dict[str, Any] = {
-    "witness": "Show the matrix and the spectrum of the lower bound's witness.",
-    "trials": "The draws of random weights in a histogram.",
-    "max_side": "The largest side of a matrix to eliminate. Default: 4096, less in sampled figures.",
-}
+_OTHER_NAMES = {"counterexample": "path", "graph": "tree", "poolings": "compare", "two-networks": "versus"}
+_WITNESS = "Show the matrix and the spectrum of the lower bound's witness."
+_TRIALS = "The draws of random weights in a histogram."
+_MAX_SIDE = "The largest side of a matrix to eliminate. Default: 4096, less in sampled figures."
 
 
 @dataclass(frozen=True)
@@ -49,11 +55,13 @@ class SavedFigure(Result):
     port=Flag("The port on 127.0.0.1. With 0, a free one is taken.", default=0),
     browser="Open the page in a browser.",
     shows_progress=False,
-    **_FIGURE_FLAGS,
+    witness=_WITNESS,
+    trials=_TRIALS,
+    max_side=_MAX_SIDE,
 )
 def explore(
-    net: Any = None,
-    rows: Any = "even-odd",
+    net: NetworkSource | None = None,
+    rows: Partition = "even-odd",
     *,
     view: str = "tree",
     witness: bool = False,
@@ -62,8 +70,8 @@ def explore(
     browser: bool = True,
     max_side: int | None = None,
     seed: int = 0,
-    **keys: Any,
-) -> "Explorer | None":
+    **keys: Unpack[Keys],
+) -> expressive.Explorer | None:
     """Paint partitions and watch the proved rank bounds change, on a local page.
 
     In Python it is a Jupyter widget. With a `port` (0 for a free one), it serves the page until Ctrl-C.
@@ -100,7 +108,7 @@ def explore(
     return None
 
 
-def _lacking(keys: dict[str, Any]) -> dict[str, Any]:
+def _lacking(keys: Mapping[str, object]) -> Mapping[str, object]:
     """What the first network lends to these keys. Edges count the patches, and attention has no pooling."""
     if keys.get("edges") is not None:
         return _FIRST_NETWORK | {"patches": None}
@@ -121,25 +129,27 @@ def _lacking(keys: dict[str, Any]) -> dict[str, Any]:
     widths="The channels of each histogram, such as 2,4,8.",
     inches="The figure's width.",
     printed=lambda drawn, out, **flags: SavedFigure(out, drawn.caption),
-    **_FIGURE_FLAGS,
+    witness=_WITNESS,
+    trials=_TRIALS,
+    max_side=_MAX_SIDE,
 )
 def plot(
-    net: Any = None,
+    net: NetworkSource | None = None,
     figure: str = "tree",
-    rows: Any = "even-odd",
-    weights: Any = None,
+    rows: Partition = "even-odd",
+    weights: WeightsSource | None = None,
     *,
     out: Saved = None,
     witness: bool = False,
-    widths: Any = None,
+    widths: Sequence[int] | None = None,
     trials: int = DEFAULT_TRIALS,
     distribution: str = "uniform",
     inches: float = plots.TEXT_WIDTH,
     output: int = 0,
     max_side: int | None = None,
     seed: int = 0,
-    **keys: Any,
-) -> "Plot":
+    **keys: Unpack[Keys],
+) -> expressive.Plot:
     """Draw a figure for a paper, with its caption: tree, histogram, growth, spectrum, matrix or path.
 
     It is a Matplotlib figure, `inches` wide, and `out` saves it as SVG, PDF or PNG.
@@ -152,7 +162,8 @@ def plot(
     """
     name = _choice("figure", figure, plots.FIGURES)
     form = plots.format_of(out)
-    if (weights is not None) + witness > (name in ("spectrum", "matrix")):
+    is_of_weights = weights is not None or witness
+    if (weights is not None and witness) or (is_of_weights and name not in ("spectrum", "matrix")):
         raise ExpressiveError("only the spectrum and the matrix take weights, or else the witness.")
     with at("inches"):
         if not 3 <= exact(inches) <= 30:
@@ -195,9 +206,7 @@ def _check_flags_apply(figure: str, subject: Subject) -> None:
 
 
 def _choice(what: str, word: object, choices: tuple[str, ...]) -> str:
-    name = {"counterexample": "path", "graph": "tree", "poolings": "compare", "two-networks": "versus"}.get(
-        keyword(word), keyword(word)
-    )
+    name = _OTHER_NAMES.get(keyword(word), keyword(word))
     if name not in choices:
         raise unknown(what, word, choices)
     return name

@@ -79,6 +79,7 @@ def derive(graph: Graph, *evidence: Evidence) -> Facts:
     """Run each item's rule on the graph."""
     facts: list[Fact] = []
     for item in evidence:
+        _require_trusted(item, Evidence)
         spend(graph.sites // 4)
         facts += item.conclude(graph)
         if isinstance(item, DenseEvidence):
@@ -94,7 +95,13 @@ def expect(graph: Graph, evidence: DenseEvidence) -> Facts:
 
     The facts are *pending*: the step is taken when their certificate is checked.
     """
+    _require_trusted(evidence, DenseEvidence)
     return Facts(graph, (evidence,), tuple(evidence.conclude(graph)), True, _SEAL)
+
+
+def _require_trusted(value: object, kind: type) -> None:
+    if not isinstance(value, kind):
+        raise TypeError(f"expected the checker's {kind.__name__}, found {type(value).__name__}")
 
 
 class Statement(Trusted, ABC):
@@ -135,5 +142,6 @@ def _holds_pending_facts(value: object) -> bool:
 
 
 def prove(facts: Facts, statement: Statement) -> Proof:
+    _require_trusted(statement, Statement)
     spend(facts.graph.sites // 4)
     return Proof(facts, statement, statement.confirm(facts), _SEAL)

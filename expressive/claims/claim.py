@@ -8,7 +8,16 @@ from expressive.claims.cases.architectures import Needs
 from expressive.claims.cases.families import OpenCases, has_open_range, read_open_cases
 from expressive.claims.cases.listed import ListedCases, read_listed_cases
 from expressive.claims.files import OWN_KEYS, beside, claim_tables, is_json, network_keys, read_json
-from expressive.claims.language import EXTENTS, OF_ROWS, OF_WEIGHTS, Extent, Formula, Keys, Question, layer_of
+from expressive.claims.language import (
+    EXTENTS,
+    OF_ROWS,
+    OF_WEIGHTS,
+    Extent,
+    Formula,
+    GivenKeys,
+    Question,
+    layer_of,
+)
 from expressive.claims.parser import parse
 from expressive.errors import ExpressiveError, at, quoted, unknown
 from expressive.inputs.files import File, has_suffix
@@ -27,7 +36,7 @@ class Claim:
     source: str | None
 
 
-def load_claims(path: File, overrides: Keys) -> list[Claim]:
+def load_claims(path: File, overrides: GivenKeys) -> list[Claim]:
     """The claims of a TOML or JSON file. The `overrides` win over the file's keys."""
     claims = []
     with at(path):
@@ -37,7 +46,7 @@ def load_claims(path: File, overrides: Keys) -> list[Claim]:
     return claims
 
 
-def read_claim(table: Keys, folder: Path = Path()) -> Claim:
+def read_claim(table: GivenKeys, folder: Path = Path()) -> Claim:
     """A claim from its keys. Files that it names are looked for in `folder`."""
     question = _question(table, folder)
     keys = _keys_of_the_cases(table, question, folder)
@@ -47,7 +56,7 @@ def read_claim(table: Keys, folder: Path = Path()) -> Claim:
     return Claim(question, cases, _label(table, "name"), _label(table, "source"))
 
 
-def _question(table: Keys, folder: Path) -> Question:
+def _question(table: GivenKeys, folder: Path) -> Question:
     with at("claim"):
         formula = parse(table.get("claim"))
     with at("where"):
@@ -88,7 +97,7 @@ def _rival(value: object) -> Network | str | None:
     return Network(**network_keys(value))
 
 
-def _networks(tables: object, folder: Path) -> dict[str, Keys]:
+def _networks(tables: object, folder: Path) -> dict[str, GivenKeys]:
     if isinstance(tables, str) and is_json(tables):
         tables = read_json(tables)
     if tables is None:
@@ -111,7 +120,7 @@ def _called_networks(question: Question) -> list[str]:
     return [variant.network for variant in variants if variant.network]
 
 
-def _keys_of_the_cases(table: Keys, question: Question, folder: Path) -> Keys:
+def _keys_of_the_cases(table: GivenKeys, question: Question, folder: Path) -> GivenKeys:
     """The keys of `network`, under those of the claim's own table."""
     given = network_keys({key: value for key, value in table.items() if key not in OWN_KEYS}, folder)
     keys = overridden(network_keys(table.get("network"), folder), given)
@@ -138,7 +147,7 @@ def _needs(question: Question) -> Needs:
     )
 
 
-def _label(table: Keys, key: str) -> str | None:
+def _label(table: GivenKeys, key: str) -> str | None:
     """A claim's name or source, on one line."""
     value = table.get(key)
     if not value:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from expressive.checker.description.keys import KEYS
-from expressive.claims.language import Keys
+from expressive.claims.language import GivenKeys
 from expressive.errors import ExpressiveError, at, quoted, unknown
 from expressive.inputs.files import File, has_suffix, read_data
 from expressive.inputs.network import MAX_FILE_BYTES, is_output, overridden
@@ -22,7 +22,7 @@ OWN_KEYS = ("claim", "for", "where", "rows", "rival", "name", "source", "network
 _SYNONYMS = {"claims": "claim", "statement": "claim", "quantifier": "for"}
 
 
-def claim_tables(path: File, overrides: Keys) -> Iterator[tuple[str, Keys]]:
+def claim_tables(path: File, overrides: GivenKeys) -> Iterator[tuple[str, GivenKeys]]:
     """Each claim of a file: how an error names it, and its keys under the `overrides`."""
     data = _read(path)
     tables = _tables({"claim": data} if isinstance(data, list) else data)
@@ -37,7 +37,7 @@ def claim_tables(path: File, overrides: Keys) -> Iterator[tuple[str, Keys]]:
         yield place, keys
 
 
-def network_keys(source: object, folder: Path = Path()) -> Keys:
+def network_keys(source: object, folder: Path = Path()) -> GivenKeys:
     """The keys of a `Network`, a table, a JSON object given as text, or a file in `folder`. None has none."""
     place: object = "network"
     if isinstance(source, str) and is_json(source):
@@ -86,7 +86,7 @@ def _read(path: File) -> object:
         ) from None
 
 
-def _tables(data: object) -> list[Keys]:
+def _tables(data: object) -> list[GivenKeys]:
     """Each claim's keys, over those at the top of the file.
 
     A claim is a [[claim]] table, a [claim.NAME] or [NAME] table, or just its formula under the key `claim`.
@@ -115,7 +115,7 @@ def _spelling(key: str) -> str:
     return _SYNONYMS.get(word, word)
 
 
-def _normalized(table: Keys) -> dict[str, object]:
+def _normalized(table: GivenKeys) -> dict[str, object]:
     """The table with each key in its one spelling, and with the keys of a [network] table among its own."""
     known = dict.fromkeys([*OWN_KEYS, *KEYS])
     plain: dict[str, object] = {}
@@ -134,13 +134,13 @@ def _normalized(table: Keys) -> dict[str, object]:
     return _merged(overridden(network, {}) | {"name": None}, plain)
 
 
-def _merged(old: Keys, new: Keys) -> dict[str, object]:
+def _merged(old: GivenKeys, new: GivenKeys) -> dict[str, object]:
     """The keys of both tables, where the new ones win."""
 
-    def own(table: Keys) -> dict[str, object]:
+    def own(table: GivenKeys) -> dict[str, object]:
         return {key: value for key, value in table.items() if key in OWN_KEYS and value is not None}
 
-    def of_network(table: Keys) -> Keys:
+    def of_network(table: GivenKeys) -> GivenKeys:
         return {key: value for key, value in table.items() if key not in OWN_KEYS}
 
     return own(old) | own(new) | overridden(of_network(old), of_network(new))

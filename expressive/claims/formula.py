@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, cast
 
 from expressive.analysis.all_sizes import all_sizes_proof
 from expressive.analysis.result import Result
@@ -20,12 +20,15 @@ from expressive.claims.cases.ranges import layer_entries
 from expressive.claims.certificates import why_rejected
 from expressive.claims.closed_forms import ClosedForms, Piece, closed_forms
 from expressive.claims.intervals import evaluate
-from expressive.claims.language import Keys, Symbolic
+from expressive.claims.language import GivenKeys
 from expressive.errors import ExpressiveError
 from expressive.inputs.keys import normalize_keys
-from expressive.inputs.values import keyword
+from expressive.inputs.values import Symbolic, keyword
 from expressive.search.closed_form import to_latex, to_sympy
 from expressive.search.sizes.all_sizes import FAILURES, FamilyProof, prove_family
+
+if TYPE_CHECKING:
+    from sympy.core.relational import Relational
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ class RankFormula(Result):
         return all_sizes_proof([self.proved])
 
 
-def rank_formula(keys: Keys, rows: object) -> RankFormula:
+def rank_formula(keys: GivenKeys, rows: object) -> RankFormula:
     """Sizes that the keys leave out are symbols. Without `channels`, all layers have one width r."""
     given = normalize_keys(keys)
     # An open number of layers is one family from its first value on, so no later value is tried.
@@ -70,7 +73,7 @@ def rank_formula(keys: Keys, rows: object) -> RankFormula:
         ) from None
 
 
-def _open_sizes(given: Keys) -> dict[str, object]:
+def _open_sizes(given: GivenKeys) -> dict[str, object]:
     """An open range for each size that does not follow from the given keys."""
     sizes: dict[str, object] = {"templates": "1..", "channels": f"{given.get('heads', 1)}.."}
     is_global = keyword(given.get("window")) == "global"
@@ -169,6 +172,12 @@ def _piecewise(pieces: list[tuple[Term, Term | None]]) -> Symbolic:
     branches = [(to_sympy(term), to_sympy(condition) if condition else True) for term, condition in pieces]
     formula: Symbolic = sympy.Piecewise(*branches)
     return formula
+
+
+def as_equation(condition: Symbolic) -> str:
+    """A condition as `N == 2**L`, where SymPy prints `Eq(N, 2**L)`."""
+    relation = cast("Relational", condition)
+    return f"{relation.lhs} {relation.rel_op} {relation.rhs}"
 
 
 def _latex(lower: Symbolic, upper: Symbolic | None, conditions: list[Symbolic]) -> str:

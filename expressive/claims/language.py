@@ -1,17 +1,17 @@
 """The words of the claim language, and what a claim asks."""
 
 import re
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from typing import Literal, NamedTuple, Protocol, get_args, runtime_checkable
+from typing import Literal, NamedTuple, get_args
 
 from expressive.checker.sizes.terms import Term
 from expressive.inputs.network import Network
 
 # A network's keys as the user wrote them. A value may still be a range.
-Keys = Mapping[str, object]
+GivenKeys = Mapping[str, object]
 
 # How large a set of weights is, from the largest to the smallest.
 Extent = Literal["all", "almost-all", "positive-measure", "some"]
@@ -21,16 +21,6 @@ SIZES = ("N", "M", "L", "rlast", "rmin", "rmax", "kernel", "window")
 OF_WEIGHTS = frozenset({"rank", "shallow_channels"})  # The names that depend on the weights.
 OF_ROWS = frozenset({"rank", "best_rank", "mincut", "walk_index", "I", "J"})  # And on the partition.
 NAMES = (*SIZES, "parameters", "dimension", *sorted(OF_ROWS | OF_WEIGHTS), "universal", "efficiency")
-
-
-@runtime_checkable
-class Symbolic(Protocol):
-    """A SymPy expression or relation. Naming SymPy's own class would load it, which takes half a second."""
-
-    @property
-    def free_symbols(self) -> Set[object]: ...
-
-    def subs(self, values: Mapping[object, object], /) -> "Symbolic": ...
 
 
 class Word(IntEnum):
@@ -102,7 +92,7 @@ class Question:
     quantifier: Extent
     where: Formula | None
     rival: Network | str | None
-    networks: Mapping[str, Keys]
+    networks: Mapping[str, GivenKeys]
 
     @property
     def names(self) -> frozenset[str]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from inspect import Parameter, signature
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from expressive.api.question import Command, Flag, Saved
+from expressive.api.question import SAVED, Command, Flag
 from expressive.checker.description.keys import KEYS
 from expressive.errors import ExpressiveError, quoted
 
@@ -24,10 +24,10 @@ _COMMON: dict[str, Flag | str] = {
     "scheduler": Flag("Run on this Dask cluster.", metavar="ADDRESS"),
 }
 _JSON = Flag("Print one JSON object.", names=("--json",))
-_METAVARS: dict[Any, str] = {Saved: "FILE", int: "NUMBER", int | None: "NUMBER", float: "NUMBER"}
+_METAVARS = {SAVED: "FILE", "int": "NUMBER", "int | None": "NUMBER", "float": "NUMBER"}
 
 
-def flags_of(function: Callable[..., Any], command: Command) -> list[Parameter]:
+def flags_of(function: Callable[..., object], command: Command) -> list[Parameter]:
     """The parameters from which Typer makes the command."""
     arguments = dict(signature(function).parameters)
     takes_keys = arguments.pop("keys", None) is not None
@@ -89,5 +89,5 @@ def _network_flags() -> list[Parameter]:
     ]
 
 
-def _parameter(name: str, kind: Any, option: Any, default: Any) -> Parameter:
+def _parameter(name: str, kind: object, option: object, default: object) -> Parameter:
     return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option])

@@ -5,14 +5,13 @@ import sys
 import warnings
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 from expressive.analysis.result import ANSWERED, Result
 from expressive.cli.failure import failure
 from expressive.interop import listener
 
 
-def answer(ask: Callable[[], Any], as_json: bool) -> int:
+def answer(ask: Callable[[], object], as_json: bool) -> int:
     """Print the answer, or why there is none. Only a result's own verdict may give the status 1."""
     told = listener.set(
         lambda reading: print(f"{reading}\n", file=sys.stderr if as_json else sys.stdout, flush=True)
@@ -23,7 +22,9 @@ def answer(ask: Callable[[], Any], as_json: bool) -> int:
             warnings.showwarning = lambda message, *place, **more: say_once(str(message))
             result = ask()
         if result is not None:
-            print(json.dumps(result.to_json()) if as_json else result, flush=True)
+            print(
+                json.dumps(result.to_json()) if as_json and isinstance(result, Result) else result, flush=True
+            )
         return result.status if isinstance(result, Result) else ANSWERED
     except Exception as fault:
         return failure(fault, as_json)

@@ -1,7 +1,8 @@
 """A network's keys as people write them, turned into the plain values that a description takes."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypedDict
 
 import numpy as np
 
@@ -12,7 +13,52 @@ from expressive.checker.description.trees import tree_tokens
 from expressive.checker.operators.operator import activation as plain_activation
 from expressive.errors import ExpressiveError, at, unknown
 from expressive.inputs import operators
-from expressive.inputs.values import extents, keyword, listed, switch, whole
+from expressive.inputs.files import File
+from expressive.inputs.values import Symbolic, extents, keyword, listed, switch, whole
+
+Sides = int | str | Sequence[int]  # One number for every axis, or one for each: 8, "32x32" or (32, 32).
+Operation = str | Symbolic  # A name, or an expression.
+
+
+class Keys(TypedDict, total=False):
+    """The keys of a network, for editors. `help(Network)` says what each means.
+
+    A key of the hidden layers takes one value for all of them, or a list with one for each.
+    """
+
+    name: str
+    kind: str
+    patches: Sides
+    templates: int | str
+    inputs: str
+    layers: int | str
+    shared: bool
+    tree: Sequence[object]
+    trees: Sequence[object]
+    geometry: str
+    outputs: int | str
+    output_bias: bool
+    output_activation: Operation
+    heads: int
+    positions: bool
+    causal: bool
+    embedding: int
+    edges: Iterable[object] | File
+    channels: int | str | Sequence[int]
+    pooling: Operation | Sequence[Operation]
+    activation: Operation | Sequence[Operation]
+    window: Sides | Sequence[Sides]
+    kernel: Sides | Sequence[Sides]
+    stride: Sides | Sequence[Sides]
+    padding: Sides | Sequence[Sides]
+    dilation: Sides | Sequence[Sides]
+    groups: int | Sequence[int]
+    bias: bool | Sequence[bool]
+    pool_stride: Sides | Sequence[Sides]
+    pool_padding: Sides | Sequence[Sides]
+    short_windows: bool | Sequence[bool]
+    count_padding: bool | Sequence[bool]
+    layer: Sequence[Mapping[str, object]]
 
 
 def normalize_keys(keys: Mapping[str, object], known: Iterable[str] = KEYS) -> dict[str, object]:

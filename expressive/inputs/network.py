@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from math import prod
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, Unpack, overload
 
 from expressive.checker.described import Json
 from expressive.checker.description import description
@@ -14,7 +14,7 @@ from expressive.checker.graph.graph import Graph
 from expressive.errors import ExpressiveError, at
 from expressive.inputs.edges import Edges, names_a_file, on_patches, read_edges
 from expressive.inputs.files import File, read_data
-from expressive.inputs.keys import normalize_keys, plain_key
+from expressive.inputs.keys import Keys, normalize_keys, plain_key
 from expressive.inputs.values import extents
 
 MAX_FILE_BYTES = 4 * 2**20
@@ -44,6 +44,12 @@ class Network(Description):
     labels: tuple[str, ...] = ()  # The user's name for each vertex of a graph, unless it is its number.
     _edges: Edges | None = None  # As they were said, and whether `patches` was said beside them.
     _patches_were_said = True
+
+    @overload
+    def __init__(self, /, **keys: Unpack[Keys]) -> None: ...
+
+    @overload
+    def __init__(self, /, **keys: object) -> None: ...
 
     def __init__(self, /, **keys: object) -> None:
         given = normalize_keys(keys)

@@ -5,7 +5,7 @@ import re
 from expressive.checker.operators import operator
 from expressive.checker.operators.operator import ACTIVATIONS, POOLINGS, SMOOTH, Operator
 from expressive.errors import ExpressiveError, quoted, unknown
-from expressive.inputs.values import keyword
+from expressive.inputs.values import Symbolic, keyword
 
 _SPELLINGS = {
     "avg": "average",
@@ -56,5 +56,4 @@ def _name_or_expression(value: object, what: str, choices: list[str]) -> str:
 
 def _text(value: object) -> str:
     """In lower case, so that SymPy's Max(z, 0) is ours. A value that is no expression gives no text."""
-    is_sympy = type(value).__module__.startswith("sympy.")
-    return " ".join(str(value).lower().split()) if isinstance(value, str) or is_sympy else ""
+    return " ".join(str(value).lower().split()) if isinstance(value, str | Symbolic) else ""

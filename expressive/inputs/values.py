@@ -1,12 +1,13 @@
 """Numbers, switches and lists as people write them."""
 
 import re
+from collections.abc import Mapping, Set
 from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
 from math import isfinite
 from numbers import Rational
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from flint import fmpq, fmpz
@@ -20,6 +21,16 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
 _THOUSANDS_BY_POINTS = re.compile(r"[1-9]\d{0,2}(\.\d{3})+")
 # No entry of a list starts with a zero, so this comma is inside a number.
 _INSIDE_A_NUMBER = re.compile(r"(?<!\d)(?<!\d\.)[1-9]\d{0,2},0\d\d(?!\d)")
+
+
+@runtime_checkable
+class Symbolic(Protocol):
+    """A SymPy expression or relation. Naming SymPy's own class would load it, which takes half a second."""
+
+    @property
+    def free_symbols(self) -> Set[object]: ...
+
+    def subs(self, values: Mapping[str, int], /) -> "Symbolic": ...
 
 
 def exact(value: object) -> Number:
@@ -37,7 +48,7 @@ def exact(value: object) -> Number:
         return simplest(Fraction(int(value.numerator), int(value.denominator)))
     if not isinstance(value, str | Decimal):
         foreign = type(value).__module__ != "builtins" and hasattr(value, "__float__")
-        way_out = " Give an integer, a fraction or a Python float." * foreign
+        way_out = " Give an integer, a fraction or a Python float." if foreign else ""
         raise ExpressiveError(f"expected a number, found {quoted(value)}.{way_out}")
     top, slash, bottom = str(value).replace("\N{MINUS SIGN}", "-").partition("/")
     with suppress(InvalidOperation, ZeroDivisionError):
@@ -126,7 +137,9 @@ def extents(value: object, least: int, most: int) -> tuple[int, ...]:
     """The sizes in `8`, `[32, 32]` or `32x32`."""
     parts = listed(value)
     if parts and parts[1:] and isinstance(value, str) and not value.lstrip().startswith("["):
-        meant = ["x".join(parts), *["".join(parts)] * bool(_THOUSANDS.fullmatch(value.strip()))]
+        meant = ["x".join(parts)]
+        if _THOUSANDS.fullmatch(value.strip()):
+            meant.append("".join(parts))
         raise ExpressiveError(
             f"the commas in {quoted(value)} are ambiguous. Write {' or '.join(meant)[:100]} for one size. "
             f"Only `verify` takes several, as {'|'.join(parts)[:100]}."

@@ -1,7 +1,6 @@
 """A network with weights, lowered to a program."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from expressive.analysis.result import Result
 from expressive.checker.graph.graph import Graph
@@ -9,7 +8,7 @@ from expressive.checker.graph.weights import Weights
 from expressive.errors import at, unknown
 from expressive.inputs.network import Network, network_of
 from expressive.interop import sliding, wired
-from expressive.interop.model import Model
+from expressive.interop.model import Model, OnnxModel
 from expressive.interop.parameters import Rounder, rounds_to, to_arrays
 from expressive.interop.program import Program
 
@@ -30,7 +29,7 @@ class Export(Result):
     operators: int
     exact: bool
     rounded: int
-    model: Any = field(repr=False, compare=False)
+    model: OnnxModel = field(repr=False, compare=False)
     underflows: bool = False
 
 

@@ -1,8 +1,9 @@
 """A model as it was read."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Protocol
 
 from expressive.analysis.result import Result
 from expressive.checker.graph.weights import Weights
@@ -11,6 +12,18 @@ from expressive.inputs.network import Network
 
 AROUND = "A network around the model"
 _MOST_CAUSES = 3
+
+
+class OnnxModel(Protocol):
+    """An `onnx.ModelProto`. That class cannot be named without an extra."""
+
+    def SerializeToString(self) -> bytes: ...
+
+
+class TorchModule(Protocol):
+    """A `torch.nn.Module`, likewise."""
+
+    def named_parameters(self) -> Iterator[tuple[str, object]]: ...
 
 
 def first_few(causes: tuple[str, ...]) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 from expressive.checker.description.architectures.layer_list import read_tables
 from expressive.checker.graph.partition import Rows
 from expressive.claims.cases.ranges import MAX_ARCHITECTURES, alternatives, as_text, check_count, values_of
-from expressive.claims.language import Keys
+from expressive.claims.language import GivenKeys
 from expressive.errors import ExpressiveError, at
 from expressive.inputs.keys import normalize_keys, plain_key, read_loose_keys
 from expressive.inputs.network import Network
@@ -119,7 +119,7 @@ Partitions = AllPartitions | list[Rows | None]
 class Architecture:
     """`sample` is a network with these keys. It tells what does not depend on the widths."""
 
-    keys: Keys
+    keys: GivenKeys
     widths: Widths
     partitions: Partitions
     sample: Network
@@ -138,7 +138,7 @@ class Architecture:
         return self.partitions.count() if isinstance(self.partitions, AllPartitions) else len(self.partitions)
 
 
-def read_architecture(keys: Keys, ranges: Sequence[range], rows: object, needs: Needs) -> Architecture:
+def read_architecture(keys: GivenKeys, ranges: Sequence[range], rows: object, needs: Needs) -> Architecture:
     """Raises ExpressiveError if the keys make no network with what the claim needs."""
     if "layer" in keys:
         widths = Widths(tuple(ranges), _tables_that_take_channels(keys["layer"]))
@@ -154,14 +154,14 @@ def read_architecture(keys: Keys, ranges: Sequence[range], rows: object, needs: 
     return Architecture(keys, widths, _partitions(sample, rows, needs), sample)
 
 
-def count_layers(keys: Keys) -> int:
+def count_layers(keys: GivenKeys) -> int:
     """The number of hidden layers that the keys make with one width for all."""
     if "layer" in keys:
         return len(_tables_that_take_channels(keys["layer"]))
     return len(_with_any_widths(keys, 1).layers)
 
 
-def needs_channels(keys: Keys) -> bool:
+def needs_channels(keys: GivenKeys) -> bool:
     """Whether some layer takes its width from the key `channels`. In a layer list, perhaps none does."""
     if "layer" not in keys:
         return True
@@ -177,7 +177,7 @@ def _tables_that_take_channels(tables: object) -> tuple[bool, ...]:
         )
 
 
-def _with_any_widths(keys: Keys, entries: int) -> Network:
+def _with_any_widths(keys: GivenKeys, entries: int) -> Network:
     """Outside layer lists, any width makes a network if the groups and the heads divide it."""
     read = read_loose_keys({"groups": keys.get("groups", 1), "heads": keys.get("heads", 1)})
     groups, heads = cast(int | list[int], read["groups"]), cast(int, read["heads"])
@@ -185,7 +185,7 @@ def _with_any_widths(keys: Keys, entries: int) -> Network:
     return Network(**keys, channels=[width] * entries if entries > 1 else width)
 
 
-def _first_network(keys: Keys, widths: Widths) -> Network:
+def _first_network(keys: GivenKeys, widths: Widths) -> Network:
     """The joins of a layer list may need any widths, such as that of the input. So they are tried in turn."""
     faults = []
     for found in _networks(keys, widths):
@@ -196,7 +196,7 @@ def _first_network(keys: Keys, widths: Widths) -> Network:
     raise faults[0]
 
 
-def _networks(keys: Keys, widths: Widths) -> Iterator[Network | ExpressiveError]:
+def _networks(keys: GivenKeys, widths: Widths) -> Iterator[Network | ExpressiveError]:
     # Listed ranges have no more choices than this. Open ones may have billions, of which few make a network.
     for channels in islice(widths, MAX_ARCHITECTURES):
         try:
@@ -219,11 +219,11 @@ def _partitions(net: Network, rows: object, needs: Needs) -> Partitions:
     return list(dict.fromkeys(read_rows(net, choice) for choice in alternatives(rows)))
 
 
-def is_convolutional(keys: Keys) -> bool:
+def is_convolutional(keys: GivenKeys) -> bool:
     return keyword(keys.get("kind", "conv")) == "conv"
 
 
-def with_default_ranges(keys: Keys) -> dict[str, object]:
+def with_default_ranges(keys: GivenKeys) -> dict[str, object]:
     """The keys without a name, and with a range for each size that nothing else decides."""
     given = normalize_keys(keys)
     given.pop("name", None)
@@ -235,7 +235,7 @@ def with_default_ranges(keys: Keys) -> dict[str, object]:
     return defaults | given
 
 
-def shown_ranges(keys: Keys, rows: object, needs: Needs) -> dict[str, str]:
+def shown_ranges(keys: GivenKeys, rows: object, needs: Needs) -> dict[str, str]:
     """The keys and the partitions, as a result shows them."""
     shown = {key: as_text(value) for key, value in keys.items()}
     if needs.partition:

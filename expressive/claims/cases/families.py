@@ -25,7 +25,7 @@ from expressive.claims.cases.ranges import (
     read_span,
     values_of,
 )
-from expressive.claims.language import Keys
+from expressive.claims.language import GivenKeys
 from expressive.errors import ExpressiveError, at
 from expressive.inputs.keys import read_loose_keys
 from expressive.inputs.network import Network
@@ -44,7 +44,7 @@ class OpenFamily:
     the `keys`, and is named in `other_open_keys`.
     """
 
-    keys: Keys
+    keys: GivenKeys
     templates: Span
     channels: tuple[Span, ...]
     rows: object
@@ -70,7 +70,7 @@ class OpenFamily:
             return str(fault)
         return None
 
-    def _keys_at(self, size: int, templates: int) -> Keys:
+    def _keys_at(self, size: int, templates: int) -> GivenKeys:
         keys = {**self.keys, "templates": templates}
         if self.grows:
             keys[self.grows] = size
@@ -95,11 +95,13 @@ class OpenCases:
     ranges: dict[str, str]
 
 
-def has_open_range(keys: Keys) -> bool:
+def has_open_range(keys: GivenKeys) -> bool:
     return any(is_open(key, value) for key, value in keys.items())
 
 
-def read_open_cases(keys: Keys, rows: object, needs: Needs, tried: int = _TRIED_OF_OTHER_KEYS) -> OpenCases:
+def read_open_cases(
+    keys: GivenKeys, rows: object, needs: Needs, tried: int = _TRIED_OF_OTHER_KEYS
+) -> OpenCases:
     """An open key that is no size of a family makes one family for each of the first `tried` values."""
     keys = with_default_ranges(keys)
     families = tuple(_families(keys, rows, needs, tried))
@@ -109,7 +111,7 @@ def read_open_cases(keys: Keys, rows: object, needs: Needs, tried: int = _TRIED_
     return OpenCases(families, shown_ranges(keys, "all" if rows is None else rows, needs))
 
 
-def _families(keys: Keys, rows: object, needs: Needs, tried: int) -> Iterator[OpenFamily]:
+def _families(keys: GivenKeys, rows: object, needs: Needs, tried: int) -> Iterator[OpenFamily]:
     partitions = alternatives(rows) if needs.partition else [None]
     with at("templates"):
         templates = [read_span(each, MAX_TEMPLATES) for each in alternatives(keys["templates"])]
@@ -134,7 +136,7 @@ def _channel_alternatives(channels: object) -> list[tuple[Span, ...]]:
     return [tuple(read_span(entry, MAX_CHANNELS) for entry in entries) for entries in lists]
 
 
-def _growing_key(keys: Keys) -> tuple[str | None, int]:
+def _growing_key(keys: GivenKeys) -> tuple[str | None, int]:
     """The key that makes the input grow, and its first value. Only convolutions grow with their layers."""
     for key in ("patches", "layers") if is_convolutional(keys) else ("patches",):
         first = open_start(keys.get(key))

@@ -27,7 +27,7 @@ from expressive.claims.cases.ranges import (
     read_range,
     values_of,
 )
-from expressive.claims.language import Keys
+from expressive.claims.language import GivenKeys
 from expressive.errors import ExpressiveError, at
 from expressive.inputs.network import Network
 
@@ -54,7 +54,7 @@ class ListedCases:
         return sum(architecture.count_partitions() for _, architecture in self.networks)
 
 
-def read_listed_cases(keys: Keys, rows: object, needs: Needs) -> ListedCases:
+def read_listed_cases(keys: GivenKeys, rows: object, needs: Needs) -> ListedCases:
     keys = with_default_ranges(keys)
     architectures, left_out = _architectures(keys, rows, needs)
     check_widths(sum(architecture.widths.count() for architecture in architectures))
@@ -72,7 +72,7 @@ def read_listed_cases(keys: Keys, rows: object, needs: Needs) -> ListedCases:
     return ListedCases(tuple(networks), shown_ranges(keys, rows, needs), tuple(left_out), only_named_rows)
 
 
-def _architectures(keys: Keys, rows: object, needs: Needs) -> tuple[list[Architecture], list[str]]:
+def _architectures(keys: GivenKeys, rows: object, needs: Needs) -> tuple[list[Architecture], list[str]]:
     """The architecture of each combination of keys that makes one, and the reason why each other does not."""
     with at("channels"):
         widths = _width_alternatives(keys.get("channels"))

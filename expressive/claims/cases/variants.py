@@ -5,7 +5,7 @@ from contextlib import suppress
 from expressive.checker.sizes.terms import Term
 from expressive.claims.cases.architectures import Case, count_layers, is_convolutional, needs_channels
 from expressive.claims.intervals import evaluate
-from expressive.claims.language import OF_ROWS, Keys, Question, Variant
+from expressive.claims.language import OF_ROWS, GivenKeys, Question, Variant
 from expressive.claims.reals import Undefined
 from expressive.errors import ExpressiveError, at
 from expressive.inputs.network import Network, overridden
@@ -54,7 +54,7 @@ def case_of(variant: Variant, question: Question, case: Case) -> Case:
         return Case(net, case.rows)
 
 
-def changed_network(net: Network, changes: Keys) -> Network:
+def changed_network(net: Network, changes: GivenKeys) -> Network:
     """The network that typing the changed keys gives.
 
     Where that gives none, the old count of layers gives way, and the patches and the widths stay. So
@@ -69,7 +69,7 @@ def changed_network(net: Network, changes: Keys) -> Network:
     return _with_widths_of(net, overridden(keys, changes))
 
 
-def _named_network(own: Keys, changes: Keys, case: Network) -> Network:
+def _named_network(own: GivenKeys, changes: GivenKeys, case: Network) -> Network:
     """A named network takes the patches, the templates and the channels that it leaves out from the case."""
     keys = {"patches": case.patches, "templates": case.templates, **own}
     if "channels" in own:
@@ -77,7 +77,7 @@ def _named_network(own: Keys, changes: Keys, case: Network) -> Network:
     return _with_widths_of(case, overridden(keys, changes))
 
 
-def _with_widths_of(net: Network, keys: Keys) -> Network:
+def _with_widths_of(net: Network, keys: GivenKeys) -> Network:
     """The network of the keys, with the channels of `net` if it needs some and has none."""
     if "channels" in keys or not needs_channels(keys):
         return Network(**keys)

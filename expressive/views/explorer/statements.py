@@ -5,7 +5,7 @@ from html import escape
 from expressive.checker.description.keys import EACH_LAYER, KEYS
 from expressive.claims import search
 from expressive.claims.claim import read_claim
-from expressive.claims.formula import RankFormula, rank_formula
+from expressive.claims.formula import RankFormula, as_equation, rank_formula
 from expressive.errors import ExpressiveError, at, unknown
 from expressive.inputs.network import Network
 from expressive.inputs.partition import named_partitions
@@ -64,10 +64,10 @@ def _coverage(found: RankFormula, net: Network) -> str:
     sizes = {"N": net.size, "L": len(net.layers), "M": net.templates, "r": net.channels[0]}
     if len(set(net.channels)) > 1:
         cause = "Its layers differ in their channels, but the formula has one number r for all."
-    elif failed := [condition for condition in found.conditions if not condition.subs(sizes)]:  # type: ignore[arg-type]
+    elif failed := [condition for condition in found.conditions if not condition.subs(sizes)]:
         named = {str(symbol) for condition in failed for symbol in condition.free_symbols}
         has = " and ".join(f"{name} = {size:,}" for name, size in sizes.items() if name in named)
-        needs = " and ".join(plain_formula(f"{each.lhs} {each.rel_op} {each.rhs}") for each in failed)  # type: ignore[attr-defined]
+        needs = " and ".join(plain_formula(as_equation(each)) for each in failed)
         cause = f"It has {has}, but the formula needs {needs}."
     else:
         return '<p class="ex-note">The network on the screen meets the conditions of this formula.</p>'

@@ -1,13 +1,27 @@
-"""Quantitative questions: dimension, surveys and spectra."""
+"""What do random weights give, and what do given weights give in floating point?"""
+
+from __future__ import annotations
 
 import warnings
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, Any
+from typing import Unpack
 
-from expressive.analysis import dimension as dimensions, real_inputs, spectrum as spectra, survey as surveys
+import expressive
+from expressive.analysis import spectrum as spectra, survey as surveys
 from expressive.analysis.distributions import DISTRIBUTIONS, random_weights, read_distribution
-from expressive.api.inputs import certified, effort, network, weighted, workers_of
-from expressive.api.question import Flag, Saved, Topic, question
+from expressive.api.arguments import (
+    Keys,
+    NetworkSource,
+    Partition,
+    Saved,
+    Sides,
+    TemplatesSource,
+    WeightsSource,
+)
+from expressive.api.inputs import effort, weighted, workers_of
+from expressive.api.question import Flag, Topic, question
+from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.graph.graph import Graph, build
 from expressive.errors import ExpressiveError, Notice, at
 from expressive.inputs.network import Network, network_of
@@ -17,27 +31,7 @@ from expressive.running.progress import progress_bar
 from expressive.search.bounds import DEFAULT_EFFORT
 from expressive.views.survey_file import survey_file
 
-if TYPE_CHECKING:
-    from expressive.analysis.model_spectrum import ModelSpectrum
-
 MAX_TRIALS = 10**9
-
-
-@question(Topic.FUNCTIONS, "dimension --patches 8 --templates 2 --channels 2 --pooling product")
-def dimension(
-    net: Any = None, *, max_side: int = 4096, seed: int = 0, certificate: Saved = None, **keys: Any
-) -> dimensions.Dimension:
-    """Bracket the dimension of the set of tensors that a polynomial network realizes.
-
-    With `inputs="real"`, it is that of the set of its functions.
-
-    >>> found = dimension(patches=8, templates=2, channels=2, pooling="product")
-    >>> found.lower, found.upper, found.parameters
-    (28, 28, 58)
-    """
-    given = network(net, **keys)
-    measure = real_inputs.real_dimension if given.real else dimensions.dimension
-    return certified(measure(build(given.on_grid()), effort(max_side, seed)), certificate)
 
 
 @question(
@@ -47,8 +41,8 @@ def dimension(
     out=Flag("A .csv or .json file to save to and resume from.", names=("--out", "--output", "-o")),
 )
 def survey(
-    net: Any = None,
-    rows: Any = "even-odd",
+    net: NetworkSource | None = None,
+    rows: Partition = "even-odd",
     trials: int = 1000,
     *,
     distribution: str = "uniform",
@@ -57,10 +51,11 @@ def survey(
     scheduler: str | None = None,
     max_side: int = 4096,
     seed: int = 0,
-    **keys: Any,
-) -> surveys.Survey:
+    **keys: Unpack[Keys],
+) -> expressive.Survey:
     """Count the exact ranks of random weights.
 
+    Each of the `trials` draws all weights from the `distribution`, and finds their rank as `rank` does.
     `out` is a CSV or JSON file that is kept up to date, and that the same call resumes from.
 
     >>> survey(patches=4, templates=2, channels=2, pooling="product", trials=20).histogram
@@ -101,26 +96,26 @@ def survey(
     out="Draw the partitions' spectra, as .svg, .pdf or .png.",
 )
 def spectrum(
-    net: Any = None,
-    rows: Any = None,
-    weights: Any = None,
+    net: NetworkSource | Callable[[Array], Array] | None = None,
+    rows: Partition | Sequence[Partition] | None = None,
+    weights: WeightsSource | None = None,
     *,
-    template_file: Any = None,
-    block: Any = None,
-    input_shape: Any = None,
+    template_file: TemplatesSource | None = None,
+    block: Sides | None = None,
+    input_shape: Sides | None = None,
     side: int | None = None,
     samples: int | None = None,
     batch: int | None = None,
     out: Saved = None,
-    shallow_channels: Any = None,
+    shallow_channels: int | Sequence[int] | None = None,
     rival: str | None = None,
-    tolerance: Any = None,
+    tolerance: float | None = None,
     distribution: str = "uniform",
     output: int = 0,
     max_side: int = 4096,
     seed: int = 0,
-    **keys: Any,
-) -> "spectra.Spectrum | ModelSpectrum":
+    **keys: Unpack[Keys],
+) -> expressive.Spectrum | expressive.ModelSpectrum:
     """Show a matricization's singular values, in floating point, for given or random weights.
 
     They bound the error of each shallow network with `shallow_channels` and the pooling `rival`.
@@ -132,7 +127,7 @@ def spectrum(
     2
     """
     limits, name = effort(max_side, seed), read_distribution(distribution)
-    of_model = _given(block=block, input_shape=input_shape, side=side, samples=samples, batch=batch, out=out)
+    of_model = _given(block=block, input_shape=input_shape, side=side, samples=samples, batch=batch)
     if template_file is not None:
         from expressive.api.trained import trained_spectrum
 
@@ -141,10 +136,9 @@ def spectrum(
         unused |= {"max_side": max_side} if limits.max_side != DEFAULT_EFFORT.max_side else {}
         if unused:
             raise ExpressiveError(f"{next(iter(unused))} does not go with template_file. Leave it out.")
-        of_model["template_file"] = template_file
-        return trained_spectrum(net, keys, rows, weights, output, limits.seed, **of_model)
-    if of_model:
-        raise ExpressiveError(f"{next(iter(of_model))} goes with template_file.")
+        return trained_spectrum(net, keys, rows, weights, output, limits.seed, template_file, out, **of_model)
+    if unused := of_model | _given(out=out):
+        raise ExpressiveError(f"{next(iter(unused))} goes with template_file.")
     graph, given = weighted(net, keys, weights, output, own=True)
     if given is not None and name != "uniform":
         raise ExpressiveError("no weights are drawn, since they are given. Leave out distribution.")
@@ -168,11 +162,11 @@ def spectrum(
     )
 
 
-def _given(**arguments: Any) -> dict[str, Any]:
+def _given(**arguments: object) -> dict[str, object]:
     return {name: value for name, value in arguments.items() if value is not None}
 
 
-def _shallow(graph: Graph, channels: Any, pooling: str | None) -> Graph:
+def _shallow(graph: Graph, channels: object, pooling: str | None) -> Graph:
     first = next((node for node in graph.reduces if node.pools), None)
     activation = graph.net.layers[first.layer if first else 0].activation
     own = {"pooling": first.pooling.name if first else "sum", "activation": activation.name}

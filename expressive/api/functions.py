@@ -1,21 +1,29 @@
-"""Universality, and the weights and widths of a given function."""
+"""Which functions can it compute?"""
+
+from __future__ import annotations
 
 import warnings
-from typing import TYPE_CHECKING, Any
+from typing import Unpack
 
-from expressive.analysis import universality as deciding
+import expressive
+from expressive.analysis import (
+    dimension as dimensions,
+    real_inputs,
+    universality as deciding,
+)
 from expressive.api.architecture import model_universality
-from expressive.api.inputs import certified, effort, network
+from expressive.api.arguments import (
+    Keys,
+    NetworkSource,
+    Saved,
+    TensorSource,
+)
+from expressive.api.inputs import certified, effort, graph_and_tensor, network
 from expressive.api.models import is_model, told_model
-from expressive.api.question import Flag, Saved, Topic, question
-from expressive.api.tensors import graph_and_tensor
+from expressive.api.question import Flag, Topic, question
 from expressive.checker.graph.graph import build
 from expressive.errors import Notice
 from expressive.inputs.outputs import write_json
-
-if TYPE_CHECKING:
-    from expressive.analysis.realization import Realization
-    from expressive.analysis.widths import Widths
 
 _TENSOR = Flag(
     "Nested JSON lists or .npy, or a function: parity, majority, equal-halves or palindrome.",
@@ -26,9 +34,17 @@ _TENSOR = Flag(
 
 @question(Topic.FUNCTIONS, "universality --patches 8 --templates 3 --channels 3 --pooling average")
 def universality(
-    net: Any = None, *, max_side: int = 4096, seed: int = 0, certificate: Saved = None, **keys: Any
-) -> deciding.Universality:
+    net: NetworkSource | None = None,
+    *,
+    max_side: int = 4096,
+    seed: int = 0,
+    certificate: Saved = None,
+    **keys: Unpack[Keys],
+) -> expressive.Universality:
     """Decide whether every function on the templates is realized: with channels unlimited, and as given.
+
+    A network is *universal* if, with enough channels, its weights give any score to each way of putting one
+    template at each patch. `channels` are enough, and `widths_suffice` says whether its own are.
 
     >>> found = universality(patches=8, templates=3, channels=3, pooling="max")
     >>> found.universal, found.channels, found.widths_suffice
@@ -49,14 +65,14 @@ def universality(
     out="Save the weights.",
 )
 def realize(
-    net: Any = None,
-    tensor: Any = None,
+    net: NetworkSource | None = None,
+    tensor: TensorSource | None = None,
     *,
     out: Saved = None,
     seed: int = 0,
     certificate: Saved = None,
-    **keys: Any,
-) -> "Realization":
+    **keys: Unpack[Keys],
+) -> expressive.Realization:
     """Find weights that give exactly this tensor, widening the network as needed, or say why there are none.
 
     `tensor` is lists, an array, a JSON or `.npy` file, a function of the templates, or one of the names
@@ -83,17 +99,18 @@ def realize(
     tensor=_TENSOR,
 )
 def widths(
-    net: Any = None,
-    tensor: Any = None,
+    net: NetworkSource | None = None,
+    tensor: TensorSource | None = None,
     *,
     max_side: int = 4096,
     seed: int = 0,
     certificate: Saved = None,
-    **keys: Any,
-) -> "Widths":
+    **keys: Unpack[Keys],
+) -> expressive.Widths:
     """Bracket the channels that each layer needs for this tensor, and look for a better tree.
 
-    The tensor is given as for `realize`.
+    A layer needs `lower` channels however wide the others are, and some weights give the tensor when each
+    layer has its `upper`. The tensor is given as for `realize`.
 
     >>> found = widths(tensor="equal-halves", patches=8, templates=2, pooling="product")
     >>> [(layer.lower, layer.upper) for layer in found.layers], found.suggestion.channels
@@ -106,3 +123,26 @@ def widths(
     limits = effort(max_side, seed)
     given = graph_and_tensor(net, keys, tensor, realization.check_realizable_size)
     return certified(measuring.widths(*given, limits), certificate)
+
+
+@question(Topic.FUNCTIONS, "dimension --patches 8 --templates 2 --channels 2 --pooling product")
+def dimension(
+    net: NetworkSource | None = None,
+    *,
+    max_side: int = 4096,
+    seed: int = 0,
+    certificate: Saved = None,
+    **keys: Unpack[Keys],
+) -> expressive.Dimension:
+    """Bracket the dimension of the set of tensors that a polynomial network realizes.
+
+    That is the number of independent directions in which its weights can move the tensor. It is at most
+    the number of weights. With `inputs="real"`, it is the dimension of the set of its functions.
+
+    >>> found = dimension(patches=8, templates=2, channels=2, pooling="product")
+    >>> found.lower, found.upper, found.parameters
+    (28, 28, 58)
+    """
+    given = network(net, **keys)
+    measure = real_inputs.real_dimension if given.real else dimensions.dimension
+    return certified(measure(build(given.on_grid()), effort(max_side, seed)), certificate)
