@@ -69,7 +69,7 @@ def _size(case: Case) -> tuple[int, int, int, int]:
 
 
 def _cost_factor(net: Network) -> int:
-    return 1 if is_circuit(build(net.on_grid())) else 10
+    return 1 if build(net.on_grid()).is_circuit else 10
 
 
 def _work(net: Network) -> int:
