@@ -1,33 +1,13 @@
 """Is an activation-pooling operator associative and commutative, as the tensor form needs?"""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import product
-from typing import Any
 
 from expressive.analysis.result import Result
-from expressive.checker.exact import Number, simplest
 from expressive.checker.operators.operator import Operator
-from expressive.checker.operators.terms import ON_NUMBERS, Term, compute
+from expressive.checker.operators.terms import Term
 from expressive.errors import ExpressiveError
-from expressive.search.violations import POOLING_LAWS, violation
-
-# The two sides of each law, and the number of arguments.
-_SIDES: dict[str, tuple[Callable[..., tuple[Number, Number]], int]] = {
-    "associative": (lambda g, a, b, c: (g(g(a, b), c), g(a, g(b, c))), 3),
-    "commutative": (lambda g, a, b: (g(a, b), g(b, a)), 2),
-}
-_SMALL = (0, 1, -1, 2, -2)
-
-
-@dataclass(frozen=True)
-class Violation:
-    """At these `numbers`, the law's two sides are `left` and `right`."""
-
-    numbers: tuple[Number, ...]
-    left: Number
-    right: Number
+from expressive.search.violations import Violation, find_violations
 
 
 @dataclass(frozen=True)
@@ -46,9 +26,9 @@ class OperatorLaws(Result):
 def operator_laws(activation: Operator, pooling: Operator) -> OperatorLaws:
     if pooling.name == "none":
         raise ExpressiveError("pooling none pools nothing, so it has no laws.")
-    g = _substitute(pooling.term, {name: _substitute(activation.term, {"z": name}) for name in "ab"})
-    g = ("mul", Fraction(1, 2), g) if pooling.averaged else g
-    violations = {law: found for law in _SIDES if (found := _violation(law, g))}
+    activated = {variable: _substitute(activation.term, {"z": variable}) for variable in ("a", "b")}
+    g = _substitute(pooling.term, activated)
+    violations = find_violations(("mul", Fraction(1, 2), g) if pooling.averaged else g)
     # An average is stored as a sum with a divisor, and only the sum is associative.
     properties = pooling.properties - {"associative"} if pooling.averaged else pooling.properties
     return OperatorLaws(
@@ -66,22 +46,3 @@ def _substitute(term: Term, values: dict[str, Term]) -> Term:
     if isinstance(term, tuple):
         return term[0], _substitute(term[1], values), _substitute(term[2], values)
     return values[term] if isinstance(term, str) else term
-
-
-def _violation(law: str, term: Term) -> Violation | None:
-    """Small integers if some break the law, and else z3's numbers. Either are replayed exactly."""
-    sides, count = _SIDES[law]
-
-    def g(a: Any, b: Any) -> Any:
-        return compute(term, {"a": a, "b": b}, ON_NUMBERS, simplest)
-
-    def broken(numbers: tuple[Number, ...]) -> Violation | None:
-        left, right = sides(g, *numbers[:count])
-        return Violation(numbers[:count], left, right) if left != right else None
-
-    if small := next(filter(None, map(broken, product(_SMALL, repeat=count))), None):
-        return small
-    numbers = violation(POOLING_LAWS[law], term)
-    if numbers is not None and not broken(numbers):
-        raise ExpressiveError(f"the operator is not {law}, but no rational numbers that show it were found.")
-    return None if numbers is None else broken(numbers)
