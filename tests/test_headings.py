@@ -1,11 +1,20 @@
 import random
+from pkgutil import resolve_name
 
 import brute
 import pytest
 
 import expressive
 from expressive import Network
+from expressive.views.summaries import SUMMARIES
 from expressive.views.words import headline
+
+
+def test_every_kind_of_result_has_its_words():
+    public = [getattr(expressive, name) for name in dir(expressive) if name[0].isupper()]
+    results = {kind.__name__ for kind in public if issubclass(kind, expressive.Result)} - {"Result"}
+    assert len(results) > 20 and results <= set(SUMMARIES)
+    assert all(callable(resolve_name(f"expressive.views.summaries.{name}")) for name in SUMMARIES.values())
 
 
 def test_no_two_networks_have_one_heading():

@@ -10,8 +10,7 @@ import sympy
 import expressive
 from expressive import ExpressiveError
 from expressive.checker.graph.graph import build
-from expressive.checker.legacy.old_chain import Chain
-from expressive.symbolic import symbolic
+from expressive.symbolic import chains
 from expressive.symbolic.notation import GeneralizedProduct
 
 
@@ -37,8 +36,9 @@ def test_an_entry_evaluates_to_the_score():
             assert Fraction(value.p, value.q) == brute.scores(net, weights, [point])[0], net
         assert (found.grid_tensor(weights) == brute.tensor(net, weights)).all()
         assert str(found)
-        if isinstance(found.graph, Chain):
-            assert all(symbolic.node_formula(found.graph, node).mathml for node in (0, found.graph.root))
+        if found.graph.is_chain:
+            root = found.graph.chain[-1].top.first
+            assert all(chains.site_formula(found.graph, site).mathml for site in (0, root))
 
 
 @pytest.mark.parametrize("pooling", ["product", "max", "average", "sum"])
@@ -46,7 +46,7 @@ def test_an_entry_evaluates_to_the_score():
 def test_the_printed_decomposition_gives_the_grid_tensor(pooling, window):
     net = expressive.Network(patches=4, templates=2, channels=2, pooling=pooling, window=window)
     weights = brute.random_weights(random.Random(1), net)
-    *layers, score = (formula.right for formula in symbolic.layer_formulas(build(net)))
+    *layers, score = (formula.right for formula in chains.step_formulas(build(net)))
 
     def value(term):
         if isinstance(term, sympy.Sum):
@@ -61,12 +61,12 @@ def test_the_printed_decomposition_gives_the_grid_tensor(pooling, window):
         if not isinstance(term, sympy.Indexed):
             return term
         index = [int(i) for i in term.indices]
-        if term.base == symbolic.phi:
-            return value(layers[index[0]].subs({symbolic.j: index[1], symbolic.gamma: index[2]}))
-        if term.base == symbolic.f:
+        if term.base == chains.phi:
+            return value(layers[index[0]].subs({chains.j: index[1], chains.gamma: index[2]}))
+        if term.base == chains.f:
             return np.eye(2, dtype=object)[:, index[1]]
         return int(
-            np.array(weights["output" if term.base == symbolic.v else "layers"][index[0]])[tuple(index[1:])]
+            np.array(weights["output" if term.base == chains.v else "layers"][index[0]])[tuple(index[1:])]
         )
 
     assert (value(score) == brute.tensor(net, weights)).all()
@@ -89,6 +89,36 @@ def test_the_grid_tensor_is_the_coefficient_tensor_with_f_along_each_mode():
     coefficients = found.coefficient_tensor().astype(int)
     assert (np.einsum("ia,jb,kc,abc", f, f, f, coefficients) == found.grid_tensor()).all()
     assert found.matricization([2, 0])[1, 0] == found.grid_tensor()[0, 0, 1]
+
+
+def test_a_long_window_names_the_pooling_of_its_own_layer():
+    text = expressive.decompose(patches=25, templates=2, channels=2, window=5, pooling=["max", "sum"]).text
+    assert "P_0(a, b) = Max(a, b)" in text and "P_0(sigma(phi[0, k, alpha]) for k in W(0, j))" in text
+    assert "P_1(a, b) = a + b" in text and "P_1(sigma(phi[1, k, alpha]) for k in W(1, 0))" in text
+
+
+def test_an_activation_keeps_the_parameters_that_it_was_given():
+    found = expressive.decompose(
+        patches=4, templates=2, channels=1, pooling="max", activation=["elu(0.5)", "elu"]
+    )
+    assert {"sigma_0(z) = elu(z, 1/2)", "sigma_1(z) = elu(z)"} <= set(found.text.splitlines())
+
+
+def test_an_average_that_only_divides_has_no_tensor_form():
+    keys = {"pooling": "average", "window": 2, "pool_padding": 1, "count_padding": True}
+    found = expressive.decompose(patches=1, templates=2, channels=2, **keys)
+    assert found.form == "layer-by-layer evaluation"
+    assert found.text.endswith("A = Sum(sigma(phi[0, 0, alpha])*v[alpha]/2, (alpha, 0, 1))")
+
+
+def test_the_flat_tree_numbers_what_each_layer_hands_on():
+    keys = {"templates": 2, "pooling": "max"}
+    given = expressive.decompose(keys, patches=5, channels=[3, 4, 5], tree=[[0, [3, 1]], [2, 4]])
+    assert given.tree == [[3, 1], [2, 4], [0, 5], [7, 6]]
+    assert given.to_networkx().nodes[7] == {"layer": 1, "channels": 4}
+    assert set(given.to_networkx().predecessors(7)) == {0, 5}
+    padded = expressive.decompose(keys, patches=4, channels=2, kernel=3)
+    assert padded.tree == [[0, 1, 0, 1, 2], [1, 2, 3, 2, 3], [4, 5, 4, 5]]
 
 
 def test_names_and_graphs(cli):

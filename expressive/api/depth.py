@@ -177,9 +177,9 @@ def allocate(
     described = network(net, {"channels": heads or 1}, **keys)  # Each head of attention needs a channel.
     found = allocation.allocate(described, _partitions(described, rows), most, effort(max_side, seed))
     if out is not None:
-        from expressive.views.plots.trade_off import draw
+        from expressive.views.plots.growth import draw_allocation
 
-        write_file(out, draw(found).to_bytes(form))
+        write_file(out, draw_allocation(found).to_bytes(form))
         found = replace(found, figure=os.fspath(out))
     return certified(found, certificate)
 

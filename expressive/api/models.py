@@ -27,7 +27,7 @@ from expressive.inputs.weight_files import read_weights
 from expressive.interop import listener
 from expressive.interop.model import Model
 from expressive.interop.runtime import is_module, run_singly
-from expressive.views.summaries.model import cautions
+from expressive.views.summaries.models import cautions
 
 if TYPE_CHECKING:
     from onnx import ModelProto

@@ -92,10 +92,9 @@ def trained_spectrum(
         runtime.name, "floating point", str(layout), grid.shape, templates.block, grid.templates, found
     )
     if out is not None:
-        from expressive.views.plots import canvas, model_spectrum
+        from expressive.views.plots.matrices import draw_model_spectrum
 
-        with canvas.styled():
-            write_file(out, model_spectrum.draw(result, plots.TEXT_WIDTH).to_bytes(form))
+        write_file(out, draw_model_spectrum(result).to_bytes(form))
     return result
 
 

@@ -1,13 +1,49 @@
-"""SymPy expressions for the generalized tensor product, and for operators over a set."""
+"""Formulas as text and LaTeX, with the generalized tensor product and operators over a window."""
 
-from functools import reduce
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import NamedTuple
 
 import numpy as np
 import sympy
+from sympy import Expr
+from sympy.printing.printer import Printer
+
+LAYER_BY_LAYER = "layer-by-layer evaluation"  # The form of formulas that have no better name.
+LONGEST_WINDOW = 4  # A longer window is not written out, but stands under a big operator.
 
 
-class GeneralizedProduct(sympy.Expr):  # type: ignore[misc]
+@dataclass(frozen=True)
+class Formula:
+    """`left = right`, as SymPy expressions."""
+
+    left: Expr
+    right: Expr
+
+    @cached_property
+    def text(self) -> str:
+        return f"{sympy.sstr(self.left)} = {sympy.sstr(self.right)}"
+
+    @property
+    def latex(self) -> str:
+        return f"{sympy.latex(self.left)} = {sympy.latex(self.right)}"
+
+    @property
+    def mathml(self) -> str:
+        from latex2mathml.converter import convert
+
+        return convert(self.latex, display="block")
+
+
+class Written(NamedTuple):
+    """A network as formulas, with the name of their `form`. `notes` explain the symbols and any omission."""
+
+    form: str
+    formulas: list[Formula]
+    notes: list[str]
+
+
+class GeneralizedProduct(Expr):  # type: ignore[misc]
     """(A ⊗_g B)[i, j] = g(A[i], B[j]). The first argument is g, and `doit` expands explicit arrays.
 
     >>> a, b = sympy.symbols("a b")
@@ -18,39 +54,36 @@ class GeneralizedProduct(sympy.Expr):  # type: ignore[misc]
 
     is_commutative = True  # As a factor beside scalars. Its own arguments keep their order.
 
-    def __new__(cls, g: Any, *factors: Any) -> Any:
-        return sympy.Expr.__new__(cls, g, *factors)
-
-    def doit(self, **hints: Any) -> Any:
+    def doit(self, **hints: object) -> Expr:
         g, *factors = (argument.doit(**hints) for argument in self.args)
         if not all(isinstance(factor, sympy.NDimArray) for factor in factors):
             return GeneralizedProduct(g, *factors)
         arrays = (np.array(factor.tolist(), dtype=object) for factor in factors)
         return sympy.Array(reduce(np.frompyfunc(g, 2, 1).outer, arrays).tolist())
 
-    def _sympystr(self, printer: Any) -> str:
+    def _sympystr(self, printer: Printer) -> str:
         return f"({' ⊗_g '.join(printer._print(factor) for factor in self.args[1:])})"
 
-    def _latex(self, printer: Any) -> str:
+    def _latex(self, printer: Printer) -> str:
         factors = r" \otimes_g ".join(_grouped(printer, factor) for factor in self.args[1:])
         return rf"\left({factors}\right)"
 
 
-class Over(sympy.Expr):  # type: ignore[misc]
+class Over(Expr):  # type: ignore[misc]
     """`Over(sign, body, index, window)`: the sign "g" (for ⊗_g), or a pooling's name, over a window."""
 
     is_commutative = True
 
-    def _sympystr(self, printer: Any) -> str:
+    def _sympystr(self, printer: Printer) -> str:
         sign, body, index, window = map(printer._print, self.args)
         return f"{'⊗_g' if sign == 'g' else sign}({body} for {index} in {window})"
 
-    def _latex(self, printer: Any) -> str:
+    def _latex(self, printer: Printer) -> str:
         sign, _, index, window = map(printer._print, self.args)
         symbol = r"\bigotimes^{g}" if sign == "g" else rf"\mathrm{{{self.args[0].name}}}"
         return rf"{symbol}_{{{index} \in {window}}} {_grouped(printer, self.args[1])}"
 
 
-def _grouped(printer: Any, expression: Any) -> str:
+def _grouped(printer: Printer, expression: Expr) -> str:
     text = printer._print(expression)
     return rf"\left({text}\right)" if isinstance(expression, sympy.Sum | sympy.Add) else str(text)

@@ -2,8 +2,8 @@
 
 from contextlib import suppress
 from math import prod
-from typing import Any
 
+from expressive.checker.described import Json
 from expressive.checker.description.architecture import NoFamily
 from expressive.checker.graph.graph import Graph
 from expressive.checker.wiring.nodes import Shape
@@ -22,18 +22,18 @@ def family_sizes(graph: Graph) -> list[Network]:
         why = family.reason.capitalize()
         raise ExpressiveError(f"{why}, so there is no growth to draw.")
     fixed = family.head is not None or len(net.layers) == 1
-    grows = [True] * len(net.shape) if fixed or net.tree else [w.size > 1 for w in net.layers[-1].window]
+    # A side can double, unless the last window, which each new layer repeats, leaves that axis alone.
+    factors = [2.0] * len(net.shape)
+    if not (fixed or net.tree):
+        factors = [2.0 if axis.size > 1 else 1.0 for axis in net.layers[-1].window]
 
     def scaled(power: int) -> Shape:
-        return tuple(max(int(side * 2.0 ** (power * axis)), 1) for side, axis in zip(net.shape, grows))
+        return tuple(max(int(side * factor**power), 1) for side, factor in zip(net.shape, factors))
 
     last = next(power for power in range(_REACH) if prod(scaled(power)) >= _REACH)
     shapes = dict.fromkeys(scaled(power) for power in range(last + 1 - _MOST_MEMBERS, last + 1))
-    found = (
-        _member(net, shape, None if fixed else family.cell)
-        for shape in shapes
-        if prod(shape) > 1 or shape == net.shape
-    )
+    cell = None if fixed else family.cell
+    found = (_member(net, shape, cell) for shape in shapes if prod(shape) > 1 or shape == net.shape)
     return [member for member in found if member]
 
 
@@ -42,16 +42,22 @@ def _member(net: Network, shape: Shape, cell: int | None) -> Network | None:
     if shape == net.shape:
         return net
     lists = net.lists
-    lists |= {"window": ["global"]} if len(net.layers) == 1 and not net.tree else {}
+    if len(net.layers) == 1 and not net.tree:
+        lists["window"] = ["global"]
     kept = {"activation": net.get("activation")}  # Its default follows the poolings, of which some may go.
-    most = len(net.layers) + prod(shape).bit_length()
-    for depth in [prod(shape) - 1] if net.tree else [len(net.layers)] if cell is None else range(1, most + 1):
+    if net.tree:  # Only a recurrent tree has a family.
+        depths = [prod(shape) - 1]
+    elif cell is None:
+        depths = [len(net.layers)]
+    else:
+        depths = list(range(1, len(net.layers) + prod(shape).bit_length() + 1))
+    for depth in depths:
         with suppress(ExpressiveError):
             repeated = {key: _resized(values, cell or 0, depth) for key, values in lists.items()}
             return net.replace(**kept | repeated, patches=list(shape), layers=None)
     return None
 
 
-def _resized(values: list[Any], cell: int, depth: int) -> list[Any]:
+def _resized(values: list[Json], cell: int, depth: int) -> list[Json]:
     """A key's list at another depth: with the cell repeated, or without its top layers."""
     return (values[:cell] + [values[cell]] * (depth - len(values)) + values[cell:])[:depth]

@@ -75,12 +75,8 @@ def interpolate(subject: Subject) -> Line:
         )
     easy, hard, rival = found.weights, found.hard, build(found.twin.network)
     limit = _most_rank(network_of(rival), hard.rows)
-    entries = zip(
-        *(_flat(graph, weights) for weights in (easy, hard.weights, found.box.lower, found.box.upper))
-    )
-    exits = (Fraction((high if b > a else low) - a, b - a) for a, b, low, high in entries if a != b)
-    leaves = min([Fraction(1), *exits])
-    times = sorted({leaves, *(Fraction(step, _STEPS) for step in range(_STEPS + 1))})
+    last_inside = _last_inside(graph, easy, hard.weights, found.box.lower, found.box.upper)
+    times = sorted({last_inside, *(Fraction(step, _STEPS) for step in range(_STEPS + 1))})
     stops: list[Stop] = []
     for t in times:
         subject.progress(len(stops), len(times))
@@ -88,18 +84,15 @@ def interpolate(subject: Subject) -> Line:
         ranked = rank(graph, hard.rows, weights, effort)
         # Theorems know more about the two ends than a small minor does.
         lower = max(ranked.lower, hard.rank or 0) if t == 1 else ranked.lower
-        upper = min(ranked.upper, limit) if t <= leaves and limit else ranked.upper
-        needed = (
-            hard.shallow_channels
-            if t == 1
-            else channels_needed(rival, hard.rows, obvious(graph, lower, "")).channels
-        )
-        stops.append(Stop(t, t <= leaves, weights, lower, upper, needed, network_of(rival)))
+        upper = min(ranked.upper, limit) if t <= last_inside and limit else ranked.upper
+        needed = hard.shallow_channels
+        if t < 1:
+            needed = channels_needed(rival, hard.rows, obvious(graph, lower, "")).channels
+        stops.append(Stop(t, t <= last_inside, weights, lower, upper, needed, network_of(rival)))
     widths = "at any width" if is_sum(rival.net) else f"with {_width(network_of(rival))}"
     label = f"{widths}, the rival has rank at most {amount(limit)}" if limit else ""
-    caption = _caption(
-        partition(network_of(graph), hard.rows), stops, effort.max_side, found.depth.efficiency
-    )
+    rows = partition(network_of(graph), hard.rows)
+    caption = _caption(rows, stops, effort.max_side, found.depth.efficiency)
     return Line(hard.rows, stops, limit, label, caption)
 
 
@@ -137,6 +130,13 @@ def _exact(weights: Weights, slot: int, index: int) -> Array:
 def _flat(graph: Graph, weights: Weights) -> Array:
     places = ((slot, index) for slot, shapes in enumerate(graph.slots) for index in range(shapes.matrices))
     return np.concatenate([_exact(weights, *place).ravel() for place in places])
+
+
+def _last_inside(graph: Graph, start: Weights, end: Weights, lower: Weights, upper: Weights) -> Fraction:
+    """The largest t, up to 1, at which the line from `start` to `end` is still between the two corners."""
+    entries = zip(*(_flat(graph, weights) for weights in (start, end, lower, upper)))
+    exits = (Fraction((high if b > a else low) - a, b - a) for a, b, low, high in entries if a != b)
+    return min([Fraction(1), *exits])
 
 
 def _between(graph: Graph, start: Weights, end: Weights, t: Fraction) -> Weights:

@@ -1,21 +1,31 @@
-"""Which side each position of each layer sees, for a network that is not a tree."""
+"""The picture of a network that is not a tree: which side each position sees, and any graph of patches."""
 
 from dataclasses import dataclass
+from enum import IntEnum
+from functools import lru_cache
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from expressive.checker.description.architectures.message_passing import MessagePassing
+from expressive.checker.description.description import Description
 from expressive.checker.graph.fold import spread
 from expressive.checker.graph.graph import Graph
-from expressive.checker.graph.partition import Rows
-from expressive.checker.wiring.nodes import Indices, Linear, Map, Node, Reduce
+from expressive.checker.graph.partition import Rows, row_mask
+from expressive.checker.wiring.nodes import PADDING, Indices, Linear, Map, Node, Reduce
 from expressive.views.words import counted
 
-# What a site depends on. The first three are bits, which add up along the wires.
-NEITHER, ROWS_ONLY, COLUMNS_ONLY, BOTH, FRONTIER = range(5)
-
 _MOST_STEPS = 4
+_MOST_SPRINGS = 300  # Springs take quadratic time.
+_LANDMARKS = 20
+
+
+class Sees(IntEnum):
+    """The patches that a site depends on. ROWS_ONLY and COLUMNS_ONLY are two bits, and BOTH has both."""
+
+    NEITHER, ROWS_ONLY, COLUMNS_ONLY, BOTH, FRONTIER = range(5)
 
 
 @dataclass(frozen=True)
@@ -42,20 +52,16 @@ def map_layers(graph: Graph, rows: Rows) -> list[LayerMap]:
     del members[max(members)]  # The last one holds only the scores.
     shown = {layer: _results(nodes) for layer, nodes in members.items()}
     sides = _sides(graph, rows, np.concatenate([sites.ravel() for sites in shown.values()]))
-    frontiers = np.bincount(layers + 1, graph.site_channels * (sides == FRONTIER))
+    values = np.where(sides == Sees.FRONTIER, graph.site_channels, 0)
+    frontiers = np.bincount(layers + 1, values)  # The patches are layer -1.
     places = {layer: place for place, layer in enumerate(members)}
     maps = []
     for layer, nodes in members.items():
         reads = np.concatenate([node.reads for node in nodes])
-        sources = [places[source] for source in np.unique(layers[reads[reads >= 0]]) if source != layer]
-        positions = "×".join(map(str, shown[layer].shape)) + " position" + "s" * (shown[layer].size > 1)
-        name = f"{_name(graph, layer)}: {positions}, {counted(nodes[-1].channels, 'channel')}"
+        sources = [places[source] for source in np.unique(layers[reads[reads != PADDING]]) if source != layer]
+        name = "the patches" if layer < 0 else _name(graph, nodes[-1], shown[layer])
         cells = np.atleast_2d(sides[shown[layer]])
-        maps.append(
-            LayerMap(
-                "the patches" if layer < 0 else name, _steps(nodes), cells, sources, int(frontiers[layer + 1])
-            )
-        )
+        maps.append(LayerMap(name, _steps(nodes), cells, sources, int(frontiers[layer + 1])))
     return maps
 
 
@@ -70,9 +76,11 @@ def _results(nodes: list[Node]) -> Indices:
     return last.sites.reshape(last.shape)
 
 
-def _name(graph: Graph, layer: int) -> str:
-    tables = graph.net.tables
-    return str(tables[layer]["name"])[:20] if tables and "name" in tables[layer] else f"layer {layer}"
+def _name(graph: Graph, last: Node, shown: Indices) -> str:
+    table = graph.net.tables[last.layer] if graph.net.tables else {}
+    name = str(table.get("name", f"layer {last.layer}"))[:20]
+    positions = f"{'×'.join(map(str, shown.shape))} {'positions' if shown.size > 1 else 'position'}"
+    return f"{name}: {positions}, {counted(last.channels, 'channel')}"
 
 
 def _sides(graph: Graph, rows: Rows, shown: Indices) -> NDArray[np.int8]:
@@ -80,20 +88,20 @@ def _sides(graph: Graph, rows: Rows, shown: Indices) -> NDArray[np.int8]:
 
     A site of the frontier that is not `shown`, and is made from one site alone, gives its place to that one.
     """
-    marks = np.where(np.isin(np.arange(graph.size), rows), ROWS_ONLY, COLUMNS_ONLY).astype(np.int8)
+    marks = np.where(row_mask(graph.size, rows), Sees.ROWS_ONLY, Sees.COLUMNS_ONLY).astype(np.int8)
     sides = spread(graph, marks, np.bitwise_or)
-    mixed, hidden = (sides == BOTH) & graph.reaches_output, ~np.isin(np.arange(graph.sites), shown)
+    mixed, hidden = (sides == Sees.BOTH) & graph.reaches_output, ~np.isin(np.arange(graph.sites), shown)
     for node in reversed(graph.nodes[1:]):
-        own, counts = node.sites, np.diff(node.starts)
-        passes = (sides[own] == FRONTIER) & hidden[own] & (counts == 1)
-        sides[own[passes]] = ROWS_ONLY
-        reads = node.reads[np.repeat(mixed[own] | passes, counts) & (node.reads >= 0)]
-        sides[reads[sides[reads] == ROWS_ONLY]] = FRONTIER
+        own, read_counts = node.sites, np.diff(node.starts)
+        gives_place = (sides[own] == Sees.FRONTIER) & hidden[own] & (read_counts == 1)
+        sides[own[gives_place]] = Sees.ROWS_ONLY
+        reads = node.reads[np.repeat(mixed[own] | gives_place, read_counts) & (node.reads != PADDING)]
+        sides[reads[sides[reads] == Sees.ROWS_ONLY]] = Sees.FRONTIER
     return sides
 
 
 def _steps(nodes: list[Node]) -> str:
-    """What a layer does, such as "3×3 kernel, relu, max". Steps that recur are named once."""
+    """What a layer does, such as "kernel 3×3, relu, max". Steps that recur are named once."""
     names = [name for name, _ in groupby(filter(None, map(_step, nodes)))]
     return ", ".join(names if len(names) <= _MOST_STEPS else dict.fromkeys(names))
 
@@ -105,3 +113,41 @@ def _step(node: Node) -> str:
     if isinstance(node, Map) and not node.activation.has("identity"):
         return node.activation.name
     return node.pooling.name if isinstance(node, Reduce) and node.pools else ""
+
+
+class Drawing(NamedTuple):
+    """A place in the unit square for each vertex, and the edges."""
+
+    places: list[list[float]]
+    links: list[list[int]]
+
+
+@lru_cache(2)
+def drawing_of(net: Description) -> Drawing | None:
+    """None unless the patches are the vertices of a graph.
+
+    Vertices are placed by their distances to a few landmarks. In a small graph, springs then even them out.
+    """
+    if not isinstance(net.architecture, MessagePassing):
+        return None
+    links = net.architecture.edges.tolist()
+    import networkx as nx
+    from scipy.sparse.csgraph import shortest_path
+
+    graph = nx.empty_graph(net.size)
+    graph.add_edges_from(links)
+    landmarks = np.linspace(0, net.size - 1, _LANDMARKS, dtype=int)
+    distances = shortest_path(nx.to_scipy_sparse_array(graph), unweighted=True, indices=landmarks)
+    distances = np.minimum(distances, distances[np.isfinite(distances)].max() + 1)
+    directions = np.linalg.svd(distances - distances.mean(axis=1, keepdims=True), full_matrices=False)[2]
+    places = _in_unit_square(directions[[0, min(1, net.size - 1)]].T)
+    # Without some noise, vertices at equal distances would coincide.
+    places += np.random.default_rng(0).normal(0, 0.005, places.shape)
+    if net.size <= _MOST_SPRINGS:
+        sprung = nx.spring_layout(graph, pos=dict(enumerate(places)), iterations=200, seed=0)
+        places = np.array(list(sprung.values()))
+    return Drawing(_in_unit_square(places).round(4).tolist(), links)
+
+
+def _in_unit_square(places: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.asarray((places - places.min(axis=0)) / np.maximum(np.ptp(places, axis=0), 1e-9))

@@ -4,25 +4,28 @@ import json
 from base64 import b64encode
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, NamedTuple
 
 from expressive import __version__
 from expressive.analysis.decomposition import Decomposition, decompose
 from expressive.analysis.overview import Analysis
 from expressive.analysis.result import Result
+from expressive.checker.described import Json
 from expressive.checker.graph.graph import build
-from expressive.checker.legacy.old_chain import Chain, is_tree
 from expressive.errors import ExpressiveError
 from expressive.interop.answers import ModelAnalysis
 from expressive.search.bounds import Effort
-from expressive.symbolic.node_formulas import LEGEND
 from expressive.views import plots
 from expressive.views.subject import Subject, command
-from expressive.views.summary import rows_html, summarize
+from expressive.views.summary import Summary, rows_html, summarize
 from expressive.views.typeset import prose
 
+if TYPE_CHECKING:
+    from expressive.views.plots.canvas import Plot
+
+Figures = list[tuple["Plot", "Plot"]]  # Each is drawn for a page, and for a phone.
+
 # The report must stay quick, so it eliminates dense matrices only for tensors of this many entries.
-# Only a tree has ranks quick enough for a histogram.
 _SMALL_TENSOR = 3**8
 _MOST_WEIGHTS = 10_000
 _MOST_PATCHES = 2**12  # For the growth of a network that is no tree. Each point takes seconds past this.
@@ -34,85 +37,84 @@ _CHAIN_SYMBOLS = (
 )
 
 
+class Section(NamedTuple):
+    """`name` is its anchor, and the name of its certificate, which is a data URL."""
+
+    title: str
+    name: str
+    summary: Summary
+    figures: Figures
+    certificate: str | None
+
+
 def report(analysis: Analysis, effort: Effort) -> str:
     from jinja2 import Environment, StrictUndefined
 
     net = analysis.network
     graph = build(net)
-    first = Subject(graph, analysis.ranks["even-odd"].rows, effort, trials=100)
-    small = net.templates ** min(net.size, 64) <= _SMALL_TENSOR and graph.parameters <= _MOST_WEIGHTS
     model = analysis.model if isinstance(analysis, ModelAnalysis) else None
-    # Figures show the network's own bounds, which need not hold for a model whose weights are not free.
-    figures = _no_figures if model and model.enclosure else _figures
-    growth = figures(first, "growth") if is_tree(graph) or graph.size <= _MOST_PATCHES else []
+
+    def figures(subject: Subject, *names: str) -> Figures:
+        """They show the network's own bounds, which need not hold for a model whose weights are not free."""
+        return [] if model and model.enclosure else _figures(subject, *names)
+
+    even_odd = Subject(graph, analysis.ranks["even-odd"].rows, effort, trials=100)
+    growth = figures(even_odd, "growth") if graph.is_tree or graph.size <= _MOST_PATCHES else []
     sections = [
         _section("Universality", analysis.universality, []),
         _section("Depth efficiency", analysis.depth, growth),
-        *(
-            _section(f"Rank, {name}", found, figures(Subject(graph, found.rows), "tree"))
-            for name, found in analysis.ranks.items()
-        ),
     ]
-    template = Path(__file__).with_name("report.html").read_text("utf-8")
-    return (
-        Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-        .from_string(template)
-        .render(
-            title=summarize(analysis).title,
-            model=model,
-            overview=summarize(analysis),
-            decomposition=decompose(graph),
-            sections=sections,
-            samples=figures(first, "matrix", *["histogram"] * is_tree(graph)) if small else [],
-            network=_data_url(net.said),
-            command=command("analyze", net, effort.changed()),
-            version=__version__,
-            rows_html=rows_html,
-            prose=prose,
-            formulas_html=formulas_html,
-        )
+    for name, found in analysis.ranks.items():
+        sections.append(_section(f"Rank, {name}", found, figures(Subject(graph, found.rows), "tree")))
+    is_small = net.templates ** min(net.size, 64) <= _SMALL_TENSOR and graph.parameters <= _MOST_WEIGHTS
+    sampled = (
+        ["matrix", "histogram"] if graph.is_tree else ["matrix"]
+    )  # Only a tree's ranks are quick enough.
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    return environment.from_string(Path(__file__).with_name("report.html").read_text("utf-8")).render(
+        model=model,
+        overview=summarize(analysis),
+        decomposition=decompose(graph),
+        sections=sections,
+        samples=figures(even_odd, *sampled) if is_small else [],
+        network=_data_url(net.said),
+        command=command("analyze", net, effort.changed()),
+        version=__version__,
+        rows_html=rows_html,
+        prose=prose,
+        formulas_html=formulas_html,
     )
 
 
 def formulas_html(decomposition: Decomposition) -> str:
     """The formulas of a decomposition, typeset, and what their symbols mean."""
     formulas = "".join(formula.mathml for formula in decomposition.formulas)
-    symbols = (
-        _CHAIN_SYMBOLS if isinstance(decomposition.graph, Chain) else prose(LEGEND.replace("gamma", "γ"))
-    )
+    notes = prose(" ".join(decomposition.notes).replace("gamma", "γ"))
+    symbols = _CHAIN_SYMBOLS if decomposition.graph.is_chain else notes
     return f'<div class="formulas">{formulas}</div><p class="note">{symbols}</p>'
 
 
-def _section(title: str, result: Result, figures: list[Any]) -> dict[str, Any]:
+def _section(title: str, result: Result, figures: Figures) -> Section:
     try:
         certificate = _data_url(result.certificate())
     except ExpressiveError:  # An undecided question proves nothing.
         certificate = None
     name = title.lower().replace(",", "").replace(" ", "-")
-    return {
-        "title": title,
-        "name": name,
-        "summary": summarize(result),
-        "figures": figures,
-        "certificate": certificate,
-    }
+    return Section(title, name, summarize(result), figures, certificate)
 
 
-def _figures(subject: Subject, *names: str) -> list[Any]:
-    """The figures that exist for this network, each drawn for a page and for a phone."""
+def _figures(subject: Subject, *names: str) -> Figures:
+    """Those of these figures that exist for this network."""
     drawn = []
     for name in names:
         with suppress(ExpressiveError):
             measured = plots.measure(name, subject)
-            drawn.append([measured.draw(width) for width in (plots.TEXT_WIDTH, plots.NARROW_WIDTH)])
+            drawn.append((measured.draw(plots.TEXT_WIDTH), measured.draw(plots.NARROW_WIDTH)))
     return drawn
 
 
-def _no_figures(subject: Subject, *names: str) -> list[Any]:
-    return []
-
-
-def _data_url(data: Any) -> str:
-    return (
-        "data:application/json;base64," + b64encode(json.dumps(data, separators=(",", ":")).encode()).decode()
-    )
+def _data_url(data: Json) -> str:
+    text = json.dumps(data, separators=(",", ":"))
+    return f"data:application/json;base64,{b64encode(text.encode()).decode()}"

@@ -2,11 +2,12 @@
 
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from expressive.analysis.comparison import CONFIGURATIONS
 from expressive.analysis.distributions import DISTRIBUTIONS, random_weights
 from expressive.analysis.rank import Rank, rank
+from expressive.checker.description.description import Description
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
@@ -15,6 +16,7 @@ from expressive.inputs.flags import command_line, flag_words, listed_switches
 from expressive.inputs.network import Network, network_of
 from expressive.running.progress import Progress
 from expressive.search.bounds import DEFAULT_EFFORT, Effort
+from expressive.views.words import headline, partition
 
 DEFAULT_TRIALS = 200
 MAX_TRIALS = 10**6
@@ -39,8 +41,8 @@ class Subject:
     distribution: str = "uniform"
     trials: int = DEFAULT_TRIALS
     widths: tuple[int, ...] = ()
-    progress: Progress = lambda done, total: None
-    side_given: bool = False
+    progress: Progress = field(default=lambda done, total: None, compare=False)
+    side_given: bool = False  # Whether the user chose the effort's largest side.
     real: bool = False  # Whether the inputs are real. The graph is the one on the grid all the same.
 
     @property
@@ -49,6 +51,11 @@ class Subject:
         alone = network_of(self.graph)
         net = alone.score.of if alone.score else alone
         return net.replace(inputs="real") if self.real else net
+
+    def heading(self, source: str = "") -> str:
+        """The network, the partition, and the `source` of the weights: all that it takes to draw it again."""
+        net = network_of(self.graph)
+        return "; ".join(filter(None, [headline(net), partition(net, self.rows), source]))
 
     def quick(self, side: int = 256) -> Effort:
         """The effort for a figure of many ranks: at most this side, unless the user chose one."""
@@ -85,7 +92,7 @@ def command(name: str, net: Network, more: Mapping[str, object]) -> str:
     return shlex.join(["expressive", name, NETWORK_FILE, *flag_words(more)])
 
 
-def configuration_index(net: Network) -> int | None:
+def configuration_index(net: Description) -> int | None:
     """Which of the three configurations the network has, if any."""
     activations = {layer.activation.name for layer in net.layers}
     poolings = {layer.pooling.name for layer in net.layers} - {"none"}

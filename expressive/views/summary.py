@@ -2,15 +2,18 @@
 
 import shutil
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import NamedTuple
 
 from expressive.analysis.result import Result
 from expressive.search.closed_form import ClosedForm
+from expressive.views.summaries import SUMMARIES
 from expressive.views.typeset import mathml, plain_formula, prose, symbols_of
+
+_LONGEST_ALIGNED_VALUE = 16
 
 
 class Row(NamedTuple):
@@ -41,52 +44,58 @@ class Summary:
     """`listing` is shown as it is, in a fixed-width font. `notes` are sentences below the table."""
 
     title: str
-    rows: tuple[Row, ...] = ()
-    notes: tuple[str, ...] = ()
+    rows: Sequence[Row] = ()
+    notes: Sequence[str] = ()
     listing: str = ""
 
 
 def summarize(result: Result) -> Summary:
-    """The summary from the module of `summaries` that has the name of the result's module."""
-    name = type(result).__module__.rpartition(".")[2]
-    summary: Summary = import_module(f"expressive.views.summaries.{name}").summarize(result)
+    name = SUMMARIES[type(result).__name__]
+    summary: Summary = resolve_name(f"expressive.views.summaries.{name}")(result)
     return summary
+
+
+def in_columns(table: Sequence[Sequence[str]]) -> str:
+    """Lines of cells, aligned for a listing."""
+    widths = [max(map(len, column)) for column in zip(*table)]
+    return "\n".join(f"  {'   '.join(map(str.ljust, cells, widths))}".rstrip() for cells in table)
 
 
 def as_text(result: Result) -> str:
     summary = summarize(result)
     width = min(max(shutil.get_terminal_size((110, 24)).columns, 60), 110)
-    labels = [f"{'    ' if row.inner else '  '}{row.label}" for row in summary.rows]
-    left = max(map(len, labels), default=0) + 3
-    middle = max(
-        (len(row.value) + 3 for row in summary.rows if row.detail and len(row.value) <= 16), default=0
-    )
-    lines = []
-    for label, row in zip(labels, summary.rows):
-        value = f"{row.value}   ".ljust(middle) if row.value else ""
-        hang = " " * (left + (middle if 0 < len(value) <= middle else 0))
-        first = plain_formula(row.formula.value) if row.formula else row.detail
-        lines.append(_fill(value + first, width, label.ljust(left), hang) or label)
+    notes = "\n".join(_fill(note, width) for note in summary.notes)
+    return "\n\n".join(filter(None, [summary.title, _rows_text(summary.rows, width), summary.listing, notes]))
+
+
+def _rows_text(rows: Sequence[Row], width: int) -> str:
+    """Three columns. A row without a value, or with a long one, starts its sentence in the second."""
+    labels = [f"{'    ' if row.inner else '  '}{row.label}" for row in rows]
+    label_width = max(map(len, labels), default=0) + 3
+    aligned = [row.value for row in rows if row.detail and len(row.value) <= _LONGEST_ALIGNED_VALUE]
+    value_width = max((len(value) + 3 for value in aligned), default=0)
+    margin, lines = " " * label_width, []
+    for label, row in zip(labels, rows):
+        value = f"{row.value}   ".ljust(value_width) if row.value else ""
+        indent = margin + " " * value_width if len(value) == value_width else margin
+        text = plain_formula(row.formula.value) if row.formula else row.detail
+        lines.append(_fill(value + text, width, label.ljust(label_width), indent) or label)
         if row.formula and row.words:
-            lines.append(_fill(row.words, width, " " * left, " " * left))
-    notes = "\n".join(_fill(note, width, "", "") for note in summary.notes)
-    return "\n\n".join(part for part in (summary.title, "\n".join(lines), summary.listing, notes) if part)
+            lines.append(_fill(row.words, width, margin, margin))
+    return "\n".join(lines)
 
 
-def _fill(text: str, width: int, first: str, hang: str) -> str:
-    return textwrap.fill(
-        text,
-        width,
-        initial_indent=first,
-        subsequent_indent=hang,
-        break_long_words=False,
-        break_on_hyphens=False,
+def _fill(text: str, width: int, first_indent: str = "", later_indent: str = "") -> str:
+    wrapper = textwrap.TextWrapper(
+        width, first_indent, later_indent, break_long_words=False, break_on_hyphens=False
     )
+    return wrapper.fill(text)
 
 
 def _answer_html(row: Row) -> str:
-    value = f"<b>{prose(row.value)}</b>" * bool(row.value)
-    if value and row.words and not (row.label.startswith("Rank") and row.words.startswith("for ")):
+    value = f"<b>{prose(row.value)}</b>" if row.value else ""
+    reads_on = row.label.startswith("Rank") and row.words.startswith("for ")  # As in "81 for some weights".
+    if value and row.words and not reads_on:
         value += '<span class="colon">:</span>'
     if row.formula:
         value += f'<span class="formula">{mathml(row.formula.value)}</span>'

@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from time import monotonic
-from typing import Any
 
 from expressive.analysis.encoding import encode
 from expressive.analysis.survey import STANDINGS, Plan, Tally, summarize_tally
+from expressive.checker.described import Json
 from expressive.errors import ExpressiveError, at
 from expressive.inputs.files import File, read_data, read_text
 from expressive.inputs.outputs import as_path, locked, resuming, write_file, write_json
@@ -29,44 +29,39 @@ def survey_file(path: File, plan: Plan, trials: int) -> Iterator[tuple[Tally, Ca
     if as_path(path).suffix.lower() not in (".csv", ".json"):
         raise ExpressiveError(f"{path}: a survey is saved as .csv or .json.")
     with locked(path):
-        yield from _kept(path, plan, trials)
+        with at(path), resuming(path):
+            has_content = Path(path).is_file() and Path(path).stat().st_size > 0
+            saved = latest = _read(path, plan) if has_content else Tally()
+            if (held := saved.counts.total()) > trials:
+                raise ExpressiveError(f"it already holds {held:,} trials of this survey. {_ADVICE}")
+        due = 0.0
+
+        def save(tally: Tally) -> None:
+            nonlocal saved, latest, due
+            latest = tally
+            if monotonic() >= due:
+                _write(path, plan, tally)
+                saved, due = tally, monotonic() + _SECONDS_BETWEEN_SAVES
+
+        try:
+            yield saved, save
+        finally:
+            if latest is not saved:
+                _write(path, plan, latest)
 
 
-def _kept(path: File, plan: Plan, trials: int) -> Iterator[tuple[Tally, Callable[[Tally], None]]]:
-    with at(path), resuming(path):
-        saved = latest = _read(path, plan) if Path(path).is_file() and Path(path).stat().st_size else Tally()
-        if saved.counts.total() > trials:
-            raise ExpressiveError(
-                f"it already holds {saved.counts.total():,} trials of this survey. {_ADVICE}"
-            )
-    due = 0.0
-
-    def save(tally: Tally) -> None:
-        nonlocal saved, latest, due
-        latest = tally
-        if monotonic() >= due:
-            _write(path, plan, tally)
-            saved, due = tally, monotonic() + _SECONDS_BETWEEN_SAVES
-
-    try:
-        yield saved, save
-    finally:
-        if latest is not saved:
-            _write(path, plan, latest)
-
-
-def _settings(plan: Plan) -> dict[str, Any]:
+def _settings(plan: Plan) -> dict[str, Json]:
     return {"format": FORMAT, "version": VERSION, **encode(plan)}
 
 
 def _write(path: File, plan: Plan, tally: Tally) -> None:
     survey = summarize_tally(plan, tally)
-    table: list[dict[str, Any]] = [
-        {"rank": rank, "count": survey.histogram.get(rank, 0)}
-        | dict(zip(("low", "high"), survey.intervals.get(rank, (None, None))))
-        | {standing: tally.counts[rank, standing] for standing in STANDINGS}
-        for rank in tally.by_rank(*STANDINGS)
-    ]
+    table: list[dict[str, Json]] = []
+    for rank in tally.by_rank(*STANDINGS):
+        count = survey.histogram.get(rank, 0)
+        low, high = survey.intervals.get(rank, (None, None))
+        standings = {standing: tally.counts[rank, standing] for standing in STANDINGS}
+        table.append({"rank": rank, "count": count, "low": low, "high": high, **standings})
     if Path(path).suffix.lower() == ".json":
         write_json(path, survey.to_json() | {"table": encode(table), "settings": _settings(plan)})
         return
@@ -94,7 +89,7 @@ def _read(path: File, plan: Plan) -> Tally:
         counts = {
             (_count(row["rank"]), standing): _count(row[standing]) for row in table for standing in STANDINGS
         }
-        tally = Tally(+Counter(counts), float(head["failure"]))
+        tally = Tally(+Counter(counts), float(head["failure"]))  # The plus drops the zeros.
     except (LookupError, TypeError, ValueError, RecursionError, csv.Error):
         raise ExpressiveError(f"the file exists, and is not a survey as we wrote it. {_ADVICE}") from None
     if different:

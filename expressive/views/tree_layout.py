@@ -1,10 +1,14 @@
-"""Where to draw each node of a tree, with its cut and its witness's paths. Large trees fold."""
+"""Where to draw each vertex of a tree, with its cut and its witness's paths. Large trees fold."""
 
 from dataclasses import dataclass
+from math import ceil
 from typing import Literal, NamedTuple
 
+from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
-from expressive.checker.legacy.old_chain import Chain
+from expressive.checker.graph.views import Tree
+from expressive.checker.legacy.old_chain import is_tree  # LEGACY: only for `_search_marks`.
+from expressive.inputs.values import whole
 from expressive.search.rank.cut import min_cut
 from expressive.search.rank.routing import routing_bound, routing_paths
 from expressive.views.words import amount, counted
@@ -13,19 +17,22 @@ _MOST_LAYERS = 7
 
 
 class Part(NamedTuple):
-    """A node with all its children, or with the run of them from `start` to `stop`."""
+    """A vertex with all its children, or with the run of them from `start` to `stop`."""
 
-    node: int
+    site: int
     start: int = 0
     stop: int | None = None
 
 
 @dataclass(frozen=True)
 class Item:
-    """`share` of the patches below are rows. `x` counts columns, and `y` levels from the top."""
+    """A part as it is drawn. `x` counts columns, and `y` levels from the top.
 
-    node: int
-    focus: Part
+    `share` of the patches below it are rows. `focus` is the text that asks for a picture of this part alone.
+    """
+
+    site: int
+    focus: str
     kind: Literal["patch", "pool", "folded"]
     x: float
     y: int
@@ -57,114 +64,135 @@ class Layout:
     caption: str
 
 
-def lay_out(graph: Chain, rows: Rows, columns: int, focus: Part | None = None) -> Layout:
+class _Marks(NamedTuple):
+    """What is marked on the tree for one partition."""
+
+    rows: set[int]
+    cut: set[int]  # The sites of the cheapest cut.
+    cost: int
+    carried: dict[int, int]  # How many index values the witness passes from a site to its parent.
+    reached: int  # The rank that the witness reaches, or 0 if there is none.
+
+
+def _search_marks(graph: Graph, rows: Rows) -> _Marks:  # LEGACY
+    """The searches count the vertices in their order, where the views use sites."""
+    assert is_tree(graph)
+    sites = graph.tree.vertices.tolist()
+    found, routed = min_cut(graph, rows), routing_bound(graph, rows)
+    paths = routing_paths(graph, rows).carried if routed else {}
+    cut = {sites[number] for number in found.nodes}
+    carried = {sites[number]: values for number, values in paths.items()}
+    return _Marks(set(rows), cut, found.value, carried, routed.value if routed else 0)
+
+
+def lay_out(graph: Graph, rows: Rows, columns: int, focus: Part | None = None) -> Layout:
     """As much of the tree below `focus` as fits in so many columns."""
-    top = focus or Part(graph.root)
+    top = focus or Part(graph.tree.root)
     opened, leaves = _unfold(graph, top, columns)
     xs = {leaf: float(x) for x, leaf in enumerate(leaves)}
     for parent, below in reversed(opened.items()):
-        xs[parent] = (xs[below[0]] + xs[below[-1]]) / 2 if below else 0.0
-    heights = {part: _height(graph, part, top) for part in xs}
-    levels = sorted(set(heights.values()), reverse=True)
-    parts = sorted(xs, key=lambda part: (-heights[part], xs[part]))
+        xs[parent] = (xs[below[0]] + xs[below[-1]]) / 2
 
-    cut = min_cut(graph, rows)
-    routed = routing_bound(graph, rows)
-    carried = routing_paths(graph, rows).carried if routed else {}
-    marks = _Marks(graph, rows, cut.nodes)
-    index = {part: k for k, part in enumerate(parts)}
-    items = [marks.item(part, part in opened, xs[part], levels.index(heights[part])) for part in parts]
+    def level(part: Part) -> tuple[int, bool]:
+        """Its layer, and whether it is a whole window. The runs of a window lie a level below it."""
+        return graph.node_at(part.site).layer, part.stop is None or part == top
+
+    levels = sorted(set(map(level, xs)), reverse=True)
+    ys = {part: levels.index(level(part)) for part in xs}
+    parts = sorted(xs, key=lambda part: (ys[part], xs[part]))
+    marks = _search_marks(graph, rows)
+    items = [_item(graph, marks, part, part in opened, xs[part], ys[part]) for part in parts]
     edges = [
-        Edge(index[parent], index[child], _load(carried, child))
+        Edge(parts.index(parent), parts.index(child), _carried(marks, child))
         for parent, below in opened.items()
         for child in below
     ]
-    names = ["patches" if level < 0 else "" if level % 1 else f"layer {level:.0f}" for level in levels]
+    names = [_level_name(layer, is_whole) for layer, is_whole in levels]
     folded = any(item.kind == "folded" for item in items)
-    words = _words(graph, cut.value, routed.value if routed else None)
-    return Layout(items, edges, names, len(leaves), folded, bool(cut.nodes), *words)
+    return Layout(items, edges, names, len(leaves), folded, bool(marks.cut), *_words(graph, marks))
 
 
-def _below(graph: Chain, part: Part) -> list[int]:
-    return graph.children[part.node][part.start : part.stop]
+def _write_focus(tree: Tree, part: Part) -> str:
+    """Such as "14-0" or "14-16-32". Users store it in addresses, so it numbers a vertex as `show` does."""
+    numbers = [tree.vertices.searchsorted(part.site), part.start, part.stop]
+    return "-".join(str(number) for number in numbers if number is not None)
 
 
-def _height(graph: Chain, part: Part, top: Part) -> float:
-    return int(graph.node_layers[part.node]) - 0.5 * (part.stop is not None and part != top)
+def read_focus(tree: Tree, text: str) -> Part:
+    vertex, *run = (whole(number, 0, len(tree.vertices) - 1) for number in text.split("-")[:3])
+    return Part(int(tree.vertices[vertex]), *run)
 
 
-def _unfold(graph: Chain, top: Part, columns: int) -> tuple[dict[Part, list[Part]], list[Part]]:
-    """Open one layer after another while they fit. A window that is too wide by itself splits into runs."""
-    count = len(_below(graph, top))
+def _children(tree: Tree, part: Part) -> list[int]:
+    return tree.children.get(part.site, [])[part.start : part.stop]
+
+
+def _unfold(graph: Graph, top: Part, columns: int) -> tuple[dict[Part, list[Part]], list[Part]]:
+    """The parts under each one that is opened, and those left closed, from left to right.
+
+    One layer after another is opened while they fit. A window that is too wide by itself splits into runs.
+    """
+    count = len(_children(graph.tree, top))
     if count > columns:
-        run, end = 2 ** (-(-count // columns) - 1).bit_length(), top.start + count
-        runs = [Part(top.node, start, min(start + run, end)) for start in range(top.start, end, run)]
+        length = 2 ** (ceil(count / columns) - 1).bit_length()  # The least power of 2 that makes them fit.
+        end = top.start + count
+        runs = [Part(top.site, start, min(start + length, end)) for start in range(top.start, end, length)]
         return {top: runs}, runs
     opened: dict[Part, list[Part]] = {}
     leaves = [top]
     for _ in range(_MOST_LAYERS):
-        layer = max(graph.node_layers[leaf.node] for leaf in leaves)
-        highest = [leaf for leaf in leaves if graph.node_layers[leaf.node] == layer >= 0]
-        more = {leaf: [Part(child) for child in _below(graph, leaf)] for leaf in highest}
-        wider = [part for leaf in leaves for part in more.get(leaf) or [leaf]]
+        layer = max(graph.node_at(leaf.site).layer for leaf in leaves)
+        highest = [leaf for leaf in leaves if graph.node_at(leaf.site).layer == layer]
+        more = {leaf: list(map(Part, below)) for leaf in highest if (below := _children(graph.tree, leaf))}
+        wider = [part for leaf in leaves for part in more.get(leaf, [leaf])]
         if not more or len(wider) > columns:
             break
-        opened, leaves = opened | {leaf: below for leaf, below in more.items() if below}, wider
+        opened, leaves = opened | more, wider
     return opened, leaves
 
 
-class _Marks:
-    """What lies below each node: its patches, those of them that are rows, and the nodes that are cut."""
-
-    def __init__(self, graph: Chain, rows: Rows, cut: tuple[int, ...]) -> None:
-        self.graph, self.cut = graph, set(cut)
-        chosen = set(rows)
-        self.counts = [(1, int(patch in chosen), int(patch in self.cut)) for patch in range(graph.size)]
-        for node in range(graph.size, graph.root + 1):
-            patches, in_rows, cuts = self._total(graph.children[node])
-            self.counts.append((patches, in_rows, cuts + (node in self.cut)))
-
-    def _total(self, nodes: list[int]) -> tuple[int, int, int]:
-        patches, in_rows, cuts = map(sum, zip((0, 0, 0), *(self.counts[node] for node in nodes)))
-        return patches, in_rows, cuts
-
-    def item(self, part: Part, opened: bool, x: float, y: int) -> Item:
-        graph, node = self.graph, part.node
-        cut = node in self.cut and (part.stop is None or opened)
-        if node < graph.size:
-            in_rows = self.counts[node][1]
-            title = f"Patch {node}, in the {'rows' if in_rows else 'columns'}{', cut' * cut}"
-            return Item(node, part, "patch", x, y, str(node), title, in_rows, cut, 0)
-        patches, in_rows, inside = self._total(_below(graph, part))
-        pool = graph.layers[graph.node_layers[node]][1]
-        title = f"Layer {pool.layer}, window {node - pool.first}"
-        title += "" if part.stop is None else f", members {part.start} to {part.stop - 1}"
-        title += f": {counted(pool.channels, 'channel')}"
-        title += f", {in_rows:,} of {counted(patches, 'patch', 'patches')} in the rows"
-        label = str(pool.channels) if opened or part.stop is None else "…"
-        kind: Literal["pool", "folded"] = "pool" if opened or not patches else "folded"
-        return Item(
-            node, part, kind, x, y, label, title + ", cut" * cut, in_rows / (patches or 1), cut, inside
-        )
+def _item(graph: Graph, marks: _Marks, part: Part, is_opened: bool, x: float, y: int) -> Item:
+    site, focus = part.site, _write_focus(graph.tree, part)
+    shows_vertex = is_opened or part.stop is None  # A closed run only stands for some of its children.
+    is_cut = shows_vertex and site in marks.cut
+    ending = ", cut" if is_cut else ""
+    if site < graph.size:
+        title = f"Patch {site}, in the {'rows' if site in marks.rows else 'columns'}{ending}"
+        return Item(site, focus, "patch", x, y, str(site), title, int(site in marks.rows), is_cut, 0)
+    inside = [vertex for child in _children(graph.tree, part) for vertex in graph.tree.subtree(child)]
+    patches, in_rows = sum(vertex < graph.size for vertex in inside), len(marks.rows.intersection(inside))
+    node = graph.node_at(site)
+    members = "" if part.stop is None else f", members {part.start} to {part.stop - 1}"
+    title = (
+        f"Layer {node.layer}, window {site - node.first}{members}: {counted(node.channels, 'channel')}, "
+        f"{in_rows:,} of {counted(patches, 'patch', 'patches')} in the rows{ending}"
+    )
+    kind: Literal["pool", "folded"] = "folded" if patches and not is_opened else "pool"
+    label, share = str(node.channels) if shows_vertex else "…", in_rows / max(patches, 1)
+    return Item(site, focus, kind, x, y, label, title, share, is_cut, len(marks.cut.intersection(inside)))
 
 
-def _load(carried: dict[int, int], part: Part) -> str | None:
-    return amount(carried[part.node]) if part.stop is None and part.node in carried else None
+def _carried(marks: _Marks, part: Part) -> str | None:
+    return amount(marks.carried[part.site]) if part.stop is None and part.site in marks.carried else None
 
 
-def _words(graph: Chain, cut: int, routed: int | None) -> tuple[str, str]:
+def _level_name(layer: int, is_whole: bool) -> str:
+    if is_whole and layer >= 0:
+        return f"layer {layer}"
+    return "patches" if layer <= 0 else ""  # The runs of a window of layer 0 are runs of patches.
+
+
+def _words(graph: Graph, marks: _Marks) -> tuple[str, str]:
     """A verdict for a title, and a caption."""
+    cost = amount(marks.cost)
     caption = "The cut separates rows from columns, and costs the product of its channels (M for a patch): "
     if graph.is_circuit:
-        verdict = f"Cut {amount(cut)}: no weights give a larger rank"
-        caption += f"{amount(cut)}, and no weights give a larger rank."
+        verdict = f"Cut {cost}: no weights give a larger rank"
+        caption += f"{cost}, and no weights give a larger rank."
     else:
-        verdict = f"Cut {amount(cut)}: not a bound for this configuration"
-        caption += (
-            f"{amount(cut)}. That bounds the rank only under linear product pooling without biases, not here."
-        )
-    if routed and routed > 1:
-        caption += (
-            f" Some weights, which copy indices along the paths, reach a rank of at least {amount(routed)}."
-        )
+        verdict = f"Cut {cost}: not a bound for this configuration"
+        caption += f"{cost}. That bounds the rank only under linear product pooling without biases, not here."
+    if marks.reached > 1:
+        reached = amount(marks.reached)
+        caption += f" Some weights, which copy indices along the paths, reach a rank of at least {reached}."
     return verdict, caption

@@ -39,7 +39,7 @@ def symbols_of(formula: str) -> str:
         shown = layers if len(layers) <= 3 else [layers[0], "...", layers[-1]]
         names = ", ".join(f"r{layer}" if layer.isdigit() else layer for layer in shown)
         said.append(f"{names} are the channels of layers {', '.join(shown)}")
-    return ", and ".join(filter(None, [", ".join(said[:-1]), *said[-1:]]))
+    return f"{', '.join(said[:-1])}, and {said[-1]}" if len(said) > 1 else "".join(said)
 
 
 @lru_cache(64)
@@ -58,11 +58,12 @@ def prose(text: str) -> str:
     """
     pieces = escape(text, quote=False).split("`")
     return "".join(
-        f"<code>{piece}</code>" if place % 2 else _raised(piece) for place, piece in enumerate(pieces)
+        f"<code>{piece}</code>" if place % 2 else _set_in_html(piece) for place, piece in enumerate(pieces)
     )
 
 
-def _raised(text: str) -> str:
+def _set_in_html(text: str) -> str:
+    """Each line sets one thing: the signs of order, a magnitude, 3e30, a power, and the layer in r0."""
     text = text.replace(" &gt;= ", " ≥ ").replace(" &lt;= ", " ≤ ")
     text = re.sub(r"\(about [^)]*\)", r"<small>\g<0></small>", text)
     text = re.sub(r"(?<=\d)e(?:\+|(-))?0*(\d+)\b", r"×10^\1\2", text)

@@ -1,21 +1,23 @@
 """Numbers, networks and partitions as people read them."""
 
 import json
+from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from itertools import groupby
 from math import log, log10
-from typing import Any
 
+from expressive.checker.description.architectures.layer_list import LayerList
 from expressive.checker.description.keys import EACH_LAYER
 from expressive.checker.graph.partition import Rows
 from expressive.checker.operators.operator import Operator
 from expressive.inputs.network import Network
 from expressive.inputs.partition import named_partitions
 
+ANSWERS = {True: "yes", False: "no", None: "unknown"}
 QUANTIFIERS = {"weights": "these weights", "almost-all": "almost all weights", "best": "some weights"}
 
 _IN_FULL_BELOW = 10**15
-_LONGEST_VALUE = 60
+_LONGEST_VALUE = 60  # In characters.
 _COUNTED = {"layer": "layer table", "edges": "edge", "trees": "tree"}
 _KINDS = {"rnn": "Recurrent network", "attention": "Attention network", "gnn": "Graph network"}
 _IN_THE_START = ("name", "kind", "patches", "templates", "shared", "channels", "pooling", "activation")
@@ -29,11 +31,12 @@ def amount(value: int | str) -> str:
         return f"{value:,}"
     exponent, fraction = divmod(log10(abs(value)), 1)
     mantissa, carry = f"{10**fraction:.2e}".split("e")
-    magnitude = f"about {'-' * (value < 0)}{mantissa}e{int(exponent) + int(carry)}"
+    magnitude = f"about {'-' if value < 0 else ''}{mantissa}e{int(exponent) + int(carry)}"
     for base in range(2, 4097):
-        power = log(abs(value), base)
-        if abs(power - round(power)) < 1e-6 and 0 <= (excess := value - base ** round(power)) <= 1:
-            return f"{base}^{round(power)}{' + 1' * excess} ({magnitude})"
+        logarithm = log(abs(value), base)
+        power = round(logarithm)
+        if abs(logarithm - power) < 1e-6 and value - base**power in (0, 1):
+            return f"{base}^{power}{'' if value == base**power else ' + 1'} ({magnitude})"
     return magnitude
 
 
@@ -45,15 +48,16 @@ def counted(value: int, noun: str, plural: str = "") -> str:
     return f"{amount(value)} {noun if value == 1 else plural or noun + 's'}"
 
 
-def together(net: Network) -> str:
-    return f" of all {net.outputs:,} scores together" if net.outputs > 1 else ""
+def sides(shape: Iterable[object]) -> str:
+    """Such as "8x8", or "8" for one axis."""
+    return "x".join(map(str, shape))
 
 
 def configuration(net: Network) -> str:
     """Such as "ReLU with max pooling"."""
 
     def names(operators: list[Operator]) -> str:
-        return " and ".join({"ReLU" if op.name == "relu" else op.name: None for op in operators})
+        return " and ".join(dict.fromkeys("ReLU" if each.name == "relu" else each.name for each in operators))
 
     if net.kind == "attention":
         return "no softmax"
@@ -61,7 +65,7 @@ def configuration(net: Network) -> str:
     return f"{names([layer.activation for layer in net.layers])} with {names(poolings) or 'no'} pooling"
 
 
-def cell(net: Network, operators: bool = True) -> str:
+def _cell(net: Network, operators: bool) -> str:
     """A step of an rnn. It activates before it pools, so it is no Elman cell, tanh(A h[t-1] + B x[t]).
 
     An operator is named only where all layers have it, and it has a name and not a formula.
@@ -87,9 +91,7 @@ def headline(net: Network, operators: bool = True) -> str:
     It is without `operators` above answers that vary them.
     """
     kind = _KINDS.get(net.kind) or ("Shallow network" if len(net.layers) == 1 else "Deep network")
-    patches = (
-        "x".join(map(str, net.shape)) + " patches" if net.shape[1:] else counted(net.size, "patch", "patches")
-    )
+    patches = f"{sides(net.shape)} patches" if len(net.shape) > 1 else counted(net.size, "patch", "patches")
     layers = counted(len(net.layers), "hidden layer")
     if len(set(net.channels)) == 1:
         layers += f" of {counted(net.channels[0], 'channel')}"
@@ -97,7 +99,7 @@ def headline(net: Network, operators: bool = True) -> str:
     if operators:
         parts.append(configuration(net))
     if net.kind == "rnn":
-        parts.append(cell(net, operators))
+        parts.append(_cell(net, operators))
     parts += [*_sharing(net), *_other_keys(net)]
     if net.score:
         parts.append(f"score {net.score.output} of its {net.score.of.outputs:,} scores, taken alone")
@@ -106,49 +108,47 @@ def headline(net: Network, operators: bool = True) -> str:
 
 def _sharing(net: Network) -> list[str]:
     """A table of a layer list may overrule the top of the file."""
-    tables = getattr(net.architecture, "tables", ())
-    shared = {table.shared for k, table in enumerate(tables) if table.owner == k} or {net.shared}
-    return ["shared weights" if all(shared) else "shared weights in some layers"] * any(shared)
+    tables = net.architecture.tables if isinstance(net.architecture, LayerList) else ()
+    shared = {table.shared for place, table in enumerate(tables) if table.owner == place} or {net.shared}
+    if not any(shared):
+        return []
+    return ["shared weights" if all(shared) else "shared weights in some layers"]
 
 
 def _other_keys(net: Network) -> list[str]:
     """The keys that the start of a heading leaves open. An id, which is a digest, stands for long ones."""
-    shown, left_out = [], False
+    shown, needs_id = [], False
     for key, value in net.items():
-        values = list(map(_entry, value)) if isinstance(value, list) and key in EACH_LAYER else [value]
-        alike = all(entry == values[0] for entry in values)
-        if (key in _IN_THE_START and alike) or (key, values[0], alike) == ("window", 2, True):
+        values: list[object] = [value]
+        if key in EACH_LAYER and isinstance(value, list):
+            values = [sides(entry) if isinstance(entry, list) else entry for entry in value]
+        are_alike = all(entry == values[0] for entry in values)
+        if are_alike and (key in _IN_THE_START or (key == "window" and values[0] == 2)):
             continue
         word = key.replace("_", " ")
-        text = str(value).replace(" ", "") if key not in EACH_LAYER else by_runs(values)
-        if alike and isinstance(values[0], bool):
+        text = by_runs(values) if key in EACH_LAYER else str(value).replace(" ", "")
+        if are_alike and isinstance(values[0], bool):
             shown.append(word if values[0] else f"no {word}")
         elif len(text) > _LONGEST_VALUE or key == "layer":
-            left_out = True
-            shown += (
-                [counted(len(value), _COUNTED[key])] if key in _COUNTED and isinstance(value, list) else []
-            )
+            needs_id = True
+            if key in _COUNTED and isinstance(value, list):
+                shown.append(counted(len(value), _COUNTED[key]))
         else:
             shown.append(f"{word} {text}")
-    if left_out:
+    if needs_id:
         described = json.dumps({key: value for key, value in net.items() if key != "name"})
         shown.append(f"network id {sha256(described.encode()).hexdigest()[:8]}")
     return shown
 
 
-def _entry(value: object) -> object:
-    return "x".join(map(str, value)) if isinstance(value, list) else value
-
-
-def by_runs(values: list[Any]) -> str:
-    """Such as "4,2" or "2 (62 layers),1"."""
+def by_runs(values: Sequence[object]) -> str:
+    """A value for each layer, such as "4,2" or "2 (62 layers),1"."""
     runs = [(value, len(list(run))) for value, run in groupby(values)]
     if len(runs) == 1:
         return str(values[0])
-    texts = (
-        f"{value} ({count:,} layers)" if count > 3 else ",".join([str(value)] * count)
-        for value, count in runs
-    )
+    texts = []
+    for value, count in runs:
+        texts += [f"{value} ({count:,} layers)"] if count > 3 else [str(value)] * count
     return ",".join(texts).replace("True", "yes").replace("False", "no")
 
 

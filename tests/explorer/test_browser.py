@@ -15,7 +15,7 @@ import pytest
 from chromium import chromium, explorer
 
 import expressive
-from expressive.views.vertex_layout import drawing_of
+from expressive.views.layer_map import drawing_of
 
 pytestmark = pytest.mark.browser
 
@@ -111,7 +111,7 @@ def paint_and_certify(page, folder):
     assert bracket(page) == expected(NET, [0, 1, 2, 3, 4, 6]) == (9, 9)
     path = download(page, "certificate", folder)
     assert expressive.check(path).valid
-    assert json.loads(path.read_text())["statement"]["rows"] == [0, 1, 2, 3, 4, 6]
+    assert json.loads(path.read_text())["statement"]["quantity"]["rows"] == [0, 1, 2, 3, 4, 6]
 
 
 def test_painting_downloads_and_commands(page, tmp_path, cli):
@@ -138,7 +138,7 @@ def test_dragging_on_an_image_and_unfolding_its_tree(page):
     page.mouse.up()
     assert bracket(page) == expected(image, range(0, 256, 17))
     page.locator(".ex-node:has(.ex-fold)").first.press("Enter")
-    page.locator("[data-node='17']").click()
+    page.locator("[data-site='17']").click()
     assert "Patch 17, in the rows" in page.inner_text(".ex-formula")
     page.wait_for_selector(".ex-math math")
 

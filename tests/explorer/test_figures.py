@@ -13,7 +13,7 @@ import pytest
 import expressive
 from expressive.checker.graph.graph import build
 from expressive.views.family_sizes import family_sizes
-from expressive.views.layer_map import BOTH, COLUMNS_ONLY, FRONTIER, ROWS_ONLY, map_layers
+from expressive.views.layer_map import Sees, map_layers
 from expressive.views.plots import FIGURES
 
 NET = expressive.Network(patches=4, templates=2, channels=2, pooling="max")
@@ -102,7 +102,7 @@ def test_the_frontier_of_a_residual_block():
     maps = map_layers(build(net), (0, 1, 2, 3))
     assert [layer.sources for layer in maps] == [[], [0], [1], [1, 2]]
     assert [layer.frontier for layer in maps] == [2 * 2, 2 * 5, 0, 2 * 5]
-    rows, columns, both, frontier = ROWS_ONLY, COLUMNS_ONLY, BOTH, FRONTIER
+    rows, columns, both, frontier = Sees.ROWS_ONLY, Sees.COLUMNS_ONLY, Sees.BOTH, Sees.FRONTIER
     assert maps[1].sides.tolist() == [[rows, frontier, frontier, both, both, columns, columns, columns]]
 
 

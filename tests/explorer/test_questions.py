@@ -14,10 +14,10 @@ from asking import ask, start, view
 import expressive
 from expressive.checker.description.keys import KEYS
 from expressive.checker.graph.graph import build
+from expressive.views.explorer.messages import reworded
 from expressive.views.explorer.opening import LESSONS, VIEWS, opening
 from expressive.views.explorer.settings import read_settings
 from expressive.views.explorer.widget import one_module
-from expressive.views.explorer.wording import reworded
 from expressive.views.interpolation import interpolate
 from expressive.views.plots import measure
 from expressive.views.subject import Subject
@@ -45,7 +45,7 @@ def test_the_bracket_its_command_and_its_certificate_agree(seed, cli, tmp_path, 
     drawn = view("tree", settings)[-1]
     assert "tree" in drawn or "<math" in drawn["formulas"]
     for item in drawn.get("tree", {"items": ()})["items"]:
-        assert ask("formula", settings, node=item["node"])[0]["mathml"].startswith("<math")
+        assert ask("formula", settings, site=item["site"])[0]["mathml"].startswith("<math")
 
 
 def test_the_copied_command_opens_the_same_view(cli, monkeypatch):
@@ -125,7 +125,7 @@ def test_two_networks_stand_side_by_side():
 def test_a_figure_is_computed_once_for_every_width_and_its_download(monkeypatch):
     settings = start(SMALL, trials=3, seed=11, view="histogram")
     ask("view", settings)
-    monkeypatch.setattr("expressive.views.plots.histogram.survey", None)
+    monkeypatch.setattr("expressive.views.plots.weights.survey", None)
     assert "seed 11" in ask("view", settings, width=400)[1]["title"]
     assert b64decode(ask("file", settings, file="figure", format="pdf")[0]["base64"]).startswith(b"%PDF")
 
@@ -222,7 +222,7 @@ def test_the_drawn_cut_separates_the_sides_and_costs_the_upper_bound():
         items, sides = tree["items"], {}
         for edge in reversed(tree["edges"]):
             child = items[edge["child"]]
-            below = {child["node"] in rows} if child["kind"] == "patch" else sides[edge["child"]]
+            below = {child["site"] in rows} if child["kind"] == "patch" else sides[edge["child"]]
             sides.setdefault(edge["parent"], set()).update(() if child["cut"] else below)
         assert all(len(below) < 2 or items[index]["cut"] for index, below in sides.items())
         cost = prod(2 if item["kind"] == "patch" else int(item["label"]) for item in items if item["cut"])
@@ -237,8 +237,31 @@ def test_a_large_tree_folds_and_unfolds_down_to_a_patch(window):
         assert tree["columns"] <= 700 // 26
         if not tree["folded"]:
             break
-        settings["trail"] = "-".join(str(n) for n in tree["items"][-1]["focus"] if n is not None)
+        settings["trail"] = tree["items"][-1]["focus"]
     assert tree["items"][-1]["title"].startswith("Patch 4095, in the columns")
+
+
+@pytest.mark.parametrize(
+    ("trail", "title"),
+    [("14-0", "Layer 2, window 0"), ("14-0_13-0", "Layer 1, window 1"), ("9", "Layer 0, window 1")],
+)
+def test_a_stored_trail_numbers_the_vertices_as_show_does(trail, title):
+    top = view("tree", start(patches=8) | {"trail": trail})[0]["tree"]["items"][0]
+    assert top["title"].startswith(title) and top["focus"].startswith(trail.split("_")[-1])
+
+
+def test_the_runs_of_a_wide_window_are_called_patches_only_in_layer_0():
+    for window, levels in (("global", ["layer 0", "patches"]), ("2,global", ["layer 1", ""])):
+        assert view("tree", start(patches=256, window=window))[0]["tree"]["levels"] == levels
+
+
+@pytest.mark.parametrize(
+    ("kind", "symbol"), [("rnn", "u[l, j]"), ("cell", "u[l, j]"), ("attention", "y[l, j]"), ("gnn", "W(j)")]
+)
+def test_the_formulas_of_a_kind_come_with_their_own_legend(kind, symbol):
+    sizes = {"patches": 3, "edges": "0-1"} if kind == "gnn" else {"patches": 3}
+    formulas = view("tree", start(brute.random_kind(1, kind, **sizes)))[-1]["formulas"]
+    assert symbol in formulas and "h[n, j, γ]" not in formulas
 
 
 def test_the_bottleneck_is_the_layer_that_brute_force_finds():

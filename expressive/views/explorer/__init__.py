@@ -1,4 +1,6 @@
 """The explorer: one front end in `static/`, carried by `widget` in Jupyter and by `server` as a page.
 
-Either passes messages to a `session`, whose worker processes answer `questions` about the `settings`.
+The page is built from the `opening`, whose words are in lessons.toml. It sends `messages` to a `session`,
+where each `worker` process answers `questions` about the `settings`. The tabs are answered in `drawings`,
+`comparisons`, `bottleneck` and `statements`, and what is saved or opened in `files`.
 """

@@ -1,4 +1,4 @@
-"""The files that the page saves, and those that it opens."""
+"""The files that the page saves or opens, and the commands that reproduce what it shows."""
 
 import json
 from base64 import b64encode
@@ -6,24 +6,44 @@ from dataclasses import replace
 from pathlib import Path
 
 from expressive.errors import ExpressiveError, at, optional
+from expressive.inputs.flags import typed_rows
 from expressive.inputs.network import Network
 from expressive.views import plots
-from expressive.views.explorer.drawings import measured
-from expressive.views.explorer.messages import Message, Reply
-from expressive.views.explorer.settings import MASK_FILE, mask_of, network_settings
-from expressive.views.subject import Subject
-from expressive.views.summaries.model import cautions
+from expressive.views.explorer.drawings import figure_of, measure
+from expressive.views.explorer.messages import Reply, Request, Settings
+from expressive.views.explorer.settings import mask_of, network_settings
+from expressive.views.subject import LONGEST_ARGUMENT, Subject, command
+from expressive.views.summaries.models import cautions
+
+_MASK_FILE = "mask.txt"
 
 
-def download(subject: Subject, request: Message, reply: Reply) -> None:
+def commands(subject: Subject, settings: Settings, view: str) -> list[str]:
+    """The commands that open this view, and that print this rank."""
+    net, effort = subject.network, subject.effort
+    rows = typed_rows(net, subject.rows)
+    flags: dict[str, object] = {"rows": rows if len(rows) <= LONGEST_ARGUMENT else _MASK_FILE}
+    if subject.side_given:
+        flags["max_side"] = effort.max_side
+    if effort.seed:
+        flags["seed"] = effort.seed
+    own: dict[str, object] = {"view": view}
+    if "trials" in settings:
+        own["trials"] = settings["trials"]
+    if settings.get("weights") == "witness":
+        own["witness"] = True
+    return [command("explore", net, flags | own), command("rank", net, flags)]
+
+
+def download(subject: Subject, request: Request, reply: Reply) -> None:
     net, name = subject.network, f"{request['file']}.json"
     if request["file"] == "figure":
-        figure = measured(subject, request["settings"])
-        name = f"{figure.name}.{request['format']}"
-        content = figure.draw(plots.TEXT_WIDTH).to_bytes(request["format"])
+        figure, subject = figure_of(subject, request["settings"])
+        name = f"{figure}.{request['format']}"
+        content = measure(figure, subject).draw(plots.TEXT_WIDTH).to_bytes(request["format"])
     elif request["file"] == "mask":
         lines = (" ".join(map(str, line)) + "\n" for line in mask_of(net, subject.rows).tolist())
-        name, content = MASK_FILE, "".join(lines).encode()
+        name, content = _MASK_FILE, "".join(lines).encode()
     elif request["file"] == "network":
         content = json.dumps(net.said).encode()
     else:
@@ -31,7 +51,7 @@ def download(subject: Subject, request: Message, reply: Reply) -> None:
     reply.part(name=name, base64=b64encode(content).decode())
 
 
-def open_upload(request: Message, reply: Reply) -> None:
+def open_upload(request: Request, reply: Reply) -> None:
     """The settings of a file's network. The session has saved the file at `path`."""
     path = Path(request["path"])
     try:
@@ -43,10 +63,10 @@ def open_upload(request: Message, reply: Reply) -> None:
 
 def _model_settings(path: Path) -> dict[str, str]:
     optional("onnx", "onnx")
-    from expressive.interop.onnx_in import Request, read_onnx
+    from expressive.interop import onnx_in
 
     with at(path):
-        model = read_onnx(path, Request())
+        model = onnx_in.read_onnx(path, onnx_in.Request())
         if model.enclosure:
             model.require_exact()
     said = ["Answers are about this model's architecture, and not its trained weights.", *model.notes]

@@ -2,15 +2,13 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any
 
 from expressive.analysis.comparison import CONFIGURATIONS
 from expressive.checker.description.architecture import EVERY_KIND
 from expressive.checker.description.architectures.table import KINDS
 from expressive.checker.description.keys import GEOMETRIES, KEYS
 from expressive.inputs.network import Network
-from expressive.views.explorer.messages import Message
-from expressive.views.explorer.settings import Settings
+from expressive.views.explorer.messages import Message, Settings
 from expressive.views.typeset import prose
 from expressive.views.words import configuration
 
@@ -27,7 +25,7 @@ def opening(settings: Settings) -> Message:
     keys = dict.fromkeys([*_ALWAYS_IN_SIGHT, *KEYS])
     return {
         "settings": settings,
-        "fields": [*map(_key_field, keys), *(_field(name, told) for name, told in LESSONS["effort"].items())],
+        "fields": [*map(_key_field, keys), *(_field(name, said) for name, said in LESSONS["effort"].items())],
         "configurations": [
             {"label": configuration(Network(patches=2, templates=1, channels=1, **keys)), "keys": keys}
             for keys in operators
@@ -48,29 +46,31 @@ def opening(settings: Settings) -> Message:
     }
 
 
-def _field(name: str, told: dict[str, Any]) -> Message:
-    return {"name": name, "form": "text", "group": "Computation", **told, "help": prose(told["help"])}
+def _field(name: str, said: Message) -> Message:
+    """A field of the page, with the defaults of what is not `said` of it."""
+    return {"name": name, "form": "text", "group": "Computation", **said, "help": prose(str(said["help"]))}
 
 
 def _key_field(name: str) -> Message:
     key, choices = KEYS[name], _CHOICES.get(name)
-    told = {
+    folded_group = "More" if key.group == "Network" else key.group
+    form = "choice" if choices else "text"
+    said: Message = {
         "label": name.replace("_", " ").capitalize(),
         "help": key.help,
-        "group": "Network" if name in _ALWAYS_IN_SIGHT else "More" if key.group == "Network" else key.group,
-        "form": "switch" if key.is_switch else "choice" if choices else "text",
+        "group": "Network" if name in _ALWAYS_IN_SIGHT else folded_group,
+        "form": "switch" if key.is_switch else form,
         "choices": choices,
         "placeholder": key.default,
         "kinds": _kinds_with(name),
     }
-    return _field(name, told | LESSONS["keys"].get(name, {}))
+    return _field(name, said | LESSONS["keys"].get(name, {}))
 
 
 def _kinds_with(key: str) -> list[str]:
     """The kinds that have a use for a key. One that none of them reads, such as `tree`, rewires conv."""
-    return [kind for kind, architecture in KINDS.items() if key in EVERY_KIND + architecture.reads] or [
-        "conv"
-    ]
+    kinds = [kind for kind, architecture in KINDS.items() if key in EVERY_KIND + architecture.reads]
+    return kinds or ["conv"]
 
 
 def chosen_view(settings: Settings) -> str:

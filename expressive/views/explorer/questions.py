@@ -11,23 +11,22 @@ from expressive.inputs.network import Network, network_of
 from expressive.inputs.partition import named_partitions
 from expressive.inputs.values import listed
 from expressive.views import plots
-from expressive.views.explorer import comparisons, drawings, files, statements
-from expressive.views.explorer.messages import Message, Reply
+from expressive.views.explorer import bottleneck, comparisons, drawings, files, statements
+from expressive.views.explorer.messages import Message, Reply, Request, Settings, sentence, table
 from expressive.views.explorer.opening import chosen_view
-from expressive.views.explorer.settings import Settings, commands, preset_of, read_settings
-from expressive.views.explorer.wording import sentence, table
+from expressive.views.explorer.settings import preset_of, read_settings
+from expressive.views.layer_map import drawing_of
 from expressive.views.subject import Subject, configuration_index
-from expressive.views.summaries import rank as rank_words
-from expressive.views.vertex_layout import drawing_of
+from expressive.views.summaries.ranks import of_rank
 from expressive.views.words import headline
 
-Question = Callable[[Subject, Message, Reply], None]
+Question = Callable[[Subject, Request, Reply], None]
 
 _QUICK_SIDE = 64
 _MOST_LAYERS_LISTED = 12
 
 
-def answer(request: Message, reply: Reply) -> None:
+def answer(request: Request, reply: Reply) -> None:
     if request["ask"] == "open":
         return files.open_upload(request, reply)
     if request["ask"] not in _QUESTIONS:
@@ -36,7 +35,7 @@ def answer(request: Message, reply: Reply) -> None:
     return _QUESTIONS[request["ask"]](subject, request, reply)
 
 
-def _rank(subject: Subject, request: Message, reply: Reply) -> None:
+def _rank(subject: Subject, request: Request, reply: Reply) -> None:
     """The network's layout, a bracket from small matrices, and, if that is open, the full one."""
     reply.part(layout=_layout(subject, request["settings"]))
     if subject.effort.max_side > _QUICK_SIDE:
@@ -54,7 +53,7 @@ def _layout(subject: Subject, settings: Settings) -> Message:
     return {
         "headline": headline(net.replace(inputs="real") if subject.real else net),
         "shape": net.shape,
-        "drawing": drawing and drawing._asdict(),
+        "drawing": drawing._asdict() if drawing else None,
         "configuration": configuration_index(net),
         "switches": _switches(net),
         "remarks": {"channels": _channels_remark(net, settings)},
@@ -78,11 +77,12 @@ def _channels_remark(net: Network, settings: Settings) -> str | None:
     if not given or len(given) == len(net.channels):
         return None
     widths = ", ".join(map(str, net.channels[:_MOST_LAYERS_LISTED]))
-    return f"From layer 0 up, the channels are {widths}{', …' if net.channels[_MOST_LAYERS_LISTED:] else '.'}"
+    ending = ", …" if len(net.channels) > _MOST_LAYERS_LISTED else "."
+    return f"From layer 0 up, the channels are {widths}{ending}"
 
 
 def _bracket(found: Rank, final: bool) -> Message:
-    summary = rank_words.summarize(found)
+    summary = of_rank(found)
     first, *reasons = summary.rows
     return {
         "lower": digits(found.lower),
@@ -94,9 +94,9 @@ def _bracket(found: Rank, final: bool) -> Message:
     }
 
 
-def _view(subject: Subject, request: Message, reply: Reply) -> None:
+def _view(subject: Subject, request: Request, reply: Reply) -> None:
     view = chosen_view(request["settings"])
-    reply.part(commands=commands(subject, request["settings"], view))
+    reply.part(commands=files.commands(subject, request["settings"], view))
     if subject.real and view not in ("tree", "claim"):
         raise ExpressiveError("This tab is about the grid of templates. Under More, set Inputs to grid.")
     _VIEWS[view](subject, request, reply)
@@ -105,7 +105,7 @@ def _view(subject: Subject, request: Message, reply: Reply) -> None:
 _QUESTIONS: dict[str, Question] = {
     "rank": _rank,
     "view": _view,
-    "formula": drawings.node_formulas,
+    "formula": drawings.vertex_formulas,
     "file": files.download,
 }
 _VIEWS: dict[str, Question] = {
@@ -114,7 +114,7 @@ _VIEWS: dict[str, Question] = {
     "path": drawings.path,
     "compare": comparisons.configurations,
     "versus": comparisons.two_networks,
-    "bottleneck": comparisons.bottleneck,
+    "bottleneck": bottleneck.bottleneck,
     "claim": statements.claim,
     "formula": statements.formula,
 }

@@ -14,7 +14,6 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Thread
-from typing import Any
 from weakref import WeakSet
 
 from tornado import httpserver, netutil, web, websocket
@@ -45,7 +44,7 @@ class Guarded(web.RequestHandler):
     def needs_token(self) -> bool:
         return True
 
-    def write_error(self, status_code: int, **details: Any) -> None:
+    def write_error(self, status_code: int, **details: object) -> None:
         self.set_header("Content-Type", "text/plain")
         self.finish(f"{status_code}. Open the whole address that expressive explore printed, with its token.")
 
@@ -113,7 +112,7 @@ def _open_in_browser(url: str, private: Path) -> None:
     Thread(target=webbrowser.open, args=[page.as_uri()], daemon=True).start()
 
 
-async def _serve(start: Message, port: int, announce: Callable[[str], Any]) -> None:
+async def _serve(start: Message, port: int, announce: Callable[[str], None]) -> None:
     try:
         [socket] = netutil.bind_sockets(port, ADDRESS)
     except OSError as fault:
@@ -121,13 +120,13 @@ async def _serve(start: Message, port: int, announce: Callable[[str], Any]) -> N
             f"cannot listen on {port}: {fault.strerror}. Give another, or leave it out."
         ) from None
     sessions: WeakSet[Session] = WeakSet()
-    routes: list[Any] = [
-        ("/socket", Socket),
-        ("/(.*)", Files, {"path": str(STATIC), "default_filename": "index.html"}),
-    ]
+    files = {"path": str(STATIC), "default_filename": "index.html"}
     logging.getLogger("tornado").setLevel(logging.ERROR)
     token = secrets.token_hex(24)
-    server = httpserver.HTTPServer(web.Application(routes, start=start, sessions=sessions, token=token))
+    application = web.Application(
+        [("/socket", Socket), ("/(.*)", Files, files)], start=start, sessions=sessions, token=token
+    )
+    server = httpserver.HTTPServer(application)
     server.add_socket(socket)
     announce(f"http://{ADDRESS}:{socket.getsockname()[1]}/?token={token}")
     try:

@@ -5,7 +5,6 @@ Replies carry the `id` and a `part` of the answer, `progress`, or the `end`, whi
 A file to open comes first, as messages `{name, offset, chunk}`.
 """
 
-import os
 import threading
 from base64 import b64decode
 from collections.abc import Callable
@@ -13,10 +12,9 @@ from math import inf
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import monotonic
-from typing import Any
 
-from expressive.views.explorer.messages import Message
-from expressive.views.explorer.worker import serve
+from expressive.views.explorer.messages import Message, Request
+from expressive.views.explorer.worker import Worker
 
 LANES = ("rank", "panel", "formula", "file", "open")
 
@@ -33,19 +31,19 @@ class Session:
         self._lanes = {name: Lane(send) for name in LANES}
         self._folder = TemporaryDirectory()
 
-    def receive(self, request: Message) -> None:
+    def receive(self, request: Request) -> None:
         if "chunk" in request:
             with self._upload(request).open("ab" if request["offset"] else "wb") as file:
                 file.write(b64decode(request["chunk"]))
             return
         if request["ask"] == "open":
-            request = request | {"path": str(self._upload(request))}
+            request["path"] = str(self._upload(request))
         lane = self._lanes[request["lane"]]
         if request["ask"] and "id" not in request:
             raise ValueError("a request needs an id")
         lane.want(request if request["ask"] else None)
 
-    def _upload(self, request: Message) -> Path:
+    def _upload(self, request: Request) -> Path:
         """Where a file is saved. Of the name that the page gives, only a known suffix is used."""
         suffix = Path(request["name"]).suffix.lower()
         return Path(self._folder.name, "upload" + (suffix if suffix in (".onnx", ".json") else ".toml"))
@@ -62,11 +60,11 @@ class Lane:
     def __init__(self, send: Callable[[Message], None]) -> None:
         self._send = send
         self._changed = threading.Condition()
-        self._wanted: Message | None = None
+        self._wanted: Request | None = None
         self._running = self._closed = False
         self._worker: Worker | None = None
 
-    def want(self, request: Message | None) -> None:
+    def want(self, request: Request | None) -> None:
         with self._changed:
             if self._wanted:
                 self._send({"id": self._wanted["id"], "end": "cancelled"})
@@ -105,7 +103,7 @@ class Lane:
                 error = "The computation stopped, perhaps for lack of memory. Try a smaller network."
                 self._pass_on(request, {"end": "failed", "error": error})
 
-    def _follow(self, worker: "Worker", request: Message) -> None:
+    def _follow(self, worker: Worker, request: Request) -> None:
         """Pass the worker's replies on until it ends, or raise TimeoutError if it ignores a cancellation."""
         pipe, deadline = worker.ready(), inf
         pipe.send(request)
@@ -120,30 +118,8 @@ class Lane:
                 deadline = monotonic() + _PATIENCE_SECONDS
         raise TimeoutError
 
-    def _pass_on(self, request: Message, reply: Message) -> None:
+    def _pass_on(self, request: Request, reply: Message) -> None:
         with self._changed:
             if self._wanted is request:
                 self._send({"id": request["id"], **reply})
                 self._wanted = None if "end" in reply else request
-
-
-class Worker:
-    def __init__(self) -> None:
-        # Unlike the standard processes, loky's need no `if __name__ == "__main__"` in the user's script.
-        from joblib.externals.loky.backend import get_context
-
-        context = get_context("loky")
-        self._pipe, far_end = context.Pipe()
-        self._process = context.Process(target=serve, args=(far_end, os.getpid()), daemon=True)
-        self._process.start()
-        far_end.close()
-        self._greeted = False
-
-    def ready(self) -> Any:
-        """The pipe, once the worker has loaded. Loading must not count against its patience."""
-        self._greeted = self._greeted or self._pipe.recv()
-        return self._pipe
-
-    def stop(self) -> None:
-        self._process.terminate()
-        self._process.join()

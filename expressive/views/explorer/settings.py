@@ -13,31 +13,22 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from math import prod
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from expressive.checker.description.keys import KEYS, MAX_PATCHES
 from expressive.checker.graph.graph import Graph, build
-from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.partition import Rows, row_mask
 from expressive.errors import ExpressiveError, at, quoted, unknown
 from expressive.inputs.edges import names_a_file
-from expressive.inputs.flags import typed, typed_rows
+from expressive.inputs.flags import typed
 from expressive.inputs.network import Network, network_of
 from expressive.inputs.partition import named_partitions, partition_name
 from expressive.inputs.values import extents, listed, whole
-from expressive.views.subject import (
-    DEFAULT_TRIALS,
-    LONGEST_ARGUMENT,
-    MAX_TRIALS,
-    Subject,
-    command,
-    read_effort,
-)
+from expressive.views.explorer.messages import Settings
+from expressive.views.subject import DEFAULT_TRIALS, MAX_TRIALS, Subject, read_effort
 
-Settings = Mapping[str, str]
-
-MASK_FILE = "mask.txt"
 # A space beside "=" or after a comma does not end a value. What is in quotes stays as it is.
 _LOOSE_SPACE = re.compile(r"""(?P<quoted>'[^']*'|"[^"]*")|\s*=\s*|,\s+""")
 
@@ -68,7 +59,7 @@ def network_settings(net: Network) -> dict[str, str]:
     return {key: str(value).lower() if isinstance(value, bool) else value for key, value in keys.items()}
 
 
-def _keeps_its_channels(keys: Mapping[str, Any], layers: int) -> bool:
+def _keeps_its_channels(keys: Mapping[str, object], layers: int) -> bool:
     """Where only the list of channels counts the layers, as in a dense network, the page would cut it."""
     try:
         return _fitted_depth(keys) in (None, layers)
@@ -82,9 +73,8 @@ def read_settings(settings: Settings) -> Subject:
     side = settings.get("max_side")
     with at("rows"):
         rows = _rows(network_of(graph), settings.get("rows", "even-odd"))
-    return Subject(
-        graph, rows, read_effort(side, settings.get("seed", 0)), side_given=side is not None, real=real
-    )
+    effort = read_effort(side, settings.get("seed", 0))
+    return Subject(graph, rows, effort, side_given=side is not None, real=real)
 
 
 def with_options(subject: Subject, settings: Settings) -> Subject:
@@ -101,7 +91,7 @@ def _graph(keys: tuple[tuple[str, str], ...]) -> tuple[Graph, bool]:
     return build(net.on_grid().one_score()), net.real
 
 
-def read_network(keys: Mapping[str, Any]) -> Network:
+def read_network(keys: Mapping[str, object]) -> Network:
     """The network, with its last width repeated or dropped where the list does not fit its depth."""
     if names_a_file(keys.get("edges")):
         raise ExpressiveError("edges: type pairs such as 0-1,1-2. The page reads no file by its name.")
@@ -111,7 +101,7 @@ def read_network(keys: Mapping[str, Any]) -> Network:
     return Network(**{**keys, "channels": (channels + channels[-1:] * depth)[:depth]})
 
 
-def _fitted_depth(keys: Mapping[str, Any]) -> int | None:
+def _fitted_depth(keys: Mapping[str, object]) -> int | None:
     """The number of layers that a list of channels is fitted to. None if it is taken as it is."""
     if not listed(keys.get("channels")) or "layer" in keys:
         return None
@@ -149,8 +139,8 @@ def _painting(net: Network, rows: Rows) -> str:
     return f"{'x'.join(map(str, net.shape))}:{bits}"
 
 
-def mask_of(net: Network, rows: Rows) -> Any:
-    return np.isin(np.arange(net.size), rows).astype(np.uint8).reshape(-1, net.shape[-1])
+def mask_of(net: Network, rows: Rows) -> NDArray[np.uint8]:
+    return row_mask(net.size, rows).astype(np.uint8).reshape(-1, net.shape[-1])
 
 
 def _rows(net: Network, given: str) -> Rows:
@@ -159,26 +149,18 @@ def _rows(net: Network, given: str) -> Rows:
     if not is_painting:
         named = named_partitions(net)
         return named.get(given, named["even-odd"])
-    sides = (1, *extents(shape, 1, MAX_PATCHES))[-2:]
+    old_sides, new_sides = _as_image(extents(shape, 1, MAX_PATCHES)), _as_image(net.shape)
     with suppress(ValueError):
         cells = np.unpackbits(np.frombuffer(urlsafe_b64decode(f"{bits}=="), np.uint8))
-        painted = cells[: prod(sides)].reshape(sides)
+        painted = cells[: prod(old_sides)].reshape(old_sides)
         # Each patch takes the colour that lies under its centre.
-        under = [(2 * np.arange(new) + 1) * old // (2 * new) for old, new in zip(sides, (1, *net.shape)[-2:])]
+        under = [(2 * np.arange(new) + 1) * old // (2 * new) for old, new in zip(old_sides, new_sides)]
         return tuple(np.flatnonzero(painted[np.ix_(*under)]).tolist())
     raise ExpressiveError(
         "the painting in the address is cut short. Copy the whole link, or pick an example."
     )
 
 
-def commands(subject: Subject, settings: Settings, view: str) -> list[str]:
-    """The commands that open this view, and that print this rank."""
-    net, effort = subject.network, subject.effort
-    rows = typed_rows(net, subject.rows)
-    flags: dict[str, object] = {"rows": rows if len(rows) <= LONGEST_ARGUMENT else MASK_FILE}
-    flags |= {"max_side": effort.max_side} if subject.side_given else {}
-    flags |= {"seed": effort.seed} if effort.seed else {}
-    own: dict[str, object] = {"view": view}
-    own |= {"trials": settings["trials"]} if "trials" in settings else {}
-    own |= {"witness": True} if settings.get("weights") == "witness" else {}
-    return [command("explore", net, flags | own), command("rank", net, flags)]
+def _as_image(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """A sequence is one line of an image."""
+    return shape if len(shape) == 2 else (1, *shape)

@@ -1,4 +1,4 @@
-"""The views that go beyond one size: the verdict on a claim, and the formula for all sizes."""
+"""The tabs that go beyond one size: the verdict on a claim, and the formula for all sizes."""
 
 from html import escape
 
@@ -10,9 +10,8 @@ from expressive.errors import ExpressiveError, at, unknown
 from expressive.inputs.network import Network
 from expressive.inputs.partition import named_partitions
 from expressive.running.executor import Workers
-from expressive.views.explorer.messages import Message, Reply
+from expressive.views.explorer.messages import Reply, Request, sentence, table
 from expressive.views.explorer.settings import network_settings, preset_of, read_pairs
-from expressive.views.explorer.wording import sentence, table
 from expressive.views.subject import Subject
 from expressive.views.summary import Summary, summarize
 from expressive.views.typeset import plain_formula
@@ -27,27 +26,27 @@ _WIRINGS = ("layer", "tree", "trees")
 _NO_PART_OF_A_FORMULA = ("name", "templates", "channels", "outputs")
 
 
-def claim(subject: Subject, request: Message, reply: Reply) -> None:
+def claim(subject: Subject, request: Request, reply: Reply) -> None:
     settings, net = request["settings"], subject.network
     if "claim" not in settings:
         actions = [{"label": f"Try: {changes['claim']}", "changes": changes} for changes in _SUGGESTIONS]
         return reply.part(panel="cards", actions=actions)
     with at("ranges"):
         ranges = read_pairs(settings.get("ranges", ""), _RANGED_KEYS)
-        if ranges.get("rows", "all") not in (known := ["all", *named_partitions(net)]):
+        known = ["all", *named_partitions(net)]
+        if ranges.get("rows", "all") not in known:
             raise unknown("partition", ranges["rows"], known)
     keys = _resizable(net)
     if "layers" in ranges and _grows_by_layers(net):
         keys = _without_patches(net, keys)
     own = {"claim": settings["claim"], "for": settings.get("for")}
-    stated = read_claim(
-        {"network": keys, "rows": preset_of(subject, settings) or list(subject.rows), **ranges, **own}
-    )
+    rows = preset_of(subject, settings) or list(subject.rows)
+    stated = read_claim({"network": keys, "rows": rows, **ranges, **own})
     [verdict] = search.verify([stated], subject.effort, Workers(1), subject.progress)
     return reply.part(panel="cards", text=_html(summarize(verdict), "Details"))
 
 
-def formula(subject: Subject, request: Message, reply: Reply) -> None:
+def formula(subject: Subject, request: Request, reply: Reply) -> None:
     preset = preset_of(subject, request["settings"])
     if preset is None:
         raise ExpressiveError("A painting has one size only. Press a named partition, such as even-odd.")
@@ -71,9 +70,8 @@ def _coverage(found: RankFormula, net: Network) -> str:
         cause = f"It has {has}, but the formula needs {needs}."
     else:
         return '<p class="ex-note">The network on the screen meets the conditions of this formula.</p>'
-    return (
-        f'<p class="ex-caution">This formula does not cover the network on the screen. {sentence(cause)}</p>'
-    )
+    caution = f"This formula does not cover the network on the screen. {sentence(cause)}"
+    return f'<p class="ex-caution">{caution}</p>'
 
 
 def _resizable(net: Network) -> dict[str, str]:
@@ -112,10 +110,10 @@ def _without_patches(net: Network, keys: dict[str, str]) -> dict[str, str]:
     """The keys for inputs of any size. The window then says whether they are images."""
     keys = {key: value for key, value in keys.items() if key != "patches"}
     window = keys.get("window", "2")
-    return keys | {"window": f"{window}x{window}"} if net.shape[1:] and window.isdigit() else keys
+    return keys | {"window": f"{window}x{window}"} if len(net.shape) > 1 and window.isdigit() else keys
 
 
 def _html(summary: Summary, listing_title: str) -> str:
     text = f'<p class="ex-verdict">{sentence(summary.title)}</p>{table(summary.rows, summary.notes)}'
     listing = f"<details><summary>{listing_title}</summary><pre>{escape(summary.listing)}</pre></details>"
-    return text + listing * bool(summary.listing)
+    return text + listing if summary.listing else text

@@ -3,14 +3,13 @@
 import re
 from graphlib import TopologicalSorter
 from pathlib import Path
-from typing import Any
 
 import anywidget
 import traitlets
 
 from expressive.checker.graph.partition import Rows
 from expressive.inputs.network import Network
-from expressive.views.explorer.messages import Message
+from expressive.views.explorer.messages import Message, Request
 from expressive.views.explorer.session import Session
 from expressive.views.explorer.settings import read_settings
 
@@ -51,7 +50,7 @@ class Explorer(anywidget.AnyWidget):  # type: ignore[misc]
     def rows(self) -> Rows:
         return read_settings(self.settings).rows
 
-    def _receive(self, widget: Any, request: Message, buffers: Any) -> None:
+    def _receive(self, widget: object, request: Request, buffers: object) -> None:
         self._session.receive(request)
 
     def close(self) -> None:

@@ -1,23 +1,47 @@
-"""The process that answers questions, one at a time."""
+"""The process that answers questions, one at a time, and the session's end of its pipe."""
 
+import os
 import re
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from html import escape
+from multiprocessing.connection import Connection
 from threading import Thread
-from typing import Any
 
 import numpy as np
 
 from expressive.errors import ExpressiveError
 from expressive.running.executor import follow
-from expressive.views.explorer.messages import Cancelled, Message, Reply
-from expressive.views.explorer.wording import sentence
+from expressive.views.explorer.messages import Cancelled, Message, Reply, Request, sentence
 
 
-def serve(pipe: Any, parent: int) -> None:
+class Worker:
+    def __init__(self) -> None:
+        # Unlike the standard processes, loky's need no `if __name__ == "__main__"` in the user's script.
+        from joblib.externals.loky.backend import get_context
+
+        context = get_context("loky")
+        self._pipe: Connection
+        self._pipe, far_end = context.Pipe()
+        self._process = context.Process(target=_serve, args=(far_end, os.getpid()), daemon=True)
+        self._process.start()
+        far_end.close()
+        self._greeted = False
+
+    def ready(self) -> Connection:
+        """The pipe, once the worker has loaded. Loading must not count against its patience."""
+        if not self._greeted:
+            self._greeted = self._pipe.recv()
+        return self._pipe
+
+    def stop(self) -> None:
+        self._process.terminate()
+        self._process.join()
+
+
+def _serve(pipe: Connection, parent: int) -> None:
     """Answer each request from the pipe. None cancels the one in hand."""
     follow(parent)
     from expressive.views.explorer.questions import answer
@@ -48,7 +72,7 @@ def _load_ahead() -> None:
     Thread(target=load, daemon=True).start()
 
 
-def _ending(answer: Callable[[Message, Reply], None], request: Message, reply: Reply) -> Message:
+def _ending(answer: Callable[[Request, Reply], None], request: Request, reply: Reply) -> Message:
     try:
         answer(request, reply)
     except Cancelled:

@@ -1,53 +1,41 @@
-"""Figures fit for a paper. The module with a figure's name can `measure` its numbers, and `draw` them."""
+"""Figures fit for a paper. Matplotlib is loaded with the first of them.
 
-from dataclasses import dataclass
-from importlib import import_module
-from types import ModuleType
-from typing import TYPE_CHECKING, Any
+canvas    the style, the colours and the title that all figures share
+wiring    the tree with its cut, or else the layers with their frontier
+weights   the rank as the weights vary: at random, or along a line
+growth    what more patches, layers or weights buy
+matrices  the matricization, and its singular values
+"""
 
-from expressive.checker.graph.graph import Graph
-from expressive.checker.legacy.old_chain import is_tree
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
 from expressive.errors import ExpressiveError
 from expressive.inputs.outputs import File, as_path
 from expressive.views.subject import Subject
 
 if TYPE_CHECKING:
-    from expressive.views.plots.canvas import Plot
+    from expressive.views.plots.canvas import Measured, Plot
 
-FIGURES = ("tree", "histogram", "growth", "spectrum", "matrix", "path")
+# Each figure is measured by the function that has its name, in this file.
+_FILES = {
+    "tree": "wiring",
+    "histogram": "weights",
+    "growth": "growth",
+    "spectrum": "matrices",
+    "matrix": "matrices",
+    "path": "weights",
+}
+FIGURES = tuple(_FILES)
 FORMATS = ("svg", "pdf", "png")
 
 TEXT_WIDTH = 6.5  # Inches, in a one-column paper.
 NARROW_WIDTH = 3.6  # On a phone.
 
 
-@dataclass(frozen=True)
-class Measured:
-    """The numbers of a figure, which can be drawn at any width without being computed again."""
-
-    name: str
-    subject: Subject
-    module: ModuleType
-    numbers: Any
-
-    def draw(self, width: float) -> "Plot":
-        from expressive.views.plots.canvas import styled
-
-        with styled():
-            figure: Plot = self.module.draw(self.subject, self.numbers, width)
-        return figure
-
-
-def measure(name: str, subject: Subject) -> Measured:
-    module = import_module(f"{__name__}.{_module_for(name, subject.graph)}")
-    return Measured(name, subject, module, module.measure(subject))
-
-
-def _module_for(name: str, graph: Graph) -> str:
-    """Where a figure has no meaning for an architecture, another stands in for it."""
-    if name == "tree" and not is_tree(graph):
-        return "layers"
-    return "depths" if name == "growth" and graph.net.kind != "conv" else name
+def measure(name: str, subject: Subject) -> "Measured":
+    measured: Measured = resolve_name(f"{__name__}.{_FILES[name]}:{name}")(subject)
+    return measured
 
 
 def draw(name: str, subject: Subject, width: float = TEXT_WIDTH) -> "Plot":

@@ -4,32 +4,22 @@ import io
 import textwrap
 import warnings
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from math import log10
-from typing import Any
+from typing import NamedTuple
 
 import matplotlib.style
+from matplotlib.artist import Artist
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from expressive.checker.graph.partition import Rows
-from expressive.inputs.network import network_of
-from expressive.views.subject import Subject
-from expressive.views.words import headline, partition
-
 # From Okabe and Ito's palette for colour-blind readers. Series differ in their markers too.
-BLUE, ORANGE, VERMILION, GREEN, PURPLE, GREY = (
-    "#0072b2",
-    "#f0b446",
-    "#c44e00",
-    "#00805d",
-    "#cc79a7",
-    "#8a94a1",
-)
+BLUE, ORANGE, VERMILION = "#0072b2", "#f0b446", "#c44e00"
+GREEN, PURPLE, GREY, PALE = "#00805d", "#cc79a7", "#8a94a1", "#c9d0d9"
 
-_STYLE: dict[str, Any] = {
+_STYLE = {
     "font.size": 9,
     "axes.titlesize": 8,
     "axes.spines.top": False,
@@ -40,7 +30,7 @@ _STYLE: dict[str, Any] = {
     "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
     "svg.hashsalt": "expressive",  # With the dates left out, the same figure gives the same bytes.
 }
-_NO_DATE: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
+_NO_DATE = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 LETTERS_PER_INCH = 14
 _LINE_INCHES = 0.17
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -48,6 +38,7 @@ _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 @contextmanager
 def styled() -> Iterator[None]:
+    """Our style in place of the user's. It decorates each function that draws."""
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         yield
@@ -72,6 +63,13 @@ class Plot(Figure):
         return self.to_bytes("png", 110)
 
 
+class Measured(NamedTuple):
+    """The numbers of a figure, and a function that draws them so many inches wide."""
+
+    numbers: object
+    draw: Callable[[float], Plot]
+
+
 def new_plot(width: float, height: float, title: str, about: str, caption: str) -> Plot:
     """An empty figure of about this height, under its finding and the network that it is `about`."""
     letters = int(width * LETTERS_PER_INCH)
@@ -82,19 +80,10 @@ def new_plot(width: float, height: float, title: str, about: str, caption: str) 
     return figure
 
 
-def described(subject: Subject, rows: Rows | None = None, source: str = "") -> str:
-    """The network, the partition, and the `source` of the weights: all that it takes to draw this again."""
-    net = network_of(subject.graph)
-    return "; ".join(
-        filter(None, [headline(net), partition(net, subject.rows if rows is None else rows), source])
-    )
-
-
-def legend_below(figure: Plot, handles: list[Any], each: float) -> None:
+def legend_below(figure: Plot, handles: Sequence[Artist], each: float) -> None:
     """A legend under the axes, in as many columns of `each` inches as fit."""
-    figure.legend(
-        handles=handles, loc="outside lower center", ncols=max(int(figure.get_figwidth() / each), 1)
-    )
+    columns = max(int(figure.get_figwidth() / each), 1)
+    figure.legend(handles=handles, loc="outside lower center", ncols=columns)
 
 
 def power_of_ten(axis: Axis) -> None:

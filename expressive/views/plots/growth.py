@@ -1,69 +1,74 @@
-"""The channels that a shallow network needs, against N, in each configuration."""
+"""What size buys: the figure `growth`, over the patches or the layers, and that of `allocate`."""
 
+from functools import partial
 from itertools import product
 from math import log10
-from typing import Any
 
 from matplotlib.ticker import MaxNLocator
 
+from expressive.analysis.allocation import Allocation
 from expressive.analysis.comparison import configured
 from expressive.analysis.depth import Depth, depth_efficiency
+from expressive.analysis.rank import Rank, rank
 from expressive.checker.graph.graph import build
 from expressive.inputs.network import Network, network_of
 from expressive.views.family_sizes import family_sizes
-from expressive.views.plots.canvas import (
-    BLUE,
-    GREEN,
-    GREY,
-    PURPLE,
-    VERMILION,
-    Plot,
-    label_logarithms,
-    legend_below,
-    new_plot,
-)
+from expressive.views.plots import TEXT_WIDTH, canvas
+from expressive.views.plots.canvas import BLUE, GREEN, GREY, PURPLE, VERMILION, Measured, Plot
 from expressive.views.subject import Subject, configuration_index
 from expressive.views.summaries.depth import rivals_note
-from expressive.views.words import QUANTIFIERS, configuration, headline
+from expressive.views.words import QUANTIFIERS, amount, configuration, headline, partition
 
+_LEAST_DEPTHS, _MOST_DEPTHS = 4, 8
 _STYLES = ((BLUE, "o"), (VERMILION, "s"), (GREEN, "^"), (PURPLE, "D"))
 
 
-def draw(subject: Subject, series: list[list[Depth]], width: float) -> Plot:
+def growth(subject: Subject) -> Measured:
+    """The shallow channels against the patches or, for a kind whose depth is free, the rank against that."""
+    if subject.graph.net.kind == "conv":
+        series = _measure_sizes(subject)
+        return Measured(series, partial(_draw_sizes, subject, series))
+    ranks = _measure_depths(subject)
+    return Measured(ranks, partial(_draw_depths, subject, ranks))
+
+
+@canvas.styled()
+def _draw_sizes(subject: Subject, series: list[list[Depth]], width: float) -> Plot:
     net = network_of(subject.graph)
     title = "Channels that one layer of 1x1 convolutions needs, as N grows"
-    figure = new_plot(width, 3.6, title, headline(net, operators=False), _caption(series))
+    figure = canvas.new_plot(width, 3.6, title, headline(net, operators=False), _caption(series))
     axes = figure.subplots()
     needs = [found.shallow_channels for line in series for found in line]
     top = max([1.0, *(log10(channels) for channels in needs if not isinstance(channels, str))])
-    beyond, handles = 1.2 * top, []
+    beyond = 1.2 * top  # The height that stands for infinity.
+    handles = []
     for line, (colour, marker) in zip(series, _STYLES):
-        style: dict[str, Any] = {"color": colour, "marker": marker, "markersize": 5, "clip_on": False}
-        style |= {"linewidth": 1, "markerfacecolor": colour if line[-1].of == "almost-all" else "white"}
+        fill = colour if line[-1].of == "almost-all" else "white"
+        label = f"{configuration(line[-1].network)}: {QUANTIFIERS[line[-1].of]}"
+        plot = partial(axes.plot, color=colour, marker=marker, markerfacecolor=fill, label=label)
         points = [(found.network.size, found.shallow_channels) for found in line]
         bounded = [(size, log10(channels)) for size, channels in points if not isinstance(channels, str)]
         unbounded = [(size, beyond) for size, channels in points if isinstance(channels, str)]
-        label = f"{configuration(line[-1].network)}: {QUANTIFIERS[line[-1].of]}"
-        drawn = [axes.plot(*zip(*part), label=label, **style) for part in (bounded, unbounded) if part]
+        drawn = [plot(*zip(*part), ms=5, lw=1, clip_on=False) for part in (bounded, unbounded) if part]
         handles += drawn[0]
-    label_logarithms(axes.yaxis, top)
+    canvas.label_logarithms(axes.yaxis, top)
     if "infinite" in needs:
         axes.set_yticks([beyond], ["∞"], minor=True, fontsize=12)
     axes.set(xlabel="patches N", ylabel="shallow channels, at least", xlim=(0, None))
     axes.set_ylim(-0.04 * top, (beyond if "infinite" in needs else top) + 0.05 * top)
     axes.xaxis.set_major_locator(MaxNLocator(8 if width > 5 else 4, integer=True, steps=[1, 2, 4, 8, 10]))
     handles.append(axes.axvline(net.size, color=GREY, linestyle=":", zorder=0, label="this network's size"))
-    legend_below(figure, handles, 3.2)
+    canvas.legend_below(figure, handles, 3.2)
     return figure
 
 
-def measure(subject: Subject) -> list[list[Depth]]:
+def _measure_sizes(subject: Subject) -> list[list[Depth]]:
     """A line for each of the three configurations, and one for the network's own if that is another."""
     own = subject.graph.net
-    other = configuration_index(own) is None  # type: ignore[arg-type]
 
     def variants(net: Network) -> list[Network]:
-        return [*configured(net).values(), *[net] * other]
+        usual = list(configured(net).values())
+        return [*usual, net] if configuration_index(own) is None else usual
 
     family = [variants(member) for member in family_sizes(subject.graph)]
     series: list[list[Depth]] = [[] for _ in family[0]]
@@ -72,7 +77,8 @@ def measure(subject: Subject) -> list[list[Depth]]:
         # The network's own size gets the full effort, so that its point is what `depth` prints.
         effort = subject.effort if nets[line].shape == own.shape else subject.quick(128)
         found = depth_efficiency(build(nets[line]), effort=effort)
-        series[line] += [found] if found.rival else []
+        if found.rival:
+            series[line].append(found)
     return [line for line in series if line]
 
 
@@ -84,4 +90,71 @@ def _caption(series: list[list[Depth]]) -> str:
         f"rise is exponential. The family is {series[0][-1].family}."
     )
     unbounded = any(found.shallow_channels == "infinite" for line in series for found in line)
-    return caption + " At ∞, no number of channels suffices." * unbounded
+    return f"{caption} At ∞, no number of channels suffices." if unbounded else caption
+
+
+def _measure_depths(subject: Subject) -> list[Rank]:
+    """The network without its top layers, and with its last one repeated."""
+    net, ranks = subject.graph.net, []
+    kept = {"activation": net.get("activation")}  # Its default follows the poolings, of which some may go.
+    deepest = min(max(len(net.layers), _LEAST_DEPTHS), _MOST_DEPTHS)
+    depths = sorted({*range(1, deepest + 1), len(net.layers)})
+    for done, depth in enumerate(depths):
+        subject.progress(done, len(depths))
+        fitted = {key: (values + values[-1:] * depth)[:depth] for key, values in net.lists.items()}
+        effort = subject.effort if depth == len(net.layers) else subject.quick(128)
+        ranks.append(rank(build(net.replace(**kept | fitted, layers=depth)), subject.rows, effort=effort))
+    return ranks
+
+
+@canvas.styled()
+def _draw_depths(subject: Subject, ranks: list[Rank], width: float) -> Plot:
+    caption = (
+        f"The rank for {QUANTIFIERS[ranks[0].of]} is proved to lie between the two lines. A deeper network "
+        "repeats the last layer. The scale is logarithmic, so a straight rise is exponential."
+    )
+    figure = canvas.new_plot(width, 3.2, "The rank, as layers are added", subject.heading(), caption)
+    axes = figure.subplots()
+    depths = [len(found.network.layers) for found in ranks]
+    lower = [log10(max(found.lower, 1)) for found in ranks]
+    upper = [log10(max(found.upper, 1)) for found in ranks]
+    axes.fill_between(depths, lower, upper, color=BLUE, alpha=0.12, linewidth=0)
+    handles = [
+        *axes.plot(depths, upper, "v--", color=VERMILION, linewidth=1, label="at most", clip_on=False),
+        *axes.plot(depths, lower, "^-", color=BLUE, linewidth=1, label="at least", clip_on=False),
+        axes.axvline(len(subject.graph.net.layers), color=GREY, linestyle=":", label="this network"),
+    ]
+    top = max(0.5, *upper)
+    canvas.label_logarithms(axes.yaxis, top)
+    axes.set(xlabel="layers", ylabel="rank", ylim=(0, 1.05 * top))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    canvas.legend_below(figure, handles, 1.2)
+    return figure
+
+
+@canvas.styled()
+def draw_allocation(found: Allocation) -> Plot:
+    """The proved rank that each budget of weights buys."""
+    caption = (
+        "Each point is a choice of channels: its number of weights, and a rank that it is proved to reach on "
+        "every partition asked for. Better channels may exist below the largest budget. No channels within "
+        "that budget pass the dashed line."
+    )
+    net = found.network
+    title = f"{amount(found.parameters)} weights reach a rank of {amount(found.lower)}"
+    about = "; ".join([headline(net), *(partition(net, each.rows) for each in found.ranks)])
+    weights = [log10(point.parameters) for point in found.curve]
+    ranks = [log10(max(point.lower, 1)) for point in found.curve]
+    figure = canvas.new_plot(TEXT_WIDTH, 3, title, about, caption)
+    axes = figure.add_subplot(xlabel="Weights", ylabel="Proved rank")
+    handles = [
+        *axes.plot(weights, ranks, "o-", color=BLUE, drawstyle="steps-post", label="Best channels found"),
+        axes.axhline(log10(found.ceiling), color=VERMILION, linestyle="--", label="Upper bound"),
+        axes.axvline(log10(found.budget), color=GREY, linestyle=":", label="Budget"),
+    ]
+    shown = axes.get_xlim()
+    canvas.label_logarithms(axes.xaxis, shown[1])
+    canvas.label_logarithms(axes.yaxis, log10(found.ceiling))
+    axes.set_xlim(shown)
+    canvas.legend_below(figure, handles, 1.6)
+    return figure

@@ -1,25 +1,48 @@
-"""A verdict on depth efficiency in words."""
+"""What `depth`, `counterexample` and `contains` print."""
 
+from __future__ import annotations
+
+import json
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from expressive.analysis.depth import Depth
 from expressive.checker.graph.graph import build
 from expressive.checker.graph.partition import Rows
 from expressive.inputs.network import Network
 from expressive.search.depth.rival import is_shallow, rival_name
 from expressive.views.summary import Row, Summary
-from expressive.views.words import QUANTIFIERS, amount, configuration, counted, headline, partition
+from expressive.views.words import ANSWERS, QUANTIFIERS, amount, configuration, counted, headline, partition
+
+if TYPE_CHECKING:
+    from expressive.analysis.contains import Containment
+    from expressive.analysis.counterexample import Counterexample
+    from expressive.analysis.depth import Depth
+    from expressive.checker.rules.embed import Place
 
 _SHALLOW = "one hidden layer of unshared 1x1 convolutions"
+_CENTRES = {
+    "order": "patch i gives 1 on template 0, and N - i + 1 on any other. "
+    "So the first patch that is not template 0 wins every max",
+    "shared order": "template d gives d + 1, so the largest template wins every max",
+    "additive": "all weights are positive, so no unit is ever off and the score is a sum over the patches",
+    "product": "one channel of each layer is on and the others are off, so the score is one product",
+    "pattern": "one position of the first layer fires, and only on one pattern, so the score has two values",
+    "dead": "the first layer's weights are negative, so no unit fires and the score is constant",
+}
+_CONTAINS = {
+    True: "The first network contains the second",
+    False: "The first network does not contain the second",
+    None: "It is not known whether the first network contains the second",
+}
+_LONGEST_WEIGHTS = 600  # In characters.
+_MOST_SLOTS = 12
 
 
-def needs(net: Network, rival: Network, channels: int | str, rows: Rows, rank: int | None) -> str:
+def _needs(net: Network, rival: Network, channels: int | str, rows: Rows, rank: int | None) -> str:
     """Such as "need at least 9 channels in the rival, a shallow ... (their rank is 81 or more for ...)"."""
-    why = (
-        "two patches interact"
-        if rank is None
-        else f"their rank is {amount(rank)} or more for {partition(net, rows)}"
-    )
+    why = "two patches interact"
+    if rank is not None:
+        why = f"their rank is {amount(rank)} or more for {partition(net, rows)}"
     if isinstance(channels, str):
         return f"cannot be matched at any width by {rival_name(rival)} ({why})"
     place = "in" if is_shallow(build(rival)) else "in some layer of"
@@ -32,8 +55,8 @@ def shallow_words(rival: Network) -> str:
 
 
 def _biases(rival: Network) -> str:
-    biases = ["a bias in each channel"] * rival.layers[0].bias + ["an output bias"] * rival.output_bias
-    return " and ".join(biases) or "no biases"
+    kinds = {"a bias in each channel": rival.layers[0].bias, "an output bias": rival.output_bias}
+    return " and ".join(kind for kind, is_present in kinds.items() if is_present) or "no biases"
 
 
 def rivals_note(rivals: Sequence[Network], part: str) -> str:
@@ -44,14 +67,14 @@ def rivals_note(rivals: Sequence[Network], part: str) -> str:
     return f"The shallow rival is {_SHALLOW}, with {_biases(rivals[0])}. By {part}, it is {operators}."
 
 
-def verdict_rows(result: Depth) -> list[Row]:
+def depth_rows(result: Depth) -> list[Row]:
     """The verdict, its family, the bound for this very network, and the rival that they are about."""
     rows, rival = [Row("Depth efficiency", result.efficiency, result.reason)], result.rival
     if result.family:
         rows.append(Row("the family", detail=result.family, inner=True))
     if rival is None:
         return rows
-    need = needs(result.network, rival, result.shallow_channels, result.rows, result.rank)
+    need = _needs(result.network, rival, result.shallow_channels, result.rows, result.rank)
     rows.append(Row(QUANTIFIERS[result.of], detail=need, inner=True))
     if result.region:
         constant = ", since their score is constant" if result.region.shape == "dead" else ""
@@ -70,8 +93,81 @@ def _rival_rows(rival: Network, needed: int | str) -> list[Row]:
     return rows
 
 
-def summarize(result: Depth) -> Summary:
-    rows = verdict_rows(result)
+def of_depth(result: Depth) -> Summary:
+    rows = depth_rows(result)
     if result.closed_form:  # Only the bound on a shallow rival has one, and that rival's row is the last.
         rows.insert(-1, Row("formula", formula=result.closed_form, inner=True))
-    return Summary(headline(result.network), tuple(rows))
+    return Summary(headline(result.network), rows)
+
+
+def of_counterexample(result: Counterexample) -> Summary:
+    net, region, twin, hard = result.network, result.region, result.twin, result.hard
+    if region is None or twin is None:
+        answer = "unknown" if result.depth.efficiency == "unknown" else "none"
+        return Summary(headline(net), [Row("Counterexample", answer, result.reason)])
+    rival = twin.network
+    channels = f"{counted(rival.channels[0], 'channel')} in {rival_name(rival)}"
+    centre = "shared order" if region.shape == "order" and region.graph.shares_weights else region.shape
+    weights = f"{region.graph.parameters:,} weights"
+    moves = f"each of the {weights} may move either way by {region.radius} of itself"
+    rows = [
+        Row("A box of weights", detail=f"needs, at every one of its points, only {channels}"),
+        Row("centre", detail=_CENTRES[centre], inner=True),
+        Row("volume", detail=f"10^{region.log10_volume:,.1f}, which is positive: {moves}", inner=True),
+    ]
+    if region.every_patch:
+        rows.append(Row("scores", detail="depend on every patch", inner=True))
+    rows.append(Row("twin", detail=shallow_words(rival), inner=True))
+    if hard and hard.shallow_channels == 1:
+        detail = "are not shown to need more than 1 channel in that rival at this size"
+        rows.append(Row("Other weights", detail=detail))
+    elif hard:
+        need = _needs(net, rival, hard.shallow_channels, hard.rows, hard.rank)
+        rows.append(Row("Some weights", detail=need))
+    rows.append(Row("Depth efficiency", detail=result.depth.efficiency))
+    note = "--json prints the box, its centre, the twin and the hard weights. --certificate saves the proof."
+    return Summary(headline(net), rows, [note])
+
+
+def of_containment(result: Containment) -> Summary:
+    rows = [
+        Row("First", detail=headline(result.network)),
+        Row("Second", detail=headline(result.other)),
+        Row("Contains", ANSWERS[result.contains], result.reason),
+    ]
+    if result.rows is not None:
+        rows.append(Row("partition", detail=partition(result.other, result.rows), inner=True))
+    slots = result.map or ()
+    for slot, places in enumerate(slots[:_MOST_SLOTS]):
+        held = " or ".join(dict.fromkeys(_held(result.other, place) for place in places))
+        detail = f"holds {held}, with zeros in any other channels"
+        rows.append(Row(_slot_name(result.network, slot), detail=detail, inner=True))
+    if len(slots) > _MOST_SLOTS:
+        rows.append(Row("...", detail="--json has the whole map", inner=True))
+    depth = result.depth
+    if result.efficient and depth and depth.rival:
+        words = "the first network is expressively efficient over the second"
+        rows.append(Row("Efficient", "yes", f"{words}. In the family of {depth.family}: {depth.reason}"))
+        need = _needs(depth.network, depth.rival, depth.shallow_channels, depth.rows, depth.rank)
+        rows.append(Row(QUANTIFIERS[depth.of], detail=need, inner=True))
+    if result.weights is None:
+        return Summary(_CONTAINS[result.contains], rows)
+    weights = json.dumps(result.weights.describe(), separators=(",", ":"))
+    shown = weights if len(weights) <= _LONGEST_WEIGHTS else "too long to show; use --json"
+    return Summary(_CONTAINS[result.contains], rows, listing=f"Weights of the second: {shown}")
+
+
+def _slot_name(net: Network, slot: int) -> str:
+    """An entry of the weights. In a chain of layers, each layer has one."""
+    hidden_slots = len(build(net).slots) - 1
+    if slot == hidden_slots:
+        return "output"
+    return f"layer {slot}" if hidden_slots == len(net.layers) else f"entry {slot}"
+
+
+def _held(other: Network, place: Place | None) -> str:
+    """What a matrix of the first network holds of the `other` one's weights."""
+    if place is None:
+        return "zeros"
+    held = "the identity" if place.slot is None else f"the second's {_slot_name(other, place.slot)}"
+    return held if place.factor == 1 else f"{held} times {place.factor}"

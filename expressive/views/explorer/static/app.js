@@ -1,8 +1,8 @@
 // The explorer. Only `host` knows where it runs: it can `send` to Python, `listen` to it, and `keep` settings.
+// Each part has an `element`. It reads the settings from the store, and asks Python through a lane of link.js.
 
-import { createBracket } from "./bracket.js";
 import { createControls } from "./controls.js";
-import { html, markup } from "./dom.js";
+import { help, html, markup, note } from "./dom.js";
 import { createExports } from "./exports.js";
 import { createLessons } from "./lessons.js";
 import { createLane } from "./link.js";
@@ -10,6 +10,29 @@ import { createPainter } from "./painter.js";
 import { createStore, toQuery, without } from "./store.js";
 import { createTabs } from "./tabs.js";
 import { createToolbar } from "./toolbar.js";
+
+// The proved bracket on the rank, with its quantifier and reasons.
+function createBracket({ terms }, status) {
+  const answer = html("div", { class: "ex-answer", "aria-live": "polite" });
+  const proved = html("small", {}, "proved", help("Proved", terms.proved));
+  const heading = html("h3", {}, "Rank of the table of scores", help("Rank", terms.rank), proved);
+  const element = html("section", { class: "ex-bracket", "aria-label": "Rank" }, heading, answer, status);
+
+  function show({ lower, upper, final, value, quantifier, reasons }) {
+    const output = markup("output", { "data-lower": lower, "data-upper": upper, "data-final": final }, value);
+    const weights = html("span", {}, quantifier, help("Which weights", terms.quantifier));
+    answer.replaceChildren(html("p", { class: "ex-value" }, output, " ", weights), markup("div", {}, reasons));
+    if (final === "true") answer.style.minHeight = "";
+  }
+
+  // The height is kept, so that nothing jumps between two answers.
+  function clear(content = "") {
+    answer.style.minHeight = `${answer.offsetHeight}px`;
+    answer.replaceChildren(typeof content === "string" ? note(content) : content);
+  }
+
+  return { element, show, clear };
+}
 
 export function mount(root, host, start, first) {
   const store = createStore(first, update, host.keep);
@@ -25,11 +48,12 @@ export function mount(root, host, start, first) {
   const exports = createExports(host, store, tabs);
 
   const heading = html("header", {}, title, caution);
-  const grid = html("div", { class: "ex-grid" }, heading, [controls, painter, bracket, tabs, exports].map((part) => part.element));
+  const sections = [controls, painter, bracket, tabs, exports].map((part) => part.element);
+  const grid = html("div", { class: "ex-grid" }, heading, sections);
   // The attributes keep Jupyter's shortcuts and MathJax out of the explorer.
   const attributes = { class: "expressive-explorer tex2jax_ignore mathjax_ignore", "data-lm-suppress-shortcuts": true };
   let ranked = null; // The settings that the rank was last asked for.
-  let valid = false;
+  let valid = false; // Whether they are known to make a network.
   let heldFor = null; // The settings, but for the painting, for which the page's height is held.
 
   // A page that got shorter would scroll, and move the patches away under the pointer.
@@ -42,7 +66,8 @@ export function mount(root, host, start, first) {
   function update() {
     const settings = without(store.settings, start.view_options);
     if (toQuery(settings) !== ranked) {
-      [ranked, valid] = [null, false];
+      ranked = null;
+      valid = false;
       lane.drop();
       bracket.clear();
     }
@@ -55,7 +80,8 @@ export function mount(root, host, start, first) {
 
   function askRank(settings) {
     ranked = toQuery(settings);
-    lane.ask({ ask: "rank", settings }, { receive: (part) => (part.layout ? showLayout(part.layout) : bracket.show(part.rank)), refuse });
+    const receive = (part) => (part.layout ? showLayout(part.layout) : bracket.show(part.rank));
+    lane.ask({ ask: "rank", settings }, { receive, refuse });
   }
 
   function showLayout(layout) {

@@ -1,5 +1,8 @@
 // Building elements. Strings become text nodes. Only `markup` reads HTML, which Python has escaped.
 
+export const LEAST_RESIZE = 20; // In pixels. A smaller change of width draws nothing again.
+
+// An attribute or a child that is false or null is left out, and a function such as `onclick` is a listener.
 function filled(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") element.addEventListener(name.slice("on".length), value);
@@ -52,7 +55,7 @@ export function note(text) {
 export function onWidth(element, action) {
   let width = 0;
   const observer = new ResizeObserver(() => {
-    if (Math.abs(element.clientWidth - width) < 20 || !element.clientWidth) return;
+    if (Math.abs(element.clientWidth - width) < LEAST_RESIZE || !element.clientWidth) return;
     width = element.clientWidth;
     requestAnimationFrame(action);
   });

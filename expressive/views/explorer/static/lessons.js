@@ -6,10 +6,11 @@ import { toQuery, without } from "./store.js";
 export function createLessons({ introduction, examples, view_options: viewOptions }, store) {
   const buttons = examples.map(({ title, settings }) => button(title, () => store.replace(settings)));
   const lesson = html("p", { class: "ex-lesson", "aria-live": "polite" });
+  const paragraphs = introduction.map((text) => markup("p", {}, text));
   const element = html(
     "section",
     { class: "ex-lessons", "aria-label": "Introduction" },
-    html("details", { open: true }, html("summary", {}, "What is this?"), html("div", {}, introduction.map((text) => markup("p", {}, text)))),
+    html("details", { open: true }, html("summary", {}, "What is this?"), html("div", {}, paragraphs)),
     html("div", { class: "ex-buttons", role: "group", "aria-label": "Examples" }, html("b", {}, "Examples"), buttons),
     lesson,
   );

@@ -2,8 +2,10 @@
 
 import { button, html } from "./dom.js";
 
+const STATUS = { busy: "Working…", cancelled: "Cancelled." };
+
 export function createLane(host, name) {
-  let current = null, last = null;
+  let current = null, last = null; // The open question's handlers, and the arguments for asking again.
   const bar = html("progress", { "aria-label": "Progress" });
   const words = html("span", { role: "status" });
   const cancel = button("Cancel", () => drop("cancelled"));
@@ -11,7 +13,7 @@ export function createLane(host, name) {
   const element = html("div", { class: "ex-status", "data-lane": name }, bar, words, cancel, retry);
 
   // `message` is HTML, escaped by Python.
-  function show(state, message = { busy: "Working…", cancelled: "Cancelled." }[state] ?? "") {
+  function show(state, message = STATUS[state] ?? "") {
     const focused = element.contains(document.activeElement);
     element.dataset.state = state;
     words.innerHTML = message;

@@ -14,7 +14,7 @@ function encodePainting(shape, mask) {
 }
 
 export function createPainter({ terms }, store, beforeStroke) {
-  let mask = new Uint8Array(0);
+  let mask = new Uint8Array(0); // 1 for a row patch, and 0 for a column patch.
   let layout = null, patches = null, cursor = 0;
   let brush = null, pointer = null; // The side that a drag paints, and where the pointer was last.
 
@@ -27,7 +27,8 @@ export function createPainter({ terms }, store, beforeStroke) {
       if (event.button || patch == null) return;
       beforeStroke();
       canvas.setPointerCapture(event.pointerId);
-      [brush, pointer] = [1 - mask[patch], placeOf(event)];
+      brush = 1 - mask[patch];
+      pointer = placeOf(event);
       drag(event);
     },
     onpointermove: (event) => brush !== null && drag(event),
@@ -58,7 +59,8 @@ export function createPainter({ terms }, store, beforeStroke) {
 
   // Paint a straight line from the pointer's last place, so that a fast drag leaves no gaps.
   function drag(event) {
-    const crossed = patches.between(pointer, (pointer = placeOf(event)));
+    const crossed = patches.between(pointer, placeOf(event));
+    pointer = placeOf(event);
     cursor = crossed.at(-1) ?? cursor;
     if (crossed.every((patch) => mask[patch] === brush)) return;
     for (const patch of crossed) mask[patch] = brush;

@@ -40,8 +40,9 @@ function bottleneckPanel({ body, store }) {
 
 function figurePanel({ body }) {
   return ({ image, title, caption, formulas }) => {
-    if (formulas) body.append(html("details", {}, html("summary", {}, "The layers as formulas"), markup("div", { class: "ex-math" }, formulas)));
-    else body.replaceChildren(html("img", { src: image, alt: title }), markup("p", { class: "ex-note" }, caption));
+    if (image) return body.replaceChildren(html("img", { src: image, alt: title }), markup("p", { class: "ex-note" }, caption));
+    const math = markup("div", { class: "ex-math" }, formulas);
+    body.append(html("details", {}, html("summary", {}, "The layers as formulas"), math));
   };
 }
 
@@ -49,14 +50,16 @@ function pathPanel({ body }) {
   return ({ stops, limit, caption }) => {
     const reading = html("div", { class: "ex-reading", "aria-live": "polite" });
     const bars = stops.map(({ inside, open, height }, index) => {
-      const bar = html("span", { class: inside ? "ex-boxed" : open && "ex-open", onclick: () => move(index) });
+      const bar = html("span", { onclick: () => move(index) });
+      if (inside || open) bar.className = inside ? "ex-boxed" : "ex-open";
       bar.style.setProperty("--height", `${100 * height}%`);
       return bar;
     });
     const line = limit && markup("p", { class: "ex-limit" }, limit.label);
     line?.style.setProperty("--height", `${100 * limit.height}%`);
     const oninput = () => move(Number(slider.value));
-    const slider = html("input", { type: "range", max: stops.length - 1, "aria-label": "From the easy weights to the hard ones", oninput });
+    const label = "From the easy weights to the hard ones";
+    const slider = html("input", { type: "range", max: stops.length - 1, "aria-label": label, oninput });
 
     function move(chosen) {
       const { rank, meaning } = stops[chosen];
@@ -65,7 +68,8 @@ function pathPanel({ body }) {
       Object.assign(slider, { value: chosen, ariaValueText: reading.textContent });
     }
 
-    const ends = [["Easy weights", stops[0]], ["Hard weights", stops.at(-1)]].map(([name, { rank }]) => markup("span", {}, `${name}: rank ${rank}`));
+    const end = (name, { rank }) => markup("span", {}, `${name}: rank ${rank}`);
+    const ends = [end("Easy weights", stops[0]), end("Hard weights", stops.at(-1))];
     const parts = [reading, html("div", { class: "ex-bars" }, bars, line), slider, html("p", { class: "ex-ends" }, ends)];
     body.replaceChildren(...parts, markup("p", { class: "ex-note" }, caption));
     move(0);

@@ -10,7 +10,8 @@ function fillPatch(pen, patch, side, [x, y], cell, isCursor) {
   pen.fill();
   if (isCursor) Object.assign(pen, { lineWidth: 2, strokeStyle: INK[side] }).stroke();
   if (cell < 20) return;
-  Object.assign(pen, { fillStyle: INK[side], font: `${Math.min(14, cell / 2.1)}px sans-serif`, textAlign: "center", textBaseline: "middle" });
+  const font = `${Math.min(14, cell / 2.1)}px sans-serif`;
+  Object.assign(pen, { fillStyle: INK[side], font, textAlign: "center", textBaseline: "middle" });
   pen.fillText(patch, x, y);
 }
 
@@ -24,13 +25,16 @@ export function gridOfPatches({ shape }, room) {
   const across = shape[1] ?? Math.min(size, Math.max(16, 2 ** Math.ceil(Math.log2(2 * size) / 2)));
   const down = Math.ceil(size / across);
   const cell = Math.min(48, room / across, Math.max(256 / down, 1));
-  const side = cell - (cell >= 20 ? 2 : cell >= 6 ? 1 : 0);
-  const cellAt = ([x, y]) => [[x, across], [y, down]].map(([place, count]) => Math.min(Math.max(Math.floor(place / cell), 0), count - 1));
+  let side = cell; // Larger cells leave a wider gap.
+  if (cell >= 6) side -= cell >= 20 ? 2 : 1;
+  const nearest = (pixels, count) => Math.min(Math.max(Math.floor(pixels / cell), 0), count - 1);
+  const cellAt = ([x, y]) => [nearest(x, across), nearest(y, down)];
 
   function between(...ends) {
     const [from, to] = ends.map(cellAt);
     const steps = Math.max(Math.abs(to[0] - from[0]), Math.abs(to[1] - from[1]), 1);
-    return placesAlong(from, to, steps).map(([x, y]) => Math.round(y) * across + Math.round(x)).filter((patch) => patch < size);
+    const crossed = placesAlong(from, to, steps).map(([x, y]) => Math.round(y) * across + Math.round(x));
+    return crossed.filter((patch) => patch < size);
   }
 
   function draw(pen, mask, cursor) {
@@ -43,7 +47,8 @@ export function gridOfPatches({ shape }, room) {
   }
 
   const at = (...place) => between(place, place)[0];
-  return { width: across * cell, height: down * cell, cell, at, between, draw, step: (patch, dx, dy) => patch + dx + dy * across };
+  const step = (patch, dx, dy) => patch + dx + dy * across;
+  return { width: across * cell, height: down * cell, cell, at, between, draw, step };
 }
 
 // `places` lie in the unit square.

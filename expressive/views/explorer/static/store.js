@@ -14,14 +14,15 @@ export function without(settings, names) {
 // `amends` says that they continue the last one, as the next letter in a field does.
 export function createStore(first, changed, keep) {
   const [past, future] = [[], []];
-  let kept = first, keptField = null, pause = null;
+  let kept = first, keptField = null; // The last finished settings, and the field whose edit made them.
+  let pause = null;
 
   function draft(changes) {
     const entries = Object.entries({ ...store.settings, ...changes });
     store.settings = Object.fromEntries(entries.filter(([, value]) => value));
   }
 
-  // Make what was drafted one step of the history.
+  // Make what was drafted one step of the history. Settings that are `addressed` came from the address.
   function finish({ undoable = true, addressed = false } = {}) {
     clearTimeout(pause);
     store.typing = false;
@@ -58,7 +59,7 @@ export function createStore(first, changed, keep) {
     undo: () => travel(past, future),
     redo: () => travel(future, past),
     set: (changes) => step(() => draft(changes)),
-    look: (changes) => step(() => draft(changes), { undoable: false }),
+    look: (changes) => step(() => draft(changes), { undoable: false }), // A change of view, which Undo skips.
     replace: (settings, options) => step(() => (store.settings = settings), options),
     // A change in the middle of a drag, which `set({})` ends.
     drag(changes) {

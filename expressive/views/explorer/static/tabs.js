@@ -1,7 +1,7 @@
 // The tabs, and the one panel that shows the chosen view.
 
-import { button, html, onWidth } from "./dom.js";
-import { createField } from "./fields.js";
+import { createField } from "./controls.js";
+import { LEAST_RESIZE, button, html, onWidth } from "./dom.js";
 import { createLane } from "./link.js";
 import { PANELS } from "./panels.js";
 import { toQuery } from "./store.js";
@@ -14,9 +14,10 @@ export function createTabs(host, { views }, store, showCommands) {
   const tabs = views.map(({ name, title }) => button(title, () => store.look({ view: name }), { role: "tab", name, onkeydown: press }));
   const panel = html("div", { role: "tabpanel" }, about, options, lane.element, body);
   const element = html("section", { class: "ex-views" }, html("div", { role: "tablist", "aria-label": "Views" }, tabs), panel);
-  let view = null, fields = [], refocus = null;
+  let view = null, fields = [];
+  let refocus = null; // A selector of what gets the focus when the next answer is complete.
   let asked = null, askedWidth = 0; // The settings that the panel is about, and its width then.
-  let redraws = false;
+  let redraws = false; // Whether the panel depends on its width.
 
   function press(event) {
     const here = tabs.indexOf(event.target);
@@ -30,7 +31,10 @@ export function createTabs(host, { views }, store, showCommands) {
 
   function choose(chosen) {
     view = chosen;
-    for (const tab of tabs) [tab.ariaSelected, tab.tabIndex] = tab.name === view.name ? [true, 0] : [false, -1];
+    for (const tab of tabs) {
+      tab.ariaSelected = tab.name === view.name;
+      tab.tabIndex = tab.name === view.name ? 0 : -1;
+    }
     panel.ariaLabel = view.title;
     about.innerHTML = view.help;
     fields = view.options.map((option) => createField(option, (value) => store.set({ [option.name]: value })));
@@ -49,9 +53,9 @@ export function createTabs(host, { views }, store, showCommands) {
     body.replaceChildren();
   }
 
-  function askFormula(node, place, receive) {
+  function askFormula(site, place, receive) {
     place.after(formulaLane.element);
-    formulaLane.ask({ ask: "formula", settings: store.settings, node }, { receive });
+    formulaLane.ask({ ask: "formula", settings: store.settings, site }, { receive });
   }
 
   function ask() {
@@ -62,7 +66,10 @@ export function createTabs(host, { views }, store, showCommands) {
       // The first part has the commands. The next names the kind of panel, which gets all that follow.
       receive({ commands, panel: kind, ...part }) {
         if (commands) return showCommands(commands);
-        if (kind) [show, redraws] = [PANELS[kind](context), kind === "tree" || kind === "figure"];
+        if (kind) {
+          show = PANELS[kind](context);
+          redraws = kind === "tree" || kind === "figure";
+        }
         show(part);
       },
       refuse(message, name) {
@@ -82,7 +89,7 @@ export function createTabs(host, { views }, store, showCommands) {
 
   // A finished drawing is drawn again for a new width, from numbers that Python still has.
   function refit() {
-    if (redraws && lane.state() === "done" && Math.abs(body.clientWidth - askedWidth) >= 20) ask();
+    if (redraws && lane.state() === "done" && Math.abs(body.clientWidth - askedWidth) >= LEAST_RESIZE) ask();
   }
 
   // `ready` says that the settings are known to make a network.

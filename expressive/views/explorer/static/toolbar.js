@@ -10,7 +10,9 @@ const THEME = "expressive-theme";
 
 function base64Of(blob) {
   return new Promise((resolve, reject) => {
-    const reader = Object.assign(new FileReader(), { onload: () => resolve(reader.result.split(",")[1]), onerror: reject });
+    const reader = new FileReader();
+    reader.onload = () => resolve(reader.result.split(",")[1]);
+    reader.onerror = reject;
     reader.readAsDataURL(blob);
   });
 }
@@ -46,7 +48,8 @@ export function createToolbar(host, store) {
   // Until the user chooses, the theme is Jupyter's, or else the system's.
   function restoreTheme() {
     const jupyter = { true: "light", false: "dark" }[document.body.dataset.jpThemeLight];
-    const theme = localStorage.getItem(THEME) ?? jupyter ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
+    const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+    const theme = localStorage.getItem(THEME) ?? jupyter ?? system;
     element.parentElement.dataset.theme = theme;
     dark.ariaPressed = theme === "dark";
   }

@@ -17,62 +17,59 @@ function neighbours({ items, edges }, index) {
 }
 
 function nodeShape({ kind, share, label, cut, cuts_inside: inside }, radius) {
-  const text = (content, y, name) => svg("text", { y, class: name, "font-size": Math.min(11, (3 * radius) / `${content}`.length) }, content);
+  const fontSize = (content) => Math.min(11, (3 * radius) / String(content).length);
+  const text = (content, y, name) => svg("text", { y, class: name, "font-size": fontSize(content) }, content);
   const box = (x, y, width, height, name) => svg("rect", { x, y, width, height, class: name });
   const ring = cut && svg("circle", { r: radius + (kind === "patch" ? 6 : 4), class: "ex-cut" });
   if (kind === "patch") {
-    const side = share ? "ex-row" : "ex-column";
-    return [ring, box(-radius, -radius, 2 * radius, 2 * radius, `ex-shape ${side}`), text(label, 0, `ex-on${side.slice(2)}`)];
+    const side = share ? "row" : "column";
+    return [ring, box(-radius, -radius, 2 * radius, 2 * radius, `ex-shape ex-${side}`), text(label, 0, `ex-on-${side}`)];
   }
-  if (kind === "pool") return [ring, svg("circle", { r: radius, class: "ex-shape" }), text(label, 0)];
+  const circle = [ring, svg("circle", { r: radius, class: "ex-shape" }), text(label, 0)];
+  if (kind === "pool") return circle;
   return [
     svg("path", { d: `M0 0L${radius} ${radius + 12}H${-radius}Z`, class: "ex-fold" }),
     box(-radius, radius + 12, 2 * radius, 6, "ex-column"),
     box(-radius, radius + 12, 2 * radius * share, 6, "ex-row"),
     inside > 0 && text(inside, radius + 27, "ex-inside"),
-    ring,
-    svg("circle", { r: radius, class: "ex-shape" }),
-    text(label, 0),
+    ...circle,
   ];
 }
 
 function drawTree(tree, width, choose, open) {
   const rise = Math.min(64, 300 / Math.max(tree.levels.length - 1, 1));
-  const height = MARGIN.top + rise * (tree.levels.length - 1) + MARGIN.bottom + 6 * tree.folded;
+  const height = MARGIN.top + rise * (tree.levels.length - 1) + MARGIN.bottom + (tree.folded ? 6 : 0);
   const step = (width - MARGIN.left - MARGIN.right) / tree.columns;
   const radius = Math.min(13, step / 2 - 3);
   const place = ({ x, y }) => [MARGIN.left + (x + 0.5) * step, MARGIN.top + y * rise];
   const edges = tree.edges.map(({ parent, child, paths }) => {
     const [[x1, y1], [x2, y2]] = [place(tree.items[parent]), place(tree.items[child])];
-    const [x, y] = [x2 + (x1 - x2) * 0.5, y2 + (y1 - y2) * 0.5];
     const line = svg("line", { x1, y1, x2, y2, class: paths ? "ex-path" : "ex-edge" });
-    return [line, paths && Math.abs(x1 - x2) + step > 50 ? svg("text", { x, y, class: "ex-load" }, paths) : null];
+    const hasRoom = Math.abs(x1 - x2) + step > 50;
+    return { line, load: paths && hasRoom && svg("text", { x: (x1 + x2) / 2, y: (y1 + y2) / 2, class: "ex-load" }, paths) };
   });
-  const nodes = tree.items.map((item, index) =>
-    svg(
-      "g",
-      {
-        transform: `translate(${place(item)})`,
-        class: "ex-node",
-        role: "button",
-        tabindex: index ? -1 : 0,
-        "aria-label": item.title,
-        "data-node": item.node,
-        onfocus: () => pick(index),
-        ondblclick: () => item.kind === "folded" && open(item.focus),
-        onkeydown: (event) => {
-          const moves = neighbours(tree, index);
-          if (event.key in moves) nodes[moves[event.key]]?.focus();
-          else if (event.key === "Enter" && item.kind === "folded") open(item.focus);
-          else return;
-          event.preventDefault();
-          event.stopPropagation();
-        },
-      },
-      svg("title", {}, item.title),
-      nodeShape(item, radius),
-    ),
-  );
+  const nodes = tree.items.map((item, index) => {
+    const attributes = {
+      transform: `translate(${place(item)})`,
+      class: "ex-node",
+      role: "button",
+      tabindex: index ? -1 : 0,
+      "aria-label": item.title,
+      "data-site": item.site,
+      onfocus: () => pick(index),
+      ondblclick: () => item.kind === "folded" && open(item.focus),
+      onkeydown: (event) => press(event, item, neighbours(tree, index)),
+    };
+    return svg("g", attributes, svg("title", {}, item.title), nodeShape(item, radius));
+  });
+
+  function press(event, item, moves) {
+    if (event.key in moves) nodes[moves[event.key]]?.focus();
+    else if (event.key === "Enter" && item.kind === "folded") open(item.focus);
+    else return;
+    event.preventDefault();
+    event.stopPropagation();
+  }
 
   function pick(chosen) {
     nodes.forEach((node, index) => {
@@ -84,7 +81,7 @@ function drawTree(tree, width, choose, open) {
 
   const levels = tree.levels.map((name, y) => svg("text", { x: 0, y: place({ x: 0, y })[1], class: "ex-level" }, name));
   const attributes = { viewBox: `0 0 ${width} ${height}`, class: "ex-tree", role: "group", "aria-label": "Decomposition tree" };
-  return svg("svg", attributes, levels, edges.map(([line]) => line), edges.map(([, load]) => load), nodes);
+  return svg("svg", attributes, levels, edges.map(({ line }) => line), edges.map(({ load }) => load), nodes);
 }
 
 export function treePanel({ body, store, focusNext, askFormula }) {
@@ -97,13 +94,13 @@ export function treePanel({ body, store, focusNext, askFormula }) {
     store.look({ trail: next.join("_") });
   }
 
-  const unfold = (focus) => go([...trail, focus.filter((number) => number !== null).join("-")]);
+  const unfold = (focus) => go([...trail, focus]);
 
   function choose(item) {
     const opener = item.kind === "folded" && button("Unfold", () => unfold(item.focus));
     const math = html("div", { class: "ex-math", tabindex: 0 });
     formula.replaceChildren(html("p", {}, html("b", {}, item.title), " ", opener), math, note(SYMBOLS));
-    askFormula(item.node, math, ({ mathml, text }) => {
+    askFormula(item.site, math, ({ mathml, text }) => {
       math.setAttribute("aria-label", text);
       math.innerHTML = mathml; // Written by the symbolic printer, which escapes all text.
       // A long formula shrinks to fit, and scrolls once it would be too small to read.
@@ -122,12 +119,9 @@ export function treePanel({ body, store, focusNext, askFormula }) {
       tree.folded && ["ex-fold", "folded: its share of rows, and the cut nodes inside"],
     ];
     formula.replaceChildren(note(`Select a node to see its formula.${tree.folded ? " Double-click or Enter unfolds." : ""}`));
-    body.replaceChildren(
-      ...(trail.length ? [html("div", { class: "ex-buttons" }, button("Fold", () => go(trail.slice(0, -1))), button("Whole tree", () => go([])))] : []),
-      drawing,
-      html("p", { class: "ex-legend" }, keys.filter(Boolean).map(([name, text]) => html("span", { class: `ex-key ${name}` }, text))),
-      markup("p", { class: "ex-note" }, caption),
-      formula,
-    );
+    const legend = keys.filter(Boolean).map(([name, text]) => html("span", { class: `ex-key ${name}` }, text));
+    body.replaceChildren(drawing, html("p", { class: "ex-legend" }, legend), markup("p", { class: "ex-note" }, caption), formula);
+    const waysBack = [button("Fold", () => go(trail.slice(0, -1))), button("Whole tree", () => go([]))];
+    if (trail.length) body.prepend(html("div", { class: "ex-buttons" }, waysBack));
   };
 }

@@ -1,16 +1,18 @@
-"""The verdict on claims in words."""
+"""What `verify` and `formula` print."""
 
 import json
 from collections.abc import Iterator, Mapping
 from itertools import groupby
 
 from expressive.claims.cases.architectures import ALL_ROWS_UP_TO
+from expressive.claims.formula import RankFormula
 from expressive.claims.judge import Between, Outcome
 from expressive.claims.language import OF_WEIGHTS
 from expressive.claims.parser import parse
 from expressive.claims.verification import Catalogue, Refutation, Verification, overall
 from expressive.claims.weights.boxes import WeightBox
 from expressive.coq.coverage import RULES, Coverage
+from expressive.search.closed_form import ClosedForm
 from expressive.views.induction import proof_text
 from expressive.views.summary import Row, Summary
 from expressive.views.words import amount, between, counted, headline, partition
@@ -25,9 +27,7 @@ _MOST_OPEN_CASES = 8
 _LONGEST_WEIGHTS = 600
 
 
-def summarize(result: Verification | Catalogue) -> Summary:
-    if isinstance(result, Catalogue):
-        return _catalogue(result)
+def of_verification(result: Verification) -> Summary:
     rows = (Row("Cases", detail=_ranges(result)), *_findings(result))
     listing = _reproduction(result.counterexample) if result.counterexample else _proof(result)
     return Summary(f"{_verdict(result)}: {_statement(result)}", rows, tuple(_notes(result)), listing)
@@ -175,7 +175,7 @@ def _reproduction(found: Refutation) -> str:
     return f"Weights: {weights}\n\n{command}"
 
 
-def _catalogue(result: Catalogue) -> Summary:
+def of_catalogue(result: Catalogue) -> Summary:
     """Neighbouring claims with one name are parts of one claim, and share a row."""
     claims = [list(parts) for _, parts in groupby(result.claims, key=lambda claim: claim.name or id(claim))]
     held = sum(all(part.verdict == "holds" for part in parts) for parts in claims)
@@ -191,7 +191,7 @@ def _catalogue(result: Catalogue) -> Summary:
         notes += [f"- {rule}: {_in_coq(entry)}" for rule, entry in result.coq.items() if rule in RULES]
     commands = [claim.counterexample.command for claim in result.claims if claim.counterexample]
     listing = "\n".join(["To reproduce:", *commands]) if commands else ""
-    return Summary(f"{held} of {counted(len(claims), 'claim')} proved", rows, tuple(notes), listing)
+    return Summary(f"{held} of {counted(len(claims), 'claim')} proved", rows, notes, listing)
 
 
 def _catalogue_rows(parts: list[Verification], coq: Mapping[str, Coverage]) -> Iterator[Row]:
@@ -217,3 +217,25 @@ def _coverage(parts: list[Verification]) -> str:
 
 def _in_coq(entry: Coverage) -> str:
     return f"{', '.join(entry.theorems)}, for {entry.scope}"
+
+
+def of_formula(result: RankFormula) -> Summary:
+    weights = "some weights, and no weights give more" if result.of == "best" else "almost all weights"
+    rows = [Row("Rank", "exact" if result.exact else "between two bounds", f"for {weights}")]
+    for lower, upper, condition in result.pieces:
+        conditions = (*result.hypotheses, condition) if condition else result.hypotheses
+        sides = {"equals": lower} if lower == upper else {"at least": lower, "at most": upper}
+        for label, bound in sides.items():
+            rows.append(Row(label, formula=ClosedForm(bound, conditions), inner=True))
+    note = "The checker accepted the proof for all these sizes. --latex prints the formula as LaTeX."
+    proof = proof_text(result.proved, conclusion=False)
+    return Summary(f"Networks with {_keys(result)}", rows, [note], proof)
+
+
+def _keys(result: RankFormula) -> str:
+    """A size that may be any number is shown as its symbol."""
+    symbols = {"patches": "N", "layers": "L", "templates": "M"}
+    if result.proved.family.one_width:
+        symbols["channels"] = "r"
+    keys = result.family.items()
+    return ", ".join(f"{key} {symbols.get(key, value) if value == '1..' else value}" for key, value in keys)
