@@ -6,8 +6,7 @@ import sys
 
 from expressive.cli.failure import FAILED, failure
 from expressive.errors import MachineError
-from expressive.running.interrupts import stopping_at_once
-from expressive.running.native import catching_native_exits
+from expressive.running.interrupts import catching_native_exits, stopping_at_once
 
 _GAVE_UP = MachineError("a library stopped the program, most likely for lack of memory.")
 

@@ -7,11 +7,10 @@ from collections import Counter
 from decimal import Decimal, InvalidOperation
 from io import BytesIO, TextIOWrapper
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from expressive.checker.arithmetic.arithmetic import Array
 from expressive.errors import ExpressiveError, quoted
 from expressive.inputs.outputs import File as File, error_for, protect_input
 
@@ -20,6 +19,7 @@ MAX_ARRAY_BYTES = 2**30
 NUMPY_FILES = (".npy", ".npz")
 
 _DATA_FILES = ("", ".json", ".toml", ".txt")
+_START_OF_JSON = re.compile(r'\s*(\{|\[\s*[-\[\d"])')
 _DEEP_TREE = re.compile(r"""(?<![\w\\])("?tree"?\s*[:=]\s*)(\[[][\d,\s]*\])""")
 
 
@@ -49,7 +49,7 @@ def read_text(path: File, limit: int = MAX_BYTES) -> str:
         raise _WrongKind("the file is not UTF-8 text. Save it as UTF-8.") from None
 
 
-def read_data(path: File, limit: int = MAX_BYTES, forms: str = "TOML or JSON") -> Any:
+def read_data(path: File, limit: int = MAX_BYTES, forms: str = "TOML or JSON") -> object:
     """The contents of a TOML or JSON file, with each decimal exactly as written.
 
     `forms` is what to ask for when the file is of another kind altogether.
@@ -67,9 +67,8 @@ class _WrongKind(ExpressiveError):
     """The file was read, but does not hold the text that was expected."""
 
 
-def _parsed(text: str, suffix: str) -> Any:
-    is_json = suffix == ".json" or (suffix != ".toml" and re.match(r"\s*(\{|\[\s*[-\[\d\"])", text))
-    parse = _json if is_json else _toml
+def _parsed(text: str, suffix: str) -> object:
+    parse = _json if suffix == ".json" or (suffix != ".toml" and _START_OF_JSON.match(text)) else _toml
     try:
         try:
             return parse(text)
@@ -90,15 +89,15 @@ def _parsed(text: str, suffix: str) -> Any:
         raise ExpressiveError("a number has too many digits. Put a long integer in quotes.") from None
 
 
-def _json(text: str) -> Any:
+def _json(text: str) -> object:
     return json.loads(text, parse_float=Decimal, object_pairs_hook=_table)
 
 
-def _toml(text: str) -> Any:
+def _toml(text: str) -> object:
     return tomllib.loads(text, parse_float=Decimal)
 
 
-def _table(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _table(pairs: list[tuple[str, object]]) -> dict[str, object]:
     table = dict(pairs)
     if len(table) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
@@ -106,15 +105,15 @@ def _table(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return table
 
 
-def read_arrays(path: File) -> dict[str, NDArray[Any]]:
+def read_arrays(path: File) -> dict[str, Array]:
     """The arrays of an `.npz` file by name, or the one array of an `.npy` file under the name ""."""
     protect_input(path)
     try:
         loaded = np.load(path, mmap_mode="r", allow_pickle=False)
-        single = isinstance(loaded, np.ndarray)
-        size = loaded.nbytes if single else sum(member.file_size for member in loaded.zip.infolist())
+        is_npy = isinstance(loaded, np.ndarray)
+        size = loaded.nbytes if is_npy else sum(member.file_size for member in loaded.zip.infolist())
         if size <= MAX_ARRAY_BYTES:
-            return {"": np.array(loaded)} if single else {name: np.asarray(loaded[name]) for name in loaded}
+            return {"": np.array(loaded)} if is_npy else {name: np.asarray(loaded[name]) for name in loaded}
     except OSError as fault:
         raise error_for(fault)(f"cannot read the file: {fault.strerror or fault}.") from None
     except MemoryError:
@@ -127,7 +126,7 @@ def read_arrays(path: File) -> dict[str, NDArray[Any]]:
     raise ExpressiveError(f"the arrays are larger than the limit of {MAX_ARRAY_BYTES // 2**20} MiB.")
 
 
-def read_array(path: File) -> NDArray[Any]:
+def read_array(path: File) -> Array:
     """The one array of an `.npy` or `.npz` file."""
     arrays = read_arrays(path)
     if len(arrays) != 1:

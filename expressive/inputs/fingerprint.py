@@ -19,10 +19,11 @@ def fingerprint(seed: int, net: Description, weights: Weights | None = None) -> 
     """
     keys = {key: value for key, value in net.items() if key != "name"}
     digest = sha256(json.dumps([str(seed), keys], sort_keys=True).encode())
+    if weights is None:
+        return int.from_bytes(digest.digest())
     hashes: dict[int, bytes] = {}  # One matrix may stand at many positions.
-    for layer in (
-        (*weights.matrices, () if weights.F is None else (weights.F,)) if weights is not None else ()
-    ):
+    features = () if weights.F is None else (weights.F,)
+    for layer in (*weights.matrices, features):
         digest.update(b"layer")
         for matrix in layer:
             if id(matrix) not in hashes:

@@ -3,8 +3,8 @@
 import json
 import shlex
 from collections.abc import Mapping
-from typing import Any
 
+from expressive.checker.described import Json
 from expressive.checker.description.keys import KEYS
 from expressive.checker.graph.partition import Rows
 from expressive.errors import ExpressiveError
@@ -17,7 +17,7 @@ def typed(net: Network) -> dict[str, str | bool]:
     return {key: _text(key, value) for key, value in net.said.items()}
 
 
-def _text(key: str, value: Any) -> str | bool:
+def _text(key: str, value: Json) -> str | bool:
     if not isinstance(value, list | dict):
         return value if isinstance(value, bool) else str(value)
     if key in ("tree", "trees", "layer", "edges"):
@@ -28,7 +28,7 @@ def _text(key: str, value: Any) -> str | bool:
     return entries if len(value) > 1 else f"[{entries}]"
 
 
-def _entry(value: Any) -> str:
+def _entry(value: Json) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     return "x".join(map(str, value)) if isinstance(value, list) else str(value)

@@ -32,7 +32,9 @@ _NEEDS: dict[str, tuple[str, Callable[[LayerKeys], bool]]] = {
 
 
 def idle_keys(net: Description, filled_in: Container[str] = ()) -> Iterator[str]:
-    """A sentence for each such key that the user set. Stored networks have them, so none is refused."""
+    """A sentence for each such key, unless a command `filled_in` its value. Saved networks have such keys,
+    so none is refused.
+    """
     architecture, layers = net.architecture, range(len(net.layers))
     tables = net.tables or [{}] * len(layers)
     for key in architecture.changed(*(key for key in _NEEDS if key not in filled_in)):
@@ -43,5 +45,6 @@ def idle_keys(net: Description, filled_in: Container[str] = ()) -> Iterator[str]
             cause = f"with {needed} takes it from the top of the file" if "layer" in net else f"has {needed}"
             yield f"The key {key} changes nothing, since no layer {cause}."
     for k, table in enumerate(net.tables):
-        if "join" in table and not (isinstance(sources := table.get("from"), list) and len(sources) > 1):
+        sources = table.get("from")
+        if "join" in table and not (isinstance(sources, list) and len(sources) > 1):
             yield f"The join of layer {k} changes nothing, since its from does not name two layers."

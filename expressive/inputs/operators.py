@@ -24,11 +24,10 @@ def activation(value: object) -> Operator:
     text = _text(value)
     if keyword(text) == "none":
         return ACTIVATIONS["linear"]
-    call = re.fullmatch(r"([a-z_-]+) ?(?:\((.*)\))?", text)
-    name = call and _SPELLINGS.get(call[1], call[1].replace("-", "_"))
-    if call and name in SMOOTH:
-        arguments = (call[2] or "").replace(" ", "")
-        return operator.activation(name if arguments in ("", "z") else f"{name}({arguments})")
+    if call := re.fullmatch(r"([a-z_-]+) ?(?:\((.*)\))?", text):  # Such as gelu, tanh(z) or elu(0.5).
+        name, arguments = _SPELLINGS.get(call[1], call[1].replace("-", "_")), (call[2] or "").replace(" ", "")
+        if name in SMOOTH:
+            return operator.activation(name if arguments in ("", "z") else f"{name}({arguments})")
     choices = [*ACTIVATIONS, *SMOOTH, "or an expression such as max(z, z/10)"]
     return operator.activation(_name_or_expression(value, "activation", choices))
 
@@ -49,7 +48,7 @@ def _name_or_expression(value: object, what: str, choices: list[str]) -> str:
             f"{quoted(value)} has irrational values, so its ranks cannot be computed exactly. "
             "Give a polynomial or piecewise-linear expression."
         )
-    if re.fullmatch(r"|[a-z]{2}[a-z\d-]*", word):
+    if re.fullmatch(r"|[a-z]{2}[a-z\d-]*", word):  # Nothing, or a word that is no variable.
         raise unknown(what, value, choices)
     return text
 

@@ -67,10 +67,9 @@ def reserved(paths: Mapping[str, object]) -> Iterator[None]:
         _outputs.reset(token)
     for output in outputs:
         if not output.written:
-            older = (
-                " The file that is there is older, and says nothing of this answer." * output.path.is_file()
-            )
-            message = f"{output.path} was not written, because this answer has nothing to save there.{older}"
+            message = f"{output.path} was not written, because this answer has nothing to save there."
+            if output.path.is_file():
+                message += " The file that is there is older, and says nothing of this answer."
             warnings.warn(message, Notice, stacklevel=4)
 
 
@@ -174,7 +173,8 @@ def error_for(fault: Exception) -> type[ExpressiveError]:
 
 def _mark_written(path: Path) -> None:
     for output in _outputs.get():
-        output.written |= output.path == path
+        if output.path == path:
+            output.written = True
 
 
 def _check_writable(path: Path) -> None:

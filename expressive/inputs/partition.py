@@ -1,12 +1,10 @@
 """Partitions: which patches index the rows of a matricization."""
 
-import csv
 import os
 import re
 from collections.abc import Sequence, Set
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -14,11 +12,10 @@ from expressive.checker.description.description import Description
 from expressive.checker.description.trees import new_patch
 from expressive.checker.graph.partition import Rows
 from expressive.errors import ExpressiveError, at, quoted, unknown
-from expressive.inputs.edges import whole_number
 from expressive.inputs.files import NUMPY_FILES, File, has_suffix, read_array, read_data, read_text
 from expressive.inputs.masks import marked, marked_in_text
 from expressive.inputs.network import Network
-from expressive.inputs.values import keyword, listed, refuse_thousands, whole
+from expressive.inputs.values import keyword, listed, refuse_thousands, split_cells, whole, whole_number
 
 IMAGE_ONLY = ("top-bottom", "checkerboard")
 
@@ -29,7 +26,7 @@ def named_partitions(net: Description) -> dict[str, Rows]:
     down, across = np.divmod(index, net.shape[-1])
     masks = {"even-odd": index % 2 == 0, "left-right": across < net.shape[-1] // 2}
     if len(net.shape) == 2:
-        masks |= dict(zip(IMAGE_ONLY, (down < net.shape[0] // 2, (down + across) % 2 == 0)))
+        masks |= {"top-bottom": down < net.shape[0] // 2, "checkerboard": (down + across) % 2 == 0}
     return {name: tuple(index[mask].tolist()) for name, mask in masks.items()}
 
 
@@ -43,7 +40,7 @@ def typed_indices(net: Network, rows: Rows) -> str:
     return f"patches:{indices}" if rows and _are_labels(net, rows) else indices
 
 
-def read_rows(net: Network, value: Any) -> Rows:
+def read_rows(net: Network, value: object) -> Rows:
     """The row patches, in increasing order, from a name, indices, labels, a mask, or a file with a mask."""
     with at("rows"):
         if isinstance(value, os.PathLike):
@@ -67,11 +64,7 @@ def _from_text(net: Network, text: str) -> Rows:
     if re.fullmatch(r"[][\d\s,-]*", text):
         return _from_indices_or_labels(net, _numbers(text))
     if tile := repeated_mask(text):
-        if tile[1:] and not net.shape[1:]:
-            raise ExpressiveError("a mask of several lines needs an image, such as patches 4x4.")
-        down, across = np.divmod(np.arange(net.size), net.shape[-1])
-        mask = np.array([list(line) for line in tile])[down % len(tile), across % len(tile[0])]
-        return tuple(np.flatnonzero(mask == "1").tolist())
+        return _tiled(net, tile)
     named = named_partitions(net)
     if keyword(text) in named:
         return named[keyword(text)]
@@ -84,7 +77,7 @@ def _from_text(net: Network, text: str) -> Rows:
     if net.labels:
         numbers = _numbers_by_label(net)
         stranger = next((word for word in _words(text) if word not in numbers), text)
-        raise unknown("partition or vertex", stranger, [*named, *_some(net.labels, stranger)])
+        raise unknown("partition or vertex", stranger, [*named, *_labels_to_suggest(net.labels, stranger)])
     raise unknown("partition", text, [*named, "indices such as 0,2,5", "repeat:1100", "or a mask file"])
 
 
@@ -100,6 +93,14 @@ def repeated_mask(text: str) -> list[str] | None:
     return mask.split("/")
 
 
+def _tiled(net: Network, tile: list[str]) -> Rows:
+    if len(tile) > 1 and len(net.shape) == 1:
+        raise ExpressiveError("a mask of several lines needs an image, such as patches 4x4.")
+    down, across = np.divmod(np.arange(net.size), net.shape[-1])
+    mask = np.array([list(line) for line in tile])[down % len(tile), across % len(tile[0])]
+    return tuple(np.flatnonzero(mask == "1").tolist())
+
+
 def _numbers(text: str) -> list[str]:
     refuse_thousands(text)
     return re.findall(r"[^][\s,]+", text)
@@ -107,12 +108,7 @@ def _numbers(text: str) -> list[str]:
 
 def _words(text: str) -> list[str]:
     """Labels between commas. One that holds a comma is in double quotes."""
-    try:
-        return [
-            word.strip() for line in csv.reader(text.splitlines(), skipinitialspace=True) for word in line
-        ]
-    except csv.Error as fault:
-        raise ExpressiveError(f"not a list of labels: {fault}.") from None
+    return [word for line in text.splitlines() for word in split_cells(line, ",")]
 
 
 def _from_indices(net: Network, entries: Sequence[object]) -> Rows:
@@ -125,7 +121,7 @@ def _refuse_mask(net: Network, entries: Sequence[object]) -> None:
     """0011 is not how anyone writes patch 11, and 1100 is no patch of a small network."""
     lines = [entry for entry in entries if isinstance(entry, str) and re.fullmatch(r"[01]{2,}", entry)]
     if len(lines) == len(entries) and any(line[0] == "0" or len(line) == net.size for line in lines):
-        mask = ("/" if net.shape[1:] else "").join(lines)
+        mask = ("/" if len(net.shape) == 2 else "").join(lines)
         raise ExpressiveError(
             f"{quoted(lines[0])} looks like a mask. Write a mask as repeat:{mask[:60]}, "
             "and patches as numbers without leading zeros, such as 0,2,5."
@@ -154,14 +150,14 @@ def _from_labels(net: Network, entries: Sequence[object]) -> Rows:
     rows: set[int] = set()
     for label in (_label(entry, numbers) for entry in entries):
         if label not in numbers:
-            raise unknown("vertex", label, _some(net.labels, label))
+            raise unknown("vertex", label, _labels_to_suggest(net.labels, label))
         if numbers[label] in rows:
             raise ExpressiveError(f"the vertex {quoted(label)} is given twice. List each vertex once.")
         rows.add(numbers[label])
     return tuple(sorted(rows))
 
 
-def _some(labels: tuple[str, ...], typed: str) -> list[str]:
+def _labels_to_suggest(labels: tuple[str, ...], typed: str) -> list[str]:
     """A few labels for a message, with the one that is nearest to what was typed."""
     return list(dict.fromkeys([*get_close_matches(typed[:60], labels, n=1), *labels[:5]]))
 
@@ -177,7 +173,7 @@ def _from_indices_or_labels(net: Network, entries: Sequence[object]) -> Rows:
     except ExpressiveError:
         return by_label
     if by_index != by_label:
-        typed = ",".join(map(str, entries[:8])) + (",..." if entries[8:] else "")
+        typed = ",".join(map(str, entries[:8])) + (",..." if len(entries) > 8 else "")
         raise ExpressiveError(
             f"{typed} may be the labels of vertices, or patches counted from 0, and those differ. "
             f"Write labels:{typed} or patches:{typed}."

@@ -5,17 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import prod
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.description.keys import MAX_PATCHES, MAX_TEMPLATES
 from expressive.checker.graph.partition import Rows, columns_of
 from expressive.checker.graph.weights import read_numbers
-from expressive.checker.wiring.nodes import Shape
+from expressive.checker.wiring.nodes import Indices, Shape
 from expressive.errors import ExpressiveError, at, quoted
-from expressive.inputs.files import read_arrays
+from expressive.inputs.files import read_array
 from expressive.inputs.network import Network
 from expressive.inputs.outputs import protect_input
 from expressive.inputs.partition import read_rows
@@ -29,7 +28,7 @@ _PICTURES = (".png", ".jpg", ".jpeg", ".bmp", ".webp")
 class Templates:
     """`values[template, cell]` holds the input channels at one cell of a `block`, counted row by row."""
 
-    values: NDArray[Any]
+    values: Array
     block: Shape
     shape: Shape  # The network's patches, which the blocks tile.
 
@@ -40,14 +39,13 @@ class Templates:
         return Network(patches=blocks, templates=len(self.values), channels=1, pooling="sum", window="global")
 
     @cached_property
-    def places(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    def places(self) -> tuple[Indices, Indices]:
         """The block of each of the network's patches, and its cell in that block."""
-        outer, inner = np.divmod(np.indices(self.shape).reshape(len(self.shape), -1).T, self.block)
-        return np.ravel_multi_index(tuple(outer.T), self.grid.shape), np.ravel_multi_index(
-            tuple(inner.T), self.block
-        )
+        coordinates = np.indices(self.shape).reshape(len(self.shape), -1)
+        blocks, cells = map(tuple, np.divmod(coordinates, np.array(self.block)[:, None]))
+        return np.ravel_multi_index(blocks, self.grid.shape), np.ravel_multi_index(cells, self.block)
 
-    def read_rows(self, value: Any) -> Rows:
+    def read_rows(self, value: object) -> Rows:
         """A partition of the blocks, with some on each side."""
         rows = read_rows(self.grid, value)
         if not 0 < len(rows) < self.grid.size:
@@ -57,7 +55,7 @@ class Templates:
             )
         return rows
 
-    def inputs(self, rows: Rows, left: NDArray[np.int64], right: NDArray[np.int64]) -> NDArray[Any]:
+    def inputs(self, rows: Rows, left: Indices, right: Indices) -> Array:
         """[input, channel, *shape]: input i has the templates left[i] in `rows`, and right[i] elsewhere."""
         chosen = np.empty((len(left), self.grid.size), np.int64)
         chosen[:, list(rows)], chosen[:, list(columns_of(self.grid.size, rows))] = left, right
@@ -65,16 +63,18 @@ class Templates:
         return self.values[chosen[:, blocks], cells].swapaxes(1, 2).reshape(len(left), -1, *self.shape)
 
 
-def read_templates(source: Any, channels: int, shape: Shape, block: Any = None, seed: int = 0) -> Templates:
+def read_templates(
+    source: object, channels: int, shape: Shape, block: object = None, seed: int = 0
+) -> Templates:
     """The distinct templates in a file or an array [template, channel, *block], for inputs of this shape.
 
     With a `block`, the source holds images of any size, and the templates are cut from them.
     """
-    is_file = isinstance(source, str | os.PathLike)
+    file = source if isinstance(source, str | os.PathLike) else None
     with at("block"):
         size = None if block is None else _block_size(block, shape)
-    with at(source if is_file else "template_file"):
-        arrays = _from_file(Path(source), channels) if is_file else [_as_array(source)]
+    with at("template_file" if file is None else file):
+        arrays = [_as_array(source)] if file is None else _from_file(Path(file), channels)
         images = [_channels_last(array, channels, shape) for array in arrays]
         if size is None and len({array.shape[1:] for array in images}) > 1:
             raise ExpressiveError("the pictures differ in size. Cut blocks from them, as with --block 8x8.")
@@ -82,19 +82,19 @@ def read_templates(source: Any, channels: int, shape: Shape, block: Any = None, 
         return _distinct(blocks, shape)
 
 
-def _block_size(value: Any, shape: Shape) -> Shape:
+def _block_size(value: object, shape: Shape) -> Shape:
     size = extents(value, 1, MAX_PATCHES)
     if len(size) not in (1, len(shape)):
         raise ExpressiveError(f"{quoted(value)} does not fit an input of {list(shape)}.")
     return size * (len(shape) // len(size))
 
 
-def _distinct(blocks: NDArray[Any], shape: Shape) -> Templates:
+def _distinct(blocks: Array, shape: Shape) -> Templates:
     block = blocks.shape[1:-1]
     if block == shape:
         raise ExpressiveError(
             "each template is a whole input, which leaves nothing to partition. "
-            f"Cut them into blocks, as with --block {'x'.join(str(_part(side)) for side in shape)}."
+            f"Cut them into blocks, as with --block {'x'.join(str(_piece_of(side)) for side in shape)}."
         )
     if not 0 < blocks.size <= MAX_VALUES or len(blocks) > MAX_TEMPLATES:
         raise ExpressiveError(
@@ -113,40 +113,38 @@ def _distinct(blocks: NDArray[Any], shape: Shape) -> Templates:
     return Templates(np.stack([*distinct.values()]), block, shape)
 
 
-def _part(side: int) -> int:
+def _piece_of(side: int) -> int:
     """A block size that cuts this side in a few pieces."""
     return next((side // pieces for pieces in (4, 3, 2, 5, 7) if side % pieces == 0), 1)
 
 
-def _cut(images: list[NDArray[Any]], block: Shape, seed: int) -> NDArray[Any]:
+def _cut(images: list[Array], block: Shape, seed: int) -> Array:
     """All whole blocks of the images or, past the limits, as many as fit, at random."""
-    places = [(len(array), *(side // size for side, size in zip(array.shape[1:], block))) for array in images]
-    ends = np.cumsum([prod(counts) for counts in places])
+    # For each array, the number of its images, and of the blocks along each axis.
+    counts = [(len(array), *(side // size for side, size in zip(array.shape[1:], block))) for array in images]
+    ends = np.cumsum([prod(each) for each in counts])
     if not ends[-1]:
         raise ExpressiveError(f"no image is as large as a block of {list(block)}.")
     most = min(MAX_TEMPLATES, max(MAX_VALUES // (prod(block) * images[0].shape[-1]), 2), ends[-1])
     blocks = []
     for number in np.sort(np.random.default_rng(seed).choice(ends[-1], most, replace=False)):
         which = np.searchsorted(ends, number, "right")
-        image, *corner = np.unravel_index(number - ends[which] + prod(places[which]), places[which])
+        image, *corner = np.unravel_index(number - ends[which] + prod(counts[which]), counts[which])
         blocks.append(images[which][image, *(slice(i * n, (i + 1) * n) for i, n in zip(corner, block))])
     return np.stack(blocks)
 
 
-def _from_file(path: Path, channels: int) -> list[NDArray[Any]]:
+def _from_file(path: Path, channels: int) -> list[Array]:
     if path.is_dir():
         files = sorted(file for file in path.iterdir() if file.suffix.lower() in _PICTURES)
-        if not (pictures := [_picture(file, channels) for file in files if not file.name.startswith(".")]):
+        pictures = [_picture(file, channels) for file in files if not file.name.startswith(".")]
+        if not pictures:
             raise ExpressiveError(f"the folder has no pictures ({', '.join(_PICTURES)}).")
         return pictures
-    if path.suffix.lower() in _PICTURES:
-        return [_picture(path, channels)]
-    if len(arrays := read_arrays(path)) != 1:
-        raise ExpressiveError(f"expected one array, found {quoted(list(arrays))}.")
-    return list(arrays.values())
+    return [_picture(path, channels) if path.suffix.lower() in _PICTURES else read_array(path)]
 
 
-def _picture(path: Path, channels: int) -> NDArray[Any]:
+def _picture(path: Path, channels: int) -> Array:
     """[1, channel, height, width], upright, with values from 0 to 1."""
     from PIL import Image, ImageOps
 
@@ -163,7 +161,7 @@ def _picture(path: Path, channels: int) -> NDArray[Any]:
     return np.asarray(np.moveaxis(np.atleast_3d(pixels), -1, 0)[None] / np.float32(255))
 
 
-def _as_array(source: Any) -> NDArray[Any]:
+def _as_array(source: object) -> Array:
     try:
         array = np.array(source, dtype=object) if isinstance(source, list | tuple) else np.asarray(source)
     except (ValueError, TypeError, RuntimeError) as fault:
@@ -171,7 +169,7 @@ def _as_array(source: Any) -> NDArray[Any]:
     return read_numbers(array, "entry ", exact) if array.dtype == object else array
 
 
-def _channels_last(array: NDArray[Any], channels: int, shape: Shape) -> NDArray[Any]:
+def _channels_last(array: Array, channels: int, shape: Shape) -> Array:
     """[template, *block, channel]. Where both readings fit, channels come first, as in ONNX and PyTorch."""
     sides, axes = array.shape[1:], len(shape)
     if len(sides) == axes + 1 and channels in (sides[0], sides[-1]):
@@ -183,7 +181,7 @@ def _channels_last(array: NDArray[Any], channels: int, shape: Shape) -> NDArray[
     if sides == (channels * prod(shape),):  # Whole images, flattened.
         return np.moveaxis(array.reshape(-1, channels, *shape), 1, -1)
     block = "height, width" if axes == 2 else "length"
-    raise ExpressiveError(
-        f"the shape is {array.shape}, but this input takes [templates, {channels}, {block}]."
-        + " For a flat input that is an image, add --patches, such as 28x28." * (axes == 1 and len(sides) > 1)
-    )
+    message = f"the shape is {array.shape}, but this input takes [templates, {channels}, {block}]."
+    if axes == 1 and len(sides) > 1:
+        message += " For a flat input that is an image, add --patches, such as 28x28."
+    raise ExpressiveError(message)

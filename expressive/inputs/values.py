@@ -1,13 +1,14 @@
-"""Numbers, switches and lists as people write them."""
+"""Numbers, switches, lists and the lines of a table, as people write them."""
 
+import csv
 import re
 from collections.abc import Mapping, Set
 from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
 from math import isfinite
-from numbers import Rational
-from typing import Any, Protocol, runtime_checkable
+from numbers import Rational, Real
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from flint import fmpq, fmpz
@@ -15,8 +16,12 @@ from flint import fmpq, fmpz
 from expressive.checker.exact import Number, read_decimal, simplest, within
 from expressive.errors import ExpressiveError, quoted, unknown
 
-_SWITCHES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+# Text that looks like a number, with points or commas for any purpose.
+NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?")
 
+_SWITCHES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+# Such as 4, 4.0 or 4.000e+00, but not 4.000, whose point may mark thousands.
+_WHOLE = re.compile(r"[-+]?(\d{1,99}(\.0{0,2}|\.0{4,})?|\d(\.\d{1,99})?[eE]\+\d\d)")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
 _THOUSANDS_BY_POINTS = re.compile(r"[1-9]\d{0,2}(\.\d{3})+")
 # No entry of a list starts with a zero, so this comma is inside a number.
@@ -82,6 +87,17 @@ def _whole_text(text: str) -> str:
     return text
 
 
+def whole_number(label: object) -> int | None:
+    """The whole number that a label is or spells, if there is one."""
+    if type(label) is int:
+        return label
+    text = str(label).strip()
+    if not (isinstance(label, Real | str) or NUMBER.fullmatch(text)) or not _WHOLE.fullmatch(text):
+        return None
+    number = int(text) if text.isdigit() else exact(text)
+    return number if isinstance(number, int) else None
+
+
 def refuse_thousands(text: str) -> None:
     """Where commas part the entries of a list, 1,024 must not pass as the entries 1 and 24."""
     if found := _INSIDE_A_NUMBER.search(text):
@@ -103,7 +119,7 @@ def keyword(value: object) -> str:
     return re.sub(r"[\s_]+", "-", value.strip().lower()) if isinstance(value, str) else ""
 
 
-def listed(value: object) -> list[Any] | None:
+def listed(value: object) -> list[object] | None:
     """The entries of a list, or of text such as `4, 4, 2`. A single value gives None."""
     if isinstance(value, np.ndarray):
         return list(value) if value.ndim else None
@@ -113,13 +129,13 @@ def listed(value: object) -> list[Any] | None:
         return None
     text = value.strip()
     if _THOUSANDS.fullmatch(text) and ",0" in text and text.count(",") == 1:
-        return None
+        return None  # One number, such as 1,024.
     refuse_thousands(text)
     bracketed = text.startswith("[") and text.endswith("]")
     entries = _split(text[1:-1] if bracketed else text)
     if len(entries) == 1 and not bracketed:
         return None
-    return entries if entries[-1] else entries[:-1]
+    return list(entries if entries[-1] else entries[:-1])
 
 
 def _split(text: str) -> list[str]:
@@ -136,16 +152,31 @@ def _split(text: str) -> list[str]:
 def extents(value: object, least: int, most: int) -> tuple[int, ...]:
     """The sizes in `8`, `[32, 32]` or `32x32`."""
     parts = listed(value)
-    if parts and parts[1:] and isinstance(value, str) and not value.lstrip().startswith("["):
-        meant = ["x".join(parts)]
+    if parts is None:
+        parts = [*re.split("[xX\N{MULTIPLICATION SIGN}]", value)] if isinstance(value, str) else [value]
+    elif len(parts) > 1 and isinstance(value, str) and not value.lstrip().startswith("["):
+        numbers = [str(part) for part in parts]
+        meant = ["x".join(numbers)]
         if _THOUSANDS.fullmatch(value.strip()):
-            meant.append("".join(parts))
+            meant.append("".join(numbers))
         raise ExpressiveError(
             f"the commas in {quoted(value)} are ambiguous. Write {' or '.join(meant)[:100]} for one size. "
-            f"Only `verify` takes several, as {'|'.join(parts)[:100]}."
+            f"Only `verify` takes several, as {'|'.join(numbers)[:100]}."
         )
-    if parts is None:
-        parts = re.split("[xX\N{MULTIPLICATION SIGN}]", value) if isinstance(value, str) else [value]
     if not 1 <= len(parts) <= 4:
         raise ExpressiveError(f"expected a size such as 8 or 32x32, found {quoted(value)}.")
     return tuple(whole(part, least, most) for part in parts)
+
+
+class TableLine(NamedTuple):
+    number: int  # In its file, counted from 1.
+    cells: list[str]
+
+
+def split_cells(line: str, separator: str) -> list[str]:
+    """The cells of one line of a table. One that holds the separator is in double quotes."""
+    try:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    except csv.Error as fault:
+        raise ExpressiveError(f"not a table: {fault}.") from None
+    return [cell.strip() for cell in cells]

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from expressive.checker.graph import weights
 from expressive.checker.graph.graph import Graph
@@ -25,7 +24,7 @@ def read_weights(source: object, graph: Graph) -> Weights:
         return weights.read_weights(_table(_unpacked(data)), graph, exact)
 
 
-def _load(path: File) -> Any:
+def _load(path: File) -> object:
     if Path(path).suffix.lower() != ".npz":
         return read_data(path, forms="JSON, or .npz with an array for each layer")
     arrays = read_arrays(path)
@@ -34,18 +33,20 @@ def _load(path: File) -> Any:
     return arrays
 
 
-def _unpacked(data: Any) -> Any:
+def _unpacked(data: object) -> object:
     """The JSON form, also from the arrays of an `.npz` file or from a command's `--json` output."""
-    if not isinstance(data, Mapping) or "layer0" not in data or "layers" in data:
+    if not isinstance(data, Mapping):
+        return data
+    if "layer0" not in data or "layers" in data:
         return data["weights"] if is_output(data) and data.get("weights") else data
     arrays = dict(data)
-    layers: list[Any] = []
+    layers: list[object] = []
     while (name := f"layer{len(layers)}") in arrays:
         layers.append(arrays.pop(name))
     return {"layers": layers} | arrays
 
 
-def _table(data: Any) -> dict[str, Any]:
+def _table(data: object) -> dict[str, object]:
     if not isinstance(data, Mapping):
         raise ExpressiveError('expected {"layers": [...], "output": [...]}.')
     for key in data:

@@ -1,1 +1,6 @@
-"""Long work: worker processes, progress and Ctrl-C. Nothing here knows of networks."""
+"""Long work. Nothing here knows of networks.
+
+- `executor`: independent jobs, in worker processes or on a cluster
+- `progress`: a line that shows how far the work has come
+- `interrupts`: Ctrl-C, and the other ways in which a process is ended
+"""

@@ -15,7 +15,7 @@ from functools import cache, partial
 from itertools import chain, islice
 from multiprocessing import current_process, resource_tracker
 from time import monotonic, sleep
-from typing import Any, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from expressive.errors import ExpressiveError, MachineError, Notice, optional
 from expressive.running.interrupts import held_back, stopping_tidily
@@ -28,10 +28,10 @@ _SECONDS_ALONE = 1.0
 _SECONDS_BETWEEN_CHECKS = 1.0
 
 
-class _Team(NamedTuple):
+class _Team(NamedTuple, Generic[Job, Answer]):
     """Where jobs go, and how many run at once. `check` is called while an answer is slow to come."""
 
-    submit: Callable[..., Future[Any]]
+    submit: Callable[[Job], Future[Answer]]
     slots: int
     check: Callable[[], None] = lambda: None
 
@@ -55,9 +55,9 @@ class Workers:
                 if count is None and monotonic() - start > _SECONDS_ALONE and _cores() > 1:
                     break
         if first := list(islice(pending, 1)):
-            team = _cluster(self.scheduler) if self.scheduler else _processes(count or _cores())
+            team = _cluster(function, self.scheduler) if self.scheduler else _processes(function, count)
             with stopping_tidily(), team as started:
-                yield from _in_order(started, function, chain(first, pending))
+                yield from _in_order(started, chain(first, pending))
 
 
 @cache
@@ -67,8 +67,8 @@ def _cores() -> int:
     return int(cpu_count())
 
 
-def _in_order(team: _Team, function: Callable[[Job], Answer], jobs: Iterator[Job]) -> Iterator[Answer]:
-    running = deque(team.submit(function, job) for job in islice(jobs, 2 * team.slots))
+def _in_order(team: _Team[Job, Answer], jobs: Iterator[Job]) -> Iterator[Answer]:
+    running = deque(map(team.submit, islice(jobs, 2 * team.slots)))
     while running:
         try:
             answer = running[0].result(_SECONDS_BETWEEN_CHECKS)
@@ -76,23 +76,24 @@ def _in_order(team: _Team, function: Callable[[Job], Answer], jobs: Iterator[Job
             team.check()
             continue
         running.popleft()
-        running.extend(team.submit(function, job) for job in islice(jobs, 1))
+        running.extend(map(team.submit, islice(jobs, 1)))
         yield answer
 
 
 @contextmanager
-def _processes(count: int) -> Iterator[_Team]:
+def _processes(function: Callable[[Job], Answer], count: int | None) -> Iterator[_Team[Job, Answer]]:
     # Unlike the standard pool, loky needs no `if __name__ == "__main__"` in the user's script.
     from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
+    count = count or _cores()
     threads = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
     if os.name == "posix":
         resource_tracker.ensure_running()  # Started later, it would undo `held_back`.
     executor = ProcessPoolExecutor(count, initializer=follow, initargs=(os.getpid(),), env=threads)
 
-    def submit(*call: Any) -> Future[Any]:
+    def submit(job: Job) -> Future[Answer]:
         with held_back():
-            future: Future[Any] = executor.submit(*call)
+            future: Future[Answer] = executor.submit(function, job)
             # Killing the workers crashes loky's own thread unless it has taken up every job.
             while not (future.running() or future.done()):
                 sleep(0.001)
@@ -122,7 +123,7 @@ def follow(parent: int) -> None:
 
 
 @contextmanager
-def _cluster(address: str) -> Iterator[_Team]:
+def _cluster(function: Callable[[Job], Answer], address: str) -> Iterator[_Team[Job, Answer]]:
     distributed = optional("distributed", "dask")
     try:
         client = distributed.Client(address, timeout=10, set_as_default=False)
@@ -144,7 +145,8 @@ def _cluster(address: str) -> Iterator[_Team]:
 
     with _without_dasks_log(), client:
         try:
-            yield _Team(partial(client.submit, pure=False), max(sum(client.nthreads().values()), 1), check)
+            slots = max(sum(client.nthreads().values()), 1)
+            yield _Team(partial(client.submit, function, pure=False), slots, check)
         except (OSError, CancelledError, distributed.KilledWorker):
             raise lost from None
         except Exception:

@@ -1,23 +1,28 @@
-"""Ctrl-C, and the signals with which `kill`, a job scheduler or a closed terminal ends a process.
+"""What ends a process: Ctrl-C, the signals of `kill` or of a closed terminal, and libraries in C.
 
 Python sees a signal only between its own instructions, so not during a long call of FLINT or LAPACK, and
 Numba's compiler swallows it. A command therefore lets the system end the process, except where there is
 something to tidy up.
 """
 
+import ctypes
+import os
+import platform
 import signal
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any
+from types import FrameType
+
+Handler = Callable[[int, FrameType | None], object] | signal.Handlers
 
 _CTRL_C = [signal.SIGINT]
 _ENDINGS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
 
 
 @contextmanager
-def _replacing(signals: Sequence[signal.Signals], old: Any, new: Any) -> Iterator[None]:
-    """Any other handler is the user's choice, and stays."""
+def _replacing(signals: Sequence[signal.Signals], old: Handler, new: Handler) -> Iterator[None]:
+    """Inside, `new` handles those signals that `old` did. Another handler is the user's, and stays."""
     in_main_thread = threading.current_thread() is threading.main_thread()
     ours = [number for number in signals if in_main_thread and signal.getsignal(number) == old]
     try:
@@ -73,3 +78,35 @@ def held_back() -> Iterator[None]:
                 signal.pthread_sigmask(signal.SIG_SETMASK, before)
     if caught:
         signal.raise_signal(caught[0])
+
+
+@contextmanager
+def catching_native_exits(report: Callable[[], object], status: int) -> Iterator[None]:
+    """Inside, `exit` and `abort` call `report`, and end the process with this status.
+
+    Without memory, OpenBLAS calls `exit(1)`, and FLINT, GMP and LLVM call `abort()`. Python sees neither, and
+    the status 1 would read as "refuted".
+    """
+    # The hook must be gone before Python shuts down, and not every C library can take one back.
+    if platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    inside = True
+
+    def end(unused: int) -> None:
+        if inside:
+            try:
+                report()
+            finally:
+                os._exit(status)
+
+    libc, hook = ctypes.CDLL(None), ctypes.CFUNCTYPE(None, ctypes.c_int)(end)
+    libc.signal.restype = ctypes.c_void_p
+    libc.__cxa_atexit(hook, None, hook)  # The last argument is the key by which it is taken back.
+    on_abort = libc.signal(signal.SIGABRT, hook)
+    try:
+        yield
+    finally:
+        inside = False
+        libc.signal(signal.SIGABRT, ctypes.c_void_p(on_abort))
+        libc.__cxa_finalize(hook)  # This calls the hook once, and forgets it.

@@ -19,7 +19,7 @@ _SECONDS_BETWEEN_LOG_LINES = 10.0
 
 
 @dataclass
-class _Step:
+class _Task:
     label: str
     done: int | None = None
     total: int | None = None
@@ -41,47 +41,47 @@ def _duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:,.0f} h"
 
 
-# The steps in hand, from the whole question to the innermost, which is the one shown.
-_steps: ContextVar[list[_Step] | None] = ContextVar("steps", default=None)
+# The tasks in hand, from the whole question to the innermost, which is the one shown.
+_tasks: ContextVar[list[_Task] | None] = ContextVar("tasks", default=None)
 
 
 @contextmanager
 def watched(label: str) -> Iterator[None]:
     """Show that this work goes on. A thread does it, so the work itself need not report anything."""
-    if _steps.get() is not None:
+    if _tasks.get() is not None:
         yield
         return
-    steps, finished = [_Step(label)], threading.Event()
-    watcher = threading.Thread(target=_show, args=(steps, finished), daemon=True)
+    tasks, finished = [_Task(label)], threading.Event()
+    watcher = threading.Thread(target=_show, args=(tasks, finished), daemon=True)
     try:
         watcher.start()
     except RuntimeError:
         raise MachineError("cannot start a thread, for lack of memory or of processes.") from None
-    token = _steps.set(steps)
+    token = _tasks.set(tasks)
     try:
         yield
     finally:
         finished.set()
-        _steps.reset(token)
+        _tasks.reset(token)
         watcher.join()
 
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Progress]:
     """A function with which a loop inside `watched` work can say how much of it is done."""
-    steps, step = _steps.get() or [], _Step(label)
+    tasks, task = _tasks.get() or [], _Task(label)
 
     def report(done: int, total: int | None) -> None:
-        step.done, step.total = done, total
+        task.done, task.total = done, total
 
-    steps.append(step)
+    tasks.append(task)
     try:
         yield report
     finally:
-        steps.pop()
+        tasks.pop()
 
 
-def _show(steps: list[_Step], finished: threading.Event) -> None:
+def _show(tasks: list[_Task], finished: threading.Event) -> None:
     """Redraw one line in a terminal or a notebook. In a log, add a line now and then."""
     if finished.wait(QUIET_SECONDS) or sys.stderr is None:
         return
@@ -89,11 +89,11 @@ def _show(steps: list[_Step], finished: threading.Event) -> None:
         if sys.stderr.isatty() or "ipykernel" in sys.modules:
             width = 0
             while not finished.is_set():
-                line = f"{steps[-1]}. Ctrl-C stops it."
+                line = f"{tasks[-1]}. Ctrl-C stops it."
                 width = max(width, len(line))
                 print(line.ljust(width), end="\r", file=sys.stderr, flush=True)
                 finished.wait(_SECONDS_BETWEEN_REDRAWS)
             print(" " * width, end="\r", file=sys.stderr, flush=True)
         while not finished.is_set():
-            print(steps[-1], file=sys.stderr, flush=True)
+            print(tasks[-1], file=sys.stderr, flush=True)
             finished.wait(_SECONDS_BETWEEN_LOG_LINES)

@@ -83,6 +83,8 @@ def _read(path: File, plan: Plan) -> Tally:
     try:
         if Path(path).suffix.lower() == ".json":
             head = read_data(path)
+            if not isinstance(head, dict):
+                raise TypeError
             table, settings = head["table"], head["settings"]
         else:
             text = read_text(path)
