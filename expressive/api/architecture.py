@@ -30,8 +30,8 @@ def model_universality(model: Model, effort: Effort) -> universality.Universalit
 
 def model_depth(model: Model, rival: Network | str | None, rows: object, effort: Effort) -> depth.Depth:
     chosen = None if rows is None else read_rows(model.network, rows)
-    if model.enclosure and (inner := model.enclosure.inner(0)):
-        return answers.inner_depth(inner, rival, effort, chosen)
+    if model.enclosure and model.enclosure.inner:
+        return answers.inner_depth(model.enclosure.inner(0), rival, effort, chosen)
     net, scaled = scored_network(model)
     found = depth.depth_efficiency(build(net.one_score()), rival, effort, chosen)
     return depth_of_model(found) if scaled else found

@@ -13,14 +13,7 @@ from typing import TYPE_CHECKING, Unpack, cast
 from numpy.typing import DTypeLike
 
 from expressive.analysis.result import Result
-from expressive.api.arguments import (
-    Keys,
-    NetworkSource,
-    OnnxModel,
-    Saved,
-    TorchModule,
-    WeightsSource,
-)
+from expressive.api.arguments import Keys, NetworkSource, OnnxModel, Saved, TorchModule, WeightsSource
 from expressive.api.inputs import with_weights
 from expressive.api.models import is_model
 from expressive.api.question import Flag, Topic, guarded, question
@@ -30,8 +23,8 @@ from expressive.errors import ExpressiveError, at, optional
 from expressive.inputs.files import read_data
 from expressive.inputs.network import network_of
 from expressive.inputs.outputs import write_file
-from expressive.interop.export import Export, inexact_notes, lower, read_dtype
-from expressive.interop.float_range import underflows
+from expressive.interop.export import Export, inexact_notes, read_dtype, underflows
+from expressive.interop.program import program_of
 from expressive.interop.runtime import run_module
 
 if TYPE_CHECKING:
@@ -44,20 +37,20 @@ else:
 def _exported(
     source: object, weights: object, twin: bool, keys: Mapping[str, object]
 ) -> tuple[Graph, Weights]:
-    """Also takes a result that has a network and weights, or the JSON that its command printed."""
+    """What to export. The source may also be a result that has weights, or that result's saved JSON."""
     holder = source
     if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".json":
         with at(source):
             holder = read_data(source)
-    if twin and (holder := _field(holder, "twin")) is None:
+    holder = _field(holder, "twin") if twin else holder
+    if twin and holder is None:
         raise ExpressiveError(
             "only a counterexample has a twin. Save one with: counterexample --json > FILE."
         )
     if is_model(source) or _field(holder, "network") is None:
         return with_weights(source, weights, keys)
-    return with_weights(
-        _field(holder, "network"), _field(holder, "weights") if weights is None else weights, keys
-    )
+    weights = _field(holder, "weights") if weights is None else weights
+    return with_weights(_field(holder, "network"), weights, keys)
 
 
 def _field(holder: object, name: str) -> object:
@@ -142,9 +135,9 @@ def to_torch(
 
     graph, given = _exported(net, weights, twin, keys)
     dtype = read_dtype(dtype)
-    program = lower(graph, given, dtype, for_torch=True)
+    program = program_of(graph, given, dtype, for_torch=True)
     module = NetworkModule(network_of(graph), given, program)
     is_lost = underflows(graph, given, dtype, partial(run_module, module))
-    for note in inexact_notes(program.rounded.inexact, is_lost, dtype):
+    for note in inexact_notes(program.rounder.inexact, is_lost, dtype):
         warnings.warn(note, stacklevel=2)
     return module

@@ -5,17 +5,14 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack, cast
 
 import expressive
-from expressive.api.arguments import (
-    Keys,
-    ModelSource,
-    Sides,
-)
+from expressive.api.arguments import Keys, ModelSource, Sides
 from expressive.api.question import Flag, Topic, question
 from expressive.checker.description.keys import MAX_CHANNELS, MAX_PATCHES
 from expressive.checker.graph.graph import build
@@ -75,30 +72,35 @@ def model_from(model: object, given: Mapping[str, object], input_shape: object =
     place = model if isinstance(model, str | os.PathLike) else "the model"
     with at(place):
         output = keys.pop("outputs", None)
-        read = (
-            model
-            if isinstance(model, Model)
-            else _read(model, input_shape, output, keys).labelled(_label(model))
-        )
-        keys |= {} if output is None or str(output) == read.output else {"outputs": output}
+        if not isinstance(model, Model):
+            model = _read(model, input_shape, output, keys).labelled(_label(model))
+        if output is not None and str(output) != model.output:  # It is no name, but the network's key.
+            keys["outputs"] = output
         # A real patch of one channel is one number, and needs no second template.
         is_literal = str(keys.get("templates")) == "1" or keyword(keys.get("inputs")) == "real"
-        read = read.literal if read.literal and is_literal else read
-        net = read.network.replace(**keys) if keys else read.network
+        return _overridden(model.literal if model.literal and is_literal else model, keys, place)
 
-    def load() -> Weights:
+
+def _overridden(read: Model, keys: Mapping[str, object], place: object) -> Model:
+    """The reading with these keys, and likewise its literal reading, if they suit that."""
+    net = read.network.replace(**keys) if keys else read.network
+    literal = None
+    with suppress(ExpressiveError):
+        literal = read.literal and _overridden(read.literal, keys, place)
+
+    def weights() -> Weights:
         with at(place):
-            if net is read.network:
-                return read.weights
-            return read_weights(read.weights, build(net.on_grid()))
+            return read_weights(read.weights, build(net.on_grid())) if keys else read.weights
 
+    model = replace(read, network=net, literal=literal, weight_source=weights)
     differing = [key for key in keys if net.get(key) != read.network.get(key)]
     # A name and the kind of inputs leave the function as it is.
-    if changed := tuple(key for key in differing if key not in ("name", "inputs")):
-        read = replace(read, changed=(*read.changed, *changed), larger=(), smaller=(), enclosure=None)
-    elif read.enclosure and "inputs" in differing:
-        read = replace(read, enclosure=read.enclosure.with_keys({"inputs": keys["inputs"]}))
-    return replace(read, network=net, load=load)
+    if changed := [key for key in differing if key not in ("name", "inputs")]:
+        model = replace(model, larger=(), smaller=(), enclosure=None, one_score=None)
+        return replace(model, changed=(*read.changed, *changed))
+    if read.enclosure and "inputs" in differing:
+        return replace(model, enclosure=read.enclosure.with_inputs(keys["inputs"]))
+    return model
 
 
 def _label(source: object) -> str:
@@ -130,11 +132,8 @@ def _read(source: object, input_shape: object, output: object, keys: Mapping[str
         from expressive.interop.torch_in import input_shape_of, module_roles, trace
 
         shape = shape or input_shape_of(source, patches)
-        run = partial(run_singly, source, outputs=output)
-        read = read_onnx(
-            trace(source, shape, output), Request(shape, patches), Traced(run, module_roles(source))
-        )
-        return replace(read, output=None if output is None else str(output))
+        traced = Traced(partial(run_singly, source, outputs=output), module_roles(source))
+        return read_onnx(trace(source, shape, output), Request(shape, patches, output), traced)
     if not isinstance(source, str | os.PathLike | onnx.ModelProto):
         raise ExpressiveError(f"expected an onnx.ModelProto or a torch.nn.Module, found {quoted(source)}.")
     return read_onnx(source, Request(shape, patches, output))
@@ -144,7 +143,7 @@ def told_model(source: object, keys: Mapping[str, object], literal: bool = False
     """Read a model and say how: in full to a listener, and otherwise only the cautions, as warnings."""
     model, listen = model_from(source, keys), listener.get()
     if literal and model.literal:
-        model = model_from(model.literal, keys)
+        model = model.literal
     if listen:
         listen(str(model))
     elif not isinstance(source, Model):

@@ -15,7 +15,7 @@ from expressive.checker.graph.weights import dense
 from expressive.checker.wiring.nodes import Shape
 from expressive.errors import ExpressiveError, at
 from expressive.inputs.keys import normalize_keys
-from expressive.inputs.outputs import File, as_path, write_file
+from expressive.inputs.outputs import File, write_file
 from expressive.inputs.partition import named_partitions
 from expressive.inputs.templates import Templates, read_templates
 from expressive.inputs.values import extents, listed, whole
@@ -74,11 +74,9 @@ def trained_spectrum(
         samples = whole(samples, 1, MAX_SAMPLES)
     with at("batch"):
         batch = whole(batch, 1, MAX_BATCH)
-    form = "" if out is None else as_path(out).suffix.lower().removeprefix(".")
-    if out is not None and form not in plots.FORMATS:
-        raise ExpressiveError(f"{out}: the name must end in .svg, .pdf or .png.")
+    form = plots.format_of(out)
     runtime, ways = _runtime(source, weights, input_shape, normalize_keys(keys))
-    layout, templates = _fitting(ways, template_file, block, seed)
+    layout, templates = _fitting_layout(ways, template_file, block, seed)
 
     def scores(images: Array) -> Array:
         numeric = images.astype(np.float64) if images.dtype == object else images
@@ -128,8 +126,10 @@ def _input_sides(source: object, declared: Shape | None, patches: Shape | None) 
         from expressive.interop.torch_in import input_shape_of
 
         return input_shape_of(source, patches)
-    given = list(patches or ()) if declared and declared.count(0) == len(patches or ()) else []
-    sides = tuple(side or (given.pop(0) if given else 0) for side in declared or (0,))
+    sides = declared or (0,)
+    if declared and patches and declared.count(0) == len(patches):
+        open_sides = iter(patches)
+        sides = tuple(side or next(open_sides) for side in declared)
     if not all(sides):
         raise ExpressiveError(
             "the model does not fix the size of its input. Give that of one input, without the batch, "
@@ -138,7 +138,7 @@ def _input_sides(source: object, declared: Shape | None, patches: Shape | None) 
     return sides
 
 
-def _fitting(ways: list[Layout], file: object, block: object, seed: int) -> tuple[Layout, Templates]:
+def _fitting_layout(ways: list[Layout], file: object, block: object, seed: int) -> tuple[Layout, Templates]:
     """The first layout that the templates fit. If there is none, the first one's fault is reported."""
     faults = []
     for layout in ways:

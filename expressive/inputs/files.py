@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections import Counter
 from decimal import Decimal, InvalidOperation
+from functools import partial
 from io import BytesIO, TextIOWrapper
 from pathlib import Path
 
@@ -68,7 +69,9 @@ class _WrongKind(ExpressiveError):
 
 
 def _parsed(text: str, suffix: str) -> object:
-    parse = _json if suffix == ".json" or (suffix != ".toml" and _START_OF_JSON.match(text)) else _toml
+    is_json = suffix == ".json" or (suffix != ".toml" and _START_OF_JSON.match(text))
+    loads = partial(json.loads, object_pairs_hook=_table) if is_json else tomllib.loads
+    parse = partial(loads, parse_float=Decimal)
     try:
         try:
             return parse(text)
@@ -87,14 +90,6 @@ def _parsed(text: str, suffix: str) -> object:
         raise _WrongKind(f"not valid TOML: {fault}.") from None
     except (ValueError, InvalidOperation):
         raise ExpressiveError("a number has too many digits. Put a long integer in quotes.") from None
-
-
-def _json(text: str) -> object:
-    return json.loads(text, parse_float=Decimal, object_pairs_hook=_table)
-
-
-def _toml(text: str) -> object:
-    return tomllib.loads(text, parse_float=Decimal)
 
 
 def _table(pairs: list[tuple[str, object]]) -> dict[str, object]:

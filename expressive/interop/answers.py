@@ -45,9 +45,8 @@ class ModelAnalysis(Analysis):
     def proof(self) -> Proof:
         if self.model.enclosure is None:
             return super().proof()
-        proofs = list(self.universality.proofs)
-        proofs += [self.depth.proof()] if self.depth.rival else []
-        return conjoin(*proofs, *(each.proof() for each in self.ranks.values()))
+        of_depth = [self.depth.proof()] if self.depth.rival else []
+        return conjoin(*self.universality.proofs, *of_depth, *(each.proof() for each in self.ranks.values()))
 
 
 def network_rank(net: Network, rows: Rows, effort: Effort) -> Rank:
@@ -58,12 +57,13 @@ def network_rank(net: Network, rows: Rows, effort: Effort) -> Rank:
 
 def enclosed_rank(enclosure: Enclosure, rows: Rows, output: int, effort: Effort) -> EnclosedRank:
     above = _upper_end(enclosure, rows, output)
-    if inner := enclosure.inner(output):
-        below = network_rank(inner.one_score(output), rows, effort)
+    if enclosure.inner:
+        below = network_rank(enclosure.inner(output).one_score(output), rows, effort)
         reason = f"in a network that the model contains: {below.lower_reason}"
         proved = conjoin(above.proved, below.proved)
         above = replace(above, lower=below.lower, lower_reason=reason, proved=proved)
-    return EnclosedRank(**vars(replace(above, advice=None if above.lower == above.upper else _ADVICE)))
+    advice = None if above.lower == above.upper else _ADVICE
+    return EnclosedRank(**vars(replace(above, advice=advice)))
 
 
 def _upper_end(enclosure: Enclosure, rows: Rows, output: int) -> Rank:
@@ -112,9 +112,9 @@ def _unknown_depth(net: Network) -> Depth:
 
 
 def enclosed_analysis(enclosure: Enclosure, effort: Effort) -> Analysis:
-    net, inner = enclosure.outer(0), enclosure.inner(0)
+    net, inner = enclosure.outer(0), enclosure.inner
     verdict = enclosed_universality(enclosure, effort)
-    depth = inner_depth(inner, None, effort, None) if inner else _unknown_depth(net.one_score())
+    depth = inner_depth(inner(0), None, effort, None) if inner else _unknown_depth(net.one_score())
     partitions = named_partitions(net)
     ranks: dict[str, Rank] = {
         name: enclosed_rank(enclosure, partitions[name], 0, effort) for name in partitions

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable
 from math import prod
-from typing import Any
 
 import numpy as np
 import onnx
@@ -12,21 +11,22 @@ from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.graph.weights import MAX_DENSE
 from expressive.checker.wiring.nodes import Shape
 from expressive.errors import ExpressiveError, quoted
-from expressive.interop.onnx_file import exact_session, opset_of
+from expressive.interop.onnx_file import STANDARD_DOMAINS, exact_session, opset_of
 
-FLOATS = [onnx.TensorProto.DataType.Value(name) for name in ("FLOAT", "DOUBLE", "FLOAT16", "BFLOAT16")]
+MAX_ENTRIES = 2**26
 _SMALL = 64  # Shapes, axes and pads have no more entries than this.
 _RANDOM = ("Random", "Bernoulli", "Multinomial", "Dropout")
 
 
-def attributes(node: onnx.NodeProto) -> dict[str, Any]:
-    return {attribute.name: helper.get_attribute_value(attribute) for attribute in node.attribute}
+def check_size(entries: int) -> None:
+    if entries > MAX_ENTRIES:
+        raise ExpressiveError(f"its output has more than {MAX_ENTRIES:,} entries, which is the limit.")
 
 
 def is_foldable(node: onnx.NodeProto) -> bool:
     """Whether the node's outputs follow from its listed inputs. A subgraph may read other tensors."""
     return (
-        node.domain in ("", "ai.onnx")
+        node.domain in STANDARD_DOMAINS
         and onnx.defs.has(node.op_type)
         and not node.op_type.startswith(_RANDOM)
         and not any(attribute.HasField("g") or attribute.graphs for attribute in node.attribute)
@@ -53,12 +53,12 @@ def tensor_value(tensor: onnx.TensorProto, folder: str | None) -> Array:
 class Constants:
     """Shapes come from onnx's inference, and values from onnxruntime. `dtype` is the data's float type."""
 
-    def __init__(self, proto: onnx.ModelProto, folder: str | None, dtype: np.dtype[Any]) -> None:
+    def __init__(self, proto: onnx.ModelProto, folder: str | None, dtype: np.dtype) -> None:
         self.opset, self.folder = opset_of(proto), folder
         self.dtype = dtype if dtype.kind == "f" else np.dtype(np.float32)
         self._makers: dict[str, onnx.TensorProto | onnx.NodeProto] = {}
         self._types: dict[str, onnx.TypeProto] = {}
-        self._small: dict[str, Array] = {}
+        self._small: dict[str, Array] = {}  # The values that are kept once they are computed.
         for tensor in proto.graph.initializer:
             self.store(tensor.name, tensor)
 
@@ -77,7 +77,7 @@ class Constants:
         data = {
             name: numpy_helper.from_array(self.value(name), name)
             for name, kind in types.items()
-            if kind.tensor_type.elem_type == onnx.TensorProto.INT64 and prod(self.shape(name)) <= _SMALL
+            if kind.tensor_type.elem_type == onnx.TensorProto.INT64 and self.size(name) <= _SMALL
         }
         schema = onnx.defs.get_schema(node.op_type, self.opset)
         opsets = [helper.make_opsetid("", self.opset)]
@@ -93,13 +93,10 @@ class Constants:
         kind = self._types.get(name, onnx.TypeProto()).tensor_type
         return kind.HasField("shape") and all(side.HasField("dim_value") for side in kind.shape.dim)
 
-    def is_float(self, name: str) -> bool:
-        return self.element_type(name) in FLOATS
-
     def is_stored(self, name: str) -> bool:
         return isinstance(self._makers.get(name), onnx.TensorProto)
 
-    def at_hand(self, name: str) -> Array | None:
+    def value_or_none(self, name: str) -> Array | None:
         """The value, or None if it cannot be had, as when its data file is missing."""
         try:
             return self.value(name)
@@ -112,10 +109,13 @@ class Constants:
     def shape(self, name: str) -> Shape:
         return tuple(side.dim_value for side in self._types[name].tensor_type.shape.dim)
 
+    def size(self, name: str) -> int:
+        return prod(self.shape(name))
+
     def value(self, name: str) -> Array:
         if name in self._small:
             return self._small[name]
-        maker, size = self._makers[name], prod(self.shape(name))
+        maker, size = self._makers[name], self.size(name)
         if size > MAX_DENSE:
             raise ExpressiveError(f"{quoted(name)} has {size:,} entries. The limit is {MAX_DENSE:,}.")
         if isinstance(maker, onnx.TensorProto):
@@ -130,25 +130,26 @@ class Constants:
             self._small[name] = value
         return value
 
-    def origin(self, name: str, turned: bool = True) -> Hashable:
+    def origin(self, name: str, up_to_transpose: bool = False) -> Hashable:
         """Equal for constants that are made in the same way of the same stored weights.
 
-        Without `turned`, a matrix and its transpose count as the same.
+        With `up_to_transpose`, a matrix and its transpose count as the same.
         """
         maker = self._makers.get(name)
         if not isinstance(maker, onnx.NodeProto) or maker.op_type == "ConstantOfShape":
+            # Axes and shapes count by their values, and weights by their names.
             is_setting = maker is not None and self.element_type(name) == onnx.TensorProto.INT64
             return self.value(name).tobytes() if is_setting else name
-        if maker.op_type == "Identity" or (maker.op_type == "Transpose" and not turned):
-            return self.origin(maker.input[0], turned)
-        inputs = tuple(self.origin(each, turned) for each in maker.input)
+        if maker.op_type == "Identity" or (maker.op_type == "Transpose" and up_to_transpose):
+            return self.origin(maker.input[0], up_to_transpose)
+        inputs = tuple(self.origin(each, up_to_transpose) for each in maker.input)
         return hash((maker.op_type, str(maker.attribute), list(maker.output).index(name), inputs))
 
     def floats(self, name: str) -> Array:
         return self.value(name).astype(np.float64)
 
-    def run(self, node: onnx.NodeProto, given: dict[str, Array]) -> list[Any]:
-        """The node's outputs, with `given` for some of its inputs."""
+    def run(self, node: onnx.NodeProto, given: dict[str, Array]) -> list[Array]:
+        """The node's outputs, with `given` for some of its inputs. A sequence comes as a list of arrays."""
         if node.op_type == "SequenceAt":
             sequence, position = node.input
             parts = given[sequence] if sequence in given else self.value(sequence)

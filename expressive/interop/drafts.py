@@ -1,11 +1,11 @@
-"""Layers under construction: one for each operator at first, then fused into as few tables as will do."""
+"""Drafts of the tables of a layer list: one for each operator at first, then fused into as few as will do."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from math import prod
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 import numpy as np
 
@@ -14,8 +14,9 @@ from expressive.checker.description.keys import EACH_LAYER, KEYS, LayerKeys
 from expressive.checker.description.layers import Layer, lay_out
 from expressive.checker.wiring.nodes import Shape
 
-# Numbers that are read when they are needed.
-Lazy = Callable[[], Array]
+Lazy = Callable[[], Array]  # Numbers that are read when they are needed.
+Crop = tuple[tuple[int, int, int], ...]  # A start, a stop and a step for each axis.
+IngredientKind = Literal["matrix", "factor", "shift"]
 
 # What a table does, in order. "linear" stands for the weights, and the others are its keys.
 STAGES = ("join", "take", "crop", "linear", "activation", "pooling")
@@ -30,18 +31,18 @@ class Use(NamedTuple):
     input: int
 
 
-class Term(NamedTuple):
-    """A step of the model behind a draft's weights. It takes the constant at `use`, or a fixed `number`.
+class Ingredient(NamedTuple):
+    """Numbers of the model that went into a draft's weights: the constant at `use`, or a fixed `number`.
 
-    It `covers` the draft if it has an entry for each channel, and if it `varies` for each position too.
+    It `covers` the draft if it has an entry for each channel, and if it is `by_position` for each position.
     """
 
-    role: Literal["matrix", "factor", "shift"]
+    kind: IngredientKind
     operator: str
     use: Use | None = None
     number: Fraction | None = None
     covers: bool = True
-    varies: bool = False
+    by_position: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,25 +50,22 @@ class Draft:
     """A table that leaves `channels` at the positions of `shape`. The input is the one without `sources`.
 
     Its linear stage is `scale * (weight @ x) + shift`, where each may be missing. The weight is
-    [out, tap, channel]. The other two are [position, channel], with one position unless the draft `varies`.
-
-    `stored` names the model's constant that the weight is made of, and the draft is `tied` if others use it
-    too. Tied drafts with the same `origin` have the same matrix. `terms` make up the linear stage.
+    [out, tap, channel]. The other two are [position, channel], with one position unless it is `by_position`.
     """
 
     sources: tuple["Draft", ...]
     channels: int
     shape: Shape
-    keys: dict[str, Any] = field(default_factory=dict)
+    keys: dict[str, object] = field(default_factory=dict)
     weight: Lazy | None = None
     scale: Lazy | None = None
     shift: Lazy | None = None
-    varies: bool = False
+    by_position: bool = False
+    ingredients: tuple[Ingredient, ...] = ()  # What the linear stage is made of.
     operators: tuple[str, ...] = ()
-    stored: Hashable = None
-    origin: tuple[Hashable, ...] = ()
-    tied: bool = False
-    terms: tuple[Term, ...] = ()
+    constant: Hashable = None  # The origin of the model's constant that the weight is made of.
+    tied: bool = False  # Whether other drafts use that constant too.
+    origin: tuple[Hashable, ...] = ()  # Tied drafts have the same matrix if this is equal too.
 
     @property
     def size(self) -> int:
@@ -81,26 +79,25 @@ class Draft:
     @property
     def is_fixed(self) -> bool:
         """Whether its linear stage only multiplies by fixed numbers and adds them."""
-        return bool(self.terms) and all(term.number is not None for term in self.terms)
+        return bool(self.ingredients) and all(each.number is not None for each in self.ingredients)
 
     @property
     def is_padded(self) -> bool:
-        return any(self.keys.get("padding", ()))
+        return any(cast(Shape, self.keys.get("padding", ())))
 
     @property
     def is_affine(self) -> bool:
         """Whether a weighted sum of its channels is again such a channel, with other weights."""
         adds = self.keys.get("pooling", "sum") in ("sum", "average")
-        return (
-            bool(self.weight) and not self.tied and adds and not {"activation", "groups"} & self.keys.keys()
-        )
+        is_linear = "activation" not in self.keys and "groups" not in self.keys
+        return bool(self.weight) and not self.tied and is_linear and adds
 
-    def then(self, channels: int | None = None, shape: Shape | None = None, **parts: Any) -> "Draft":
-        """A draft that reads this one."""
-        return Draft((self,), channels or self.channels, shape or self.shape, **parts)
+    def then(self, keys: Mapping[str, object], channels: int | None = None) -> "Draft":
+        """A draft without weights that reads this one."""
+        return Draft((self,), channels or self.channels, _layer(self.shape, keys).shape, dict(keys))
 
     def matrices(self, blank_template: bool = False) -> Array:
-        """[position][out][in]. A blank template is one more input channel, which counts for nothing."""
+        """[position][out][in]. A blank template is one more input channel, whose weights are zero."""
         weight = self.weight() if self.weight else np.ones((self.channels, 1, 1))
         weight = np.pad(weight, [(0, 0), (0, 0), (1, 0)]) if blank_template else weight
         scale, shift = self.scale() if self.scale else np.ones((1, 1)), self.shift and self.shift()
@@ -113,9 +110,9 @@ class Draft:
         return result
 
 
-def layer_of(shape: Shape, keys: dict[str, Any]) -> Layer:
+def _layer(shape: Shape, keys: Mapping[str, object]) -> Layer:
     """The kernels and windows that these keys make on an input of this shape."""
-    given = {"channels": 1, "pooling": "none", "activation": "linear"} | keys
+    given = {"channels": 1, "pooling": "none", "activation": "linear", **keys}
     read = {key: KEYS[key].form.read(given[key]) for key in EACH_LAYER if given.get(key) is not None}
     return lay_out(shape, LayerKeys(**read))  # type: ignore[arg-type]
 
@@ -131,19 +128,18 @@ def live(drafts: list[Draft]) -> list[Draft]:
 
 def fused(drafts: list[Draft], tie: bool) -> list[Draft]:
     """The same function in fewer tables. With `tie`, the drafts that use one matrix are marked as tied."""
-    uses = Counter(draft.stored for draft in drafts if draft.weight and tie)
+    uses = Counter(draft.constant for draft in drafts if draft.weight and tie)
     for rule in (_appended, _prepended):
         readers = Counter(source for draft in drafts for source in draft.sources)
         new: dict[Draft, Draft] = {}
         for old in drafts:
             sources = tuple(new[source] for source in old.sources)
-            draft = replace(old, sources=sources, tied=uses[old.stored] > 1)
+            draft = replace(old, sources=sources, tied=uses[old.constant] > 1)
             # The input, and a value that others read too, must stay as they are.
-            if len(old.sources) == 1 and readers[old.sources[0]] == 1 and old.sources[0].sources:
-                source = draft.sources[0]
-                if merged := rule(source, draft):
-                    ends: dict[str, Any] = {"channels": draft.channels, "shape": draft.shape}
-                    draft = replace(merged, operators=source.operators + draft.operators, **ends)
+            is_only_reader = len(sources) == 1 and readers[old.sources[0]] == 1 and sources[0].sources
+            if is_only_reader and (merged := rule(sources[0], draft)):
+                operators = sources[0].operators + draft.operators
+                draft = replace(merged, channels=draft.channels, shape=draft.shape, operators=operators)
             new[old] = draft
         drafts = live(list(new.values()))
     return drafts
@@ -155,36 +151,40 @@ def _appended(source: Draft, draft: Draft) -> Draft | None:
     if STAGES.index(stage) > STAGES.index(last):
         linear = draft if stage == "linear" else source
         return replace(linear, sources=source.sources, keys=keys)
-    pooling = source.keys.get("pooling")
-    # A fixed number would give the table a free bias, which the model lacks.
-    adds_bias = draft.is_fixed and draft.shift and not (source.shift or source.is_fixed)
-    stays_apart = (source.weight and draft.varies) or (source.tied and draft.scale) or adds_bias
-    if stage == "linear" and not draft.weight and not stays_apart:
-        # A constant passes through a mean or a maximum of values, unless padding is counted among them.
-        passes = not draft.scale and not draft.varies and not source.keys.get("count_padding")
-        pooled = source.stages[-2:] == ["linear", "pooling"] and pooling in ("max", "average")
-        return _rescaled(source, draft) if last == "linear" or (pooled and passes) else None
+    if stage == "linear":
+        return _rescaled(source, draft) if _absorbs(source, draft) else None
     if stage == "activation":
-        before, name = source.keys.get("activation"), draft.keys["activation"]
-        if before == name == "relu" and pooling in (None, "max", "average", "sum", "product"):
-            return source
-        if before is None and pooling == "max" and name in _MONOTONE:
+        before, pooling = source.keys.get("activation"), source.keys.get("pooling")
+        if before == keys["activation"] == "relu" and pooling in (None, "max", "average", "sum", "product"):
+            return source  # Its values are never negative, so a second ReLU changes nothing.
+        if before is None and pooling == "max" and keys["activation"] in _MONOTONE:
             return replace(source, keys=keys)
-    if stage == "crop" and source.weight and not ({"pooling"} | GATHERING) & source.keys.keys():
-        return _cropped(source, draft.keys["crop"])
+    if stage == "crop" and source.weight and source.keys.keys().isdisjoint({"pooling", *GATHERING}):
+        return _cropped(source, cast(Crop, keys["crop"]))
     return None
 
 
+def _absorbs(source: Draft, affine: Draft) -> bool:
+    """Whether the source's linear stage can take in a draft that follows it, and only scales and shifts."""
+    if affine.weight or (source.weight and affine.by_position) or (source.tied and affine.scale):
+        return False
+    if affine.is_fixed and affine.shift and not (source.shift or source.is_fixed):
+        return False  # A fixed number would give the table a free bias, which the model lacks.
+    if source.stages[-2:] == ["linear", "pooling"] and source.keys["pooling"] in ("max", "average"):
+        # A constant passes through a mean or a maximum of values, unless padding is counted among them.
+        return not (affine.scale or affine.by_position or source.keys.get("count_padding"))
+    return source.stages[-1] == "linear"
+
+
 def _rescaled(source: Draft, affine: Draft) -> Draft:
+    scaled_shift = source.shift and _combined(np.multiply, source.shift, affine.scale)
     return replace(
         source,
         scale=_combined(np.multiply, source.scale, affine.scale),
-        shift=_combined(
-            np.add, source.shift and _combined(np.multiply, source.shift, affine.scale), affine.shift
-        ),
-        varies=source.varies or affine.varies,
+        shift=_combined(np.add, scaled_shift, affine.shift),
+        by_position=source.by_position or affine.by_position,
         origin=source.origin + affine.origin,
-        terms=source.terms + affine.terms,
+        ingredients=source.ingredients + affine.ingredients,
     )
 
 
@@ -192,10 +192,10 @@ def _combined(operation: Callable[[Array, Array], Array], a: Lazy | None, b: Laz
     return (lambda: operation(a(), b())) if a and b else a or b
 
 
-def _cropped(source: Draft, crop: list[list[int]]) -> Draft | None:
+def _cropped(source: Draft, crop: Crop) -> Draft | None:
     """A convolution with less padding, if that is all that the crop removes. Causal ones are made so."""
     pads = []
-    for slide, (start, stop, step) in zip(layer_of(source.sources[0].shape, source.keys).kernel, crop):
+    for slide, (start, stop, step) in zip(_layer(source.sources[0].shape, source.keys).kernel, crop):
         end = (stop - 1) * slide.stride + (slide.size - 1) * slide.dilation + 1
         pads.append((slide.before - start * slide.stride, end - slide.before - slide.length))
         if step > 1 or min(pads[-1]) < 0:
@@ -209,13 +209,9 @@ def _prepended(source: Draft, draft: Draft) -> Draft | None:
     if not weight or source.weight or source.stages[-1] != "linear" or draft.stages[0] != "linear":
         return None
     # Padding is not shifted, and a bias that the model lacks would make the architecture larger.
-    fits = not shift or (draft.shift and not draft.is_padded)
-    if (
-        not fits
-        or draft.tied
-        or "groups" in draft.keys
-        or (source.varies and draft.keys.get("kernel") != "full")
-    ):
+    if shift and (draft.is_padded or not draft.shift):
+        return None
+    if draft.tied or "groups" in draft.keys or (source.by_position and draft.keys.get("kernel") != "full"):
         return None
     moved = shift and _combined(np.multiply, lambda: (weight() * shift()).sum(axis=(1, 2))[None], draft.scale)
     return replace(
@@ -224,5 +220,5 @@ def _prepended(source: Draft, draft: Draft) -> Draft | None:
         keys=source.keys | draft.keys,
         weight=_combined(np.multiply, weight, scale),
         shift=_combined(np.add, draft.shift, moved),
-        terms=(*(term._replace(covers=False) for term in source.terms), *draft.terms),
+        ingredients=(*(each._replace(covers=False) for each in source.ingredients), *draft.ingredients),
     )

@@ -7,7 +7,6 @@ weight normalization. After any other operator we assume that there are none.
 
 from collections.abc import Iterable, Sequence
 from itertools import permutations
-from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -16,13 +15,14 @@ import onnx
 from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.wiring.nodes import Indices
 from expressive.errors import quoted
-from expressive.interop.constants import Constants
-from expressive.interop.entries import check_size
+from expressive.interop.constants import Constants, check_size
+from expressive.interop.onnx_file import FLOATS, data_inputs
 from expressive.interop.roles import FIXED, Roles
 
 _KEEPING = ("Identity", "Neg", "Cast", "CastLike")  # Every entry stays in its place.
 _REARRANGING = ("Reshape", "Transpose", "Flatten", "Squeeze", "Unsqueeze", "SplitToSequence")
 _PICKING = ("Slice", "Gather", "Split", "SequenceAt", "Expand", "Tile")
+_MOVING = (*_KEEPING, *_REARRANGING, *_PICKING)
 
 
 class Part(NamedTuple):
@@ -53,15 +53,9 @@ def overlap(these: Iterable[Part], those: Sequence[Part]) -> Part | None:
     return None
 
 
-def shown(name: str) -> str:
-    """A module is traced inside a wrapper, whose attribute starts the names of its tensors."""
+def tensor_name(name: str) -> str:
+    """The name for a message. A module is traced inside a wrapper, which puts `module.` before it."""
     return quoted(name.removeprefix("module."))
-
-
-def data_inputs(node: onnx.NodeProto) -> list[str]:
-    """The inputs whose values matter, and not just their shape or type."""
-    inputs = node.input[: {"Shape": 0, "Size": 0, "CastLike": 1}.get(node.op_type)]
-    return [name for name in inputs if name]
 
 
 class Freedom:
@@ -78,14 +72,14 @@ class Freedom:
         return self._known[name]
 
     def has_no_zero(self, name: str) -> bool:
-        value = self.constants.at_hand(name)
+        value = self.constants.value_or_none(name)
         return value is not None and bool(np.all(value != 0) and np.isfinite(value).all())
 
     def _stored(self, name: str) -> Dependence:
         role = self.roles.get(name, FIXED)
-        parts = (Part(role.parameter or name),) if role.varies else ()
+        parts = (Part(role.parameter or name),) if role.may_change else ()
         if role.limit:
-            return Dependence(parts, (), f"{shown(name)} {role.limit}", role.declared)
+            return Dependence(parts, (), f"{tensor_name(name)} {role.limit}", role.declared)
         return Dependence(parts, parts, None, role.declared)
 
     def _computed(self, name: str) -> Dependence:
@@ -94,25 +88,24 @@ class Freedom:
         depends = tuple(part for each in inputs for part in each.depends)
         if not depends:
             return Dependence((), (), "a constant is fixed", learned=False)
-        limit = f"{shown(depends[0].tensor)} passes through {node.op_type}, which may limit its values"
+        limit = f"{tensor_name(depends[0].tensor)} passes through {node.op_type}, which may limit its values"
         limited = Dependence(depends, (), limit, any(each.learned for each in inputs))
-        is_move = node.op_type in (*_KEEPING, *_REARRANGING, *_PICKING)
-        if is_move and not any(each.depends for each in inputs[1:]):
+        if node.op_type in _MOVING and not any(each.depends for each in inputs[1:]):
             return self._moved(node, name) or limited
         drivers = self._drivers(node, name)
         return limited._replace(drivers=drivers, limit=None) if drivers else limited
 
     def _moved(self, node: onnx.NodeProto, name: str) -> Dependence | None:
-        """None if the operator rounds entries or repeats them."""
+        """The dependence after an operator that moves entries. None if it rounds or repeats them."""
         source = self.of(node.input[0])
-        if node.op_type in ("Cast", "CastLike") and not self.constants.is_float(name):
+        if node.op_type in ("Cast", "CastLike") and self.constants.element_type(name) not in FLOATS:
             return None
         if node.op_type not in _PICKING or source.limit:
             return source
-        numbers, is_whole_way = self._numbers(name)
+        numbers, is_stored = self._numbers(name)
         if len(np.unique(numbers)) < numbers.size:
             return None
-        if not is_whole_way:
+        if not is_stored:
             return source
         parts = (Part(source.drivers[0].tensor, numbers.ravel()),)
         return source._replace(depends=parts, drivers=parts)
@@ -123,11 +116,11 @@ class Freedom:
         The flag says whether that tensor is a parameter as it is stored.
         """
         node = self._makers.get(name)
-        if node is None or node.op_type not in (*_KEEPING, *_REARRANGING, *_PICKING):
-            shape = self.constants.shape(name)
-            check_size(prod(shape))
+        if node is None or node.op_type not in _MOVING:
+            shape, size = self.constants.shape(name), self.constants.size(name)
+            check_size(size)
             is_stored = node is None and self.roles.get(name, FIXED).parameter is None
-            return np.arange(prod(shape), dtype=np.float64).reshape(shape), is_stored
+            return np.arange(size, dtype=np.float64).reshape(shape), is_stored
         numbers, is_stored = self._numbers(node.input[0])
         if node.op_type not in _KEEPING:
             numbers = self.constants.run(node, {node.input[0]: numbers})[list(node.output).index(name)]
@@ -142,12 +135,10 @@ class Freedom:
         for lead, other in orders:
             if node.op_type == "Mul" and (drivers := self._normalized(lead, other)):
                 return drivers
-            if self._leads(node.op_type, lead, other) and self._size(lead) == self._size(name):
+            is_broadcast = self.constants.size(lead) != self.constants.size(name)
+            if not is_broadcast and self._leads(node.op_type, lead, other):
                 return self.of(lead).drivers
         return ()
-
-    def _size(self, name: str) -> int:
-        return prod(self.constants.shape(name))
 
     def _side_by_side(self, names: Sequence[str]) -> tuple[Part, ...]:
         """The drivers of all these constants, if each has some that the others do not depend on."""
@@ -173,16 +164,14 @@ class Freedom:
             return ()
         numerator, norm = division.input
         reduction = self._makers.get(norm)
-        if (
-            reduction is None
-            or reduction.op_type != "ReduceL2"
-            or reduction.input[0] not in (factor, numerator)
-        ):
+        if reduction is None or reduction.op_type != "ReduceL2":
             return ()
         direction = reduction.input[0]
+        if direction not in (factor, numerator):
+            return ()
         length = numerator if direction == factor else factor
         shape = self.constants.shape
         is_aligned = shape(length) == shape(norm) and len(shape(norm)) == len(shape(direction))
-        if not (is_aligned or self._size(length) == self._size(norm) == 1):
+        if not (is_aligned or self.constants.size(length) == self.constants.size(norm) == 1):
             return ()
         return self._side_by_side([direction, length])

@@ -1,6 +1,6 @@
 """A model as it was read."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
@@ -32,52 +32,69 @@ def first_few(causes: tuple[str, ...]) -> str:
 
 
 @dataclass(frozen=True)
+class ScoreNetworks:
+    """The network that stands for each score of a model. It is the `first` score's, under its own `name`.
+
+    If that network `takes_score`, its last table keeps the one channel that has the score's number.
+    """
+
+    first: Network
+    name: str | None = None  # It may have the field {output}.
+    takes_score: bool = False
+
+    def __call__(self, output: int) -> Network:
+        net = self.first.replace(name=self.name and self.name.format(output=output))
+        if not self.takes_score:
+            return net
+        *tables, last = net.tables
+        return net.replace(layer=[*tables, last | {"take": [output]}])
+
+
+@dataclass(frozen=True)
 class Enclosure:
-    """Two networks around a model whose weights are not all free. Each takes the number of a score.
+    """Two networks around a model whose weights are not all free.
 
     The model computes all that `inner` does, if there is such a network. If it `is_contained`, `outer`
     computes all that the model does. Where the model's scores have no weights, both hold up to a factor.
     """
 
-    outer: Callable[[int], Network]
-    inner: Callable[[int], Network | None]
+    outer: ScoreNetworks
+    inner: ScoreNetworks | None
     is_contained: bool = True
 
-    def with_keys(self, keys: Mapping[str, object]) -> "Enclosure":
-        def inner(output: int) -> Network | None:
-            net = self.inner(output)
-            return None if net is None else net.replace(**keys)
+    def with_inputs(self, inputs: object) -> "Enclosure":
+        def changed(networks: ScoreNetworks) -> ScoreNetworks:
+            return replace(networks, first=networks.first.replace(inputs=inputs))
 
-        return replace(self, outer=lambda output: self.outer(output).replace(**keys), inner=inner)
+        return Enclosure(changed(self.outer), self.inner and changed(self.inner), self.is_contained)
 
 
 @dataclass(frozen=True)
 class Model(Result):
-    """A model's network, and its weights when they are asked for.
+    """A model's `network`, and its `weights`, which are read when they are first asked for.
 
-    `sources` has the operators that became each hidden layer, then the output map. `larger` lists the ways
-    in which the network may compute more than the model, and `smaller` those in which it may compute less.
-    If the only difference is a last factor, `one_score(k)` is a network whose score is a multiple of
-    output k. After any other difference there is an `enclosure`. `changed` has the keys that were overridden.
-    `guessed` says how an ambiguous input was read. `input_shape` leaves out the batch.
+    `larger` lists the ways in which the network may compute more than the model, and `smaller` those in
+    which it may compute less. If the only difference is a last factor, `one_score(k)` is a network whose
+    score is a multiple of output k. After any other difference there is an `enclosure`.
+
     Where one input channel was made two templates, `literal` is the reading that keeps it one.
     """
 
     network: Network
-    input_shape: tuple[int, ...]
-    sources: tuple[tuple[str, ...], ...]
-    left_off: tuple[str, ...]
+    input_shape: tuple[int, ...]  # Without the batch.
+    sources: tuple[tuple[str, ...], ...]  # The operators that became each hidden layer, then the output map.
+    left_off: tuple[str, ...]  # Final operators, such as Softmax.
     larger: tuple[str, ...]
     notes: tuple[str, ...]
-    load: Callable[[], Weights] = field(repr=False, compare=False)
+    weight_source: Callable[[], Weights] | Weights | ExpressiveError = field(repr=False, compare=False)
     literal: "Model | None" = field(default=None, repr=False, compare=False)
-    guessed: str | None = None
+    guessed: str | None = None  # How an ambiguous input was read.
     output: str | None = None  # The name of the output that was read.
-    one_score: Callable[[int], Network] | None = field(default=None, repr=False, compare=False)
+    one_score: ScoreNetworks | None = field(default=None, repr=False, compare=False)
     smaller: tuple[str, ...] = ()
     enclosure: Enclosure | None = field(default=None, repr=False, compare=False)
     label: str = field(default="the model", compare=False)  # What answers call it.
-    changed: tuple[str, ...] = ()
+    changed: tuple[str, ...] = ()  # The keys that the user overrode.
 
     def labelled(self, label: str) -> "Model":
         return replace(self, label=label, literal=self.literal and self.literal.labelled(label))
@@ -92,9 +109,15 @@ class Model(Result):
             "with `expressive model FILE --json`, and ask about that."
         )
 
-    def noting(self, note: str) -> "Model":
-        return replace(self, notes=(*self.notes, note), literal=self.literal and self.literal.noting(note))
-
     @cached_property
     def weights(self) -> Weights:
-        return self.load()
+        if isinstance(self.weight_source, ExpressiveError):
+            raise self.weight_source
+        return self.weight_source() if callable(self.weight_source) else self.weight_source
+
+    def __getstate__(self) -> dict[str, object]:
+        """A pickle holds the weights, or why they cannot be had. So it needs no model, and no file."""
+        try:
+            return vars(self) | {"weight_source": self.weights}
+        except ExpressiveError as fault:
+            return vars(self) | {"weight_source": fault}

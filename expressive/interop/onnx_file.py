@@ -1,9 +1,11 @@
 """An ONNX model as it is stored, and as onnxruntime runs it."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -15,6 +17,29 @@ from expressive.inputs.files import File
 from expressive.inputs.outputs import protect_input
 
 Session = Callable[[Mapping[str, Array]], list[Array]]
+Attribute = Any  # The onnx package gives a number, bytes, a tensor or a list, as the node's operator says.
+
+STANDARD_DOMAINS = ("", "ai.onnx")
+FLOATS = [onnx.TensorProto.DataType.Value(name) for name in ("FLOAT", "DOUBLE", "FLOAT16", "BFLOAT16")]
+
+# What onnx and NumPy raise on a graph that breaks the specification, or that we do not foresee.
+_FAULTS = (
+    *(ValueError, TypeError, LookupError, AttributeError, RuntimeError, ArithmeticError),
+    *(onnx.checker.ValidationError, onnx.shape_inference.InferenceError, onnx.defs.SchemaError),
+)
+
+
+@contextmanager
+def refusing_damage() -> Iterator[None]:
+    """Inside, those faults become our own error."""
+    try:
+        yield
+    except ExpressiveError:
+        raise
+    except _FAULTS as fault:
+        raise ExpressiveError(
+            f"it cannot be read ({str(fault)[:200]!a}). onnx.checker tells whether the file is damaged."
+        ) from None
 
 
 def load(source: File | onnx.ModelProto) -> tuple[onnx.ModelProto, str | None]:
@@ -64,13 +89,60 @@ def chosen_output(graph: onnx.GraphProto, name: object) -> str:
     names = [str(entry.name) for entry in graph.output]
     if str(name) in names or (name is None and len(names) == 1):
         return names[0] if name is None else str(name)
-    raise ExpressiveError(
-        f"the model's outputs are {quoted(names)}. Pick one, as with --outputs {ascii(names[:1])[1:-1]}."
-    )
+    example = ascii(names[0]) if names else ""
+    raise ExpressiveError(f"the model's outputs are {quoted(names)}. Pick one, as with --outputs {example}.")
 
 
 def opset_of(proto: onnx.ModelProto) -> int:
-    return max((opset.version for opset in proto.opset_import if opset.domain in ("", "ai.onnx")), default=0)
+    return max((opset.version for opset in proto.opset_import if opset.domain in STANDARD_DOMAINS), default=0)
+
+
+def attributes_of(node: onnx.NodeProto) -> dict[str, Attribute]:
+    return {attribute.name: onnx.helper.get_attribute_value(attribute) for attribute in node.attribute}
+
+
+def data_inputs(node: onnx.NodeProto) -> list[str]:
+    """The inputs whose values matter, and not just their shape or type."""
+    count = {"Shape": 0, "Size": 0, "CastLike": 1}.get(node.op_type, len(node.input))
+    return [name for name in node.input[:count] if name]
+
+
+def label(node: onnx.NodeProto) -> str:
+    """Such as "Conv (node 'c1')"."""
+    kind = node.op_type if node.domain in STANDARD_DOMAINS else f"{node.domain}.{node.op_type}"
+    return f"{ascii(kind[:80])[1:-1]} (node {quoted(node.name or ' '.join(node.output))})"
+
+
+def in_order(proto: onnx.ModelProto) -> onnx.ModelProto:
+    """The model with each node after those that it reads. Runtimes accept any order, so tools write any."""
+    nodes = proto.graph.node
+    makers = {name: place for place, node in enumerate(nodes) for name in node.output if name}
+    earlier = {
+        place: [makers[name] for name in node.input if name in makers] for place, node in enumerate(nodes)
+    }
+    if all(maker < place for place in earlier for maker in earlier[place]):
+        return proto
+    try:
+        order = list(TopologicalSorter(earlier).static_order())
+    except CycleError as fault:
+        raise ExpressiveError(
+            f"{label(nodes[fault.args[1][0]])} depends on its own output, so the graph cannot be run."
+        ) from None
+    ordered = onnx.ModelProto()
+    ordered.CopyFrom(proto)
+    del ordered.graph.node[:]
+    ordered.graph.node.extend(nodes[place] for place in order)
+    return ordered
+
+
+def needed_nodes(graph: onnx.GraphProto, output: str) -> list[onnx.NodeProto]:
+    """The nodes that this tensor depends on, in order."""
+    needed, nodes = {output}, []
+    for node in reversed(graph.node):
+        if needed.intersection(filter(None, node.output)):
+            needed.update(node.input)
+            nodes.append(node)
+    return nodes[::-1]
 
 
 def exact_session(proto: onnx.ModelProto, folder: str | None, outputs: Sequence[str]) -> Session:

@@ -1,8 +1,9 @@
-"""Reading an ONNX model."""
+"""Reading an ONNX model. A reading is refused if it differs from its source on random inputs."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, lru_cache, partial
 from math import prod
 from pathlib import Path
 from typing import NamedTuple
@@ -19,21 +20,25 @@ from expressive.errors import ExpressiveError, at, quoted
 from expressive.inputs.files import File
 from expressive.inputs.network import Network
 from expressive.inputs.weight_files import read_weights
-from expressive.interop import agreement, onnx_file, onnx_graph
-from expressive.interop.constants import FLOATS, Constants
-from expressive.interop.differences import Differences
+from expressive.interop import onnx_file, onnx_graph
+from expressive.interop.constants import Constants
+from expressive.interop.differences import differences
 from expressive.interop.drafts import Draft
-from expressive.interop.entries import Scrambled
 from expressive.interop.freedom import Freedom
-from expressive.interop.layout import Layout, doubt, layouts
+from expressive.interop.layout import Layout, batched_layouts, doubt
 from expressive.interop.model import Model
-from expressive.interop.onnx_graph import explained
-from expressive.interop.onnx_out import read_export
+from expressive.interop.onnx_file import FLOATS, refusing_damage
+from expressive.interop.onnx_out import is_export, read_export
 from expressive.interop.roles import Roles, file_roles
-from expressive.interop.walk import Walk
+from expressive.interop.tables import Tables, tables_of
+from expressive.interop.walk import Scrambled, Walk
+from expressive.numerics.floats import float_scores
 
 OLDEST_OPSET = 7  # Broadcasting had other rules before.
-_MOST_INPUTS = 2**24
+_CHEAP = 10**7  # The multiplications in one score, up to which we compare on many inputs.
+# About half of the digits of the model's float type. Attributes are float32 even in a float64 model.
+_TOLERANCE, _TOLERANCES = 2e-4, {"float16": 3e-2, "bfloat16": 1e-1}
+_EDITED = "the graph was changed after its export"
 _UNMARKED = "The file does not say which tensors are trained, so each stored tensor counts as a parameter."
 
 
@@ -52,81 +57,59 @@ class Traced(NamedTuple):
     roles: Roles
 
 
-class Attempt(NamedTuple):
-    """One way to read the input. A `batch` of 0 means that it has no batch axis."""
-
-    layout: Layout
-    batch: int
-
-
 @dataclass(frozen=True)
 class Source:
-    """The part of a graph that leads from its input to its `scores`."""
+    """The `nodes` of a graph that lead from its `input` to its `scores`. `folder` has its external data."""
 
     proto: onnx.ModelProto
     folder: str | None
-    entry: onnx.ValueInfoProto
+    module: Traced | None
+    input: onnx.ValueInfoProto
     nodes: list[onnx.NodeProto]
-    output: str
     scores: str
-    left_off: tuple[str, ...]
+    left_off: tuple[str, ...]  # The operators that turn the scores into the output.
+    output: str | None  # Its name.
 
     @property
     def dtype(self) -> np.dtype:
-        return np.dtype(onnx.helper.tensor_dtype_to_np_dtype(self.entry.type.tensor_type.elem_type))
+        return np.dtype(onnx.helper.tensor_dtype_to_np_dtype(self.input.type.tensor_type.elem_type))
 
-    @property
-    def has_weights(self) -> bool:
-        files = onnx_file.external_files(self.proto)
-        return all(self.folder and Path(self.folder, name).is_file() for name in files)
+    @cached_property
+    def roles(self) -> Roles:
+        if self.module:
+            return self.module.roles
+        return file_roles(self.proto, Constants(self.proto, self.folder, self.dtype))
 
-    def constants(self) -> Constants:
-        return Constants(self.proto, self.folder, self.dtype)
+    def new_walk(self, layout: Layout, batch: int, held: frozenset[Hashable] = frozenset()) -> Walk:
+        freedom = Freedom(Constants(self.proto, self.folder, self.dtype), self.nodes, self.roles)
+        return Walk(freedom, self.input.name, layout, batch, held)
 
-    def start(
-        self, roles: Roles, layout: Layout, batch: int, held: frozenset[Hashable] = frozenset()
-    ) -> Walk:
-        walk = Walk(Freedom(self.constants(), self.nodes, roles), layout, batch, held)
-        walk.begin(self.entry.name, bool(batch))
-        return walk
-
-    def reread(self, roles: Roles, first: Walk, held: frozenset[Hashable]) -> tuple[Walk, list[Draft]]:
-        walk = self.start(roles, first.layout, first.batch, held)
-        return walk, onnx_graph.walk_nodes(walk, self.nodes, self.scores)
-
-    def original(self, batch: int) -> agreement.Original:
-        def run(inputs: Array) -> Array:
-            once = onnx_file.exact_session(self.proto, self.folder, [self.scores])
-            # Other inputs fill a fixed batch, which shows if the model mixes them.
-            feeds = [
-                np.resize(np.roll(inputs, -i, 0), (batch, *inputs.shape[1:])) for i in range(len(inputs))
-            ]
-            scores = [once({self.entry.name: feed})[0] for feed in (feeds if batch else inputs)]
-            return np.array([each.reshape(batch or 1, -1)[0] for each in scores])
-
-        return agreement.Original("onnxruntime", run, self.dtype)
+    def run(self, inputs: Array, batch: int) -> Array:
+        """The scores of each input, by onnxruntime."""
+        session = onnx_file.exact_session(self.proto, self.folder, [self.scores])
+        if not batch:
+            return np.array([session({self.input.name: one})[0] for one in inputs])
+        # Each input leads a batch, and the others fill it, which shows if the model mixes them.
+        feeds = (np.resize(np.roll(inputs, -i, 0), (batch, *inputs.shape[1:])) for i in range(len(inputs)))
+        return np.array([session({self.input.name: feed})[0].reshape(batch, -1)[0] for feed in feeds])
 
 
 def read_onnx(given: File | onnx.ModelProto, request: Request, module: Traced | None = None) -> Model:
     """The network of a model, once it is seen to compute what the model does, or the traced `module`."""
     proto, folder = onnx_file.load(given)
-    with explained():
-        own = read_export(proto, folder)
-        if isinstance(own, Model):
+    with refusing_damage():
+        if is_export(proto) and (own := read_export(proto, folder)):
             return own
-        with at(own) if own else explained():
-            model = _first_reading(
-                _source(onnx_graph.in_order(proto), folder, request.output), request, module
-            )
-    return model.noting(f"{own.capitalize()}, so only its operators were read.") if own else model
+        with at(_EDITED) if is_export(proto) else nullcontext():
+            return _first_reading(_source(onnx_file.in_order(proto), folder, request.output, module), request)
 
 
-def _source(proto: onnx.ModelProto, folder: str | None, output: object) -> Source:
-    # With one output to choose from, a number is the key `outputs` of the network.
-    output = None if len(proto.graph.output) == 1 and str(output).isdigit() else output
-    name = onnx_file.chosen_output(proto.graph, output)
+def _source(proto: onnx.ModelProto, folder: str | None, output: object, module: Traced | None) -> Source:
+    # A trace has only the output that was asked for. With one output, a number is the network's `outputs`.
+    is_chosen = module is not None or (len(proto.graph.output) == 1 and str(output).isdigit())
+    name = onnx_file.chosen_output(proto.graph, None if is_chosen else output)
     scores, left_off = onnx_graph.scores_in(proto.graph, name)
-    nodes, entries = onnx_graph.needed_nodes(proto.graph, scores), onnx_file.inputs_of(proto.graph)
+    nodes, entries = onnx_file.needed_nodes(proto.graph, scores), onnx_file.inputs_of(proto.graph)
     if len(entries) != 1:
         raise ExpressiveError(
             f"the model has {len(entries)} inputs, {quoted([entry.name for entry in entries])}, "
@@ -134,7 +117,8 @@ def _source(proto: onnx.ModelProto, folder: str | None, output: object) -> Sourc
         )
     [entry] = entries
     is_cast = all(node.op_type == "Cast" for node in nodes if entry.name in node.input)
-    if (kind := entry.type.tensor_type.elem_type) not in FLOATS and not is_cast:
+    kind = entry.type.tensor_type.elem_type
+    if kind not in FLOATS and not is_cast:
         raise ExpressiveError(
             f"the input's type is {onnx.TensorProto.DataType.Name(kind)}, on which operators round or wrap. "
             f"Export the model with a float input. {onnx_graph.WAY_OUT}"
@@ -144,115 +128,122 @@ def _source(proto: onnx.ModelProto, folder: str | None, output: object) -> Sourc
         raise ExpressiveError(
             f"opset {opset} is older than {OLDEST_OPSET}. Run onnx.version_converter on it."
         )
-    return Source(proto, folder, entry, nodes, name, scores, left_off)
+    asked = None if output is None else str(output)
+    return Source(proto, folder, module, entry, nodes, scores, left_off, asked if module else name)
 
 
-def _attempts(declared: Shape, request: Request) -> Iterator[Attempt]:
-    """The ways to read an input of this shape. The first axis is the batch, unless that fails."""
-    ways = [(declared[0] or 1, declared[1:])] if len(declared) > 1 else [(1, ())] * (not declared)
-    ways += [(0, declared)] * (len(declared) == 1 or (0 < len(declared) < 4 and declared[0] > 1))
-    if request.input_shape:
-        ways.sort(key=lambda way: way[1] != request.input_shape)
-    for place, (batch, open_sides) in enumerate(ways):
-        try:
-            sides = _fixed_sides(open_sides, request)
-        except ExpressiveError:
-            if place == 0:
-                raise
-            continue
-        shape = request.input_shape
-        patches = request.patches or (shape[1:] if shape and shape != sides else None)
-        if patches and prod(sides) % prod(patches) == 0:
-            yield from (Attempt(layout, batch) for layout in layouts(sides, patches))
-        # Patches that are not the model's change the network afterwards, as any key does.
-        if len(sides) <= 3 or not patches:
-            yield from (Attempt(layout, batch) for layout in layouts(sides))
-
-
-def _fixed_sides(declared: Shape, request: Request) -> Shape:
-    """The sides of one input. The user supplies those that the model leaves open."""
-    shape, patches = request.input_shape, request.patches or ()
-    options = [shape] if shape else [(*declared[:1], *patches), (*patches, *declared[-1:]), patches]
-    fitting = (
-        tuple(side or other for side, other in zip(declared, option))
-        for option in options
-        if len(option) == len(declared)
-    )
-    sides = next((each for each in (declared or shape or (0,), *fitting) if each and all(each)), None)
-    if sides is None:
-        raise ExpressiveError(
-            "the input has no fixed size after its batch axis. Give one, such as --patches 28x28, "
-            "or input_shape=(1, 28, 28) from Python."
-        )
-    if prod(sides) > _MOST_INPUTS:
-        raise ExpressiveError(f"the input {quoted(sides)} has more than {_MOST_INPUTS:,} entries.")
-    if shape and shape != sides and sides != (prod(shape),):
-        raise ExpressiveError(f"input_shape is {shape}, but the model takes {sides}.")
-    return sides
-
-
-def _first_reading(source: Source, request: Request, module: Traced | None) -> Model:
+def _first_reading(source: Source, request: Request) -> Model:
     """Try each layout. If none works, report the fault of the one that got furthest."""
-    attempts, faults = list(_attempts(onnx_file.declared_sides(source.entry), request)), []
-    if prod(shape := attempts[0].layout.shape) > MAX_PATCHES:
+    declared = onnx_file.declared_sides(source.input)
+    attempts, faults = list(batched_layouts(declared, request.input_shape, request.patches)), []
+    shape = attempts[0][0].shape
+    if prod(shape) > MAX_PATCHES:
         raise ExpressiveError(f"the input's positions {list(shape)} are past the limit of {MAX_PATCHES:,}.")
-    roles = module.roles if module else file_roles(source.proto, source.constants())
     for layout, batch in attempts:
-        walk = source.start(roles, layout, batch)
+        walk = source.new_walk(layout, batch)
         try:
-            drafts = onnx_graph.walk_nodes(walk, source.nodes, source.scores)
-            differences = Differences(roles, walk, drafts, partial(source.reread, roles, walk))
-            tables = differences.tables
-            model = _model(source, roles, walk, differences, settled=layout.shape == request.patches)
-            original = source.original(batch)
-            if module:
-                original = agreement.Original("PyTorch", module.run, source.dtype, source.left_off)
-            if not source.has_weights:
-                return model.noting("Without its data files, the reading was not compared with the model.")
-            with explained():
-                return model.noting(agreement.compare(tables.network(), tables.matrices(), layout, original))
+            with refusing_damage():
+                return _reading(source, walk, is_guess=layout.shape != request.patches)
         except ExpressiveError as fault:
-            faults.append(((walk.steps, not isinstance(fault, Scrambled)), fault))
-            # A flat input shows its layout only when an operator slides over it.
-            if (seen := walk.slides_over) and prod(seen) == prod(layout.sides) and 1 < len(seen) <= 3:
-                found = (
-                    Attempt(Layout(layout.sides, seen[0], seen[1:], last), batch) for last in (False, True)
-                )
-                attempts += [each for each in found if each not in attempts]
+            progress = walk.steps, not isinstance(fault, Scrambled)
+            faults.append((progress, fault))
+        # A flat input shows its layout only when an operator slides over it.
+        seen = walk.slides_over or ()
+        if len(seen) in (2, 3) and prod(seen) == prod(layout.sides):
+            found = [(Layout(layout.sides, seen[0], seen[1:], last), batch) for last in (False, True)]
+            attempts += [each for each in found if each not in attempts]
     raise max(faults, key=lambda pair: pair[0])[1]
 
 
-def _model(source: Source, roles: Roles, walk: Walk, differences: Differences, settled: bool) -> Model:
-    tables = differences.tables
-    if not roles.is_marked:
+def _reading(source: Source, walk: Walk, is_guess: bool) -> Model:
+    def reread(held: frozenset[Hashable]) -> tuple[Walk, list[Draft]]:
+        again = source.new_walk(walk.layout, walk.batch, held)
+        return again, onnx_graph.walk_nodes(again, source.nodes, source.scores)
+
+    drafts = onnx_graph.walk_nodes(walk, source.nodes, source.scores)
+    tables = tables_of(drafts)
+    found = differences(source.roles, walk, drafts, tables, reread)
+    if not source.roles.is_marked:
         walk.note(_UNMARKED)
+    walk.note(_compare(source, tables, walk.layout, walk.batch))
+    if is_export(source.proto):
+        walk.note(f"{_EDITED.capitalize()}, so only its operators were read.")
 
-    def weights(net: Network, blank: bool) -> Weights:
-        with explained(), np.errstate(all="ignore"):
-            *layers, [output] = (list(make()) for make in tables.matrices(blank))
-            return read_weights({"layers": layers, "output": output}, build(net))
-
-    def reading(blank: bool) -> Model:
-        net, enclosure = tables.network(blank), differences.enclosure(blank)
+    def model(blank: bool) -> Model:
+        net, enclosure = tables.network(blank), found.enclosure(blank)
         operators = [draft.operators for draft in (*tables.hidden, tables.output)]
+        if len(operators) == len(net.layers):  # The network begins with a table that drops the blank.
+            operators.insert(0, ())
         return Model(
             network=net,
             input_shape=(walk.layout.channels, *walk.layout.shape),
-            sources=((),) * (len(net.layers) + 1 - len(operators)) + tuple(operators),
+            sources=tuple(operators),
             left_off=source.left_off,
-            larger=differences.larger,
-            smaller=differences.smaller,
+            larger=found.larger,
+            smaller=found.smaller,
             enclosure=enclosure,
-            guessed=None if settled else doubt(walk.layout, walk.uses_layout),
+            guessed=doubt(walk.layout, is_confirmed=bool(walk.slides_over)) if is_guess else None,
             output=source.output,
             notes=tuple(walk.notes),
-            load=partial(weights, net, blank),
-            one_score=None if enclosure else lambda output: tables.one_score(output).network(blank),
+            weight_source=partial(_weights, tables, net, blank),
+            one_score=tables.score_networks(blank, None) if found.larger and not enclosure else None,
         )
 
-    literal = reading(blank=False)
+    literal = model(blank=False)
     if walk.layout.channels > 1:
         return literal
     # One template would leave a single input to ask about.
     note = "The input has one channel, so the two templates are the values 0 and 1."
-    return replace(reading(blank=True), literal=literal, notes=(note, *walk.notes))
+    return replace(model(blank=True), literal=literal, notes=(note, *walk.notes))
+
+
+def _weights(tables: Tables, net: Network, blank: bool) -> Weights:
+    with refusing_damage(), np.errstate(all="ignore"):
+        *layers, [output] = (list(matrices()) for matrices in tables.matrices(blank))
+        return read_weights({"layers": layers, "output": output}, build(net))
+
+
+def _compare(source: Source, tables: Tables, layout: Layout, batch: int) -> str:
+    """A sentence on what was compared. A module is compared with its final operators, and a file without."""
+    files = onnx_file.external_files(source.proto)
+    if not all(source.folder and Path(source.folder, name).is_file() for name in files):
+        return "Without its data files, the reading was not compared with the model."
+    judge, final = ("PyTorch", source.left_off) if source.module else ("onnxruntime", ())
+    run = source.module.run if source.module else partial(source.run, batch=batch)
+    graph, slots = build(tables.network()), tables.matrices()
+    count = 8 if graph.products <= _CHEAP else 1
+    images = np.random.default_rng(0).normal(size=(2 * count, layout.channels, *layout.shape))
+    images[count:] *= 8  # Large inputs reach the corners that small ones miss.
+    images = (np.abs(images) if source.dtype.kind in "ub" else images).astype(source.dtype)
+    with np.errstate(all="ignore"):
+        theirs = np.reshape(run(layout.arranged(images)), (len(images), -1)).astype(np.float64)
+        matrices = lru_cache(maxsize=1)(lambda slot: list(slots[slot]()))  # One slot at a time in memory.
+        ours = float_scores(graph, lambda slot, index: matrices(slot)[index], images)
+        if ours.shape != theirs.shape:
+            raise ExpressiveError(f"we read {ours.shape[1]} scores, but {judge} gives {theirs.shape[1]}.")
+        usable = np.asarray((np.isfinite(theirs) & np.isfinite(ours)).all(axis=1))
+        # Rounding grows with the scores, so the inputs of one scale share an allowance.
+        sizes = np.where(usable[:, None], np.abs(ours), 0).reshape(2, -1).max(axis=1).repeat(count)
+        allowed = _TOLERANCES.get(source.dtype.name, _TOLERANCE) * np.maximum(sizes, 1 if final else 1e-30)
+        for name in final:
+            ours = _final(name, ours)
+        gaps = np.where(usable[:, None], np.abs(ours - theirs) / allowed[:, None], 0)
+    if gaps.max() > 1:
+        worst = np.unravel_index(gaps.argmax(), gaps.shape)
+        raise ExpressiveError(
+            f"what we read is not what it computes. On a random input, output {worst[1]} is "
+            f"{theirs[worst]:.6g} in {judge}, but {ours[worst]:.6g} in our reading. Some step is "
+            "lost in the export or in the reading, or the model mixes the inputs of a batch. "
+            "`expressive spectrum --template-file` runs it as it is."
+        )
+    if not usable.any():
+        return "The model's scores are not finite on random inputs, so the reading was not compared with it."
+    return f"The reading agrees with {judge} on {usable.sum()} random inputs."
+
+
+def _final(name: str, scores: Array) -> Array:
+    from scipy import special
+
+    if name == "Sigmoid":
+        return np.asarray(special.expit(scores))
+    return np.asarray((special.softmax if name == "Softmax" else special.log_softmax)(scores, axis=1))

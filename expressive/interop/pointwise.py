@@ -1,42 +1,45 @@
 """The ONNX operators that work entry by entry: activations, constants, and joins of branches."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from math import prod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.wiring.nodes import Indices, Shape
 from expressive.errors import ExpressiveError
 from expressive.inputs import operators
-from expressive.interop.constants import FLOATS
-from expressive.interop.drafts import Draft, Lazy, Term
-from expressive.interop.entries import Scrambled
-from expressive.interop.walk import Walk
+from expressive.interop.drafts import Draft, Ingredient, IngredientKind, Lazy
+from expressive.interop.onnx_file import FLOATS
+from expressive.interop.walk import Scrambled, Walk
 
 _NAMED = {"Relu": "relu", "Sigmoid": "sigmoid", "Tanh": "tanh", "Softplus": "softplus", "Abs": "abs(z)"}
 _JOINS = {"Add": "sum", "Sum": "sum", "Sub": "sum", "Mul": "product", "Max": "max", "Mean": "average"}
 _JOINS |= {"Min": "min(a, b)"}
+_NO_BOUND = 3e38  # Exporters write the largest float32 for a bound that is missing.
+_FOLDED = "is folded into weights in float64, and proofs concern those weights."
 
 
-def decimal(value: Any) -> str:
+def _decimal(value: ArrayLike) -> str:
     """The shortest decimal that gives this float: a slope of 0.01 is meant as 1/100."""
     number = np.ravel(value)[0]
     return str(number) if number.dtype.kind in "iu" else np.format_float_positional(number, trim="-")
 
 
 def activated(walk: Walk, tensor: Indices, activation: str) -> Indices:
-    operators.activation(activation)
+    operators.activation(activation)  # What a network cannot have is refused here, under the node's name.
     gathered = walk.entries.gathered(tensor)
-    return gathered.restored(walk.add(gathered.draft.then(keys={"activation": activation})))
+    return gathered.restored(walk.add(gathered.draft.then({"activation": activation})))
 
 
 def joined(walk: Walk, join: str, tensors: list[Indices]) -> Indices:
     """Combine tensors entry by entry. One of them must hold each of its entries once, and the rest follow."""
-    if join == "min(a, b)":
+    if join == "min(a, b)":  # A table has no such join, but min(a, b) is -max(-a, -b).
         return activated(walk, joined(walk, "max", [activated(walk, each, "-z") for each in tensors]), "-z")
     tensors = list(np.broadcast_arrays(*tensors))
     for tensor in tensors:
@@ -52,7 +55,7 @@ def joined(walk: Walk, join: str, tensors: list[Indices]) -> Indices:
     sources = [walk.entries.traced(each[:, :1] if (each == each[:, :1]).all() else each) for each in tables]
     if any(source.size > 1 and source.shape != lead.draft.shape for source in sources):
         raise Scrambled
-    keys = {"join": "sum" if join == "average" else join}
+    keys: dict[str, object] = {"join": "sum" if join == "average" else join}
     result = lead.restored(walk.add(Draft(tuple(sources), lead.draft.channels, lead.draft.shape, keys)))
     return activated(walk, result, f"z/{len(sources)}") if join == "average" else result
 
@@ -73,23 +76,26 @@ def _affine(
         raise ExpressiveError(f"a constant of shape {shape} does not fit {tensor.shape}.")
     gathered = walk.entries.gathered(tensor.reshape(whole))
     places = gathered.arranged(np.arange(prod(shape)).reshape(shape))
-    varies = bool((places != places[:, :1]).any())
-    places = (places if varies else places[:, :1]).T.copy()
+    by_position = bool((places != places[:, :1]).any())
+    places = (places if by_position else places[:, :1]).T.copy()
 
     def placed(operand: Operand | None) -> Lazy | None:
         return None if operand is None else lambda: np.ravel(operand.values())[places]
 
-    terms = [] if shift is None else [walk.term("shift", shift.index_of_input)]
+    ingredients = []
     if scale:
-        walk.note(f"{walk.node.op_type} is folded into weights in float64, and proofs concern those weights.")
-        terms.insert(0, walk.term("factor", scale.index_of_input))
+        walk.note(f"{walk.node.op_type} {_FOLDED}")
+        ingredients.append(walk.ingredient("factor", scale.index_of_input))
+    if shift:
+        ingredients.append(walk.ingredient("shift", shift.index_of_input))
     covers = prod(shape) == places.size
-    draft = gathered.draft.then(
+    draft = replace(
+        gathered.draft.then({}),
         scale=placed(scale),
         shift=placed(shift),
-        varies=varies,
+        by_position=by_position,
         origin=walk.origin(),
-        terms=tuple(term._replace(covers=covers, varies=varies) for term in terms),
+        ingredients=tuple(each._replace(covers=covers, by_position=by_position) for each in ingredients),
     )
     return gathered.restored(walk.add(draft))
 
@@ -100,33 +106,26 @@ def scaled_by(walk: Walk, tensor: Indices, number: Fraction) -> Indices:
         return activated(walk, tensor, "0")
     if number == 1:
         return tensor
-    walk.note(f"{walk.node.op_type} is folded into weights in float64, and proofs concern those weights.")
-    return _with_number(walk, tensor, Term("factor", walk.node.op_type, number=number))
+    walk.note(f"{walk.node.op_type} {_FOLDED}")
+    return _with_number(walk, tensor, "factor", number)
 
 
-def _shifted_by(walk: Walk, tensor: Indices, number: Fraction) -> Indices:
-    return _with_number(walk, tensor, Term("shift", walk.node.op_type, number=number)) if number else tensor
-
-
-def _with_number(walk: Walk, tensor: Indices, term: Term) -> Indices:
-    gathered = walk.entries.gathered(tensor)
-
-    def values() -> Array:
-        return np.full((1, gathered.draft.channels), term.number, np.float64)
-
-    scale, shift = (values, None) if term.role == "factor" else (None, values)
-    draft = gathered.draft.then(scale=scale, shift=shift, origin=(term.role, term.number), terms=(term,))
+def _with_number(walk: Walk, tensor: Indices, kind: IngredientKind, number: Fraction) -> Indices:
+    gathered, ingredient = walk.entries.gathered(tensor), Ingredient(kind, walk.node.op_type, number=number)
+    draft = replace(gathered.draft.then({}), origin=(kind, number), ingredients=(ingredient,))
+    values = partial(np.full, (1, draft.channels), number, np.float64)
+    draft = replace(draft, scale=values) if kind == "factor" else replace(draft, shift=values)
     return gathered.restored(walk.add(draft))
 
 
 def _is_number(walk: Walk, index: int) -> bool:
-    return prod(walk.constants.shape(walk.constant(index))) == 1
+    return walk.constants.size(walk.constant(index)) == 1
 
 
 def _number(walk: Walk, index: int) -> str:
     if not _is_number(walk, index):
         raise ExpressiveError("its constant must be a single number.")
-    return decimal(walk.constants.value(walk.operand(index)))
+    return _decimal(walk.constants.value(walk.operand(index)))
 
 
 def _arithmetic(walk: Walk) -> Indices:
@@ -148,6 +147,7 @@ def _arithmetic(walk: Walk) -> Indices:
 
 
 def _with_constant(walk: Walk, tensor: Indices, index: int) -> Indices:
+    """The operator in hand, applied to the tensor and to its input with this index."""
     kind, name = walk.node.op_type, walk.operand(index)
     shape, values = walk.constants.shape(name), partial(walk.constants.floats, name)
     if prod(shape) == 1:
@@ -169,7 +169,7 @@ def _with_constant(walk: Walk, tensor: Indices, index: int) -> Indices:
         tensor = scaled_by(walk, tensor, Fraction(-1))
     sign = -1 if kind == "Sub" and index == 1 else 1
     if number is not None:
-        return _shifted_by(walk, tensor, sign * number)
+        return _with_number(walk, tensor, "shift", sign * number) if number else tensor
     if walk.is_fixed(index) and walk.is_zero(index):
         return np.broadcast_to(tensor, np.broadcast_shapes(shape, tensor.shape))
     return _affine(walk, tensor, shape, None, Operand(index, lambda: sign * values()))
@@ -179,21 +179,25 @@ def _fixed_number(walk: Walk, index: int) -> Fraction | None:
     """The constant, if it is one finite number that training leaves alone."""
     if not (_is_number(walk, index) and walk.is_fixed(index)):
         return None
-    value = walk.constants.at_hand(walk.operand(index))
-    return Fraction(decimal(value)) if value is not None and np.isfinite(value).all() else None
+    value = walk.constants.value_or_none(walk.operand(index))
+    return Fraction(_decimal(value)) if value is not None and np.isfinite(value).all() else None
 
 
 def _batch_normalization(walk: Walk) -> Indices:
-    if walk.given.get("training_mode") or len(walk.node.output) > 1 or not walk.given.get("spatial", 1):
+    if (
+        walk.attributes.get("training_mode")
+        or len(walk.node.output) > 1
+        or not walk.attributes.get("spatial", 1)
+    ):
         raise ExpressiveError("it uses the statistics of the batch. Export the model in evaluation mode.")
     tensor, names = walk.data(), [walk.constant(index) for index in range(1, 5)]
     if any(walk.constants.shape(name) != tensor.shape[1:2] for name in names):
         raise ExpressiveError(f"its statistics do not fit its input {tensor.shape[1:]}.")
     gain, offset, mean, variance = (partial(walk.constants.floats, name) for name in names)
-    epsilon = walk.given.get("epsilon", float(np.float32(1e-5)))
+    epsilon = walk.attributes.get("epsilon", float(np.float32(1e-5)))
 
-    def scale() -> Any:
-        return gain() / np.sqrt(variance() + epsilon)
+    def scale() -> Array:
+        return np.asarray(gain() / np.sqrt(variance() + epsilon))
 
     shape = (tensor.shape[1], *[1] * (tensor.ndim - 2))
     # Training moves the mean even where no offset is learned, so only a held shift can be left out.
@@ -202,8 +206,9 @@ def _batch_normalization(walk: Walk) -> Indices:
     return _affine(walk, tensor, shape, Operand(1, scale), shift)
 
 
-def _attribute(walk: Walk, name: str, default: float) -> str:
-    return decimal(np.float32(walk.given.get(name, default)))
+def as_decimal(walk: Walk, name: str, default: float) -> str:
+    """A float attribute of the operator in hand."""
+    return _decimal(np.float32(walk.attributes.get(name, default)))
 
 
 def _leaky(walk: Walk, slope: str) -> Indices:
@@ -222,38 +227,41 @@ def _prelu(walk: Walk) -> Indices:
 
 def _clip(walk: Walk) -> Indices:
     formula = "z"
-    for index, (name, function) in enumerate((("min", "max"), ("max", "min")), 1):
-        bound = _number(walk, index) if walk.operand(index) else _attribute(walk, name, np.inf)
-        formula = f"{function}({formula}, {bound})" if abs(float(bound)) < 3e38 else formula
+    for index, name, function in ((1, "min", "max"), (2, "max", "min")):
+        bound = _number(walk, index) if walk.operand(index) else as_decimal(walk, name, np.inf)
+        formula = f"{function}({formula}, {bound})" if abs(float(bound)) < _NO_BOUND else formula
     return activated(walk, walk.data(), "relu" if formula == "max(z, 0)" else formula)
 
 
 def _hard_sigmoid(walk: Walk) -> Indices:
-    is_swish = walk.node.op_type == "HardSwish"
-    line = (
-        "z/6 + 0.5" if is_swish else f"{_attribute(walk, 'alpha', 0.2)}*z + {_attribute(walk, 'beta', 0.5)}"
-    )
-    gate = activated(walk, walk.data(), f"min(max({line}, 0), 1)")
-    return joined(walk, "product", [walk.data(), gate]) if is_swish else gate
+    slope, offset = as_decimal(walk, "alpha", 0.2), as_decimal(walk, "beta", 0.5)
+    return activated(walk, walk.data(), f"min(max({slope}*z + {offset}, 0), 1)")
+
+
+def _hard_swish(walk: Walk) -> Indices:
+    return joined(walk, "product", [walk.data(), activated(walk, walk.data(), "min(max(z/6 + 0.5, 0), 1)")])
 
 
 def _elu(walk: Walk) -> Indices:
-    return activated(walk, walk.data(), f"elu({_attribute(walk, 'alpha', 1)})".removesuffix("(1)"))
+    return activated(walk, walk.data(), f"elu({as_decimal(walk, 'alpha', 1)})".removesuffix("(1)"))
 
 
 def _swish(walk: Walk) -> Indices:
-    if walk.given.get("alpha", 1) != 1:
+    if walk.attributes.get("alpha", 1) != 1:
         raise ExpressiveError("only an alpha of 1 is supported.")
     return activated(walk, walk.data(), "silu")
 
 
 def _gelu(walk: Walk) -> Indices:
-    return activated(walk, walk.data(), "gelu_tanh" if walk.given.get("approximate") == b"tanh" else "gelu")
+    return activated(
+        walk, walk.data(), "gelu_tanh" if walk.attributes.get("approximate") == b"tanh" else "gelu"
+    )
 
 
 def _cast(walk: Walk) -> Indices:
-    like = walk.operand(1)
-    if walk.given.get("to", walk.constants.element_type(like) if like in walk.constants else 1) not in FLOATS:
+    like = walk.operand(1)  # CastLike takes its type, which is a float unless it is a constant's.
+    kind = walk.constants.element_type(like) if like in walk.constants else FLOATS[0]
+    if walk.attributes.get("to", kind) not in FLOATS:
         raise ExpressiveError("it rounds the values. Only a cast to a float type is supported.")
     return walk.data()
 
@@ -261,15 +269,16 @@ def _cast(walk: Walk) -> Indices:
 OPERATORS: dict[str, Callable[[Walk], Indices]] = {
     "Identity": Walk.data,
     "Neg": lambda walk: activated(walk, walk.data(), "-z"),
-    "LeakyRelu": lambda walk: _leaky(walk, _attribute(walk, "alpha", 0.01)),
+    "LeakyRelu": lambda walk: _leaky(walk, as_decimal(walk, "alpha", 0.01)),
     "PRelu": _prelu,
     "Clip": _clip,
     "Gelu": _gelu,
     "Elu": _elu,
     "Swish": _swish,
+    "HardSigmoid": _hard_sigmoid,
+    "HardSwish": _hard_swish,
     "BatchNormalization": _batch_normalization,
     **dict.fromkeys(_NAMED, lambda walk: activated(walk, walk.data(), _NAMED[walk.node.op_type])),
-    **dict.fromkeys(["HardSigmoid", "HardSwish"], _hard_sigmoid),
     **dict.fromkeys(["Cast", "CastLike"], _cast),
     **dict.fromkeys([*_JOINS, "Div", "Pow"], _arithmetic),
 }

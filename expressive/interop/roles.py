@@ -3,25 +3,25 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from math import prod
+from dataclasses import dataclass, replace
 
 import numpy as np
 import onnx
 
 from expressive.errors import quoted
-from expressive.interop.constants import FLOATS, Constants
+from expressive.interop.constants import Constants
+from expressive.interop.onnx_file import FLOATS
 
 
 @dataclass(frozen=True)
 class Role:
-    """A tensor `varies` if training may change it, and is `declared` if its source calls it a parameter.
+    """A tensor `may_change` in training, and is `declared` if its source calls it a parameter.
 
     Without a `limit`, which says why not, it can take any value. A tensor that an exporter rearranged
     names the `parameter` that it was made of.
     """
 
-    varies: bool = True
+    may_change: bool = True
     declared: bool = False
     limit: str | None = None
     parameter: str | None = None
@@ -29,8 +29,7 @@ class Role:
 
 PARAMETER = Role(declared=True)
 STORED = Role()
-FIXED = Role(varies=False, limit="is fixed")
-FROZEN = Role(limit="is frozen")
+FIXED = Role(may_change=False, limit="is fixed")
 _NUMBER = Role(limit="is a single number, which may be fixed or learned")
 
 
@@ -42,14 +41,9 @@ class Roles:
     the exporter left out of the file.
     """
 
-    tensors: Mapping[str, Role] = field(default_factory=dict)
+    tensors: Mapping[str, Role]
     is_marked: bool = False
     lost: tuple[str, ...] = ()
-
-    @property
-    def sure_ties(self) -> bool:
-        """Whether a tensor that is used twice is one parameter, and not two that happened to be equal."""
-        return self.is_marked and not self.lost
 
 
 # What PyTorch's exporter records about the module, and about the tensors that its optimizer computed.
@@ -115,7 +109,7 @@ def _by_storage(tensor: onnx.TensorProto) -> Role:
 
 
 def _folded(name: str, sources: list[str], kinds: Mapping[str, str]) -> Role:
-    """The optimizer lists every value that went into the tensor, and names a value after its operator."""
+    """A tensor that the optimizer computed from these `sources`, each named after its operator."""
     parameters = [source for source in sources if kinds.get(source) == "PARAMETER"]
     if not parameters:
         return FIXED
@@ -129,7 +123,7 @@ def _folded(name: str, sources: list[str], kinds: Mapping[str, str]) -> Role:
 def _lost(
     graph: onnx.GraphProto, kinds: Mapping[str, str], kept: set[str], unmarked: set[str]
 ) -> tuple[str, ...]:
-    """The optimizer drops zero biases and factors of 1, and merges equal tensors and then equal layers.
+    """The parameters that the optimizer dropped, as it does zero biases, or merged with equal ones.
 
     A batch normalization loses nothing if it is still a node, or was fused into a layer that has a bias.
     Such a layer's weights have lost their mark.
@@ -147,12 +141,15 @@ def _lost(
 def _twins(roles: Mapping[str, Role], constants: Constants) -> dict[str, Role]:
     """Tensors with the same numbers in another order or with other signs, as an exporter stores W.T or -W."""
     by_size: dict[int, list[str]] = defaultdict(list)
-    for name in (name for name, role in roles.items() if role == STORED and constants.is_stored(name)):
-        by_size[prod(constants.shape(name))].append(name)
+    for name, role in roles.items():
+        if role == STORED and constants.is_stored(name):
+            by_size[constants.size(name)].append(name)
     by_range: dict[tuple[int, float, float], list[str]] = defaultdict(list)
     for size, names in by_size.items():
-        for name in names if size > 1 and len(names) > 1 else ():
-            if (value := constants.at_hand(name)) is not None:
+        if size <= 1 or len(names) == 1:
+            continue
+        for name in names:
+            if (value := constants.value_or_none(name)) is not None:
                 magnitudes = np.abs(value)
                 by_range[size, float(magnitudes.min()), float(magnitudes.max())].append(name)
     twins = {}

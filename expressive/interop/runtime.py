@@ -1,16 +1,26 @@
 """Any model as a function from a batch of inputs to one score each, run by the model's own runtime."""
 
+from __future__ import annotations
+
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeGuard, cast
 
 import numpy as np
 
 from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.wiring.nodes import Shape
 from expressive.errors import ExpressiveError, at, optional, quoted
+from expressive.inputs.files import File
 from expressive.inputs.values import whole
+
+if TYPE_CHECKING:
+    import onnx
+    import torch
+
+FROZEN = "is frozen"
 
 # What text models take beside their tokens, for a batch in which nothing is padding.
 _COMPANIONS: dict[str, Callable[[Array], Array]] = {
@@ -24,44 +34,44 @@ class Runtime(NamedTuple):
     """`run` maps a batch to its outputs. `sides` are those of one input, where the model says; 0 is open."""
 
     name: str
-    run: Callable[[Array], Any]
+    run: Callable[[Array], Array]
     sides: Shape | None = None
 
-    def scores(self, batch: Array, output: Any) -> Array:
+    def scores(self, batch: Array, output: object) -> Array:
         """One score for each input. Of a sequence of outputs, as a language model gives, the last counts."""
-        values = np.asarray(self.run(batch))
+        values = self.run(batch)
         if values.dtype.kind not in "fiub" or values.shape[:1] != batch.shape[:1]:
             raise ExpressiveError(
                 f"a batch of {len(batch)} inputs gave {values.dtype} of shape {values.shape}. "
                 "The model must give numbers for each input, with the batch first."
             )
-        values = values.reshape(len(values), *(side for side in values.shape[1:] if side > 1), 1)
-        if values.ndim > 4:
+        sides = tuple(side for side in values.shape[1:] if side > 1)
+        if len(sides) > 2:
             raise ExpressiveError(
-                f"each input gives an array of shape {values.shape[1:-1]}. "
+                f"each input gives an array of shape {sides}. "
                 "Wrap the model in a Python function that returns the score you want."
             )
-        values = (values[:, -1] if values.ndim == 4 else values).reshape(len(values), -1)
+        values = values.reshape(len(values), -1, sides[-1] if sides else 1)[:, -1]
         with at("output"):
             return values[:, whole(output, 0, values.shape[1] - 1)]
 
 
-def is_module(source: Any) -> bool:
+def is_module(source: object) -> TypeGuard[torch.nn.Module]:
     return any(cls.__module__.startswith("torch.nn") for cls in type(source).__mro__)
 
 
-def runtime_of(source: Any, outputs: Any = None) -> Runtime:
+def runtime_of(source: object, outputs: object = None) -> Runtime:
     """For an ONNX file or model, a `torch.nn.Module` or a function. `outputs` names one of several."""
     if is_module(source):
         return Runtime("PyTorch", lambda batch: run_module(source, batch, outputs))
     if callable(source):
-        return Runtime("Python", lambda batch: _numbers(picked(source(batch), outputs)))
+        return Runtime("Python", lambda batch: _numbers(chosen_result(source(batch), outputs)))
     optional("onnx", "onnx")
     with at(source if isinstance(source, str | os.PathLike) else "the model"):
-        return _onnx_runtime(source, outputs)
+        return _onnx_runtime(cast("File | onnx.ModelProto", source), outputs)
 
 
-def picked(result: Any, name: Any) -> Any:
+def chosen_result(result: object, name: object) -> object:
     """One of a model's results: by its name or its place, or else the logits, or else the first."""
     if not isinstance(result, Mapping | tuple):
         return result
@@ -72,15 +82,15 @@ def picked(result: Any, name: Any) -> Any:
     return named[str(name)] if name is not None else named.get("logits", next(iter(named.values())))
 
 
-def _numbers(result: Any) -> Any:
+def _numbers(result: object) -> Array:
     if not hasattr(result, "detach"):
-        return result
+        return np.asarray(result)
     tensor = result.detach().cpu()
-    return (tensor.float() if str(tensor.dtype) == "torch.bfloat16" else tensor).numpy()
+    return np.asarray(tensor.float() if str(tensor.dtype) == "torch.bfloat16" else tensor)
 
 
 @contextmanager
-def evaluating(module: Any) -> Iterator[None]:
+def evaluating(module: torch.nn.Module) -> Iterator[None]:
     """Put a module in evaluation mode, and then each of its parts back as it was."""
     modes = {part: part.training for part in module.modules()}
     module.eval()
@@ -91,7 +101,7 @@ def evaluating(module: Any) -> Iterator[None]:
             part.training = mode
 
 
-def float_like(module: Any) -> Any:
+def float_like(module: torch.nn.Module) -> torch.Tensor:
     """A tensor of the module's float type, on its device."""
     import torch
 
@@ -99,7 +109,23 @@ def float_like(module: Any) -> Any:
     return next((tensor for tensor in tensors if tensor.is_floating_point()), torch.zeros(()))
 
 
-def run_module(module: Any, batch: Array, outputs: Any = None) -> Any:
+def training_limits(parameters: list[torch.Tensor]) -> dict[torch.Tensor, str]:
+    """For each of a module's parameters that training cannot give every value, why not."""
+    storages = Counter(tensor.untyped_storage().data_ptr() for tensor in parameters)
+    # A module is often frozen as a whole just to run it. That says nothing about its architecture.
+    is_trainable = any(tensor.requires_grad for tensor in parameters)
+    limits = {}
+    for tensor in parameters:
+        if is_trainable and not tensor.requires_grad:
+            limits[tensor] = FROZEN
+        elif storages[tensor.untyped_storage().data_ptr()] > 1:
+            limits[tensor] = "shares its memory with another parameter"
+        elif tensor._backward_hooks:
+            limits[tensor] = "has a hook, which may mask its gradient"
+    return limits
+
+
+def run_module(module: torch.nn.Module, batch: Array, outputs: object = None) -> Array:
     """Whole numbers are tokens if the module has an embedding. Any other input takes its float type."""
     import torch
 
@@ -110,21 +136,23 @@ def run_module(module: Any, batch: Array, outputs: Any = None) -> Any:
         with evaluating(module), torch.no_grad():
             result = module(inputs)
     except Exception as fault:  # The user's forward pass may raise anything.
-        raise ExpressiveError(f"the module fails on a batch of shape {batch.shape}: {gist(fault)}") from fault
-    return _numbers(picked(result, outputs))
+        raise ExpressiveError(
+            f"the module fails on a batch of shape {batch.shape}: {first_line(fault)}"
+        ) from fault
+    return _numbers(chosen_result(result, outputs))
 
 
-def run_singly(module: Any, batch: Array, outputs: Any = None) -> Array:
+def run_singly(module: torch.nn.Module, batch: Array, outputs: object = None) -> Array:
     """In batches of one, as the module was traced."""
     inputs = batch if batch.dtype.kind == "f" else batch.astype(np.float32)  # NumPy has no bfloat16.
     return np.array([run_module(module, one[None], outputs) for one in inputs])
 
 
-def gist(fault: BaseException) -> str:
+def first_line(fault: BaseException) -> str:
     return str(fault).strip().partition("\n")[0][:300]
 
 
-def _onnx_runtime(source: Any, outputs: Any) -> Runtime:
+def _onnx_runtime(source: File | onnx.ModelProto, outputs: object) -> Runtime:
     from onnx.helper import tensor_dtype_to_np_dtype
 
     from expressive.interop.onnx_file import chosen_output, declared_sides, inputs_of, load, session
@@ -138,10 +166,8 @@ def _onnx_runtime(source: Any, outputs: Any) -> Runtime:
             "tensor. Wrap the model in a Python function that supplies the others."
         )
     types = {entry.name: tensor_dtype_to_np_dtype(entry.type.tensor_type.elem_type) for entry in entries}
-    run, declared = (
-        session(proto, folder, [chosen_output(proto.graph, outputs)], False),
-        declared_sides(*data),
-    )
+    run = session(proto, folder, [chosen_output(proto.graph, outputs)], plain=False)
+    declared = declared_sides(data[0])
 
     def once(batch: Array) -> Array:
         feeds = {name: _COMPANIONS.get(name, np.asarray)(batch).astype(kind) for name, kind in types.items()}
@@ -158,4 +184,4 @@ def _onnx_runtime(source: Any, outputs: Any) -> Runtime:
         results = [np.atleast_1d(once(part)) for part in parts]
         return np.concatenate([each if len(each) == size else each[None] for each in results])[: len(batch)]
 
-    return Runtime("onnxruntime", batched, declared[len(declared) > 1 :] or None)
+    return Runtime("onnxruntime", batched, declared[1:] or declared or None)

@@ -3,25 +3,22 @@
 import io
 import logging
 import warnings
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from dataclasses import replace
-from typing import Any
 
 import onnx
 import torch
 
 from expressive.checker.wiring.nodes import Shape
 from expressive.errors import ExpressiveError
-from expressive.interop.roles import FROZEN, PARAMETER, Role, Roles
-from expressive.interop.runtime import evaluating, float_like, gist, picked
+from expressive.interop import runtime
+from expressive.interop.roles import Role, Roles
 
 _CONVOLUTIONS = (torch.nn.Conv1d, torch.nn.Conv2d)
 _OPSET = 20  # The first with Gelu.
 
 
-def input_shape_of(module: Any, patches: Shape | None) -> Shape:
+def input_shape_of(module: torch.nn.Module, patches: Shape | None) -> Shape:
     """The shape of one input, from the patches and the module's first convolution."""
     first = next((part for part in module.modules() if isinstance(part, _CONVOLUTIONS)), None)
     if patches is None or first is None:
@@ -35,17 +32,26 @@ def input_shape_of(module: Any, patches: Shape | None) -> Shape:
 class _Exportable(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
     """Calls that the exporter loses or takes apart, in a form that it keeps."""
 
-    def __torch_function__(self, function: Any, types: Any, arguments: Any = (), keywords: Any = None) -> Any:
+    def __torch_function__(
+        self,
+        function: Callable[..., object],
+        types: object,
+        arguments: Sequence[torch.Tensor] = (),
+        keywords: Mapping[str, object] | None = None,
+    ) -> object:
         if function == torch.Tensor.data.__get__:  # A change through `.data` crashes the exporter.
             return arguments[0].detach()
         if function == torch.Tensor.data.__set__:  # The exporter would lose a mask that is applied so.
             arguments[0].detach().copy_(arguments[1].detach())
             return None
-        is_lrn = function is torch.nn.functional.local_response_norm
-        return (_lrn if is_lrn else function)(*arguments, **keywords or {})
+        if function is torch.nn.functional.local_response_norm:
+            function = _lrn
+        return function(*arguments, **(keywords or {}))
 
 
-def _lrn(tensor: Any, size: int, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0) -> Any:
+def _lrn(
+    tensor: torch.Tensor, size: int, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0
+) -> torch.Tensor:
     if size % 2 == 0:
         raise ExpressiveError("LocalResponseNorm of an even size has no ONNX operator. Use an odd size.")
     settings = {"size": size, "alpha": float(alpha), "beta": float(beta), "bias": float(k)}
@@ -53,13 +59,13 @@ def _lrn(tensor: Any, size: int, alpha: float = 1e-4, beta: float = 0.75, k: flo
 
 
 class _OneResult(torch.nn.Module):  # type: ignore[misc]
-    def __init__(self, module: Any, output: object) -> None:
+    def __init__(self, module: torch.nn.Module, output: object) -> None:
         super().__init__()
         self.module, self.output = module, output
 
-    def forward(self, inputs: Any) -> Any:
+    def forward(self, inputs: torch.Tensor) -> object:
         with _Exportable():
-            return picked(self.module(inputs.clone()), self.output)
+            return runtime.chosen_result(self.module(inputs.clone()), self.output)
 
 
 @contextmanager
@@ -75,36 +81,25 @@ def _quietly() -> Iterator[None]:
         logging.disable(level)
 
 
-def module_roles(module: Any) -> Roles:
+def module_roles(module: torch.nn.Module) -> Roles:
     """The roles of a module's parameters, by their names in its trace. Its other tensors are fixed."""
-    parameters = dict(module.named_parameters(remove_duplicate=False))
-    distinct = {id(tensor): tensor for tensor in parameters.values()}.values()
-    storages = Counter(tensor.untyped_storage().data_ptr() for tensor in distinct)
-    # A module is often frozen as a whole just to run it. That says nothing about its architecture.
-    is_trainable = any(tensor.requires_grad for tensor in distinct)
-
-    def role(tensor: Any) -> Role:
-        if is_trainable and not tensor.requires_grad:
-            return FROZEN
-        if storages[tensor.untyped_storage().data_ptr()] > 1:
-            return replace(PARAMETER, limit="shares its memory with another parameter")
-        if tensor._backward_hooks:
-            return replace(PARAMETER, limit="has a hook, which may mask its gradient")
-        return PARAMETER
-
+    limits, roles = runtime.training_limits(list(module.parameters())), {}
     prefix = "" if isinstance(module, torch.jit.ScriptModule) else "module."
-    return Roles({prefix + name: role(tensor) for name, tensor in parameters.items()}, is_marked=True)
+    for name, tensor in module.named_parameters(remove_duplicate=False):
+        roles[prefix + name] = Role(declared=limits.get(tensor) != runtime.FROZEN, limit=limits.get(tensor))
+    return Roles(roles, is_marked=True)
 
 
-def trace(module: Any, shape: Shape, output: object = None) -> onnx.ModelProto:
+def trace(module: torch.nn.Module, shape: Shape, output: object = None) -> onnx.ModelProto:
     """The module in evaluation mode, on a batch of one. It is left as it was."""
-    example = (float_like(module).new_zeros((1, *shape)),)
+    example = (runtime.float_like(module).new_zeros((1, *shape)),)
     try:
-        with evaluating(module), _quietly():
+        with runtime.evaluating(module), _quietly():
             if isinstance(module, torch.jit.ScriptModule):  # Only the older exporter reads TorchScript.
                 # It merges equal tensors unless they are inputs too.
                 as_they_are = {"do_constant_folding": False, "keep_initializers_as_inputs": True}
-                torch.onnx.export(module, example, file := io.BytesIO(), dynamo=False, **as_they_are)
+                file = io.BytesIO()
+                torch.onnx.export(module, example, file, dynamo=False, **as_they_are)
                 return onnx.load_from_string(file.getvalue())
             # Its optimizer would fold batch normalization in float32, and not say so.
             options = {"dynamo": True, "optimize": False, "verbose": False, "opset_version": _OPSET}
@@ -120,4 +115,6 @@ def trace(module: Any, shape: Shape, output: object = None) -> onnx.ModelProto:
                 "its forward pass branches on the input's values, or takes them out of PyTorch. "
                 "`spectrum` with a template_file runs it as it is."
             ) from None
-        raise ExpressiveError(f"PyTorch cannot trace it on inputs of shape {shape}: {gist(cause)}") from None
+        raise ExpressiveError(
+            f"PyTorch cannot trace it on inputs of shape {shape}: {runtime.first_line(cause)}"
+        ) from None

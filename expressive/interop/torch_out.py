@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import torch
 
@@ -11,12 +10,12 @@ from expressive.checker.graph.weights import Weights
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network
 from expressive.inputs.weight_files import read_weights
-from expressive.interop.export import own_model, read_dtype
-from expressive.interop.model import AROUND, Enclosure, Model
-from expressive.interop.parameters import from_arrays
+from expressive.interop.export import from_arrays, own_model, read_dtype
+from expressive.interop.model import AROUND, Enclosure, Model, ScoreNetworks
 from expressive.interop.program import INPUT, OUTPUT, Program
+from expressive.interop.runtime import training_limits
 
-_STEPS: dict[str, Callable[..., Any]] = {
+_FUNCTIONS: dict[str, Callable[..., torch.Tensor]] = {
     "Add": torch.add,
     "Mul": torch.mul,
     "Div": torch.div,
@@ -43,8 +42,8 @@ class NetworkModule(torch.nn.Module):  # type: ignore[misc]
 
     def __init__(self, net: Network, weights: Weights, program: Program) -> None:
         super().__init__()
-        self.network, self._steps = net, program.steps
-        self._exact = weights if program.rounded.inexact else None
+        self.network, self._instructions = net, program.instructions
+        self._exact = weights if program.rounder.inexact else None
         for name, array in program.weights.items():
             self.register_parameter(name, torch.nn.Parameter(torch.tensor(array)))
         for name, array in program.fixed.items():
@@ -52,19 +51,21 @@ class NetworkModule(torch.nn.Module):  # type: ignore[misc]
                 setattr(self, name, array.tolist())
             else:
                 self.register_buffer(name, torch.tensor(array), persistent=False)
-        self._last_use = {name: index for index, step in enumerate(self._steps) for name in step.inputs}
+        self._last_use = {
+            name: index for index, each in enumerate(self._instructions) for name in each.inputs
+        }
 
-    def forward(self, inputs: Any) -> Any:
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         shape = (self.network.templates, *self.network.shape)
         if not torch.jit.is_tracing() and tuple(inputs.shape[1:]) != shape:
             raise ExpressiveError(
                 f"expected a batch of inputs of shape {shape}, found {tuple(inputs.shape)}."
             )
         values = {INPUT: inputs.to(self.output_weight.dtype)}
-        for index, step in enumerate(self._steps):
-            read = [values[name] if name in values else getattr(self, name) for name in step.inputs]
-            values[step.output] = _STEPS[step.operator](*read, **step.attributes)
-            for name in step.inputs:
+        for index, (operator, names, output, attributes) in enumerate(self._instructions):
+            operands = [values[name] if name in values else getattr(self, name) for name in names]
+            values[output] = _FUNCTIONS[operator](*operands, **attributes)
+            for name in names:
                 if self._last_use[name] == index:
                     values.pop(name, None)
         return values[OUTPUT]
@@ -75,12 +76,12 @@ class NetworkModule(torch.nn.Module):  # type: ignore[misc]
     def read(self) -> Model:
         """The network, with the parameters as they are now."""
         graph = build(self.network)
-        arrays = {name: value.detach().cpu().double().numpy() for name, value in self.named_parameters()}
+        parameters = dict(self.named_parameters(remove_duplicate=False))
+        arrays = {name: value.detach().cpu().double().numpy() for name, value in parameters.items()}
         held = read_weights(from_arrays(graph, arrays), graph)
         model = own_model(graph, held, self._exact, read_dtype(self.output_weight.dtype))
-        frozen = [name for name, value in self.named_parameters() if not value.requires_grad]
-        if len(frozen) in (0, len(arrays)):
+        limits = training_limits(list(parameters.values()))
+        causes = tuple(f"{name!r} {limits[value]}" for name, value in parameters.items() if value in limits)
+        if not causes:
             return model
-        causes = tuple(f"{name!r} is frozen" for name in frozen)
-        outer = self.network.replace(name=AROUND)
-        return replace(model, larger=causes, enclosure=Enclosure(lambda output: outer, lambda output: None))
+        return replace(model, larger=causes, enclosure=Enclosure(ScoreNetworks(self.network, AROUND), None))

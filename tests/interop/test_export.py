@@ -4,6 +4,7 @@ import sys
 import warnings
 from fractions import Fraction
 from itertools import product
+from pathlib import Path
 
 import brute
 import numpy as np
@@ -18,6 +19,7 @@ from expressive.api.export import export
 from expressive.checker.graph.graph import build
 from expressive.inputs.weight_files import read_weights
 
+RELEASED = Path(__file__).parent / "released"  # Written by version 0.2.0.
 PAIR = {"patches": 2, "templates": 2, "channels": 1, "pooling": "max"}
 THIRDS = {"layers": [[[["1/3", 2]], [[2**24 + 1, 1]]]], "output": [3]}
 
@@ -62,6 +64,7 @@ def test_an_ordinary_cnn_is_written_with_convolutions(seed):
     wanted = brute.scores(net, weights, inputs)
     assert_close(runtime(model, one_hot(net, inputs)), wanted)
     if not net.get("count_padding"):
+        assert "Conv" in {node.op_type for node in model.graph.node}
         del model.metadata_props[:]
         assert_close(ours(read_model(model), one_hot(net, inputs)), wanted)
 
@@ -86,6 +89,20 @@ def test_smooth_activations_are_exported(name):
     net, weights, inputs = _case(2, activation=name, channels=3, pooling="max")
     model, images = to_onnx(net, weights), one_hot(net, inputs)
     assert_close(runtime(model, images), ours(read_model(model), images))
+
+
+@pytest.mark.parametrize(
+    "name", ["cnn-max", "cnn-average", "unshared", "tree", "layer-list", "attention", "rnn", "gnn"]
+)
+def test_an_export_of_an_earlier_release_comes_back_whole(name):
+    stored, back = onnx.load(RELEASED / f"{name}.onnx"), read_model(RELEASED / f"{name}.onnx")
+    metadata = {entry.key: json.loads(entry.value) for entry in stored.metadata_props}
+    net = Network(**metadata["expressive.network"])
+    assert back.network == net and "comes back whole" in back.notes[0]
+    if "expressive.weights" in metadata:
+        assert dict(back.weights) == metadata["expressive.weights"]
+    inputs = np.random.default_rng(0).integers(net.templates, size=(5, net.size)).tolist()
+    assert_close(runtime(stored, one_hot(net, inputs)), brute.scores(net, back.weights, inputs))
 
 
 @pytest.mark.parametrize("shared", [False, True])

@@ -1,4 +1,5 @@
 import json
+import pickle
 from math import prod
 from pathlib import Path
 
@@ -34,6 +35,16 @@ def test_one_channel_makes_the_templates_0_and_1():
     assert_close(scores(build(model.network), model.weights, pixels.T), wanted[:, 0])
     assert_close(runtime(expressive.to_onnx(model), one_hot(model.network, pixels)), wanted)
     assert read_model(chain.model(), templates=1).weights.at(0, 0).shape == (3, 10)
+
+
+def test_a_reading_keeps_its_changed_keys_on_real_patches():
+    """Without its ReLUs the model is a sum of a function of each half, which has the rank 2."""
+    model, blocks = small_cnn().model(), np.random.default_rng(0).random((3, 2, 2))
+    linear = read_model(model, activation="linear")
+    assert expressive.rank(linear, template_file=blocks).lower == 2
+    assert expressive.rank(read_model(model), template_file=blocks).lower > 2
+    real = read_model(linear, inputs="real")
+    assert (real.network.templates, real.network.activation, real.changed) == (1, "linear", ("activation",))
 
 
 def _ended(chain):
@@ -135,6 +146,28 @@ def test_external_data_is_read_only_for_the_weights(tmp_path):
     assert read_model(path).network.channels == (3, 4)
     with pytest.raises(ExpressiveError, match=r"external data file 'm\.data'"):
         expressive.to_onnx(path)
+    again = pickle.loads(pickle.dumps(read_model(path)))
+    assert again.network.channels == (3, 4)
+    with pytest.raises(ExpressiveError, match=r"external data file 'm\.data'"):
+        expressive.to_onnx(again)
+
+
+@pytest.mark.parametrize("is_masked", [False, True])
+def test_a_pickled_reading_needs_no_file_and_gives_the_same_answers(is_masked, tmp_path):
+    """Its scores have no weights, so each has a network of its own."""
+    chain, path = Chain(1, 4).then("Conv", (3, 1, 2)).then("Relu"), tmp_path / "m.onnx"
+    chain.then("Mul", np.float32([[1], [0], [2]]) if is_masked else (3, 1)).then("GlobalMaxPool")
+    onnx.save(chain.model(), path, save_as_external_data=True, location="m.data", size_threshold=0)
+    model, inputs = read_model(path), chain.inputs()
+    pickled = pickle.dumps(model)
+    for file in tmp_path.iterdir():
+        file.unlink()
+    again = pickle.loads(pickled)
+    assert (again, str(again), bool(again.enclosure)) == (model, str(model), is_masked)
+    assert_close(ours(again, inputs), runtime(chain.model(), inputs))
+    found = expressive.rank(again, output=2)
+    assert found.network["layer"][-1]["take"] == [2] and "score 2" in found.network.name
+    assert found.to_json() == expressive.rank(model, output=2).to_json()
 
 
 def test_commands_say_how_the_model_was_read(cli, tmp_path):

@@ -220,6 +220,17 @@ def test_everyday_modules(torch, name):
         assert found[:7] == ["gelu", "gelu_tanh", "silu", "softplus", "elu", "tanh", "sigmoid"]
 
 
+def test_one_of_several_results_has_a_rank_on_templates(torch):
+    nn, blocks = torch.nn, np.random.default_rng(0).random((3, 2))
+    body = nn.Sequential(nn.Conv1d(1, 8, 4), nn.ReLU(), nn.Flatten(), nn.Linear(8, 1))
+    module = _lambda(torch, lambda x, body: {"sum": x.sum(2), "score": body(x)}, body)
+    found, alone = (
+        expressive.rank(each, template_file=blocks, input_shape=(1, 4), **keys)
+        for each, keys in ((module, {"outputs": "score"}), (body, {}))
+    )
+    assert found.spectrum == alone.spectrum
+
+
 def test_a_scripted_module_is_read(torch):
     module, shape = _zoo(torch, "dropped window")
     assert read_model(torch.jit.script(module), shape).network == read_model(module, shape).network

@@ -220,6 +220,24 @@ def test_an_export_with_frozen_parameters_is_not_free(torch):
     assert expressive.rank(module).lower <= largest_rank(torch, module, 2, 2) == 1
 
 
+def test_an_export_whose_gradient_is_masked_is_not_free(torch):
+    """Training leaves the second channel's weights at zero, so the rank stays 1."""
+    net = {"patches": 2, "templates": 2, "channels": 2, "pooling": "product"}
+    module = to_torch(net, {"layers": [[[[1, 2], [0, 0]]]], "output": [1, 1]})
+    assert expressive.rank(module).lower == 2
+    module.layer0_weight.register_hook(lambda gradient: gradient * torch.tensor([[1.0], [0.0]]))
+    assert expressive.rank(module).lower <= 1
+
+
+def test_an_export_whose_layers_were_tied_is_not_free(torch):
+    net = {"patches": 4, "templates": 2, "channels": 2, "pooling": "product", "shared": True}
+    module = to_torch(net, {"layers": [[[[1, 2], [3, 1]]], [[[1, 0], [0, 1]]]], "output": [1, 1]})
+    module.layer1_weight = module.layer0_weight
+    model = read_model(module)
+    assert model.weights["layers"] == [[[[1, 2], [3, 1]]]] * 2
+    assert "'layer0_weight' shares its memory" in model.larger[0]
+
+
 @pytest.mark.parametrize("route", ["module", "tracer", "dynamo"])
 @pytest.mark.parametrize("beta", [2, 0.3])
 def test_softplus_with_a_beta(torch, beta, route, tmp_path):
