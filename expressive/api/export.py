@@ -128,7 +128,7 @@ def to_torch(
     >>> weights = {"layers": [[[[1, 2]]]], "output": [3]}
     >>> module = to_torch(patches=2, templates=2, channels=1, pooling="max", weights=weights)
     >>> module.output_weight.tolist()
-    [[3.0]]
+    [[[3.0]]]
     """
     optional("torch", "torch")
     from expressive.interop.torch_out import NetworkModule
