@@ -76,7 +76,7 @@ def _notes(result: Verification) -> Iterator[str]:
         )
         return
     if len(result.cases) > len(result.open):
-        yield "The checker accepted a certificate for each decided case."
+        yield "The checker accepted the proof of each decided case."
     if result.excluded:
         yield f"The where condition excludes {counted(result.excluded, 'case')}."
     if result.left_out:
@@ -181,7 +181,7 @@ def of_catalogue(result: Catalogue) -> Summary:
     held = sum(all(part.verdict == "holds" for part in parts) for parts in claims)
     rows = tuple(row for parts in claims for row in _catalogue_rows(parts, result.coq or {}))
     notes = [
-        "The checker accepted a certificate for each decided case, and each proof for all sizes. "
+        "The checker accepted the proof of each decided case, and each proof for all sizes. "
         "--json lists the ranges and the cases."
     ]
     if result.coq:

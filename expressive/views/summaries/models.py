@@ -67,7 +67,7 @@ def of_model(model: Model) -> Summary:
 def _wiring_words(table: dict[str, Json]) -> list[str]:
     """What a table of a layer list reads, and whose weights it has."""
     words = []
-    if names := ", ".join(name.removeprefix("layer ") for name in listed(table.get("from")) or ()):
+    if names := ", ".join(str(name).removeprefix("layer ") for name in listed(table.get("from")) or ()):
         words.append(f"{table['join']} of {names}" if "join" in table else f"reads {names}")
     if taken := listed(table.get("take")):
         words.append(f"takes {counted(len(taken), 'channel')}")
