@@ -15,7 +15,7 @@ from expressive.checker.legacy.core.lowering import lower
 from expressive.checker.legacy.core.weights import Weights
 from expressive.numerics import jacobian
 from expressive.numerics.sampling import integer_weights
-from expressive.search.rank.comparing.tree_search import _cross
+from expressive.search.rank.comparing.tree import MixedRank
 
 PRIME = 2097143
 
@@ -113,7 +113,7 @@ def test_compare_says_that_attention_has_no_pooling():
 def test_ranks_kept_as_powers_order_as_numbers(templates):
     numbers = {*range(40), *(templates**k + d for k in range(2, 200) for d in (-2, -1, 0))}
     numbers = sorted(numbers | {random.Random(k).getrandbits(k) for k in range(200)})
-    kept = [_cross(number, templates) for number in numbers]
+    kept = [MixedRank.of(number, templates) for number in numbers]
     assert kept == sorted(kept) and [each.number(templates) for each in kept] == numbers
 
 

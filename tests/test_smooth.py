@@ -14,9 +14,8 @@ from expressive.checker.graph.weights import dense
 from expressive.checker.legacy.core import formulas
 from expressive.inputs import operators
 from expressive.numerics.smooth import IN_FLOATS
-from expressive.search.rank.comparing.search import plans
+from expressive.search.rank.comparing.search import plans, weights_at
 from expressive.search.rank.limit import smooth_limits
-from expressive.search.rank.triangular import weights_at
 
 IN_BALLS = {
     "gelu": lambda z: z * (1 + (z / arb(2).sqrt()).erf()) / 2,

@@ -1,9 +1,12 @@
 """Weights that compare two numbers: every search against the checker, and the checker against brute force."""
 
+import gc
 import random
 from collections import Counter
-from contextlib import suppress
-from itertools import product
+from contextlib import nullcontext, suppress
+from dataclasses import replace
+from fractions import Fraction
+from itertools import pairwise, product
 from math import log2
 
 import brute
@@ -14,18 +17,22 @@ from mutation import mutants
 import expressive
 from expressive import Network
 from expressive.analysis.encoding import encode
-from expressive.checker.errors import Rejected
+from expressive.checker.errors import ExpressiveError, Rejected, TooLarge
+from expressive.checker.facts import RankAtLeast
 from expressive.checker.graph.graph import build
-from expressive.checker.legacy.core.lowering import lower
-from expressive.checker.legacy.rules.triangular import replay
-from expressive.search.rank.comparing.lanes import NoRoom
-from expressive.search.rank.comparing.search import plans
+from expressive.checker.meter import Meter, metered
+from expressive.checker.proof import derive
+from expressive.checker.reader import Context, read_facts
+from expressive.checker.rules.table import RULES
+from expressive.checker.rules.triangular import Digit, Side, Term, Triangular, polynomials
+from expressive.search.rank.comparing.draft import LARGE_BASE, NotEnoughChannels
+from expressive.search.rank.comparing.search import plans, weights_at
 from expressive.search.rank.strategies import constructed_lower
-from expressive.search.rank.triangular import LARGE_BASE, Term, Triangular, weights_at
 
 
 def derived(net, evidence):
-    return replay(lower(net.describe()), encode(evidence))[0].rank
+    [fact] = derive(build(net), evidence).of(RankAtLeast)
+    return fact.rank
 
 
 def rank_on_digits(net, evidence, base):
@@ -47,11 +54,11 @@ def attained(net, rows, most=32):
     """The best rank that the checker accepts of each search. Brute force confirms each."""
     found = Counter()
     for plan in plans(build(net), rows):
-        with suppress(*(() if plan.certain else (NoRoom, Rejected))):
+        with suppress(*(() if plan.is_certain else (NotEnoughChannels, Rejected))):
             evidence = plan.write()
             rank = derived(net, evidence)
-            assert rank >= plan.rank or not plan.certain
-            name = plan.write.__module__.rpartition(".")[2]
+            assert rank >= plan.rank or not plan.is_certain
+            name = plan.write.func.__module__.rpartition(".")[2]
             if (
                 rank > found[name]
                 and np.prod([len(evidence.alphabets[d[0][1]]) + 1.0 for d in evidence.digits]) <= most
@@ -133,8 +140,8 @@ EXAMPLES = [
         None,
     ),
     ("unshared", 27, CONV | {"patches": 6, "shared": False, "channels": 2}, (0, 3, 4)),
-    ("counts", 8, CONV | {"patches": 8, "pooling": "average", "kernel": 1}, (0, 2, 4, 6)),
-    ("identities", 16, CONV | {"patches": 16, "kernel": 1}, None),
+    ("shared_tree", 8, CONV | {"patches": 8, "pooling": "average", "kernel": 1}, (0, 2, 4, 6)),
+    ("shared_tree", 16, CONV | {"patches": 16, "kernel": 1}, None),
     (
         "meetings",
         7,
@@ -155,7 +162,8 @@ EXAMPLES = [
 @pytest.mark.parametrize(("search", "least", "keys", "rows"), EXAMPLES)
 def test_each_search_attains_its_rank(search, least, keys, rows):
     net = Network(**{"pooling": "max"} | keys)
-    assert attained(net, rows or left_half(net), most=27 if search == "counts" else 32)[search] >= least
+    is_counting = search == "shared_tree" and keys["pooling"] == "average"
+    assert attained(net, rows or left_half(net), most=27 if is_counting else 32)[search] >= least
 
 
 @pytest.mark.parametrize("example", [0, 5, 8, 10])
@@ -165,14 +173,10 @@ def test_whatever_the_rule_derives_from_changed_evidence_is_true(example):
     rows = tuple(patch for patch in rows or left_half(net) if patch < net.size)
     evidence, accepted = encode(max(plans(build(net), rows), key=lambda plan: plan.rank).write()), 0
     for mutant in mutants(evidence, most=150):
-        try:
-            rank = replay(lower(net.describe()), mutant)[0].rank
-        except (Rejected, ValueError, IndexError, TypeError):
-            continue
-        terms = [[Term(*t[:3], brute.Fraction(t[3]), t[4]) for t in slot] for slot in mutant["weights"]]
-        changed = Triangular(rows, terms, mutant["background"], mutant["alphabets"], mutant["digits"])
-        with suppress(IndexError):  # The judge has no room for a weight on a tap that no position reads.
-            assert rank_on_digits(net, changed, LARGE_BASE) >= rank
+        with suppress(Rejected, ExpressiveError):
+            facts = read_facts({"network": net.describe(), "evidence": [mutant]}, Context(RULES, {}))
+            [changed], [fact] = facts.evidence, facts.of(RankAtLeast)
+            assert rank_on_digits(net, changed, LARGE_BASE) >= fact.rank
             accepted += 1
     assert accepted > 10
 
@@ -215,13 +219,13 @@ def random_comparisons(rng):
     later = [
         [
             Term(None, out, column, rng.choice([1, -1, -1, 2]), rng.choice([0, 0, 0, 1, -1, 2, 5]))
-            for out, column in np.ndindex(slot.rows, slot.columns[0])
+            for out, column in np.ndindex(slot.shape(0))
             if rng.random() < 0.6
         ]
-        for slot in lower(net.describe()).slots[1:]
+        for slot in build(net).slots[1:]
     ]
     alphabet = [[(0, d)] for d in range(1, templates)]
-    digits = [(((k,), 0), ((pairs + k,), 0)) for k in range(pairs)]
+    digits = [Digit(Side((k,), 0), Side((pairs + k,), 0)) for k in range(pairs)]
     return net, Triangular(tuple(range(pairs)), [first, *later], [0] * net.size, [alphabet], digits)
 
 
@@ -233,6 +237,146 @@ def test_whatever_the_rule_derives_from_random_evidence_is_true():
             ranks.add(rank := derived(net, evidence))
             assert rank < 3 or rank_on_digits(net, evidence, 2**40) >= rank
     assert ranks >= {3, 4, 7, 8}
+
+
+def test_polynomials_add_multiply_and_order_as_their_values_do():
+    rng, base = random.Random(0), Fraction(10**6)
+
+    def drawn():
+        terms = [
+            (rng.choice([1, -1, 2, Fraction(-1, 2)]), rng.randint(-2, 2)) for _ in range(rng.randrange(4))
+        ]
+        products = [(polynomials.ONE, polynomials.monomial(*term)) for term in terms]
+        return polynomials.sum_of_products(products), sum(c * base**power for c, power in terms)
+
+    found = []
+    for _ in range(300):
+        (p, x), (q, y) = drawn(), drawn()
+        found += [(polynomials.plus(p, q), x + y), (polynomials.minus(p, q), x - y)]
+        found += [(polynomials.sum_of_products([(p, q)]), x * y), (polynomials.negated(p), -x)]
+    found.sort()
+    for (p, x), (q, y) in pairwise(found):
+        assert x <= y and (p == q) == (x == y) and polynomials.sign(p) == np.sign(x)
+
+
+# Two row patches and two column patches, which show 0, 1 or 2. Patch k makes a digit with patch k + 2.
+DIGITS = tuple(Digit(Side((k,), 0), Side((k + 2,), 0)) for k in range(2))
+COUNTING = (((0, 1),), ((0, 2),))
+
+
+def two_layers(first, second=({0: 1},), activation="relu", score=None):
+    """Each unit maps what it reads to a weight: a number, or a coefficient and a power. None is the bias.
+
+    A unit of the first layer reads pairs of a patch and a template.
+    """
+    channels = [len(first), len(second)]
+    keys = {"kernel": ["full", 1], "pooling": "none", "bias": True, "output_bias": True}
+    net = Network(patches=4, templates=3, channels=channels, activation=[activation, "relu"], **keys)
+    first = [{read and 3 * read[0] + read[1]: weight for read, weight in unit.items()} for unit in first]
+    weights = [
+        [
+            Term(
+                None, out, bias if read is None else read, *(weight if type(weight) is tuple else (weight, 0))
+            )
+            for out, unit in enumerate(units)
+            for read, weight in unit.items()
+        ]
+        for units, bias in zip((first, second, [score or {0: 1}]), (12, *channels))
+    ]
+    return net, Triangular((0, 1), weights, (0,) * 4, (COUNTING,), DIGITS)
+
+
+def difference(digit, power=1, values=(1, 2)):
+    rows = {(digit, d): (value, power) for d, value in enumerate(values, 1)}
+    return rows | {(digit + 2, d): (-value, power) for d, value in enumerate(values, 1)}
+
+
+BOTH = [difference(0), difference(1)]
+# With the rank that the rule derives, or None if it must refuse. Most are one step from a larger rank.
+NEAR_MISSES = {
+    "two digits": (8, two_layers([difference(0) | difference(1, 2)])),
+    "a positive offset": (9, two_layers([difference(0) | difference(1, 2) | {None: 1}])),
+    "two digits with one power": (None, two_layers([difference(0) | difference(1)])),
+    "a value twice": (None, two_layers([difference(0, values=(1, 1))])),
+    "sides that differ": (None, two_layers([difference(0) | {(2, 2): (-1, 1)}])),
+    "a digit with one side": (None, two_layers([difference(0) | {(3, 1): (1, 2)}])),
+    "an offset as large as a step": (None, two_layers([difference(0) | {None: (-1, 1)}])),
+    "a sum": (4, two_layers(BOTH, [{0: 1, 1: 1}])),
+    "a digit twice": (None, two_layers([difference(0), difference(0, 2)], [{0: 1, 1: 1}])),
+    "two offsets": (4, two_layers([unit | {None: 1} for unit in BOTH], [{0: 1, 1: 1}])),
+    "an offset and a constant": (2, two_layers([difference(0) | {None: 1}], score={0: 1, None: -1})),
+    "a large constant": (3, two_layers([difference(0)], score={0: 1, None: (1, 2)})),
+    "a constant of the same order": (2, two_layers([difference(0)], score={0: 1, None: (-2, 1)})),
+    "an alarm": (9, two_layers(BOTH, [{0: -1, 1: -1, None: 1}], score={0: 1, None: (1, 1)})),
+    "too weak for an alarm": (None, two_layers(BOTH, [{0: -1, 1: -1, None: (3, 1)}])),
+    "an offset under an alarm": (None, two_layers([u | {None: 1} for u in BOTH], [{0: -1, 1: -1, None: 1}])),
+    "a slope that cancels": (2, two_layers([difference(0)], [{0: 1, None: (9, 1)}], "max(z, z/2)")),
+    "a square": (None, two_layers([difference(0)], activation="z**2")),
+    "a bend that is not at zero": (None, two_layers([difference(0)], activation="max(z, -1)")),
+    "one side": (1, two_layers([{(0, 1): 1, (1, 2): 1}])),
+}
+
+
+@pytest.mark.parametrize("name", NEAR_MISSES)
+def test_the_rule_derives_no_more_than_its_theorem(name):
+    rank, (net, evidence) = NEAR_MISSES[name]
+    if rank is None:
+        with pytest.raises(Rejected):
+            derived(net, evidence)
+    else:
+        assert derived(net, evidence) == rank <= rank_on_digits(net, evidence, LARGE_BASE)
+
+
+@pytest.mark.parametrize(("offset", "rank"), [((-1, 1), 2), ((-1, 0), None), ((1, 1), None), (0, None)])
+def test_tanh_compares_only_with_a_large_negative_offset(offset, rank):
+    net, evidence = two_layers([difference(0, 2) | {None: offset}], [{0: 1, None: 1}], "tanh")
+    with nullcontext() if rank else pytest.raises(Rejected):
+        assert derived(net, evidence) == rank
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"rows": (0, 2)},
+        {"rows": (1, 0)},
+        {"background": (0, 0, 0)},
+        {"background": (0, 0, 0, -1)},
+        {"digits": (DIGITS[0], DIGITS[0])},
+        {"digits": (Digit(Side((0,), 0), Side((-2,), 0)),)},
+        {"digits": (Digit(Side((0,), 0), Side((2,), -1)),)},
+        {"digits": (Digit(Side((0,), 0), Side((), 0)),)},
+        {"digits": (Digit(Side((0,), 0), Side((2,), 1)),), "alphabets": (COUNTING, COUNTING[:1])},
+        {"alphabets": ((((0, 1),), ((0, 3),)),)},
+        {"alphabets": ((((0, 1),), ((-1, 2),)),)},
+        {"weights": ((), ())},
+        *(
+            {"weights": ((), (), (Term(*place, 1, 0),))}
+            for place in [(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (None, 0, 2), (None, 0, -1)]
+        ),
+    ],
+)
+def test_evidence_out_of_range_is_rejected(change):
+    net, evidence = two_layers([{None: 1}])
+    assert derived(net, evidence) == 1
+    with pytest.raises(Rejected):
+        derived(net, replace(evidence, **change))
+
+
+def test_a_product_is_refused_only_where_it_reaches_the_score():
+    net = Network(patches=2, templates=2, channels=1, pooling="product", activation="relu", output_bias=True)
+    first = tuple(Term(None, 0, d, 1, 0) for d in range(2))
+    constant = Triangular((0,), (first, ()), (0, 0), (), ())
+    assert derived(net, constant) == 0
+    with pytest.raises(Rejected, match="pooling"):
+        derived(net, replace(constant, weights=(first, (Term(None, 0, 0, 1, 0),))))
+
+
+def test_polynomials_that_double_at_each_layer_pass_the_limit_on_work():
+    net = Network(patches=1, templates=2, channels=1, layer=[{"kernel": 1}] * 40)
+    weights = [(Term(None, 0, 0, 1, 0), Term(None, 0, 0, 1, 2**k)) for k in range(len(build(net).slots))]
+    with pytest.raises(TooLarge), metered(Meter(10**5)):
+        derived(net, Triangular((), weights, (0,), (), ()))
+    assert gc.isenabled()
 
 
 def larger_versions(net):

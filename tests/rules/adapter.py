@@ -139,9 +139,7 @@ def compared_weights(item, shapes):
     for matrices, terms in zip(slots, item["weights"]):
         for index, out, column, coefficient, power in terms:
             for matrix in matrices if index is None else [matrices[index]]:
-                # The rule ignores a weight outside a matrix that does not reach the score.
-                if column < len(matrix[out]):
-                    matrix[out][column] += Fraction(coefficient) * Fraction(LARGE_NUMBER) ** power
+                matrix[out][column] += Fraction(coefficient) * Fraction(LARGE_NUMBER) ** power
     return {"layers": slots[:-1], "output": slots[-1][0]}
 
 

@@ -3,7 +3,6 @@
 from typing import Any
 
 from expressive.analysis.migration import (
-    of_comparing,
     of_counts,
     of_depth,
     of_matrices,
@@ -75,7 +74,6 @@ def _embed(inner: Table, places: object, patches: object = None, rows: object = 
 
 # The rules whose evidence has changed.
 _REWRITES: dict[str, Rewrite] = {
-    **of_comparing.REWRITES,
     **of_counts.REWRITES,
     **of_depth.REWRITES,
     **of_matrices.REWRITES,

@@ -1,114 +1,151 @@
-"""A fully connected layer, each of whose taps sees one patch that varies. One channel is enough."""
+"""A fully connected layer, the *head*, each of whose taps sees one patch that varies. One channel is enough.
 
+Each layer below the head keeps one tap of its kernel. The other patches show template 0, which adds nothing:
+
+    a 0   b 0   c 0   d 0       a and b are rows, and c and d are columns
+    ╰┬╯   ╰┬╯   ╰┬╯   ╰┬╯       a maximum or a sum
+     a     b     c     d        the head computes (a - c) + (b - d)B
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from expressive.checker.exact import Number, simplest
-from expressive.checker.graph.partition import Rows
-from expressive.checker.legacy.old_chain import Chain, Mix
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows, row_mask
+from expressive.checker.graph.views import ChainLayer
+from expressive.checker.rules.triangular import Term, Triangular
 from expressive.checker.wiring.nodes import PADDING, Indices
-from expressive.search.rank.triangular import Draft, Plan, Term, Triangular
+from expressive.search.rank.comparing.draft import Draft, Plan, numbered
+
+REASON = "a fully connected layer that compares the two sides' inputs as numbers"
+SPACINGS = (1, 2, 3, 5)  # Where windows overlap, only every so many of the head's taps can be used.
 
 
-def head_plan(graph: Chain, rows: Rows) -> Plan | None:
-    """Each layer below the head keeps one tap, whatever its kernel, stride and overlaps."""
-    if (head := _head(graph)) is None:
-        return None
-    taps = tuple(_best_tap(mix) for mix in graph.mixes[:head])
-    chosen = np.isin(np.arange(graph.size), rows)
-    offered = _one_patch_each(graph, taps, chosen)
-    sides = max((_alone(graph, taps, offered[::step], chosen) for step in (1, 2, 3, 5)), key=_pairs)
-    digits = [digit for pair in zip(*sides) for digit in pair]
-    reason = "a fully connected layer that compares the two sides' inputs as numbers"
-    rank = graph.templates ** _pairs(sides) - 1
-    return Plan(rank, reason, lambda: _written(graph, rows, taps, digits), graph.templates, certain=True)
+class Seen(NamedTuple):
+    """A tap of the head, and the patch that varies under it."""
+
+    tap: int
+    patch: int
 
 
-def _head(graph: Chain) -> int | None:
+@dataclass(frozen=True, eq=False)
+class Head:
+    """The `sites` that the head reads, and the layers `below` it, each with the tap that it keeps."""
+
+    graph: Graph
+    sites: list[int]
+    below: list[tuple[ChainLayer, int]]
+
+    def largest_seen(self, marks: Indices) -> Indices:
+        """For each site below the head, the largest mark among the patches that it sees. Padding has 0."""
+        found = np.zeros(self.graph.sites + 1, np.int64)
+        found[: self.graph.size] = marks
+        for layer, tap in self.below:
+            members = found[layer.linear.taps[layer.members, tap]]
+            found[layer.top.span] = np.maximum.reduceat(members, layer.starts[:-1])
+        return found
+
+
+def head_plans(graph: Graph, rows: Rows) -> Iterator[Plan]:
+    head = _head(graph)
+    if head is None:
+        return
+    is_row = row_mask(graph.size, rows)
+    offered = _one_patch_each(head, is_row)
+    pairs = max((_pairs(head, offered[::spacing], is_row) for spacing in SPACINGS), key=len)
+    write = partial(_write, head, rows, pairs)
+    yield Plan(graph.templates ** len(pairs) - 1, REASON, write, base=graph.templates, is_certain=True)
+
+
+def _head(graph: Graph) -> Head | None:
     """The first layer of one position, if it rectifies and the others pass non-negative numbers on."""
-    head = next((mix.layer for mix, _ in graph.layers if len(mix.taps) == 1), None)
-    if head is None or graph.net.tree or graph.mixes[0].groups > 1:
+    if not graph.is_chain or graph.is_tree or graph.linears[0].groups > 1:
         return None
-    pools = [pool for _, pool in graph.layers]
-    below = all(pool.pooling.has("maximum") or pool.pooling.has("additive") for pool in pools[:head])
-    above = all(len(mix.taps) == 1 and mix.taps.max() >= 0 for mix in graph.mixes[head:])
-    rectifies = graph.activations_are("fixes_positives") and pools[head].activation.has("kills_negatives")
-    return head if below and above and rectifies else None
+    head = next((layer for layer in graph.chain if layer.linear.size == 1), None)
+    if head is None or not (graph.activations_are("fixes_positives") and head.activation.rectifies):
+        return None
+    below, above = graph.chain[: head.index], graph.linears[head.index :]
+    reaches_head = all(layer.pooling.has_any("maximum", "additive") for layer in below)
+    if not reaches_head or not all(node.size == 1 and node.taps.max() != PADDING for node in above):
+        return None
+    return Head(graph, head.linear.taps[0].tolist(), [(layer, _kept_tap(layer)) for layer in below])
 
 
-def _best_tap(mix: Mix) -> int:
-    """The middle one of the taps that read the least padding."""
-    padded = (mix.taps == PADDING).sum(axis=0)
+def _kept_tap(layer: ChainLayer) -> int:
+    """The middle one in the list of the taps that read the least padding."""
+    padded = (layer.linear.taps == PADDING).sum(axis=0)
     best = np.flatnonzero(padded == padded.min())
     return int(best[len(best) // 2])
 
 
-def _largest(graph: Chain, taps: tuple[int, ...], marks: Indices) -> Indices:
-    """For each node below the head, the largest mark among the patches that it sees. Padding has 0."""
-    found = np.zeros(len(graph.widths) + 1, dtype=np.int64)
-    found[: graph.size] = marks
-    for (mix, pool), tap in zip(graph.layers, taps):
-        pooled = np.maximum.reduceat(found[mix.taps[pool.members, tap]], pool.starts[:-1])
-        found[pool.first : pool.first + len(pooled)] = pooled
-    return found
-
-
-def _one_patch_each(graph: Chain, taps: tuple[int, ...], chosen: NDArray[np.bool_]) -> list[tuple[int, int]]:
-    """A patch for each tap of the head, from the middle of its windows, keeping the sides level."""
-    sees = [_largest(graph, taps, chosen == side) > 0 for side in (0, 1)]
-    nodes = enumerate(graph.mixes[len(taps)].taps[0].tolist())
-    counts, digits = [0, 0], []
-    for tap, node in sorted(nodes, key=lambda pair: sees[0][pair[1]] and sees[1][pair[1]]):
-        if sides := [side for side in (0, 1) if sees[side][node]]:
+def _one_patch_each(head: Head, is_row: NDArray[np.bool_]) -> list[Seen]:
+    """A patch for each tap, keeping the sides level. The taps that see only one side choose first."""
+    sees = [head.largest_seen(is_on_side.astype(np.int64)) > 0 for is_on_side in (~is_row, is_row)]
+    sees_both, counts, found = sees[0] & sees[1], [0, 0], []
+    for tap, site in sorted(enumerate(head.sites), key=lambda pair: sees_both[pair[1]]):
+        sides = [side for side in (0, 1) if sees[side][site]]
+        if sides:
             side = min(sides, key=counts.__getitem__)
             counts[side] += 1
-            for (mix, pool), kept in reversed(list(zip(graph.layers, taps))):
-                start, stop = pool.starts[node - pool.first : node - pool.first + 2]
-                read = mix.taps[pool.members[start:stop], kept]
-                useful = np.flatnonzero(sees[side][read])
-                node = int(read[useful[np.abs(useful - len(read) // 2).argmin()]])
-            digits.append((tap, node))
-    return sorted(digits)
+            found.append(Seen(tap, _central_patch(head, site, sees[side])))
+    return sorted(found)
 
 
-def _alone(
-    graph: Chain, taps: tuple[int, ...], digits: list[tuple[int, int]], chosen: NDArray[np.bool_]
-) -> list[list[tuple[int, int]]]:
-    """The row digits and the column digits whose tap sees no other digit's patch."""
-    active = np.isin(np.arange(graph.size), [patch for _, patch in digits])
-    up, down = np.arange(1, graph.size + 1), np.arange(graph.size, 0, -1)
-    last, first = (_largest(graph, taps, marks * active) for marks in (up, down))
-    nodes = graph.mixes[len(taps)].taps[0]
-    kept = {p: (tap, p) for tap, p in digits if last[nodes[tap]] == up[p] and first[nodes[tap]] == down[p]}
-    return [[digit for patch, digit in kept.items() if chosen[patch] == side] for side in (True, False)]
+def _central_patch(head: Head, site: int, sees_side: NDArray[np.bool_]) -> int:
+    """A patch of one side under the site, from the middle of each window."""
+    for layer, tap in reversed(head.below):
+        position = site - layer.top.first
+        window = layer.linear.taps[layer.members[layer.starts[position] : layer.starts[position + 1]], tap]
+        useful = np.flatnonzero(sees_side[window])
+        site = int(window[useful[np.abs(useful - len(window) // 2).argmin()]])
+    return site
 
 
-def _pairs(sides: list[list[tuple[int, int]]]) -> int:
-    return min(map(len, sides))
+def _pairs(head: Head, offered: list[Seen], is_row: NDArray[np.bool_]) -> list[tuple[Seen, Seen]]:
+    """Rows with columns, among the taps that see only one of the offered patches."""
+    size = head.graph.size
+    is_offered = np.isin(np.arange(size), [patch for _, patch in offered])
+    last = head.largest_seen(is_offered * np.arange(1, size + 1)) - 1
+    first = size - head.largest_seen(is_offered * np.arange(size, 0, -1))
+    alone = {
+        seen.patch: seen for seen in offered if first[head.sites[seen.tap]] == last[head.sites[seen.tap]]
+    }
+    rows = [seen for seen in alone.values() if is_row[seen.patch]]
+    return list(zip(rows, [seen for seen in alone.values() if not is_row[seen.patch]]))
 
 
-def _written(graph: Chain, rows: Rows, kept: tuple[int, ...], digits: list[tuple[int, int]]) -> Triangular:
-    """Channel 0 carries a multiple of a patch's template, and the head weighs each digit by its place."""
-    draft, templates = Draft(graph, rows), graph.templates
-    gains: dict[int, Number] = {patch: 1 for _, patch in digits}
-    for (mix, pool), tap in zip(graph.layers, kept):
-        read, combine = mix.taps[:, tap].tolist(), max if pool.pooling.has("maximum") else sum
-        for node, window in enumerate(pool.windows, pool.first):
-            if total := combine([gains.get(read[position], 0) for position in window]):
-                gains[node] = Fraction(total, pool.divisor(node))
-    for (_, row), (_, column) in zip(digits[::2], digits[1::2]):
-        draft.pair(row, column, templates)
-    for terms, mix in zip(draft.terms, graph.mixes):
-        taps, width = mix.taps[0].tolist(), (mix.slot.inputs[0] - mix.bias) // mix.taps.shape[1]
-        weights = [(kept[mix.layer] if mix.layer < len(kept) else taps.index(max(taps)), Fraction(1), 0)]
-        if mix.layer == len(kept):
-            weights = [
-                (tap, Fraction((-1) ** k, gains[taps[tap]]), k // 2) for k, (tap, _) in enumerate(digits)
-            ]
-        for channel, value in [(0, 1)] if mix.layer else [(d, d) for d in range(1, templates)]:
-            terms += [
-                Term(None, 0, tap * width + channel, simplest(w * value), power) for tap, w, power in weights
-            ]
+def _gains(head: Head, patches: list[int]) -> dict[int, Number]:
+    """For each site that sees one of these patches, the multiple of it that the site holds."""
+    gains: dict[int, Number] = dict.fromkeys(patches, 1)
+    for layer, tap in head.below:
+        read, combine = layer.linear.taps[:, tap].tolist(), max if layer.pooling.has("maximum") else sum
+        for position, window in enumerate(layer.windows):
+            if total := combine([gains.get(read[member], 0) for member in window]):
+                divisor = layer.reduce.divisor(position) if layer.reduce else 1
+                gains[layer.top.first + position] = simplest(Fraction(total, divisor))
+    return gains
+
+
+def _write(head: Head, rows: Rows, pairs: list[tuple[Seen, Seen]]) -> Triangular:
+    """Only channel 0 is used. Each layer's reads are a tap, a coefficient and a power of B."""
+    graph, draft = head.graph, Draft(head.graph, rows)
+    gains = _gains(head, [seen.patch for pair in pairs for seen in pair])
+    compared: list[tuple[int, Number, int]] = []
+    for power, (row, column) in enumerate(pairs):
+        draft.add_pair(row.patch, column.patch, graph.templates)
+        for tap, sign in (row.tap, 1), (column.tap, -1):
+            compared.append((tap, simplest(Fraction(sign, gains[head.sites[tap]])), power))
+    for index, (terms, node) in enumerate(zip(draft.terms, graph.linears)):
+        kept = head.below[index][1] if index < len(head.below) else int(node.taps[0].argmax())
+        width = (node.inputs[0] - node.bias) // node.taps.shape[1]
+        for tap, coefficient, power in compared if index == len(head.below) else [(kept, 1, 0)]:
+            for channel, value in ({0: 1} if index else numbered(graph.templates)).items():
+                terms.append(Term(None, 0, tap * width + channel, coefficient * value, power))
     return draft.finished()

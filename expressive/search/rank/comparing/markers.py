@@ -1,259 +1,368 @@
-"""Shared weights, with markers in the input that decide which member of each window counts.
+"""Shared kernels, where markers in the input decide which member of each window counts.
 
-The lane PILOT depends on the markers alone, and is largest at the member that a window picks. A large
-multiple of it is added to the lane DATA, and taken off again after the pooling. Under a maximum the picked
-member then wins. Under a sum a threshold turns the others off. Its kernel gathers the whole window, so only
-the markers' patches are lost.
+A shared kernel does the same at every position, so the input must say which positions matter. Here are 4x4
+patches under a 3x3 kernel and 2x2 maxima. A marker M shows the last template, and the letters vary:
 
-Every picked member of the first pooling has a marker. A few more beside it say how many later poolings pick
-it too. With two templates a marker is two ones side by side, and the first pooling has a single patch in each
-window.
+      patches        PILOT, pooled       DATA, pooled
+     M M │ M a
+     b c │ d e         33 │ 32          bB² + cB³       │ aB + dB² + eB³
+     ────┼────         ───┼───          ────────────────┼───────────────
+     M f │ M g         32 │ 32          fB + hB² + iB³  │ gB + jB² + kB³
+     h i │ j k
+
+Each window *picks* its first member, which has a marker. The lane PILOT depends on the markers alone, and is
+largest there. A large multiple of it is added to the lane DATA, and taken off again after the pooling. So the
+picked member wins a maximum. Under a sum, a threshold turns the others off. Its kernel gathers a *tile* with
+a power of B for each tap, so only the markers' patches are lost. More markers beside it, such as the second M
+above, say how many later stages pick it too. At last the top unit subtracts one tile from another.
+
+Two templates leave none to spare. A marker is then two ones side by side, and each window of the first
+pooling has a single patch that varies. In effect, the stages up to that pooling make a third template.
 """
 
-from collections.abc import Hashable, Iterator
-from functools import cached_property, partial
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.partition import Rows, row_mask
+from expressive.checker.rules.triangular import Triangular
 from expressive.checker.wiring.nodes import PADDING, Indices
-from expressive.search.rank.comparing import lanes, tiles
-from expressive.search.rank.comparing.lanes import ONE, RESULT, Lanes, Read
-from expressive.search.rank.comparing.path import Path, Stage
-from expressive.search.rank.triangular import Draft, Plan, Triangular
+from expressive.search.rank.comparing.draft import (
+    CONSTANT,
+    FIRST_DIGIT,
+    RESULT,
+    Draft,
+    Inputs,
+    Lanes,
+    Plan,
+    Read,
+    compared_rank,
+    numbered,
+    offset,
+)
+from expressive.search.rank.comparing.path import Path, Stage, power_steps, without_padding
 
-DATA, PILOT = "data", "pilot"
-_MARKED, _PENALTY = 32, 8  # A marker outweighs three penalties, and a penalty the three bits of a level.
-_MOST_TAPS = 1024
 REASON = "weights that gather each side's input into a number, steered by marker patches, and compare the two"
+DATA, PILOT = "data", "pilot"
+# The pilot is MARKED on a marker, plus up to 7 for markers just after it, less PENALTY for each just before.
+# PENALTY > 7, so the first marker of a group beats the others. MARKED > 7, so it beats the other patches.
+MARKED, PENALTY = 32, 8
+MOST_TAPS = 1024
 
-Gathered = tuple[int, int, int]  # A tap, its sign, and its power of B.
-Orders = list[list[int]]  # For each stage below the top, the place of each tap of its tile.
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """What the top unit needs of the `stages` up to its own: the `live` positions of each, and their `tiles`.
+
+    The pilot chooses among the positions of the `steered` stages. With two templates, the first stage that
+    pools is left `unsteered`. A patch that varies takes so many `values`.
+    """
+
+    path: Path
+    stages: tuple[Stage, ...]
+    live: list[Indices]
+    tiles: list[list[int]]
+    steered: list[int]
+    unsteered: int | None
+    values: int
+
+    @property
+    def top(self) -> int:
+        return len(self.stages) - 1
+
+
+class Pilot(NamedTuple):
+    """For each patch, whether it is a marker. For each stage, the pilot's reads, and where it steers well."""
+
+    is_marker: Mask
+    reads: dict[int, list[Read]]
+    works: dict[int, Mask]
+
+
+class Routes(NamedTuple):
+    """A route takes one tap of each tile below the top: `places[stage, route]` says which.
+
+    `patches[place, route]` is where it ends from that place of the top's tile, or PADDING if that is no use.
+    """
+
+    places: Indices
+    patches: Indices
+
+
+class Spelling(NamedTuple):
+    """The reads of DATA in each stage, and the `digits`: a row patch, a column patch, and their power of B.
+
+    The two are subtracted by two taps of the top. If they are `opposed`, they are added within one tile. The
+    power `above_all` is higher than any of the data.
+    """
+
+    reads: list[list[Read]]
+    digits: list[list[int]]
+    opposed: bool
+    above_all: int
 
 
 def marker_plans(path: Path, rows: Rows) -> Iterator[Plan]:
-    is_row = np.isin(np.arange(path.graph.size), rows)
-    for top in path.comparing(3):
-        for position in tiles.central_positions(path.stages[top]):
-            if (path.stages[top].taps[position] == PADDING).all():
-                continue  # A unit that reads only padding has nothing to compare.
-            layout = _Layout(path, top, position)
-            if layout.is_possible and path.stages[top].taps.shape[1] <= _MOST_TAPS:
-                layout.mark()
-                yield from (layout.plan(rows, is_row, orders) for orders in layout.orders())
+    is_row = row_mask(path.graph.size, rows)
+    for top in path.tops(3):
+        for unit in path.stages[top].units:
+            layout = _layout(path, top, unit)
+            if layout is None:
+                continue
+            pilot = _pilot(layout)
+            routes = _routes(layout, pilot)
+            for levels in _tap_levels(layout):
+                spelling = _spelling(layout, routes, levels, is_row)
+                rank = compared_rank(path.stages[top], layout.values ** len(spelling.digits))
+                yield Plan(rank, REASON, partial(_write, layout, pilot, spelling, rows))
 
 
-class _Layout:
-    """The unit at `position` of the stage `top` compares. It needs the positions `live[k]` of stage k."""
-
-    def __init__(self, path: Path, top: int, position: int) -> None:
-        self.path, self.stages, self.top = path, path.stages[: top + 1], top
-        stages, templates = self.stages, path.graph.templates
-        self.selecting = [k for k in range(top) if stages[k].pools] + [top] * (stages[top].linear.size > 1)
-        # With two templates, the stages up to this one only make a third.
-        self.prelude = self.selecting.pop(0) if self.selecting and templates == 2 else -1
-        self.values = max(templates - bool(self.selecting), 2)
-        self.is_possible = self.prelude < 0 or not (
-            self.prelude == top
-            or stages[self.prelude].adds
-            or stages[0].own_tap + 1 == stages[0].taps.shape[1]
-        )
-        self.live: dict[int, Indices] = {top: np.array([position])}
-        self.tiles = {top: np.flatnonzero(stages[top].taps[position] != PADDING).tolist()}
-        for k in reversed(range(top)):
-            picked = self._below(k + 1, self.live[k + 1][:, None], self.tiles[k + 1]).ravel()
-            self.live[k] = np.unique(picked[picked != PADDING])
-            self.tiles[k] = tiles.tile(stages[k], self.live[k]) if k > self.prelude else [stages[k].own_tap]
-
-    def _below(self, k: int, positions: Indices, taps: int | list[int]) -> Indices:
-        """What positions of stage k read at some taps: picked positions of the stage before, or patches."""
-        read = np.where(positions == PADDING, PADDING, self.stages[k].taps[positions, taps])
-        return tiles.picked_members(self.stages[k - 1], read) if k else read
-
-    def mark(self) -> None:
-        """Place the markers, run the pilot on them, and see at which positions it does its job."""
-        self.markers = np.zeros(self.path.graph.size + 1, dtype=bool)
-        self.works = {k: np.ones(stage.linear.size, dtype=bool) for k, stage in enumerate(self.stages)}
-        self.pilots: dict[int, list[Read]] = {}
-        if not self.selecting:
-            return
-        first, levels = self.selecting[0], np.zeros(0, np.int64)
-        for k in range(self.top, first - 1, -1):
-            above, levels = levels, np.zeros(self.stages[k].linear.size + 1, np.int64)
-            if k < self.top:
-                levels[self._below(k + 1, self.live[k + 1], self.stages[k + 1].own_tap)] = above[
-                    self.live[k + 1]
-                ]
-            levels[self.live[k]] += k in self.selecting
-        stage, live = self.stages[first], self.live[first]
-        pilot, reads = np.zeros(stage.below.size + 1, np.int64), [Read(PILOT, stage.own_tap, _MARKED)]
-        marked = [(live, stage.own_tap)]
-        for bit, (ahead, behind) in enumerate(
-            _beside(stage)[: int(levels[live].max(initial=1) - 1).bit_length()]
-        ):
-            marked.append((live[(levels[live] - 1) >> bit & 1 == 1], ahead))
-            reads += [Read(PILOT, ahead, 1 << bit), Read(PILOT, behind, -_PENALTY)]
-        for positions, tap in marked:
-            pilot[stage.taps[positions, tap]] = 1
-            for k in range(first, -1, -1):
-                positions = self._below(k, positions, tap if k == first else self.stages[k].own_tap)
-            self.markers[positions] = True
-        self.markers[PADDING] = False
-        self._run_pilot(first, pilot, reads)
-
-    def _run_pilot(self, first: int, pilot: Indices, reads: list[Read]) -> None:
-        removed = 0
-        for k, stage in list(enumerate(self.stages))[first:]:
-            reads = reads if k == first else [Read(PILOT, stage.own_tap)]
-            pilot[PADDING] = 0
-            pilot = np.sum([int(read.coefficient) * pilot[stage.taps[:, read.tap]] for read in reads], axis=0)
-            if k in self.selecting and (stage.adds or k == self.top):
-                threshold = _MARKED + self.selecting.index(k) - removed
-                pilot, removed, reads = (
-                    pilot - threshold,
-                    removed + threshold,
-                    [*reads, Read(ONE, None, -threshold)],
-                )
-            self.pilots[k], self.works[k] = reads, pilot >= 0
-            if k == self.top:
-                self.works[k] &= (pilot == 0) & (self.works[k].sum() == 1) if k in self.selecting else True
-            else:
-                self.works[k], pilot = _pooled(stage, pilot)
-
-    def orders(self) -> Iterator[Orders]:
-        """First all taps have their own places. Then the lowest tile's taps are tied, in a few patterns."""
-        apart = [list(range(len(self.tiles[k]))) for k in range(self.top)]
-        yield apart
-        for k in [k for k, order in enumerate(apart) if order[1:]][:1]:
-            places, count = np.array(apart[k]), len(apart[k])
-            patterns = places // 2, places % (count // 2)
-            for pattern in dict.fromkeys(map(tuple, patterns)):
-                yield [*apart[:k], list(map(int, pattern)), *apart[k + 1 :]]
-
-    @cached_property
-    def _routes(self) -> tuple[Indices, Indices]:
-        """The patches that count, as [tap of the top, route], and each route's taps, as [stage, route]."""
-        chosen = np.where(self.works[self.top][self.live[self.top]], self.live[self.top], PADDING)
-        sites, routes = (
-            self._below(self.top, chosen, self.tiles[self.top])[:, None],
-            np.zeros((0, 1), np.int64),
-        )
-        for k in reversed(range(self.top)):
-            sites = np.where(self.works[k][sites], sites, PADDING)
-            sites = self._below(k, sites[..., None], self.tiles[k]).reshape(len(sites), -1)
-            above, taps = np.divmod(
-                np.flatnonzero(used := (sites != PADDING).any(axis=0)), len(self.tiles[k])
-            )
-            sites, routes = sites[:, used], np.vstack([taps, routes[:, above]])
-        once = np.bincount(sites[sites != PADDING], minlength=len(self.markers)) == 1
-        return np.where((once & ~self.markers)[sites], sites, PADDING), routes
-
-    def plan(self, rows: Rows, is_row: NDArray[np.bool_], orders: Orders) -> Plan:
-        """A digit's two patches have one power of B: by tied taps, or else by opposite taps of the top."""
-        (patches, routes), tied = self._routes, any(len(set(order)) < len(order) for order in orders)
-        *steps, span = tiles.steps([list(set(order)) for order in orders])
-        tap_powers = [[step * place for place in order] for step, order in zip(steps, orders)]
-        powers = np.zeros(patches.shape[1], np.int64)
-        for listed, taps in zip(tap_powers, routes):
-            powers += np.array(listed)[taps]
-        tables = np.full((2, len(patches), span), PADDING)  # [side, tap of the top, power]
-        for side, table in zip((is_row, ~is_row), tables):
-            taps, places = np.nonzero(side[patches] & (patches != PADDING))
-            table[taps, powers[places]] = patches[taps, places]
-        pairs = [(tap, tap) for tap in range(len(patches))] if tied else _matched(tables != PADDING)
-        found = [np.zeros((3, 0), np.int64)]  # A row patch, a column patch, and their power.
-        top_taps: list[Gathered] = []
-        for place, pair in enumerate(pairs):
-            first = place * span + 2  # The powers below are for the offset.
-            top_taps += [(self.tiles[self.top][tap], sign, first) for tap, sign in zip(set(pair), (1, -1))]
-            for row_tap, column_tap in {pair, pair[::-1]}:
-                found.append(np.stack([tables[0, row_tap], tables[1, column_tap], np.arange(span) + first]))
-        digits = np.hstack(found)
-        digits = digits[:, digits.min(axis=0) != PADDING].T
-        gathered = [[(tap, 1, p) for tap, p in zip(self.tiles[k], tap_powers[k])] for k in range(self.top)]
-        write = partial(self._written, rows, digits, [*gathered, top_taps], tied, len(pairs) * span + 3)
-        return Plan(
-            self.values ** len(digits) - (self.stages[self.top].bend == "step"), REASON, lambda: write()
-        )
-
-    def _written(
-        self, rows: Rows, digits: Indices, gathered: list[list[Gathered]], tied: bool, large: int
-    ) -> Triangular:
-        """The pilot is multiplied by B**large, which outweighs all the data."""
-        draft = Draft(self.path.graph, rows)
-        for patch in np.flatnonzero(self.markers).tolist():
-            draft.background[patch] = self.path.graph.templates - 1
-            if self.prelude >= 0:
-                draft.background[self._neighbours[patch]] = 1
-        offsets = [Read(ONE, None, -1 if self.stages[self.top].bend == "step" else 1, 1)]
-        for row, column, power in digits.tolist():
-            draft.pair(row, column, self.values, opposed=tied)
-            offsets += [Read(ONE, None, 1 - self.values, power)] * tied
-        *program, last = (self._lanes(k, taps, large) for k, taps in enumerate(gathered))
-        lanes.write(draft, self.path, [*program, {RESULT: [*last[DATA], *offsets]}])
-        return draft.finished()
-
-    @cached_property
-    def _neighbours(self) -> Indices:
-        stage, neighbours = self.stages[0], np.zeros(self.path.graph.size + 1, np.int64)
-        neighbours[stage.taps[:, stage.own_tap]] = stage.taps[:, stage.own_tap + 1]
-        return neighbours
-
-    def _lanes(self, k: int, taps: list[Gathered], large: int) -> Lanes:
-        """Stage k gathers these taps, each with a sign and a power."""
-        own, data = self.stages[k].own_tap, []
-        for tap, sign, power in taps:
-            data += [Read(DATA, tap, sign, power)] if k else lanes.numbered(self.values, tap, sign, power)
-            if k - 1 in self.selecting or (k and k - 1 == self.prelude and self.selecting):
-                data.append(Read(PILOT, tap, -sign, power + large * (k - 1 != self.prelude)))
-        pilot = self.pilots.get(k, [Read(PILOT, own)])
-        if k == 0 and self.prelude >= 0:
-            pilot = [Read(PILOT, own), Read(PILOT, own + 1), Read(ONE, None, -1)]
-        if k == 0:
-            marker = lanes.template(self.path.graph.templates - 1)
-            pilot = [read._replace(lane=marker) if read.lane == PILOT else read for read in pilot]
-        if k in self.selecting:
-            data += [read._replace(power=large) for read in pilot]
-        made: dict[Hashable, list[Read]] = {DATA: data, PILOT: pilot}
-        return made
+# Step 1: from the top unit down, the positions and the taps that it needs.
 
 
-def _beside(stage: Stage) -> list[tuple[int, int]]:
+def _layout(path: Path, top: int, unit: int) -> Layout | None:
+    stages = path.stages[: top + 1]
+    top_tile = np.flatnonzero(stages[top].taps[unit] != PADDING).tolist()
+    if not top_tile or stages[top].tap_count > MOST_TAPS:
+        return None
+    steered = [k for k in range(top) if stages[k].pools]
+    if stages[top].linear.size > 1:
+        steered.append(top)
+    unsteered = None
+    if steered and path.graph.templates == 2:
+        unsteered, *steered = steered
+        sees_next_patch = stages[0].own_tap + 1 < stages[0].tap_count
+        if unsteered == top or stages[unsteered].adds or not sees_next_patch:
+            return None
+    live, tiles = [np.array([unit])], [top_tile]
+    for k in reversed(range(top)):
+        live.insert(0, np.unique(without_padding(_below(stages, k + 1, live[0][:, None], tiles[0]))))
+        gathers = unsteered is None or k > unsteered
+        tiles.insert(0, stages[k].tile(live[0]) if gathers else [stages[k].own_tap])
+    values = max(path.graph.templates - 1, 2) if steered else path.graph.templates
+    return Layout(path, stages, live, tiles, steered, unsteered, values)
+
+
+def _below(stages: tuple[Stage, ...], k: int, positions: Indices, taps: int | list[int]) -> Indices:
+    """What positions of stage k read at some taps: picked positions of the stage before, or patches."""
+    read = np.where(positions == PADDING, PADDING, stages[k].taps[positions, taps])
+    return stages[k - 1].picked(read) if k else read
+
+
+# Step 2: place the markers, and see at which positions the pilot does its job.
+
+
+def _pilot(layout: Layout) -> Pilot:
+    stages, is_marker = layout.stages, np.zeros(layout.path.graph.size + 1, dtype=bool)
+    if not layout.steered:
+        return Pilot(is_marker, {}, {})
+    first = layout.steered[0]
+    marks, reads = _marks(stages[first], layout.live[first], _later_picks(layout))
+    positions = marks
+    for k in reversed(range(first)):
+        positions = stages[k].taps[without_padding(stages[k].picked(positions)), stages[k].own_tap]
+    is_marker[without_padding(positions)] = True
+    return Pilot(is_marker, *_run_pilot(layout, marks, reads))
+
+
+def _later_picks(layout: Layout) -> Indices:
+    """For each live position of the first steered stage, how many later ones pick it too."""
+    stages, live, first = layout.stages, layout.live, layout.steered[0]
+    picks = np.zeros(1, np.int64)
+    for k in range(layout.top, first, -1):
+        below = np.zeros(stages[k - 1].linear.size + 1, np.int64)
+        below[_below(stages, k, live[k], stages[k].own_tap)] = picks + (k in layout.steered)
+        picks = below[live[k - 1]]
+    return picks
+
+
+def _marks(stage: Stage, live: Indices, later_picks: Indices) -> tuple[Indices, list[Read]]:
+    """The positions below this stage that get markers, and the reads that make the pilot of them.
+
+    Each live position has one at its own tap. Those just after it spell its `later_picks` in binary.
+    """
+    marks, reads = [stage.taps[live, stage.own_tap]], [Read(PILOT, stage.own_tap, MARKED)]
+    bits = int(later_picks.max(initial=0)).bit_length()
+    for bit, (after, before) in enumerate(_neighbouring_taps(stage)[:bits]):
+        has_bit = (later_picks & 2**bit) > 0
+        marks.append(stage.taps[live[has_bit], after])
+        reads += [Read(PILOT, after, 2**bit), Read(PILOT, before, -PENALTY)]
+    return without_padding(np.concatenate(marks)), reads
+
+
+def _neighbouring_taps(stage: Stage) -> list[tuple[int, int]]:
     """Up to three taps just after the stage's own, each with the tap as far before it."""
     own, pairs = np.array(np.unravel_index(stage.own_tap, stage.kernel)), []
-    for offset in list(product(range(2 if len(own) > 1 else 4), repeat=len(own)))[1:]:
-        if (own >= offset).all() and (own + offset < stage.kernel).all():
-            ahead = int(np.ravel_multi_index(own + offset, stage.kernel))
-            pairs.append((ahead, 2 * stage.own_tap - ahead))
+    _, *shifts = product(range(4 if len(own) == 1 else 2), repeat=len(own))
+    for shift in shifts:
+        if (own >= shift).all() and (own + shift < stage.kernel).all():
+            after = int(np.ravel_multi_index(own + shift, stage.kernel))
+            pairs.append((after, 2 * stage.own_tap - after))
     return pairs
 
 
-def _pooled(stage: Stage, pilot: Indices) -> tuple[NDArray[np.bool_], Indices]:
-    """The positions that get through the windows alone, and the pilot after them, with room for padding."""
+def _run_pilot(
+    layout: Layout, marks: Indices, first_reads: list[Read]
+) -> tuple[dict[int, list[Read]], dict[int, Mask]]:
+    """Compute the lane PILOT from the first steered stage up. A sum and the top get a threshold."""
+    first, reads, works = layout.steered[0], {}, {}
+    pilot, removed = np.zeros(layout.stages[first].below.size + 1, np.int64), 0
+    pilot[marks] = 1
+    for k, stage in enumerate(layout.stages[first:], first):
+        reads[k] = list(first_reads) if k == first else [Read(PILOT, stage.own_tap)]
+        pilot = np.sum([int(read.coefficient) * pilot[stage.taps[:, read.tap]] for read in reads[k]], axis=0)
+        if k in layout.steered and (stage.adds or k == layout.top):
+            threshold = MARKED + layout.steered.index(k) - removed
+            reads[k].append(Read(CONSTANT, None, -threshold))
+            pilot, removed = pilot - threshold, removed + threshold
+        if k < layout.top:
+            works[k], pilot = _pooled(stage, pilot)
+        elif k in layout.steered:
+            is_alone = np.count_nonzero(pilot >= 0) == 1
+            works[k] = (pilot == 0) & is_alone
+    return reads, works
+
+
+def _pooled(stage: Stage, pilot: Indices) -> tuple[Mask, Indices]:
+    """For each position, whether it gets through its windows alone. And the pilot after those windows."""
     works, origins = pilot >= 0, np.arange(len(pilot))
     for link in stage.links:
-        own = pilot[link.picked]
-        rivals = (pilot[link.ins] >= (0 if link.adds else own[link.outs])) & (
-            link.ins != link.picked[link.outs]
-        )
-        alone = np.bincount(link.outs, rivals, link.node.size) == 0
-        alone &= link.divisors == link.divisors.max()
+        to_beat = 0 if link.adds else pilot[link.picked][link.windows]
+        is_rival = (pilot[link.members] >= to_beat) & (link.members != link.picked[link.windows])
+        has_rival = np.bincount(link.windows, is_rival, link.node.size) > 0
         origins = origins[link.picked]
-        works[origins[~alone]] = False
-        pilot, members = np.full(link.node.size, -1), pilot[link.ins]
-        np.maximum.at(pilot, link.outs, members)
+        works[origins[has_rival | (link.divisors < link.divisors.max())]] = False
+        pooled = np.full(link.node.size, -1)
+        np.maximum.at(pooled, link.windows, pilot[link.members])
+        pilot = pooled
     return works, np.append(np.maximum(pilot, 0), 0)
 
 
-def _matched(present: NDArray[np.bool_]) -> list[tuple[int, int]]:
-    """Pairs of taps, greedily by the powers at which one has a row patch and the other a column patch."""
-    mixed = present[0].astype(np.float32) @ present[1].T.astype(np.float32)
-    mixed = np.triu(mixed + mixed.T, 1)
-    pairs, free = [], set(range(len(mixed)))
-    for place in np.argsort(-mixed, axis=None, kind="stable")[: np.count_nonzero(mixed)].tolist():
-        if free.issuperset(pair := divmod(place, len(mixed))):
-            free -= set(pair)
+# Step 3: the patches that reach the top unit, by one route only, and are no markers.
+
+
+def _routes(layout: Layout, pilot: Pilot) -> Routes:
+    def read_by(k: int, positions: Indices) -> Indices:
+        if k in pilot.works:
+            positions = np.where(pilot.works[k][positions], positions, PADDING)
+        return _below(layout.stages, k, positions[..., None], layout.tiles[k])
+
+    ends, places = read_by(layout.top, layout.live[layout.top]).T, np.zeros((0, 1), np.int64)
+    for k in reversed(range(layout.top)):
+        ends = read_by(k, ends).reshape(len(ends), -1)
+        used = np.flatnonzero((ends != PADDING).any(axis=0))
+        route_so_far, place = np.divmod(used, len(layout.tiles[k]))
+        ends, places = ends[:, used], np.vstack([place, places[:, route_so_far]])
+    has_one_route = np.bincount(without_padding(ends), minlength=len(pilot.is_marker)) == 1
+    return Routes(places, np.where((has_one_route & ~pilot.is_marker)[ends], ends, PADDING))
+
+
+# Step 4: give each tap a power of B. A row patch and a column patch with the same power are a digit.
+
+
+def _tap_levels(layout: Layout) -> Iterator[list[list[int]]]:
+    """For each tile below the top, the level of each tap: 0 for the tile's lowest power, and so on.
+
+    First all differ. Then the lowest tile's taps are tied, with their neighbours or with its other half. That
+    suits rows and columns that are mixed within a tile.
+    """
+    apart = [list(range(len(tile))) for tile in layout.tiles[:-1]]
+    yield apart
+    lowest = next((k for k, of_tile in enumerate(apart) if len(of_tile) > 1), None)
+    if lowest is not None:
+        neighbours = [level // 2 for level in apart[lowest]]
+        halves = [level % (len(apart[lowest]) // 2) for level in apart[lowest]]
+        for tied in [neighbours] if neighbours == halves else [neighbours, halves]:
+            yield [*apart[:lowest], tied, *apart[lowest + 1 :]]
+
+
+def _spelling(layout: Layout, routes: Routes, levels: list[list[int]], is_row: Mask) -> Spelling:
+    *steps, span = power_steps(len(set(of_tile)) for of_tile in levels)
+    reads, route_powers = [], np.zeros(routes.patches.shape[1], np.int64)
+    for tile, of_tile, step, places in zip(layout.tiles, levels, steps, routes.places):
+        reads.append([Read(DATA, tap, 1, step * level) for tap, level in zip(tile, of_tile)])
+        route_powers += step * np.array(of_tile)[places]
+    row_patches, column_patches = (_by_power(routes, route_powers, span, side) for side in (is_row, ~is_row))
+
+    # Each place of the top, or else each pair of them, gets the next `span` powers.
+    top_tile, opposed = layout.tiles[-1], any(len(set(of_tile)) < len(of_tile) for of_tile in levels)
+    singly = [(place,) for place in range(len(top_tile))]
+    groups = singly if opposed else _matched(row_patches, column_patches)
+    top_reads, digits = [], []
+    for index, group in enumerate(groups):
+        lowest = FIRST_DIGIT + index * span
+        top_reads += [Read(DATA, top_tile[place], sign, lowest) for place, sign in zip(group, (1, -1))]
+        for row_place, column_place in zip(group, reversed(group)):
+            found = np.stack([row_patches[row_place], column_patches[column_place], lowest + np.arange(span)])
+            digits += found[:, (found != PADDING).all(axis=0)].T.tolist()
+    return Spelling([*reads, top_reads], digits, opposed, above_all=FIRST_DIGIT + len(groups) * span + 1)
+
+
+def _by_power(routes: Routes, route_powers: Indices, span: int, is_on_side: Mask) -> Indices:
+    """[place of the top's tile, power]: a patch of this side, or PADDING."""
+    table = np.full((len(routes.patches), span), PADDING)
+    places, found = np.nonzero(is_on_side[routes.patches] & (routes.patches != PADDING))
+    table[places, route_powers[found]] = routes.patches[places, found]
+    return table
+
+
+def _matched(row_patches: Indices, column_patches: Indices) -> list[tuple[int, ...]]:
+    """Pairs of places, chosen greedily by how many digits they make."""
+    digits = (row_patches != PADDING).astype(np.float32) @ (column_patches != PADDING).T.astype(np.float32)
+    digits = np.triu(digits + digits.T, 1)
+    pairs: list[tuple[int, ...]] = []
+    free = set(range(len(digits)))
+    for index in np.argsort(-digits, axis=None, kind="stable")[: np.count_nonzero(digits)].tolist():
+        pair = divmod(index, len(digits))
+        if free.issuperset(pair):
+            free.difference_update(pair)
             pairs.append(pair)
     return pairs
+
+
+# Step 5: the evidence.
+
+
+def _write(layout: Layout, pilot: Pilot, spelling: Spelling, rows: Rows) -> Triangular:
+    graph, first = layout.path.graph, layout.stages[0]
+    draft, markers = Draft(graph, rows), np.flatnonzero(pilot.is_marker)
+    if layout.unsteered is not None:
+        on_marker = pilot.is_marker[first.taps[:, first.own_tap]]
+        markers = np.append(markers, without_padding(first.taps[on_marker, first.own_tap + 1]))
+    for patch in markers.tolist():
+        draft.background[patch] = graph.templates - 1
+    *program, last = (_lanes(layout, pilot, spelling, k) for k in range(len(layout.stages)))
+    result = [*last[DATA], offset(layout.stages[-1])]
+    for row, column, power in spelling.digits:
+        draft.add_pair(row, column, layout.values, spelling.opposed)
+        if spelling.opposed:
+            result.append(Read(CONSTANT, None, 1 - layout.values, power))
+    inputs: Inputs = {DATA: numbered(layout.values), PILOT: {graph.templates - 1: 1}}
+    draft.add_lanes(layout.path, inputs, [*program, {RESULT: result}])
+    return draft.finished()
+
+
+def _lanes(layout: Layout, pilot: Pilot, spelling: Spelling, k: int) -> Lanes:
+    own = layout.stages[k].own_tap
+    pilot_reads = pilot.reads.get(k, [Read(PILOT, own)])
+    if k == 0 and layout.unsteered is not None:
+        pilot_reads = [Read(PILOT, own), Read(PILOT, own + 1), Read(CONSTANT, None, -1)]
+
+    def pilot_taken_off(power: int) -> list[Read]:
+        return [Read(PILOT, read.tap, -read.coefficient, read.power + power) for read in spelling.reads[k]]
+
+    data = list(spelling.reads[k])
+    if k - 1 in layout.steered:
+        data += pilot_taken_off(spelling.above_all)
+    elif k - 1 == layout.unsteered and layout.steered:
+        data += pilot_taken_off(0)  # The ones of a marker were gathered as if they were data.
+    if k in layout.steered:
+        data += [read._replace(power=spelling.above_all) for read in pilot_reads]
+    return {DATA: data, PILOT: pilot_reads}

@@ -1,74 +1,70 @@
-"""Row and column patches that meet in a window of the first pooling, as in a graph network.
+"""Row patches and column patches that meet in a window of the first pooling, as in a graph network.
 
-A ReLU tells whether both patches of a pair are on. The pairs are so far apart that no window sees two of
-them.
+A ReLU after the window tells whether both patches of a pair are on. No window sees two of the pairs:
+
+    r───c    ·    r───c    ·    r───c
+    ╰─┬─╯         ╰─┬─╯         ╰─┬─╯       max(r + c - 1, 0)
+
+A later sum of n such tests has rank n, and a later maximum has rank 2^n - 1.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
+from functools import partial
 
 from expressive.checker.graph.partition import Rows
+from expressive.checker.rules.triangular import Digit, Triangular
 from expressive.checker.wiring.nodes import PADDING
-from expressive.search.rank.comparing import lanes
-from expressive.search.rank.comparing.lanes import ONE, RESULT, Read
-from expressive.search.rank.comparing.path import Path
-from expressive.search.rank.triangular import Draft, Plan, Triangular
+from expressive.search.rank.comparing.draft import CONSTANT, RESULT, Draft, Inputs, Lanes, Plan, Read
+from expressive.search.rank.comparing.path import Path, Stage
 
-MOST_WIRES = 2**18
 REASON = "weights that test many pairs of a row patch and a column patch, each in a window of its own"
+MOST_WIRES = 2**18
 
 
 def meeting_plans(path: Path, rows: Rows) -> Iterator[Plan]:
-    """A maximum does not count, so there the rows and the columns need a template each."""
     first, *later = path.stages
-    if len(first.links) != 1 or len(first.links[0].ins) > MOST_WIRES or not later or later[0].bend != "kink":
+    if len(first.links) != 1 or len(first.links[0].members) > MOST_WIRES:
         return
-    if later[0].leaks:
-        return
-    [link], chosen, column_template = first.links, set(rows), 1 if first.adds else 2
-    members: dict[int, list[int]] = defaultdict(list)
-    windows: dict[int, set[int]] = defaultdict(set)
-    for window, patch in zip(link.outs.tolist(), first.taps[link.ins, first.own_tap].tolist()):
+    # A row patch is on at template 1. A maximum does not count, so under one the columns need another.
+    column_template = 1 if first.adds else 2
+    if later and later[0].bend == "kink" and not later[0].leaks and column_template < path.graph.templates:
+        pairs = _pairs(first, later[0], set(rows))
+        rank = len(pairs) if any(stage.adds for stage in later) else 2 ** len(pairs) - 1
+        yield Plan(rank, REASON, partial(_write, path, rows, pairs, column_template))
+
+
+def _pairs(first: Stage, second: Stage, rows: set[int]) -> list[tuple[int, int]]:
+    """Window by window, a row patch and a column patch that are in no window of an earlier pair."""
+    [link] = first.links
+    patches_in: dict[int, list[int]] = defaultdict(list)
+    windows_of: dict[int, set[int]] = defaultdict(set)
+    for window, patch in zip(link.windows.tolist(), first.taps[link.members, first.own_tap].tolist()):
         if patch != PADDING:
-            members[window].append(patch)
-            windows[patch].add(window)
-    # Under a sum the constant is exact only in windows of the largest size, unless it is a bias.
-    is_exact = not first.adds or (later[0].linear.bias and first.divisor == 1)
-    taken = set() if is_exact else {window for window in members if link.sizes[window] != first.gain}
+            patches_in[window].append(patch)
+            windows_of[patch].add(window)
+    # After a sum, the constant is right only in windows of the largest size, unless it is a bias.
+    is_exact = not first.adds or (second.linear.bias and first.divisor == 1)
+    taken = set() if is_exact else {window for window in patches_in if link.sizes[window] != first.gain}
     pairs = []
-    for patches in members.values():
-        free = [patch for patch in patches if taken.isdisjoint(windows[patch])]
-        for pair in zip((p for p in free if p in chosen), [p for p in free if p not in chosen][:1]):
-            pairs.append(pair)
-            taken |= windows[pair[0]] | windows[pair[1]]
-
-    def write() -> Triangular:
-        draft, own = Draft(path.graph, rows), later[0].own_tap
-        for row, column in pairs:
-            draft.digit(draft.side([row], [[0], [1]]), draft.side([column], [[column_template], [0]]))
-        seen: dict[Hashable, list[Read]] = {
-            d: [Read(lanes.template(d), first.own_tap)] for d in {1, column_template}
-        }
-        lanes.write(draft, path, [seen, {RESULT: [*(Read(d, own) for d in seen), Read(ONE, None, -1)]}])
-        return draft.finished()
-
-    if column_template < path.graph.templates:
-        yield Plan(len(pairs) if any(stage.adds for stage in later) else 2 ** len(pairs) - 1, REASON, write)
+    for patches in patches_in.values():
+        free = [patch for patch in patches if taken.isdisjoint(windows_of[patch])]
+        row = next((patch for patch in free if patch in rows), None)
+        column = next((patch for patch in free if patch not in rows), None)
+        if row is not None and column is not None:
+            pairs.append((row, column))
+            taken |= windows_of[row] | windows_of[column]
+    return pairs
 
 
-def plain_plans(path: Path, rows: Rows) -> Iterator[Plan]:
-    """What is left when nothing compares: a constant plus one patch of each side, or the constant alone."""
-    graph = path.graph
-    pairs = list(zip(rows[:1], sorted(set(range(graph.size)) - set(rows))))
-
-    def write(varies: bool) -> Triangular:
-        draft, reads = Draft(graph, rows), [Read(ONE)]
-        if varies:
-            draft.pair(*pairs[0], 2)
-            reads += [Read(lanes.template(1), tap) for tap in range(path.stages[0].taps.shape[1])]
-        lanes.write(draft, path, [{RESULT: reads}])
-        return draft.finished()
-
-    if pairs and graph.templates > 1:
-        yield Plan(2, "positive weights add up a row patch and a column patch", lambda: write(True))
-    yield Plan(1, "positive weights give a positive score", lambda: write(False))
+def _write(path: Path, rows: Rows, pairs: list[tuple[int, int]], column_template: int) -> Triangular:
+    draft, (first, second, *_) = Draft(path.graph, rows), path.stages
+    for row, column in pairs:
+        turning_on = draft.side([row], ((0,), (1,)))
+        turning_off = draft.side([column], ((column_template,), (0,)))
+        draft.digits.append(Digit(turning_on, turning_off))
+    inputs: Inputs = {template: {template: 1} for template in (1, column_template)}
+    seen: Lanes = {lane: [Read(lane, first.own_tap)] for lane in inputs}
+    both_on = [*(Read(lane, second.own_tap) for lane in inputs), Read(CONSTANT, None, -1)]
+    draft.add_lanes(path, inputs, [seen, {RESULT: both_on}])
+    return draft.finished()

@@ -1,93 +1,143 @@
-"""Unshared kernels. Each patch is sent along one route to one unit, with a weight of its own."""
+"""Unshared kernels. Each patch is sent along one route to one unit, with a power of B of its own.
 
-from collections.abc import Hashable, Iterator
+The unit adds one of its taps, and subtracts the others. All routes share a single lane:
+
+    a   b   c   d       a and b are rows, and c and d are columns
+     ╲ ╱     ╲ ╱
+    a + bB  c + dB
+        ╲   ╱
+    (a - c) + (b - d)B
+
+Two patches of a digit that arrive with the same sign are opposed, and a constant is taken off their sum.
+"""
+
+from collections.abc import Iterator
 from fractions import Fraction
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.partition import Rows, row_mask
+from expressive.checker.rules.triangular import Triangular
 from expressive.checker.wiring.nodes import PADDING, Indices
-from expressive.search.rank.comparing import lanes, tiles
-from expressive.search.rank.comparing.lanes import ONE, RESULT, Read
-from expressive.search.rank.comparing.path import Link, Path
-from expressive.search.rank.comparing.tree import REASON
-from expressive.search.rank.triangular import Draft, Plan, Triangular
+from expressive.search.rank.comparing.draft import (
+    AS_NUMBERS,
+    CONSTANT,
+    FIRST_DIGIT,
+    RESULT,
+    Draft,
+    Lanes,
+    Plan,
+    Read,
+    compared_rank,
+    numbered,
+    offset,
+    paired_sides,
+)
+from expressive.search.rank.comparing.path import Link, Path, Stage
+
+
+class Hops(NamedTuple):
+    """The routes through one stage. Each is read by a position at a tap, and then divided by windows."""
+
+    positions: Indices
+    taps: Indices
+    divisors: Indices
+
+
+class Routes(NamedTuple):
+    """The `hops` of each stage up to the top, whose position `unit` compares.
+
+    Hop k of the first stage reads `patches[k]`, which arrives at the tap `arrivals[k]` of that unit.
+    """
+
+    unit: int
+    hops: list[Hops]
+    patches: Indices
+    arrivals: Indices
 
 
 def unshared_plans(path: Path, rows: Rows) -> Iterator[Plan]:
-    for top in dict.fromkeys([*path.comparing(3), *path.comparing(1, taps=1)]):
+    for top in dict.fromkeys([*path.tops(3), *path.tops(1, least_taps=1)]):
         stages = path.stages[: top + 1]
-        if all(len(np.unique(stage.linear.matrices)) == stage.linear.size for stage in stages):
-            yield from (_plan(path, rows, top, position) for position in tiles.central_positions(stages[-1]))
+        if any(len(np.unique(stage.linear.matrices)) < stage.linear.size for stage in stages):
+            continue
+        for unit in stages[-1].units:
+            routes = _routes(stages, unit)
+            pairs = paired_sides(row_mask(path.graph.size, rows)[routes.patches])
+            rank = compared_rank(stages[-1], path.graph.templates ** len(pairs))
+            yield Plan(rank, AS_NUMBERS, partial(_write, path, rows, routes, pairs))
 
 
-def _plan(path: Path, rows: Rows, top: int, position: int) -> Plan:
-    """The unit subtracts all its taps from one. A route is the array [position, tap, factor] of one stage."""
-    graph, step = path.graph, path.stages[top].bend == "step"
-    positions, factors, branches = np.array([position]), np.ones(1, np.int64), np.zeros(1, np.int64)
-    routes: list[Indices] = []
-    for k in range(top, -1, -1):
-        stage = path.stages[k]
-        for link in reversed(stage.links if k < top else ()):
-            windows, members = _members(link, positions)
-            factors, branches = (factors * link.divisors[positions])[windows], branches[windows]
+def _routes(stages: tuple[Stage, ...], unit: int) -> Routes:
+    """Go down from the unit. Each site belongs to the first position that reads it."""
+    positions, arrivals = np.array([unit]), np.zeros(1, np.int64)
+    hops: list[Hops] = []
+    for stage in reversed(stages):
+        divisors = np.ones(len(positions), np.int64)
+        for link in reversed(stage.links if hops else ()):
+            windows, members = _own_members(link, positions)
+            divisors, arrivals = (divisors * link.divisors[positions])[windows], arrivals[windows]
             positions = members
-        sites, claims = np.unique(stage.taps[positions], return_index=True)
-        readers, taps = np.divmod(claims[sites != PADDING], stage.taps.shape[1])
-        routes.insert(0, np.column_stack([positions[readers], taps, factors[readers]]))
-        branches = taps if k == top else branches[readers]
-        positions, factors = sites[sites != PADDING], np.ones(len(readers), np.int64)
-    is_row, is_added = np.isin(positions, rows), branches == branches[:1]
-    pairs = list(zip(np.flatnonzero(is_row).tolist(), np.flatnonzero(~is_row).tolist()))
-
-    def write() -> Triangular:
-        draft, values = Draft(graph, rows), graph.templates
-        signs, first = np.where(is_added, 1, -1).tolist(), routes[0].tolist()
-        program: list[dict[Hashable, list[Read]]] = [{RESULT: []} for _ in routes]
-        for k, route in list(enumerate(routes))[1:]:
-            for place, tap, factor in route.tolist():
-                sign = -1 if k == top and tap != branches[0] else 1
-                # The writer undoes the usual divisor already.
-                share = sign * Fraction(factor, path.stages[k].divisor if k < top else 1)
-                program[k][RESULT].append(Read(RESULT, tap, share, 0, place))
-
-        def send(index: int, reads: list[Read]) -> None:
-            place, tap, factor = first[index]
-            share = Fraction(factor, path.stages[0].divisor) if top else signs[index]
-            program[0][RESULT] += [Read(r.lane, tap, r.coefficient * share, r.power, place) for r in reads]
-
-        # Two patches of one branch add up to a constant where they agree. The other branch gets that too.
-        anchors = {-sign: index for index, sign in enumerate(signs)} if len(path.entry) == 1 else {}
-        for power, pair in enumerate(pairs, 2):
-            sign, together = signs[pair[0]], signs[pair[0]] == signs[pair[1]]
-            row, column = positions[list(pair)].tolist()
-            draft.pair(row, column, values, opposed=together)
-            for index in pair:
-                send(index, lanes.numbered(values, 0, 1, power))
-            if together and sign in anchors:
-                send(anchors[sign], [Read(ONE, 0, values - 1, power)])
-            elif together:
-                program[top][RESULT].append(Read(ONE, None, sign * (1 - values), power, position))
-        program[top][RESULT].append(Read(ONE, None, -1 if step else 1, 1, position))
-        lanes.write(draft, path, program)
-        return draft.finished()
-
-    return Plan(graph.templates ** len(pairs) - step, REASON, write)
+        sites, first_reads = np.unique(stage.taps[positions], return_index=True)
+        readers, taps = np.divmod(first_reads[sites != PADDING], stage.tap_count)
+        arrivals = arrivals[readers] if hops else taps
+        hops.append(Hops(positions[readers], taps, divisors[readers]))
+        positions = sites[sites != PADDING]
+    return Routes(unit, hops[::-1], positions, arrivals)
 
 
-def _members(link: Link, positions: Indices) -> tuple[Indices, Indices]:
+def _own_members(link: Link, positions: Indices) -> tuple[Indices, Indices]:
     """The members that no other of these windows has: all of them, or one under a maximum.
 
     Returns each one's window, as a place among the positions, and the members.
     """
     places = np.full(link.node.size, PADDING)
     places[positions] = np.arange(len(positions))
-    windows, members = places[link.outs], link.ins
-    used = windows != PADDING
-    used &= np.bincount(members[used], minlength=members.max() + 1)[members] == 1
-    windows, members = windows[used], members[used]
+    windows, members = places[link.windows], link.members
+    is_own = windows != PADDING
+    is_own &= np.bincount(members[is_own], minlength=members.max() + 1)[members] == 1
+    windows, members = windows[is_own], members[is_own]
     if link.adds:
         return windows, members
-    order = np.argsort(members != link.picked[positions[windows]], kind="stable")
-    kept = order[np.unique(windows[order], return_index=True)[1]]
+    picked_first = np.argsort(members != link.picked[positions[windows]], kind="stable")
+    kept = picked_first[np.unique(windows[picked_first], return_index=True)[1]]
     return windows[kept], members[kept]
+
+
+def _reads(path: Path, routes: Routes) -> list[list[Read]]:
+    """Each hop as a read. A draft undoes the divisor of a full window, and these make up for the others."""
+    reads, added = [], int(routes.arrivals[0])
+    for stage, hops in zip(path.stages, routes.hops):
+        listed = list(zip(*(column.tolist() for column in hops)))
+        if hops is routes.hops[-1]:
+            reads.append([Read(RESULT, tap, 1 if tap == added else -1, 0, at) for at, tap, _ in listed])
+        else:
+            reads.append([Read(RESULT, tap, Fraction(n, stage.divisor), 0, at) for at, tap, n in listed])
+    return reads
+
+
+def _write(path: Path, rows: Rows, routes: Routes, pairs: list[tuple[int, int]]) -> Triangular:
+    """A pair has the places of a row patch and a column patch among the routes' patches."""
+    draft, values = Draft(path.graph, rows), path.graph.templates
+    of_patches, *later = _reads(path, routes)
+    program: list[Lanes] = [{RESULT: reads} for reads in ([], *later)]
+    first, top = program[0][RESULT], program[-1][RESULT]
+    patches, signs = routes.patches.tolist(), np.where(routes.arrivals == routes.arrivals[0], 1, -1).tolist()
+    # A patch can carry a constant, unless some of its channels are lost before the first stage.
+    carriers = dict(zip(signs, of_patches)) if len(path.entry) == 1 else {}
+    for power, (row, column) in enumerate(pairs, FIRST_DIGIT):
+        sign, opposed = signs[row], signs[row] == signs[column]
+        draft.add_pair(patches[row], patches[column], values, opposed)
+        first += [of_patches[row]._replace(power=power), of_patches[column]._replace(power=power)]
+        if opposed and -sign in carriers:
+            carrier = carriers[-sign]
+            first.append(
+                Read(CONSTANT, carrier.tap, carrier.coefficient * (values - 1), power, carrier.position)
+            )
+        elif opposed:
+            top.append(Read(CONSTANT, None, -sign * (values - 1), power, routes.unit))
+    top.append(offset(path.stages[len(later)], routes.unit))
+    draft.add_lanes(path, {RESULT: numbered(values)}, program)
+    return draft.finished()
