@@ -264,7 +264,7 @@ DIGITS = tuple(Digit(Side((k,), 0), Side((k + 2,), 0)) for k in range(2))
 COUNTING = (((0, 1),), ((0, 2),))
 
 
-def two_layers(first, second=({0: 1},), activation="relu", score=None):
+def two_layers(first, second=({0: 1},), activation="relu", score=None, settings=3):
     """Each unit maps what it reads to a weight: a number, or a coefficient and a power. None is the bias.
 
     A unit of the first layer reads pairs of a patch and a template.
@@ -283,7 +283,7 @@ def two_layers(first, second=({0: 1},), activation="relu", score=None):
         ]
         for units, bias in zip((first, second, [score or {0: 1}]), (12, *channels))
     ]
-    return net, Triangular((0, 1), weights, (0,) * 4, (COUNTING,), DIGITS)
+    return net, Triangular((0, 1), weights, (0,) * 4, (COUNTING[: settings - 1],), DIGITS)
 
 
 def difference(digit, power=1, values=(1, 2)):
@@ -292,6 +292,7 @@ def difference(digit, power=1, values=(1, 2)):
 
 
 BOTH = [difference(0), difference(1)]
+SHIFTED = [unit | {None: 1} for unit in BOTH]
 # With the rank that the rule derives, or None if it must refuse. Most are one step from a larger rank.
 NEAR_MISSES = {
     "two digits": (8, two_layers([difference(0) | difference(1, 2)])),
@@ -303,14 +304,27 @@ NEAR_MISSES = {
     "an offset as large as a step": (None, two_layers([difference(0) | {None: (-1, 1)}])),
     "a sum": (4, two_layers(BOTH, [{0: 1, 1: 1}])),
     "a digit twice": (None, two_layers([difference(0), difference(0, 2)], [{0: 1, 1: 1}])),
-    "two offsets": (4, two_layers([unit | {None: 1} for unit in BOTH], [{0: 1, 1: 1}])),
+    "two offsets": (4, two_layers(SHIFTED, [{0: 1, 1: 1}])),
     "an offset and a constant": (2, two_layers([difference(0) | {None: 1}], score={0: 1, None: -1})),
     "a large constant": (3, two_layers([difference(0)], score={0: 1, None: (1, 2)})),
     "a constant of the same order": (2, two_layers([difference(0)], score={0: 1, None: (-2, 1)})),
     "an alarm": (9, two_layers(BOTH, [{0: -1, 1: -1, None: 1}], score={0: 1, None: (1, 1)})),
     "too weak for an alarm": (None, two_layers(BOTH, [{0: -1, 1: -1, None: (3, 1)}])),
-    "an offset under an alarm": (None, two_layers([u | {None: 1} for u in BOTH], [{0: -1, 1: -1, None: 1}])),
-    "a slope that cancels": (2, two_layers([difference(0)], [{0: 1, None: (9, 1)}], "max(z, z/2)")),
+    "an offset under an alarm": (None, two_layers(SHIFTED, [{0: -1, 1: -1, None: 1}])),
+    "a constant below the determinant": (
+        8,
+        two_layers([difference(0) | difference(1, 2)], score={0: 1, None: (1, 3)}),
+    ),
+    "the larger of two bits": (3, two_layers(BOTH, [{0: 1, 1: -1}, {1: 1}], score={0: 1, 1: 1}, settings=2)),
+    "unequal bits": (None, two_layers(BOTH, [{0: 1, 1: -2}, {1: 1}], score={0: 1, 1: 2}, settings=2)),
+    "bits too weak for an alarm": (None, two_layers(BOTH, [{0: -2, 1: -2, None: (3, 1)}], settings=2)),
+    "bits with offsets": (None, two_layers(SHIFTED, [{0: -1, 1: -1, None: 1}], settings=2)),
+    "a kink inside a comparison": (
+        None,
+        two_layers([difference(0), {(1, 1): 1, (1, 2): 2}, {(3, 1): 1, (3, 2): 2}], [{0: 1, 1: 1, 2: -1}]),
+    ),
+    "tanh of a small constant": (None, two_layers([{None: 1}], activation="tanh")),
+    "a slope": (2, two_layers([difference(0)], [{0: 1, None: (9, 1)}], "max(z, z/2)")),
     "a square": (None, two_layers([difference(0)], activation="z**2")),
     "a bend that is not at zero": (None, two_layers([difference(0)], activation="max(z, -1)")),
     "one side": (1, two_layers([{(0, 1): 1, (1, 2): 1}])),
@@ -369,6 +383,21 @@ def test_a_product_is_refused_only_where_it_reaches_the_score():
     assert derived(net, constant) == 0
     with pytest.raises(Rejected, match="pooling"):
         derived(net, replace(constant, weights=(first, (Term(None, 0, 0, 1, 0),))))
+
+
+def test_a_member_without_weights_wins_a_maximum_over_a_negative_one():
+    net = Network(patches=2, templates=2, channels=1, pooling="max", activation="linear")
+    for sign, rank in (1, 1), (-1, 0):
+        weights = (Term(0, 0, 0, sign, 0),), (Term(None, 0, 0, 1, 0),)
+        assert derived(net, Triangular((0,), weights, (0, 0), (), ())) == rank
+
+
+def test_a_unit_reads_only_its_own_group():
+    net = Network(patches=4, templates=2, channels=2, pooling="sum", groups=[1, 2])
+    for lit, rank in (1, 1), (0, 0):
+        weights = (Term(None, lit, 0, 1, 0),), (Term(None, 1, 0, 1, 0),), (Term(None, 0, 1, 1, 0),)
+        evidence = Triangular((0,), weights, (0,) * 4, (), ())
+        assert derived(net, evidence) == rank == rank_on_digits(net, evidence, LARGE_BASE)
 
 
 def test_polynomials_that_double_at_each_layer_pass_the_limit_on_work():
