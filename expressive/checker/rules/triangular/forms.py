@@ -192,9 +192,8 @@ def _alarm_unless_alarm(form: Form) -> Form | None:
     if isinstance(first, Kink) or isinstance(second, Kink) or negative != negated(positive):
         return None
     spend(len(first) + len(second))
-    return sum_of_forms(
-        [(positive, Form(bends={first | second: ONE})), (negative, Form(bends={second: ONE}))]
-    )
+    either, subtracted = Form(bends={first | second: ONE}), Form(bends={second: ONE})
+    return sum_of_forms([(positive, either), (negative, subtracted)])
 
 
 def _constant_unless_alarm(form: Form) -> Form | None:

@@ -57,7 +57,8 @@ class _Run:
         kinks: Kinks,
         idle: set[Node],
     ) -> None:
-        self.graph, self.weights, self.input, self.kinks, self.idle = graph, weights, patch, kinks, idle
+        self.graph, self.weights, self.kinks, self.idle = graph, weights, kinks, idle
+        self.input = patch
         self._readers: dict[Linear, dict[int, list[int]]] = {}
 
     def linear(self, node: Linear, position: int, taps: list[Channels | None]) -> Channels:
@@ -78,7 +79,8 @@ class _Run:
                 continue
             # A row reads only its own group of each tap's channels.
             width = bias_column // len(taps)
-            tap, channel = taps[column // width], column % width + out * node.groups // node.channels * width
+            group = out * node.groups // node.channels
+            tap, channel = taps[column // width], group * width + column % width
             if tap and channel in tap:
                 sums.setdefault(out, []).append((weight, tap[channel]))
         return {out: sum_of_values(terms) for out, terms in sums.items()}
