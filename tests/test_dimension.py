@@ -10,8 +10,8 @@ from expressive import ExpressiveError, Network, checker
 from expressive.analysis.dimension import least_full_width
 from expressive.checker.graph.graph import build
 from expressive.search.bounds import DEFAULT_EFFORT, Probable
+from expressive.search.dimension.counts import dimension_bound
 from expressive.search.dimension.jacobian import jacobian_rank
-from expressive.search.dimension.scaling import dimension_bound
 
 PRODUCT = {"pooling": "product", "activation": "linear"}
 

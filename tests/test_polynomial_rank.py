@@ -2,7 +2,7 @@
 
 import random
 from functools import cache
-from itertools import pairwise, product
+from itertools import combinations_with_replacement, pairwise, product
 from math import log
 
 import brute
@@ -18,12 +18,10 @@ from expressive.checker.graph.graph import build
 from expressive.numerics.sampling import integer_weights
 from expressive.search.bounds import Bracket, Effort, obvious
 from expressive.search.rank.activated import activated_lower, activated_upper, graph_before
-from expressive.search.rank.gram import gram_bound
+from expressive.search.rank.closed_forms import gram_bound, multiset_bound, query_bound
 from expressive.search.rank.hybrid import best_hybrid
 from expressive.search.rank.kronecker_plans import best_kronecker
 from expressive.search.rank.monomials import monomial_bounds
-from expressive.search.rank.multisets import multiset_bound
-from expressive.search.rank.queries import query_bound
 from expressive.search.rank.routing import routing_bound
 from expressive.search.rank.strategies import constructed_lower, structural_upper
 
@@ -134,32 +132,49 @@ def test_multisets_are_reached(templates, channels, patches, rows, expected):
     assert multiset_bound(build(net), tuple(rows)).value == expected <= generic_rank(net, rows)
 
 
-@pytest.mark.parametrize(("layers", "causal", "queries"), [(2, False, 1), (3, False, 4), (3, True, 3)])
-def test_the_weights_of_the_queries_reach_their_rank(layers, causal, queries):
-    """Templates 1 and 2 are keys, 3 and 4 their queries, and each head has one pair."""
-    net = Network(**ATTENTION, patches=20, templates=5, channels=4, heads=2, layers=layers, causal=causal)
-    bound = query_bound(build(net), tuple(range(10)))
-    assert bound.facts.evidence[0].queries == queries
+def weights_of_the_queries(letters, layers):
+    """Template 0 is blank, then come the keys and then their queries. Head h compares the h-th of each."""
 
-    def matrix(*cells):
+    def matrix(cells):
         return [{"fill": 0, "set": [list(cell) for cell in cells]}]
 
-    values = [(head, key, weight) for head in (0, 2) for key, weight in ((0, "1/7"), (1, 1))]
-    first = [
-        matrix((0, 2, 1), (2, 3, 1)),
-        matrix((0, 0, 1), (2, 1, 1)),
-        matrix(*values),
-        matrix((0, 0, 1), (0, 2, 1)),
-    ]
-    embedding = matrix(*((k, k + 1, 1) for k in range(4)))
-    weights = {
-        "layers": [embedding, matrix(), *first, *[matrix((0, 0, 1))] * 4 * (layers - 1)],
-        "output": [1, 0, 0, 0],
+    heads = range(letters)
+    query = matrix((2 * head, letters + head, 1) for head in heads)
+    key = matrix((2 * head, head, 1) for head in heads)
+    value = matrix((2 * head, head, 1 if head == letters - 1 else "1/7") for head in heads)
+    output = matrix((0, 2 * head, 1) for head in heads)
+    embedding = matrix((channel, channel + 1, 1) for channel in range(2 * letters))
+    later = [matrix([(0, 0, 1)])] * 4 * (layers - 1)
+    return {
+        "layers": [embedding, matrix([]), query, key, value, output, *later],
+        "output": [1] + [0] * (2 * letters - 1),
     }
-    far = [[2] + [1] * count + [0] * (9 - count) for count in range(10)]
-    near = [[3] * asked + [0] * (8 - asked) + [4, last] for asked in range(queries + 1) for last in (3, 4)]
-    scores = brute.scores(net, weights, [x + y for x, y in product(far, near)])
-    assert brute.matrix_rank(np.reshape(scores, (len(far), -1))) == bound.value == len(near)
+
+
+@pytest.mark.parametrize(
+    ("letters", "layers", "causal", "queries", "expected"),
+    [
+        (1, 3, False, 4, 5),
+        (2, 2, False, 1, 6),
+        (2, 3, False, 2, 12),
+        (2, 3, True, 3, 20),
+        (3, 2, True, 1, 12),
+    ],
+)
+def test_the_weights_of_the_queries_reach_their_rank(letters, layers, causal, queries, expected):
+    """Each side has the fewest patches that the theorem allows."""
+    far_size, near_size = 2 * queries + 2, queries + 2
+    keys = {"templates": 2 * letters + 1, "channels": 2 * letters, "heads": letters, "causal": causal}
+    net = Network(**ATTENTION, **keys, patches=far_size + near_size, layers=layers)
+    assert query_bound(build(net), tuple(range(far_size))).value == expected
+
+    last_key, anchor = letters, 2 * letters
+    far = list(combinations_with_replacement(range(letters + 1), far_size))
+    slots = combinations_with_replacement([0, *range(last_key, anchor)], queries)
+    near = [(*asked, anchor, last) for asked in slots for last in range(last_key + 1, anchor + 1)]
+    inputs = [first + second for first, second in product(far, near)]
+    scores = brute.scores(net, weights_of_the_queries(letters, layers), inputs)
+    assert brute.matrix_rank(np.reshape(scores, (len(far), -1))) == expected
 
 
 def test_a_hybrid_of_halved_channels_lends_no_formula_in_the_whole_ones():
@@ -253,12 +268,13 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("rule", CASES)
-def test_every_accepted_mutant_is_true(rule):
-    keys, rows, bounds = CASES[rule]
+@pytest.mark.parametrize("name", CASES)
+def test_every_accepted_mutant_is_true(name):
+    keys, rows, bounds = CASES[name]
     graph = build(Network(**keys))
     certificate = result(graph, rows, **bounds(graph, rows)).certificate()
-    assert rule in checker.check(certificate).rules
+    assert checker.check(certificate).valid
+    assert name in [item.get("theorem", item["rule"]) for item in certificate["evidence"]]
     truth = cache(lambda net, rows: generic_rank(net, rows))
     for mutant in survivors(certificate, most=120):
         stated, net = bound_of(mutant["statement"]), Network(**mutant["network"])

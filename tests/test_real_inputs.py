@@ -125,10 +125,11 @@ def test_the_dimension_is_the_rank_of_the_coefficients_jacobian(seed):
 
 def test_a_bound_of_one_kind_of_input_does_not_pass_for_the_other():
     keys = {"patches": 2, "templates": 3, "channels": 3, "pooling": "product", "output_activation": "z**2"}
-    for ask, kind in ((expressive.rank, "rank"), (expressive.dimension, "dimension")):
+    for ask in (expressive.rank, expressive.dimension):
         grid, real = (ask(keys, inputs=inputs).certificate() for inputs in ("grid", "real"))
-        grid["statement"]["kind"], real["statement"]["kind"] = f"real_{kind}", kind
-        assert not expressive.check(grid).valid and not expressive.check(real).valid
+        grid["statement"]["quantity"]["real"], real["statement"]["quantity"]["real"] = True, False
+        assert "does not reach the upper bound" in expressive.check(grid).reason
+        assert "does not reach the lower bound" in expressive.check(real).reason
 
 
 def test_every_accepted_mutant_of_a_separation_rank_is_true():

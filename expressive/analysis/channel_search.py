@@ -2,18 +2,16 @@
 
 import heapq
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, reduce
 from itertools import count
 from math import isqrt, lcm
 
-import numpy as np
-
 from expressive.checker.description.keys import MAX_CHANNELS
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
-from expressive.checker.legacy.old_chain import Chain, is_circuit, is_tree
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network
 from expressive.search.bounds import Effort
@@ -42,10 +40,10 @@ class ChannelSearch:
             raise ExpressiveError(
                 f"this wiring fixes its channels, so there are none to allocate: {fault}"
             ) from None
-        visits = (self.graph.sites + 300) * len(partitions) * (1 if is_tree(self.graph) else 8)
+        visits = (self.graph.sites + 300) * len(partitions) * (1 if self.graph.is_tree else 8)
         self.steps = max(_SITE_VISITS // visits, 4)
         self.left = self.steps  # In the current stage. Each bound that is computed takes one.
-        self._costs = _cost_matrix(self.graph) if isinstance(self.graph, Chain) else None
+        self._costs = _cost_matrix(self.graph) if self.graph.is_chain else None
         self.upper, self.bracket = cache(self._upper), cache(self._bracket)
 
     def parameters(self, channels: Channels) -> int:
@@ -134,10 +132,10 @@ class ChannelSearch:
 
     def _merit(self, channels: Channels) -> tuple[int, int]:
         """A circuit nearly always reaches its cut. Any other network is judged by its constructions."""
-        circuit = is_circuit(self.graph)
-        rank = (
-            self.upper(channels) if circuit else self.bracket(channels, replace(self.effort, max_side=1))[0]
-        )
+        if self.graph.is_circuit:
+            rank = self.upper(channels)
+        else:
+            rank, _ = self.bracket(channels, replace(self.effort, max_side=1))
         return rank, -self.parameters(channels)
 
     def _upper(self, channels: Channels) -> int:
@@ -190,16 +188,18 @@ def _shifts(channels: Channels, factor: float) -> Iterator[list[float]]:
                 ]
 
 
-def _cost_matrix(chain: Chain) -> list[tuple[int, int, int, int]]:
+def _cost_matrix(graph: Graph) -> list[tuple[int, int, int, int]]:
     """A chain's weights as terms (made, read, times, groups), each `times` * width * width / `groups`.
 
     The widths are numbered from 1 for a bias, M, the hidden layers and the outputs.
     """
     terms = []
-    for mix in chain.mixes:
-        made, matrices, taps = mix.layer + 2, mix.slot.matrices, mix.taps.shape[1]
-        sources = [mix.layer - 1] * matrices if chain.in_sequence else chain.node_layers[mix.taps[:, 0]]
-        for source, times in zip(*np.unique(sources, return_counts=True)):
-            terms.append((made, int(source) + 2, int(times) * taps, mix.groups))
-        terms.append((made, 0, matrices * mix.bias, 1))
+    for linear, slot in zip(graph.linears, graph.slots):
+        made, taps = linear.layer + 2, linear.taps.shape[1]
+        if graph.in_sequence:
+            sources = Counter({linear.layer - 1: slot.matrices})
+        else:
+            sources = Counter(graph.node_at(site).layer for site in linear.taps[:, 0].tolist())
+        terms += [(made, source + 2, times * taps, linear.groups) for source, times in sources.items()]
+        terms.append((made, 0, slot.matrices * linear.bias, 1))
     return terms

@@ -27,7 +27,7 @@ from expressive.numerics.sampling import integer_weights
 from expressive.search.bounds import DEFAULT_EFFORT, Bound, Effort
 from expressive.search.containment import find_containment
 from expressive.search.depth.rival import is_shallow
-from expressive.search.dimension.scaling import dimension_bound
+from expressive.search.dimension.counts import dimension_bound
 from expressive.search.placement import Placement
 from expressive.search.rank.strategies import best_rank, constructed_lower, structural_upper
 from expressive.search.universality.collision import collision

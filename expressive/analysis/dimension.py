@@ -4,18 +4,17 @@ from bisect import bisect_left
 from dataclasses import dataclass, field
 
 from expressive.analysis.result import Result
-from expressive.checker.description.keys import MAX_CHANNELS
 from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph, build
-from expressive.checker.legacy.old_chain import is_circuit
 from expressive.checker.proof import Proof, prove
+from expressive.checker.rules.dimension import entries
 from expressive.checker.statements import quantities
 from expressive.checker.statements.bound import Bounded
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network, network_of
 from expressive.search.bounds import DEFAULT_EFFORT, Bracket, Effort, Probable
+from expressive.search.dimension.counts import dimension_bound
 from expressive.search.dimension.jacobian import jacobian_rank
-from expressive.search.dimension.scaling import dimension_bound
 
 _SMALL_GRID = 256
 
@@ -57,7 +56,7 @@ def dimension_result(graph: Graph, bracket: Bracket, effort: Effort, real: bool)
         upper=upper.value,
         probable=None if bracket.closed else bracket.probable,
         parameters=graph.parameters,
-        entries=graph.outputs * graph.templates**graph.size,
+        entries=entries(graph),
         lower_reason=lower.reason,
         upper_reason=upper.reason,
         advice=f"The whole Jacobian needs --max-side {graph.parameters}." if capped else None,
@@ -71,8 +70,8 @@ def least_full_width(graph: Graph, effort: Effort = DEFAULT_EFFORT) -> Probable 
     No narrower network is universal: by the proved upper bound (the failure is then 0), or else very
     probably by the Jacobian. The dimension grows with the width, so only the last one passed over matters.
     """
-    entries = graph.outputs * graph.templates ** min(graph.size, _SMALL_GRID)
-    if not is_circuit(graph) or graph.shared or graph.size > _SMALL_GRID or entries > _SMALL_GRID:
+    full = entries(graph)
+    if not graph.is_circuit or graph.shares_weights or max(graph.size, full) > _SMALL_GRID:
         return None
 
     def widened(width: int) -> Graph:
@@ -80,12 +79,12 @@ def least_full_width(graph: Graph, effort: Effort = DEFAULT_EFFORT) -> Probable 
 
     def may_be_full(width: int) -> bool:
         bound = dimension_bound(widened(width))
-        return bound is not None and bound.value == entries
+        return bound is not None and bound.value == full
 
-    widths, failure = range(1, min(entries, MAX_CHANNELS) + 1), 0.0
+    widths, failure = range(1, full + 1), 0.0
     for width in widths[bisect_left(widths, True, key=may_be_full) :]:
         found = dimension(widened(width), effort)
-        if found.lower == entries:
+        if found.lower == full:
             return Probable(width, failure)
         if found.probable is None:
             break

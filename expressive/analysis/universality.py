@@ -12,7 +12,7 @@ from expressive.checker.statements.realizes import EveryTensor, Realizes
 from expressive.inputs.network import Network, network_of
 from expressive.search.bounds import DEFAULT_EFFORT, Effort, Probable
 from expressive.search.closed_form import Formula
-from expressive.search.dimension.scaling import dimension_bound, freedom
+from expressive.search.dimension.counts import dimension_bound
 from expressive.search.universality.collision import collision
 from expressive.search.universality.decoding import decoding
 from expressive.search.universality.indicators import indicators
@@ -115,8 +115,8 @@ def _too_narrow(graph: Graph) -> Finding:
     """A count of weights, a dimension or a rank that falls short of what all tensors need."""
     templates = graph.net.templates
     entries = graph.outputs * templates**graph.size
-    if freedom(graph) < entries:
-        return Finding(False, f"{freedom(graph):,} weights are too few to fit every entry freely")
+    if graph.freedom < entries:
+        return Finding(False, f"{graph.freedom:,} weights are too few to fit every entry freely")
     if (top := graph.linears[-1]) is graph.nodes[-1] and top.inputs[0] < min(
         graph.outputs, templates**graph.size
     ):

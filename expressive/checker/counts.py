@@ -27,7 +27,8 @@ def binomial(total: int, chosen: int) -> int:
     if chosen < 0:
         return 0
     bits = chosen * (total.bit_length() - chosen.bit_length() + 3)
-    spend(chosen + bits * bits // 20_000)
+    # Long factors are multiplied, and the product is divided by numbers of about `chosen` bits.
+    spend(chosen + (bits // 1024) ** 2 + bits * chosen // 8_000)
     return comb(total, chosen)
 
 

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 
 from expressive.checker.errors import Rejected
 from expressive.checker.exact import Count
+from expressive.checker.facts import RealRankAtMost
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
@@ -70,6 +71,12 @@ def rank_at_least(
 def rank_at_most(facts: Facts, rows: Rows, reason: str) -> Bound:
     """What the facts say that no weights pass."""
     return Bound(rank_allowed(facts, rows), reason, lambda: facts)
+
+
+def real_rank_at_most(facts: Facts, rows: Rows, reason: str) -> Bound:
+    """The same on real inputs, where the grid's shorter side is no limit."""
+    value = min(fact.rank for fact in facts.of(RealRankAtMost) if fact.rows == rows)
+    return Bound(value, reason, lambda: facts)
 
 
 @dataclass(frozen=True)

@@ -4,18 +4,27 @@ import operator
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 from expressive.checker.sizes.polynomials import Unsupported, normal
 from expressive.checker.sizes.terms import ONE, Term, minimum, show
 
+if TYPE_CHECKING:  # SymPy takes half a second to load.
+    from sympy import Basic
+
 _SYMPY_NAMES = {"min": "Min", "max": "Max", "ceil": "ceiling", "comb": "binomial"}
-_SIGNS: dict[object, Callable[..., Any]] = {
-    head: getattr(operator, name)
-    for head, name in zip(
-        ("Add", "Sub", "Mult", "Div", "FloorDiv", "Mod", "Pow", "USub", "Lt", "LtE", "GtE"),
-        ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "neg", "lt", "le", "ge"),
-    )
+_SIGNS: dict[object, Callable[..., "Basic"]] = {
+    "Add": operator.add,
+    "Sub": operator.sub,
+    "Mult": operator.mul,
+    "Div": operator.truediv,
+    "FloorDiv": operator.floordiv,
+    "Mod": operator.mod,
+    "Pow": operator.pow,
+    "USub": operator.neg,
+    "Lt": operator.lt,
+    "LtE": operator.le,
+    "GtE": operator.ge,
 }
 
 
@@ -55,15 +64,14 @@ def sympy_text(term: Term) -> str:
     return show(term, _SYMPY_NAMES)
 
 
-def to_latex(expression: Any) -> str:
-    """Of a SymPy expression."""
+def to_latex(expression: "Basic") -> str:
     import sympy
 
     names = {"rmin": r"r_{\min}", "rmax": r"r_{\max}", "rlast": "r_{L-1}"}
     return str(sympy.latex(expression, symbol_names={sympy.Symbol(name): names[name] for name in names}))
 
 
-def to_sympy(term: Term) -> Any:
+def to_sympy(term: Term) -> "Basic":
     import sympy
 
     if not term.arguments:

@@ -66,7 +66,7 @@ def test_a_rejected_certificate_gets_no_script(proof, cli):
         ("rank", {"pooling": "max", "activation": "abs(z)"}, "no activation abs"),
         ("rank", {"pooling": ["max", "sum"]}, "the same activation and pooling"),
         ("rank", {"pooling": "product", "patches": 4096}, "the limit is 2,048"),
-        ("dimension", {"pooling": "product"}, "The rule `scaling` is not formalized"),
+        ("dimension", {"pooling": "product"}, "The rule `dimension` is not formalized"),
         (
             "depth_efficiency",
             {"pooling": "product", "patches": 4, "window": [2, "global"]},

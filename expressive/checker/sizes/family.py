@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from json import dumps, loads
 from typing import Any, NamedTuple
 
+from ..graph.graph import Graph
 from ..legacy.core.chain import Chain, as_chain
 from ..legacy.core.graph import Net
 from ..legacy.core.lowering import lower
@@ -182,7 +183,7 @@ class Family:
         return _lowered(dumps({key: value for key, value in sample.network.items() if key not in dropped}))
 
     @property
-    def sample(self) -> Net:
+    def sample(self) -> Net | Graph:
         """One member, which has the operators of all."""
         return self.tree
 

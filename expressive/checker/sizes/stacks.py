@@ -2,17 +2,32 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
 
-from ..legacy.core.graph import Net
-from ..legacy.core.lowering import lower
-from ..legacy.core.reader import require
-from ..legacy.rules.monomials import monomial_groups
+from ..description.description import Description
+from ..errors import require
+from ..graph.graph import Graph, build
+from ..graph.partition import columns_of
+from ..rules.closed_form import (
+    Arithmetic,
+    AttentionSizes,
+    has_one_gram_matrix,
+    is_attention,
+    is_product_recurrence,
+    remembered,
+)
+from ..rules.monomials import score_polynomial
 from .family import Fact, Family, Sizes
 from .terms import ONE, M, N, Term, apply, minimum, product
 
 L, FIRST, LEAST, MOST = Term("L"), Term("r0"), Term("rmin"), Term("rmax")
+TERMS: Arithmetic[Term] = Arithmetic(
+    number=Term,
+    minimum=minimum,
+    power=lambda base, exponent: Term(base) ** exponent,
+    binomial=partial(apply, "comb"),
+    half=lambda even: even / 2,
+)
 
 _SIZES = {"kind", "patches", "templates", "channels", "shared"}
 _KEYS = {
@@ -34,7 +49,7 @@ class Stack(Family):
         require(self.layers and (self.grows is None or can_grow), "this key cannot grow")
         require(self.depth in (None, len(self.network["channels"])), "the channels do not match the layers")
 
-    def changed(self, changes: Mapping[str, Any]) -> Family:
+    def changed(self, changes: Mapping[str, object]) -> Family:
         require(set(changes) <= {"rows", "shared"}, "this key has no rule for all sizes")
         return super().changed(changes)
 
@@ -50,8 +65,12 @@ class Stack(Family):
         return replace(self, network={**self.network, "patches": size}, grows=None)
 
     @cached_property
-    def sample(self) -> Net:
-        return lower(dict((self.member(2) if self.grows else self).network))
+    def sample(self) -> Graph:
+        """The keys are printed as they stand, so they must be the resolved ones, with no default left out."""
+        keys = (self.member(2) if self.grows else self).network
+        net = Description(**keys)
+        require(net.describe() == keys, "the keys of the family are not the resolved ones")
+        return build(net)
 
     @property
     def is_tree(self) -> bool:
@@ -59,22 +78,25 @@ class Stack(Family):
 
 
 def stack_facts(rank: Term, sizes: Sizes) -> Iterator[Fact]:
-    """Bounds on the largest rank, in the names of the claim language."""
+    """Bounds on the largest rank, in the names of the claim language.
+
+    A stored proof names facts by their place and their form, so neither may change.
+    """
     family = sizes.family
+    assert isinstance(family, Stack)
     if not sizes.has_two_sides:
         return
     halves = family.rows in ("left-right", "even-odd")
     if halves:
         yield Fact(rank <= M ** (N // 2), "rank")
-    if family.network["kind"] == "attention":
+    if is_attention(family.sample):
         yield from _attention(rank, family, halves and sizes.fewest_patches >= 4)
         return
-    sample = family.sample
     if agreeing := agreement(rank, sizes):
         yield agreeing
-        if family.network["kind"] == "rnn" and family.rows == "left-right":
-            yield from _recurrent(rank, family)
-    if sample.is_polynomial and family.depth and not family.grows and family.rows != "all":
+    if is_product_recurrence(family.sample) and family.rows == "left-right":
+        yield from _recurrent(rank, family)
+    if family.sample.is_polynomial and family.depth and not family.grows and family.rows != "all":
         yield from _counted(rank, family)
 
 
@@ -87,49 +109,44 @@ def agreement(rank: Term, sizes: Sizes) -> Fact | None:
     return Fact(rank >= minimum(M, LEAST), "all_sizes") if fits else None
 
 
-def _forms(variables: Term, degree: Term | int) -> Term:
+def _forms(variables: Term, degree: Term) -> Term:
     """The number of monomials of exactly this degree."""
-    return variables if degree in (1, ONE) else apply("comb", variables + degree - 1, degree)
+    return variables if degree == ONE else TERMS.multisets(variables, degree)
 
 
-def _recurrent(rank: Term, family: Family) -> Iterator[Fact]:
-    late = apply("ceil", N / 2)
+def _recurrent(rank: Term, family: Stack) -> Iterator[Fact]:
+    early, late = N // 2, apply("ceil", N / 2)
     if family.layers and family.layers.least > 1:
-        yield Fact(rank >= _forms(minimum(M, LEAST), N // 2), "multisets")
+        yield Fact(rank >= remembered(TERMS, M, LEAST, early), "closed_form")
     if not family.sample.activations_are("identity") or family.sample.has_bias:
         return
     if family.depth and family.depth <= _MOST_FACTORS:
-        degrees = [_forms(late, below) if below else ONE for below in range(family.depth)]
+        degrees = [_forms(late, Term(below)) if below else ONE for below in range(family.depth)]
         yield Fact(rank <= product(*(_forms(MOST, degree) for degree in degrees)), "all_sizes")
     else:
         yield Fact(rank <= _forms(L * MOST, apply("comb", late + L - 1, L - 1)), "all_sizes")
 
 
-def _attention(rank: Term, family: Family, has_long_sides: bool) -> Iterator[Fact]:
-    keys = family.network
-    embedded = minimum(M, FIRST, *([Term(keys["embedding"])] if "embedding" in keys else []))
-    layers = Term(family.depth) if family.depth else L
-    if keys["shared"] and not keys.get("causal"):
-        spanned = FIRST if keys.get("positions", True) else embedded
-        entries, degree = spanned * (spanned + 1) / 2, (Term(3) ** layers - 1) / 2
-        far, near = (apply("comb", entries + part, entries) for part in (degree // 2, (degree - 1) // 2))
-        yield Fact(rank <= far + minimum(M, FIRST) * near, "gram")
+def _attention(rank: Term, family: Stack, has_long_sides: bool) -> Iterator[Fact]:
+    keys = family.sample.net.architecture.keys
+    sizes = AttentionSizes(TERMS, keys, M, FIRST, Term(family.depth) if family.depth else L)
+    if has_one_gram_matrix(family.sample):
+        yield Fact(rank <= sizes.rank_by_gram(sizes.gram_entries, minimum(M, FIRST)), "closed_form")
     if family.depth == 1:
-        yield Fact(rank >= embedded, "queries")
-    elif has_long_sides and not keys.get("causal"):
-        letters = minimum(embedded // 2, (M - 1) // 2)
-        queries = minimum((Term(3) ** (layers - 1) - 1) / 2, N // 4 - 1)
-        yield Fact(rank >= (queries + 1) * apply("comb", letters + queries, queries + 1), "queries")
+        yield Fact(rank >= sizes.embedding_rank, "closed_form")
+    elif has_long_sides and not keys.causal:
+        # Each side has at least N//2 patches, which is room for N//4 - 1 queries.
+        yield Fact(rank >= sizes.rank_by_queries(minimum(sizes.most_queries, N // 4 - 1)), "closed_form")
 
 
-def _counted(rank: Term, family: Family) -> Iterator[Fact]:
+def _counted(rank: Term, family: Stack) -> Iterator[Fact]:
     """On a given wiring, the degrees do not depend on the widths. The frontier is grouped by its layers."""
-    net = family.sample
-    rows = frozenset(patch for patch, is_row in enumerate(family.sides(net.shape)) if is_row)
-    for side in (rows, frozenset(range(net.size)) - rows):
+    graph = family.sample
+    rows = tuple(patch for patch, is_row in enumerate(family.sides(graph.shape)) if is_row)
+    for side in (rows, columns_of(graph.size, rows)):
         factors = []
-        for variables, least, most in monomial_groups(net, side, True, "layer"):
-            count = Term(len(variables)) * (M if variables[0].layer < 0 else MOST)
-            factors.append(_forms(count if least == most else count + 1, most) if most else ONE)
+        for owners, least, most in score_polynomial(graph, side, frontier=True).groups("layer"):
+            count = Term(len(owners)) * (M if owners[0].layer < 0 else MOST)
+            factors.append(_forms(count if least == most else count + 1, Term(most)) if most else ONE)
         if len(factors) <= _MOST_FACTORS:
             yield Fact(rank <= product(*factors), "monomials")

@@ -15,16 +15,14 @@ from expressive.search.bounds import DEFAULT_EFFORT, Bound, Bracket, Effort, obv
 from expressive.search.placement import Placement
 from expressive.search.rank import trials
 from expressive.search.rank.activated import activated_lower, activated_upper, graph_before
+from expressive.search.rank.closed_forms import gram_bound, multiset_bound, query_bound
 from expressive.search.rank.comparing.search import plans, triangular_bound
 from expressive.search.rank.counting import counting_bound
 from expressive.search.rank.cut import cut_bound
-from expressive.search.rank.gram import gram_bound
 from expressive.search.rank.hybrid import best_hybrid
 from expressive.search.rank.kronecker_plans import best_kronecker
 from expressive.search.rank.limit import smooth_limits
 from expressive.search.rank.monomials import monomial_bounds
-from expressive.search.rank.multisets import multiset_bound
-from expressive.search.rank.queries import query_bound
 from expressive.search.rank.restriction import carried_over, smaller_version, tree_inside
 from expressive.search.rank.routing import routing_bound
 from expressive.search.rank.routing_generic import assembly_bound

@@ -2,27 +2,35 @@
 
 from itertools import product
 
+import brute
+
 GROUPINGS = ("site", "layer", "all")
+THEOREMS = ("multisets", "queries", "template_counts", "gram", "real_gram")
+MORE_PARTITIONS = 4
 
 
-def closed_forms(subject, partitions):
-    """The rules for ranks whose evidence is little more than the rows."""
+def counts(subject, partitions):
     for rows in partitions:
         yield {"rule": "counting", "rows": rows}
-        yield {"rule": "multisets", "rows": rows}
-        for queries in range(3):
-            yield {"rule": "queries", "rows": rows, "queries": queries}
-        for split, real in product(range(4), (False, True)):
-            yield {"rule": "gram", "rows": rows, "split": split, "real": real}
         for grouping, frontier in product(GROUPINGS, (False, True)):
             options = {"grouping": grouping, "frontier": frontier, "transposed": subject.rng.random() < 0.5}
             yield {"rule": "monomials", "rows": rows, **options}
 
 
+def closed_forms(subject, partitions):
+    """The lower bounds depend on the rows alone, so the networks that they are about get more partitions."""
+    for rows, theorem in product(partitions, THEOREMS):
+        for shift in range(-1, 3) if "gram" in theorem else [0]:
+            yield {"rule": "closed_form", "rows": rows, "theorem": theorem, "shift": shift}
+    if theorem := {"rnn": "multisets", "attention": "queries"}.get(subject.net.kind):
+        for _ in range(MORE_PARTITIONS):
+            rows = brute.random_rows(subject.rng, subject.net)
+            yield {"rule": "closed_form", "rows": rows, "theorem": theorem, "shift": 0}
+
+
 def dimensions(subject, partitions):
-    yield {"rule": "scaling"}
     for grouping in (None, *GROUPINGS):
-        yield {"rule": "polynomials", "grouping": grouping}
+        yield {"rule": "dimension", "grouping": grouping}
 
 
-MAKERS = [closed_forms, dimensions]
+MAKERS = [counts, closed_forms, dimensions]

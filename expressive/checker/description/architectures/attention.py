@@ -28,11 +28,6 @@ class Attention(Stacked):
     reads = ("layers", "channels", "heads", "positions", "causal", "embedding")
     needs = ("patches", "templates", "channels")
 
-    @property
-    def embedding_rank(self) -> int:
-        """The largest rank of E."""
-        return min(self.keys.templates, self.channels[0], self.keys.embedding or self.keys.templates)
-
     def layer(self, index: int) -> Layer:
         return Layer(ACTIVATIONS["linear"], PRODUCT)
 

@@ -1,10 +1,9 @@
-"""Degrees of a polynomial in groups of variables, and the number of monomials that have them."""
+"""Degrees of a polynomial in groups of variables."""
 
 from dataclasses import dataclass
 from operator import add
 from typing import Any
 
-from .counts import binomial
 from .formulas import Formula
 from .meter import spend
 from .reader import require
@@ -35,8 +34,3 @@ def activation_degrees(activation: Formula) -> tuple[int, int]:
     require(activation.polynomial, "the activation is not a polynomial")
     found = activation(Degrees((1,), (1,)))
     return (found.least[0], found.most[0]) if isinstance(found, Degrees) else (0, 0)
-
-
-def monomials(variables: int, least: int, most: int) -> int:
-    """How many monomials have a degree from `least` to `most`."""
-    return binomial(variables + most, most) - binomial(variables + least - 1, least - 1)
