@@ -15,6 +15,7 @@ from expressive.checker.description.architectures.attention import Attention
 from expressive.checker.description.architectures.recurrent import Recurrent
 from expressive.checker.description.architectures.table import KINDS
 from expressive.checker.errors import Rejected
+from expressive.checker.facts import Fact
 from expressive.checker.graph.graph import build
 from expressive.checker.proof import derive, prove
 from expressive.checker.rules.closed_form import ClosedFormBound
@@ -101,6 +102,35 @@ def test_a_closed_form_is_not_inherited(parent, keys, theorem, monkeypatch):
 def test_a_hypothesis_that_fails_is_named(keys, evidence, reason):
     with pytest.raises(Rejected, match=reason):
         derive(build(Network(**keys)), evidence)
+
+
+WIDE = {"kind": "attention", "patches": 20, "templates": 5, "channels": 4}
+UNEVEN = {
+    "patches": 9,
+    "templates": 3,
+    "window": [2, "global"],
+    "pooling": ["max", "product"],
+    "shared": True,
+}
+TEN = tuple(range(10))
+
+
+@pytest.mark.parametrize(
+    ("keys", "evidence", "rank"),
+    [
+        (WIDE | {"embedding": 2}, ClosedFormBound(TEN, "gram", 1), 9),  # n = 8, and no term is counted near.
+        (WIDE | {"templates": 2}, ClosedFormBound(TEN, "real_gram"), 4),  # w = 3.
+        (WIDE | {"templates": 2}, ClosedFormBound(TEN, "gram"), 3),  # w = M.
+        (WIDE | {"layers": 3}, ClosedFormBound(TEN, "queries"), 30),  # n = 2, t = 4.
+        (WIDE | {"layers": 3, "causal": True}, ClosedFormBound(TEN, "queries"), 20),  # n = 2, t = 3.
+        (WIDE | {"layers": 2, "templates": 4}, ClosedFormBound(TEN, "queries"), 2),  # n = 1, t = 1.
+        # The last two windows have 3 classes each, but differ in shape, so they are no twins.
+        (UNEVEN | {"channels": [1, 20], "activation": "abs(z)"}, Counting((6, 7, 8)), 9),
+    ],
+)
+def test_values_worked_out_from_the_proof_pages(keys, evidence, rank):
+    """Brute force cannot tell these from a slightly stronger bound, which nothing proves."""
+    assert [fact.rank for fact in derive(build(Network(**keys)), evidence).of(Fact)] == [rank]
 
 
 def random_stack(rng):
