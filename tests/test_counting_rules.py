@@ -54,6 +54,8 @@ def test_a_ring_gets_certified_upper_bounds(monkeypatch):
     assert expressive.check(on_grid).valid and expressive.check(on_reals).valid
     weights = prove(dimension_bound(graph).facts, Bounded(Dimension(), 0, 17))
     assert checker.check(certificate_of(weights)).valid
+    with pytest.raises(expressive.ExpressiveError, match="no rule for all sizes"):
+        expressive.formula(kind="ring", pooling="product", rows="left-right")
 
 
 def test_counting_does_not_trust_an_architecture_to_refuse_a_long_window(monkeypatch):

@@ -9,6 +9,7 @@ The side that has the last patch is *near*, and the other one is *far*.
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from math import comb
 from typing import Generic, Literal, TypeVar
 
@@ -69,8 +70,8 @@ class Arithmetic(Generic[Size]):
 INTEGERS: Arithmetic[int] = Arithmetic(int, min, power, binomial, lambda even: even // 2)
 
 
-def remembered(arithmetic: Arithmetic[Size], templates: Size, width: Size, steps: Size) -> Size:
-    """How many histories of so many steps a recurrent layer tells apart, by counting their templates."""
+def rank_by_multisets(arithmetic: Arithmetic[Size], templates: Size, width: Size, steps: Size) -> Size:
+    """A lower bound: the histories of so many steps that a layer tells apart by counting their templates."""
     return arithmetic.multisets(arithmetic.minimum(templates, width), steps)
 
 
@@ -91,7 +92,7 @@ class AttentionSizes(Generic[Size]):
         return self.arithmetic.minimum(self.templates, self.width, *limits)
 
     def degree(self, layers: Size) -> Size:
-        """In the Gram matrix, of what so many layers compute: 1, 4, 13 and so on."""
+        """So many layers compute a polynomial of this degree in the Gram matrix: 1, 4, 13 and so on."""
         return self.arithmetic.half(self.arithmetic.power(3, layers) - 1)
 
     @property
@@ -164,10 +165,11 @@ def _by_multisets(graph: Graph, rows: Rows) -> int:
     require(0 < len(rows) < graph.size, "one side has no patch")
     _, far = _near_and_far(graph, rows)
     early, late, narrowest = len(far), graph.size - 1 - far[-1], min(lower)
-    rank = remembered(INTEGERS, graph.templates, narrowest, min(early, late))
+    counted = partial(rank_by_multisets, INTEGERS, graph.templates, narrowest)
+    rank = counted(min(early, late))
     # Each channel of the top layer that is put to use takes one early step, and all take one late step.
     for used in range(1, min(graph.templates, narrowest, top, early) + 1):
-        rank = max(rank, used * remembered(INTEGERS, graph.templates, narrowest, min(early - used, late - 1)))
+        rank = max(rank, used * counted(min(early - used, late - 1)))
     return rank
 
 
@@ -211,7 +213,7 @@ def _by_gram(graph: Graph, shift: int, real: bool) -> int:
 
 
 def gram_dimensions(sizes: AttentionSizes[int]) -> tuple[int, int]:
-    """Those of the least spaces that are known to hold a side's Gram matrix, and the embedded last patch."""
+    """The least dimensions of spaces that are known to hold a side's Gram matrix, and the last patch."""
     embedded = sizes.embedding_rank
     if not sizes.keys.positions:
         return sizes.gram_entries, embedded

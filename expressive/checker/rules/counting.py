@@ -255,8 +255,10 @@ class _Walk:
         self.of_row = _any_function([graph.templates, 1])
         self.of_column = _any_function([1, graph.templates])
         remembered = lru_cache(256)
-        self.mixed, self.activated = remembered(self._mixed), remembered(_activated)
-        self.pooled, self.power = remembered(self._pooled), remembered(power)
+        self.after_linear = remembered(self._after_linear)
+        self.after_map = remembered(_activated)
+        self.after_reduce = remembered(self._after_reduce)
+        self.power = remembered(power)
 
     def input(self, patch: int) -> Site:
         counts = self.of_row if self.is_row[patch] else self.of_column
@@ -267,14 +269,14 @@ class _Walk:
         terms = tuple([tap.counts for tap in read])
         if len(read) != 1:
             seen = _union(read)
-            return Site(self.mixed(node, terms, self._patches_by_side(seen)), node.channels, seen)
+            return Site(self.after_linear(node, terms, self._patches_by_side(seen)), node.channels, seen)
         [tap] = read
         only_scales = tap.channels == 1 and tap.counts.never_negative and not node.bias
         multiple_of = tap.counts if only_scales else None
-        return Site(self.mixed(node, terms, None), node.channels, tap.seen, tap.shape, multiple_of)
+        return Site(self.after_linear(node, terms, None), node.channels, tap.seen, tap.shape, multiple_of)
 
     def map(self, node: Map, site: Site) -> Site:
-        counts = self.activated(node.activation, site.counts, site.multiple_of, node.channels)
+        counts = self.after_map(node.activation, site.counts, site.multiple_of, node.channels)
         return Site(counts, node.channels, site.seen, site.shape)
 
     def reduce(self, node: Reduce, position: int, members: list[Site]) -> Site:
@@ -283,15 +285,17 @@ class _Walk:
             window = (node.first, node.divisor(position), *[member.shape for member in members])
             shape = self.shapes.setdefault(window, len(self.shapes) + 1)
         read = tuple([(member.counts, member.shape) for member in members])
-        return Site(self.pooled(node, read, self._patches_by_side(seen)), node.channels, seen, shape)
+        return Site(self.after_reduce(node, read, self._patches_by_side(seen)), node.channels, seen, shape)
 
-    def _mixed(self, node: Linear, taps: tuple[Counts, ...], patches: tuple[int, int] | None) -> Counts:
+    def _after_linear(
+        self, node: Linear, taps: tuple[Counts, ...], patches: tuple[int, int] | None
+    ) -> Counts:
         terms = [Alike(counts, copies) for counts, copies in Counter(taps).items()]
         if node.bias or not taps:
             terms.append(Alike(_CONSTANT, 1))
         return _tightened(_summed(terms, self._limits(patches)), node.channels)
 
-    def _pooled(
+    def _after_reduce(
         self, node: Reduce, read: tuple[tuple[Counts, int], ...], patches: tuple[int, int] | None
     ) -> Counts:
         if len(read) == 1:

@@ -41,7 +41,7 @@ class DimensionCount(Evidence):
 
 
 def entries(graph: Graph) -> int:
-    """Those of the grid tensors of all the scores."""
+    """How many entries the grid tensors of all the scores have."""
     return graph.outputs * power(graph.templates, graph.size)
 
 

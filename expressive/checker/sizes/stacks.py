@@ -14,7 +14,7 @@ from ..rules.closed_form import (
     has_one_gram_matrix,
     is_attention,
     is_product_recurrence,
-    remembered,
+    rank_by_multisets,
 )
 from ..rules.monomials import score_polynomial
 from .family import Fact, Family, Sizes
@@ -42,6 +42,7 @@ class Stack(Family):
     """A family of one of these kinds. Its layers have a span of their own, and only its patches grow."""
 
     def require_rules(self) -> None:
+        require(self.network["kind"] in _KEYS, "this kind of network has no rule for all sizes")
         self.require_keys(_SIZES | _KEYS[self.network["kind"]])
         lists = {key for key, value in self.network.items() if isinstance(value, list)}
         require(lists <= {"channels", "edges"}, "the layers are not all alike")
@@ -117,7 +118,7 @@ def _forms(variables: Term, degree: Term) -> Term:
 def _recurrent(rank: Term, family: Stack) -> Iterator[Fact]:
     early, late = N // 2, apply("ceil", N / 2)
     if family.layers and family.layers.least > 1:
-        yield Fact(rank >= remembered(TERMS, M, LEAST, early), "closed_form")
+        yield Fact(rank >= rank_by_multisets(TERMS, M, LEAST, early), "closed_form")
     if not family.sample.activations_are("identity") or family.sample.has_bias:
         return
     if family.depth and family.depth <= _MOST_FACTORS:

@@ -12,7 +12,7 @@ from expressive.checker.rules.closed_form import (
 from expressive.search.bounds import Bound, attempt, rank_at_least, rank_at_most, real_rank_at_most
 from expressive.search.rank.monomials import fewest_bits
 
-_SHIFTS = range(4)  # Any is valid, and the counts of the two sides cross a little past the middle.
+_SHIFTS = range(4)  # The counts of the two sides cross a little past the middle of the degree.
 
 
 def multiset_bound(graph: Graph, rows: Rows) -> Bound | None:
