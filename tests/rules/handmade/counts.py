@@ -15,6 +15,11 @@ def counts(subject, partitions):
         for grouping, frontier in product(GROUPINGS, (False, True)):
             options = {"grouping": grouping, "frontier": frontier, "transposed": subject.rng.random() < 0.5}
             yield {"rule": "monomials", "rows": rows, **options}
+    # On those partitions the analyzer has mostly offered the same, so here are others.
+    for _ in range(2):
+        rows = brute.random_rows(subject.rng, subject.net)
+        yield {"rule": "counting", "rows": rows}
+    yield {"rule": "monomials", "rows": rows, "grouping": "site", "frontier": True, "transposed": False}
 
 
 def closed_forms(subject, partitions):
