@@ -20,10 +20,9 @@ import numpy as np
 import expressive
 from benchmarks.harness import Row, agree, peak_memory, timed
 from expressive.checker.arithmetic.forward import grid_tensor
-from expressive.checker.arithmetic.matrices import matricize
+from expressive.checker.arithmetic.matrices import flint_mod, matricize
+from expressive.checker.arithmetic.residues import residues
 from expressive.checker.graph.graph import build
-from expressive.numerics.arithmetic import residues
-from expressive.numerics.modular import flint_mod
 from expressive.numerics.sampling import integer_weights
 
 PRIME = 2097143

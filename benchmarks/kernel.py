@@ -19,7 +19,8 @@ import numpy as np
 
 from benchmarks.harness import Row, agree, timed
 from expressive.algebra import matmul_mod, rank_mod
-from expressive.numerics.modular import Integers, flint_mod
+from expressive.checker.arithmetic.matrices import flint_mod
+from expressive.numerics.modular import Integers
 
 PRIME = 2097143
 

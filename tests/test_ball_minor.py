@@ -69,10 +69,10 @@ def test_the_bound_is_the_true_rank(seed, activation, pooling):
 
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 def test_each_function_has_its_true_value(activation):
+    from expressive.numerics.balls import BALLS
     from flint import ctx
 
     from expressive.inputs.operators import activation as read
-    from expressive.numerics.balls import BALLS
 
     term, points = read(activation).term, [-3, 1, 2]
     with ctx.workprec(200):

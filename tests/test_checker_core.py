@@ -7,11 +7,11 @@ from functools import partial
 import brute
 import mutation
 import pytest
+from expressive.analysis.fast_vectors import FastVectors
 from flint import nmod_mat
 
 import expressive
 from expressive.analysis import fast_vectors
-from expressive.analysis.fast_vectors import FastVectors
 from expressive.checker.legacy.core import tables
 from expressive.checker.legacy.core.batches import Numbers
 from expressive.checker.legacy.core.lowering import lower

@@ -8,6 +8,7 @@ import brute
 import flint
 import numpy as np
 import pytest
+from expressive.numerics.scaled import Scaled, ScaledEvaluation
 
 from expressive import Network, checker, rank
 from expressive.checker.arithmetic.forward import grid_tensor
@@ -16,7 +17,6 @@ from expressive.checker.operators.operator import POOLINGS
 from expressive.inputs.weight_files import read_weights
 from expressive.numerics.primes import working_primes
 from expressive.numerics.root import root_residues
-from expressive.numerics.scaled import Scaled, ScaledEvaluation
 from expressive.search.rank import minor
 
 PRIMES = list(islice(working_primes(0), 3)) + list(islice(working_primes(-1), 2))

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from expressive.numerics.smooth import IN_FLOATS
 from flint import arb, arb_mat, ctx
 
 import expressive
@@ -13,7 +14,6 @@ from expressive.checker.graph.graph import build
 from expressive.checker.graph.weights import dense
 from expressive.checker.legacy.core import formulas
 from expressive.inputs import operators
-from expressive.numerics.smooth import IN_FLOATS
 from expressive.search.rank.comparing.search import plans
 from expressive.search.rank.limit import smooth_limits
 from expressive.search.rank.triangular import weights_at

@@ -1,11 +1,10 @@
 """Distributions of random weights."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.weights import Matrix, Weights
 from expressive.errors import unknown
@@ -13,7 +12,7 @@ from expressive.inputs.values import keyword
 from expressive.numerics.sampling import check_drawable
 
 # Each weight is drawn on its own. The words say from what.
-DISTRIBUTIONS: dict[str, tuple[str, Callable[[np.random.Generator, int], NDArray[Any]]]] = {
+DISTRIBUTIONS: dict[str, tuple[str, Callable[[np.random.Generator, int], Array]]] = {
     "uniform": ("uniform from -1 to 1", lambda generator, count: generator.uniform(-1, 1, count)),
     "normal": ("standard normal", lambda generator, count: generator.standard_normal(count)),
     "positive": ("uniform from 0 to 1", lambda generator, count: generator.random(count)),
@@ -29,7 +28,7 @@ def read_distribution(value: object) -> str:
     return name
 
 
-def random_values(graph: Graph, distribution: str, seed: int, trial: int) -> NDArray[Any]:
+def random_values(graph: Graph, distribution: str, seed: int, trial: int) -> Array:
     """The weights of one trial, flat. They depend on nothing but these arguments."""
     check_drawable(graph)
     return DISTRIBUTIONS[distribution][1](np.random.default_rng((seed, trial)), graph.parameters)
@@ -39,7 +38,7 @@ def random_weights(graph: Graph, distribution: str, seed: int, trial: int = 0) -
     return shaped(graph, random_values(graph, distribution, seed, trial))
 
 
-def shaped(graph: Graph, values: NDArray[Any]) -> Weights:
+def shaped(graph: Graph, values: Array) -> Weights:
     """Flat weights as matrices."""
     layers: list[tuple[Matrix, ...]] = []
     for slot in graph.slots:

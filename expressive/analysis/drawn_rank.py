@@ -10,7 +10,6 @@ from expressive.analysis.distributions import shaped
 from expressive.analysis.given_rank import quick_rank
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
-from expressive.checker.legacy.old_chain import is_tree
 from expressive.inputs.fingerprint import fingerprint
 from expressive.numerics.compress import is_multiaffine
 from expressive.numerics.entries import fits_whole, sampled_side
@@ -70,7 +69,7 @@ def _exact_rank(
 
 def _sees_more(graph: Graph, side: int, larger: int) -> bool:
     """Whether a larger side buys a larger submatrix. Where entries are dear, their cost sets the limit."""
-    if is_tree(graph) or is_multiaffine(graph) or graph.is_smooth:
+    if graph.is_tree or graph.is_smooth:
         return side < larger
     return sampled_side(graph, side) < sampled_side(graph, larger)
 

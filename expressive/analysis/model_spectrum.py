@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from expressive.analysis.result import Result
 from expressive.analysis.spectrum import side_inputs
+from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.graph.partition import Rows
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network
@@ -20,7 +20,7 @@ DEFAULT_SIDE, DEFAULT_SAMPLES, DEFAULT_BATCH = 32, 3, 32
 _SHARE = 0.99
 
 # From inputs [input, channel, *patches] to a score for each.
-Scores = Callable[[NDArray[Any]], NDArray[Any]]
+Scores = Callable[[Array], Array]
 
 
 @dataclass(frozen=True)
@@ -68,12 +68,12 @@ class ModelSpectrum(Result):
     partitions: tuple[PartitionSpectrum, ...]
 
 
-def singular_values(scores: NDArray[Any], centered: bool = False) -> tuple[float, ...]:
+def singular_values(scores: Array, centered: bool = False) -> tuple[float, ...]:
     """Those that the rounding of the scores alone could give are set to 0."""
     matrix = scores.astype(np.float64)
     if not np.isfinite(matrix).all():
         raise ExpressiveError("some scores are infinite or not a number. Check the templates' scale.")
-    values = np.linalg.svd(matrix - matrix.mean() * centered, compute_uv=False)
+    values = np.linalg.svd(matrix - matrix.mean() if centered else matrix, compute_uv=False)
     epsilon = np.finfo(scores.dtype if scores.dtype.kind == "f" else np.float64).eps
     noise = 2 * epsilon * np.abs(matrix).max() * np.sqrt(max(matrix.shape))
     return tuple(np.where(values > noise, values, 0.0).tolist())
@@ -110,13 +110,14 @@ def sampled_spectra(
     plans = [_sample_lines(grid, rows, side, samples, seed) for rows in partitions]
     total, done = sum(len(left) * len(right) for plan in plans for left, right in plan), 0
 
-    def submatrix(rows: Rows, left: NDArray[np.int64], right: NDArray[np.int64]) -> NDArray[Any]:
+    def submatrix(rows: Rows, left: NDArray[np.int64], right: NDArray[np.int64]) -> Array:
         nonlocal done
         entries, parts = len(left) * len(right), []
         for start in range(0, entries, batch):
             down, across = np.divmod(np.arange(start, min(start + batch, entries)), len(right))
             parts.append(np.array(scores(templates.inputs(rows, left[down], right[across]))))
-            progress(done := done + len(down), total)
+            done += len(down)
+            progress(done, total)
         return np.concatenate(parts).reshape(len(left), len(right))
 
     return tuple(
@@ -125,7 +126,9 @@ def sampled_spectra(
     )
 
 
-def _sample_lines(grid: Network, rows: Rows, side: int, samples: int, seed: int) -> list[list[Any]]:
+def _sample_lines(
+    grid: Network, rows: Rows, side: int, samples: int, seed: int
+) -> list[list[NDArray[np.int64]]]:
     """The row inputs and the column inputs of each sample."""
     generator, counts = np.random.default_rng(seed), (len(rows), grid.size - len(rows))
     whole = grid.templates ** min(max(counts), 64) <= side
@@ -135,7 +138,7 @@ def _sample_lines(grid: Network, rows: Rows, side: int, samples: int, seed: int)
     ]
 
 
-def _measured(grid: Network, rows: Rows, matrices: list[NDArray[Any]]) -> PartitionSpectrum:
+def _measured(grid: Network, rows: Rows, matrices: list[Array]) -> PartitionSpectrum:
     values = tuple(singular_values(matrix) for matrix in matrices)
     centered = tuple(singular_values(matrix, centered=True) for matrix in matrices)
     return PartitionSpectrum(

@@ -27,7 +27,7 @@ from expressive.search.dimension.polynomials import Polynomials, weight_bound
 from expressive.search.rank.activated import activated_upper, graph_before
 from expressive.search.rank.cut import cut_bound
 from expressive.search.rank.gram import gram_bound
-from expressive.search.rank.minor_templates import template_minor
+from expressive.search.rank.minor import template_minor
 from expressive.search.rank.monomials import monomial_bounds, monomial_counts
 from expressive.search.rank.strategies import best_rank
 

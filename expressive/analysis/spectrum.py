@@ -3,14 +3,13 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import isqrt
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from expressive.analysis.result import Result
-from expressive.checker.arithmetic.arithmetic import Arithmetic
-from expressive.checker.arithmetic.forward import submatrix
+from expressive.checker.arithmetic.arithmetic import Array
+from expressive.checker.arithmetic.forward import NODE_BYTES, submatrix
 from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
@@ -18,14 +17,14 @@ from expressive.checker.graph.weights import Weights
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network, network_of
 from expressive.numerics.arithmetic import FLOATS
-from expressive.numerics.cost import live_values, products, work_scale
+from expressive.numerics.cost import mixed_values, work_scale
 from expressive.numerics.unbounded import UNBOUNDED, in_range
 from expressive.search.bounds import DEFAULT_EFFORT, Effort
 from expressive.search.rank.strategies import structural_upper
 
 Inputs = NDArray[np.int64]  # [input, patch]
 
-_VALUES_AT_ONCE = 2**24
+_VALUES_IN_A_PASS = NODE_BYTES // 8
 _WHOLE_WORK, _SAMPLE_WORK = 2**32, 2**28  # Values, over all nodes and entries.
 _UNBOUNDED_COST = 8  # Of a value that cannot overflow, beside a float.
 _MOST_VISITS = 2**19  # Nodes, over all passes.
@@ -63,7 +62,7 @@ class Spectrum(Result):
     shallow: tuple[ShallowError, ...]
 
 
-def singular_values(matrix: NDArray[Any]) -> tuple[float, ...]:
+def singular_values(matrix: Array) -> tuple[float, ...]:
     return tuple(np.linalg.svd(matrix, compute_uv=False).tolist())
 
 
@@ -114,7 +113,7 @@ def _matrix(
     with suppress(FloatingPointError, OverflowError):
         return _plain_entries(graph, weights, rows, left, right), 0, whole
     left, right, whole = _inputs(graph, rows, effort, _SAMPLE_WORK // _UNBOUNDED_COST)
-    return *in_range(_entries(graph, weights, rows, left, right, UNBOUNDED)), whole
+    return *in_range(submatrix(graph, weights, rows, left, right, UNBOUNDED)), whole
 
 
 def _inputs(graph: Graph, rows: Rows, effort: Effort, sample_work: int) -> tuple[Inputs, Inputs, bool]:
@@ -123,8 +122,8 @@ def _inputs(graph: Graph, rows: Rows, effort: Effort, sample_work: int) -> tuple
     def side_within(work: int) -> int:
         # Every node is evaluated at every entry, so a large network gets a smaller submatrix.
         passes = _MOST_VISITS / sum(node.size for node in graph.linears)
-        values = sum(node.size * node.channels for node in graph.linears)
-        entries = min(work / values, passes * _VALUES_AT_ONCE / (2 * live_values(graph)))
+        largest_layer = max(max(node.size * node.channels, *node.inputs) for node in graph.linears)
+        entries = min(work / mixed_values(graph), passes * _VALUES_IN_A_PASS / largest_layer)
         side = min(max(isqrt(int(entries)), 16), affordable_side(graph, "Ask for the exact rank."))
         return int(side * work_scale(effort.max_side) ** 0.5)
 
@@ -139,9 +138,9 @@ def _inputs(graph: Graph, rows: Rows, effort: Effort, sample_work: int) -> tuple
 
 def affordable_side(graph: Graph, advice: str) -> int:
     """The side of a submatrix whose multiplications take about a minute."""
-    if (side := isqrt(_MOST_PRODUCTS // products(graph))) < 4:
+    if (side := isqrt(_MOST_PRODUCTS // graph.products)) < 4:
         raise ExpressiveError(
-            f"one score takes {products(graph):,} multiplications, so even a small submatrix takes long. "
+            f"one score takes {graph.products:,} multiplications, so even a small submatrix takes long. "
             + advice
         )
     return side
@@ -164,23 +163,14 @@ def _plain_entries(
 ) -> NDArray[np.float64]:
     """Raises FloatingPointError or OverflowError if a number on the way is too large or too small."""
     with np.errstate(all="raise"):
-        matrix = _entries(graph, weights, rows, left, right, _PLAIN)
+        matrix = submatrix(graph, weights, rows, left, right, _PLAIN)
     # The threads of a matrix product do not report an overflow, and the values need room above the entries.
     if not np.abs(matrix).max() < 1e290:
         raise OverflowError
     return matrix
 
 
-def _entries(
-    graph: Graph, weights: Weights, rows: Rows, left: Inputs, right: Inputs, arithmetic: Arithmetic
-) -> NDArray[Any]:
-    """A submatrix, in bounded memory."""
-    step = max(_VALUES_AT_ONCE // (2 * live_values(graph) * len(right)), 1)
-    starts = range(0, len(left), step)
-    return np.vstack([submatrix(graph, weights, rows, left[i : i + step], right, arithmetic) for i in starts])
-
-
-def _plain_lift(numbers: NDArray[Any]) -> NDArray[np.float64]:
+def _plain_lift(numbers: Array) -> NDArray[np.float64]:
     floats = numbers.astype(np.float64)
     if numbers.dtype == object and ((floats == 0) != (numbers == 0)).any():
         raise FloatingPointError

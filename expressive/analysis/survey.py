@@ -107,7 +107,7 @@ def outlook(graph: Graph, rows: Rows, effort: Effort) -> str | None:
         told = f"Ranks up to about {side * 3 // 4:,} will be found, and higher ones only bounded from below."
     else:
         told = f"Unless few of its lines differ, a trial will give only a lower bound, seldom above {side:,}."
-    way_out = f" --max-side {longer} takes it whole, in far more time." * enough
+    way_out = f" --max-side {longer} takes it whole, in far more time." if enough else ""
     return f"The whole matricization is too large for --max-side {effort.max_side}. {told}{way_out}"
 
 

@@ -20,8 +20,7 @@ from expressive.checker.statements.bound import Bounded
 from expressive.inputs.network import Network, network_of
 from expressive.inputs.templates import Templates
 from expressive.search.bounds import DEFAULT_EFFORT, Effort
-from expressive.search.rank import ball_minor
-from expressive.search.rank.minor_templates import on_templates, template_minor
+from expressive.search.rank.minor import on_templates, side_in_balls, template_minor
 
 DEFAULT_SIDE = 64
 
@@ -70,9 +69,8 @@ def template_rank(
     grid, generator = templates.grid, np.random.default_rng(effort.seed)
     if side is None:
         side = min(DEFAULT_SIDE, affordable_side(graph, "To wait for one, give its side: --side 4."))
-        side = (
-            min(side, max(ball_minor.affordable_side(graph, effort.max_side), 2)) if graph.is_smooth else side
-        )
+        if graph.is_smooth:
+            side = min(side, max(side_in_balls(graph, effort.max_side), 2))
     counts = len(rows), grid.size - len(rows)
     left, right = (
         side_inputs(grid.templates, count, min(side, effort.max_side), generator) for count in counts

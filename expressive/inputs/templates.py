@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from expressive.checker.description.keys import MAX_PATCHES, MAX_TEMPLATES
 from expressive.checker.graph.partition import Rows, columns_of
+from expressive.checker.graph.templates import places_in_blocks
 from expressive.checker.graph.weights import read_numbers
 from expressive.checker.wiring.nodes import Shape
 from expressive.errors import ExpressiveError, at, quoted
@@ -42,10 +43,7 @@ class Templates:
     @cached_property
     def places(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """The block of each of the network's patches, and its cell in that block."""
-        outer, inner = np.divmod(np.indices(self.shape).reshape(len(self.shape), -1).T, self.block)
-        return np.ravel_multi_index(tuple(outer.T), self.grid.shape), np.ravel_multi_index(
-            tuple(inner.T), self.block
-        )
+        return places_in_blocks(self.shape, self.block)
 
     def read_rows(self, value: Any) -> Rows:
         """A partition of the blocks, with some on each side."""

@@ -15,15 +15,15 @@ from expressive.checker.wiring.nodes import Indices
 from expressive.errors import ExpressiveError
 from expressive.interop import pointwise
 from expressive.interop.walk import Walk
-from expressive.numerics.smooth import IN_FLOATS
+from expressive.numerics.arithmetic import FLOATS
 
 # These are read only as a part of such an activation.
 PARTS = ("Erf", "Exp", "Log", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Where", "Reciprocal")
 
 _FAR = np.geomspace(8, 2**24, 22)
 _POINTS = np.concatenate([-_FAR, np.linspace(-8, 8, 257), _FAR])
-_CURVES = {name: IN_FLOATS[name] for name in ("gelu", "gelu_tanh", "silu", "softplus")}
-_CURVES |= {"elu": lambda z: IN_FLOATS["elu"](z, 1), "z**2": np.square}
+_CURVES = {name: FLOATS.smooth[name] for name in ("gelu", "gelu_tanh", "silu", "softplus")}
+_CURVES |= {"elu": lambda z: FLOATS.smooth["elu"](z, 1), "z**2": np.square}
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +86,7 @@ def _sharpness(values: Array, tolerance: float) -> Fraction | None:
 
 
 def _is_softplus(values: Array, beta: float, tolerance: float) -> bool:
-    wanted = IN_FLOATS["softplus"](beta * _POINTS)
+    wanted = FLOATS.smooth["softplus"](beta * _POINTS)
     return np.allclose(beta * values.astype(np.float64), wanted, rtol=tolerance, atol=tolerance)
 
 

@@ -1,43 +1,37 @@
-"""The arithmetics that one evaluation rule runs over. Values are NumPy arrays in each."""
-
-from typing import Any
+"""Floating point, as an arithmetic of the forward pass."""
 
 import numpy as np
 
-from expressive.checker.arithmetic.arithmetic import Arithmetic, Array, _exact
-from expressive.numerics.modular import matmul_mod, reduce_mod
-from expressive.numerics.smooth import IN_FLOATS
-
-FLOATS = Arithmetic(lambda array: array.astype(np.float64), smooth=IN_FLOATS)
+from expressive.checker.arithmetic.arithmetic import Arithmetic, Array
+from expressive.checker.exact import Number
 
 
-def residues(prime: int) -> Arithmetic:
-    """Integers modulo a prime below 2**21, in int64. It must divide no denominator: ZeroDivisionError."""
+def _sigmoid(z: Array) -> Array:
+    return np.asarray(np.exp(-np.logaddexp(0, -z)))
 
-    def lift(array: Array) -> Array:
-        if array.dtype.kind == "i":
-            return array.astype(np.int64) % prime
-        numbers = _exact(array).ravel().tolist()
-        if any(number.denominator % prime == 0 for number in numbers):
-            raise ZeroDivisionError(f"{prime} divides a denominator")
-        reduced = [number.numerator * pow(number.denominator, -1, prime) % prime for number in numbers]
-        return np.array(reduced, dtype=np.int64).reshape(array.shape)
 
-    def matmul(left: Array, right: Array) -> Array:
-        if right.size > 1024:  # Only floats have a fast product.
-            return matmul_mod(left, right, prime)
-        step = 2**20  # So many products of two residues fit in int64.
-        parts = (left[..., i : i + step] @ right[i : i + step] % prime for i in range(0, len(right), step))
-        return np.asarray(sum(parts) % prime)
+def _gelu(z: Array) -> Array:
+    from scipy.special import ndtr
 
-    def unordered(left: Any, right: Any) -> Any:
-        raise TypeError("residues have no order")
+    return np.asarray(z * ndtr(z))
 
-    return Arithmetic(
-        lift,
-        matmul,
-        lambda a, b: reduce_mod(a + b, prime),
-        lambda a, b: reduce_mod(a * b, prime),
-        unordered,
-        unordered,
-    )
+
+def _response_normalization(z: Array, size: int, alpha: Number, beta: Number, bias: Number) -> Array:
+    """As in ONNX: channel c over a power of the squares from c - (size - 1) // 2 to c + size // 2."""
+    around = [(z[max(c - (size - 1) // 2, 0) : c + size // 2 + 1] ** 2).sum(axis=0) for c in range(len(z))]
+    return np.asarray(z / (float(bias) + float(alpha) / size * np.array(around)) ** float(beta))
+
+
+FLOATS = Arithmetic(
+    lift=lambda numbers: np.asarray(numbers, np.float64),
+    smooth={
+        "gelu": _gelu,
+        "gelu_tanh": lambda z: z / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (z + 0.044715 * z**3))),
+        "silu": lambda z: z * _sigmoid(z),
+        "softplus": lambda z: np.logaddexp(0, z),
+        "elu": lambda z, alpha: np.where(z > 0, z, float(alpha) * np.expm1(np.minimum(z, 0))),
+        "sigmoid": _sigmoid,
+        "tanh": np.tanh,
+        "lrn": _response_normalization,
+    },
+)

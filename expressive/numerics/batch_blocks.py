@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from expressive.checker.arithmetic.enclosures import ROUNDING, TINY
 from expressive.numerics.compiling import compiled
-from expressive.numerics.enclosure import ROUNDING, TINY
 from expressive.numerics.kernel import Floats, Integers, balanced
 from expressive.numerics.steps import MAXIMUM, MULTIPLY
 from expressive.numerics.wide import inverse, times, zeros

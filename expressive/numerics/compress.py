@@ -1,227 +1,241 @@
-"""Compression up a tree: each node keeps only the rows and columns that matter to the rank.
+"""Finding the rows and columns that matter on the way up a tree, within a budget. See proofs/span.md.
 
-Where the score is affine in each node's channels, those are independent ones. Elsewhere they are distinct
-ones. Either way the result is a submatrix of the matricization. See proofs/span.md.
+Where the score is affine in each block's channels, those are independent ones. Elsewhere they are distinct
+ones. A block that would cost too much is cut down, and what is left is then only some submatrix.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple, TypeGuard
+from math import inf, prod
 
 import numpy as np
 
 from expressive.checker.arithmetic.arithmetic import Array
-from expressive.checker.arithmetic.matrices import Relation
-from expressive.checker.graph.fold import fold
+from expressive.checker.arithmetic.compression import (
+    NO_INPUTS,
+    Block,
+    Compression,
+    Inputs,
+    Pair,
+    allowed_relations,
+)
+from expressive.checker.arithmetic.forward import Evaluation
+from expressive.checker.arithmetic.relations import Relation
+from expressive.checker.arithmetic.residues import matmul_mod, residues, residues_of
+from expressive.checker.arithmetic.scaled import SCALED, bit_length, numerators
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows, columns_of
-from expressive.checker.graph.weights import Weights
-from expressive.checker.legacy.old_chain import Chain, is_tree
+from expressive.checker.graph.weights import Weights, dense
 from expressive.checker.operators.operator import POOLINGS, Operator
-from expressive.checker.wiring.nodes import Linear, Map, Reduce
-from expressive.numerics.blocks import NO_INPUTS, Block, Inputs, fitted
-from expressive.numerics.cost import TooCostly, work_scale
-from expressive.numerics.modular import Integers, independent_rows
-from expressive.numerics.primes import working_primes
+from expressive.checker.operators.terms import Term
+from expressive.checker.rules.span import Reduction
+from expressive.checker.wiring.nodes import Indices
+from expressive.numerics.cost import TooCostly, exact_work, work_scale
+from expressive.numerics.entries import ALWAYS_EXACT
+from expressive.numerics.modular import independent_rows
+from expressive.numerics.primes import working_prime, working_primes
 from expressive.numerics.relations import copies, dependencies
-from expressive.numerics.root import root_residues
-from expressive.numerics.scaled import Scaled, ScaledEvaluation
+from expressive.numerics.root import has_quick_root, root_residues
 
-ALWAYS_EXACT = 256 * 256  # Up to so many entries, no cost is spared to close a bracket.
 RESIDUE_WORK, EXACT_WORK = 2**25, 2**21  # Numbers in all inner blocks: a few seconds' worth.
 
 
+def is_multiaffine(graph: Graph) -> bool:
+    """Whether the graph is a tree whose score is an affine function of any one block's channels."""
+    return graph.is_tree and allowed_relations(graph) != "copy"
+
+
 @dataclass(frozen=True)
-class Reduction:
-    """Why a block's dropped rows, and then its dropped columns, do not matter."""
+class Compressed:
+    """A submatrix, held as the root's last two blocks: of exact numbers, or of residues modulo the `prime`.
 
-    rows: tuple[Relation, ...]
-    columns: tuple[Relation, ...]
-
-
-class Pending(NamedTuple):
-    """A node whose last two blocks are yet to be pooled. At the root, they never are in full."""
-
-    left: Block
-    right: Block | None = None
-    pooling: Operator = POOLINGS["none"]
-
-
-def is_multiaffine(graph: Graph) -> TypeGuard[Chain]:
-    """Whether the graph is a tree whose score is an affine function of any one node's channels."""
-    return is_tree(graph) and graph.activations_are("affine") and graph.poolings_are("multilinear")
-
-
-class Compression:
-    """The rule. With a prime it works on residues, which needs `is_multiaffine`; without, on exact numbers.
-
-    Blocks that would cost too much are cut down, and `complete` turns false.
+    If it is `complete`, it has the matricization's rank. After exact work, the `reductions` show that.
     """
 
-    def __init__(self, graph: Chain, rows: Rows, weights: Weights, max_side: int, prime: int | None) -> None:
-        self.graph, self.rows, self.max_side, self.prime = graph, frozenset(rows), max_side, prime
-        self.evaluation = ScaledEvaluation(graph, weights, prime)
-        self.multiaffine, self.constant = is_multiaffine(graph), not graph.is_circuit
+    walk: Compression
+    rows: Rows
+    left: Block
+    right: Block
+    pooling: Operator
+    prime: int | None
+    complete: bool
+    reductions: tuple[Reduction, ...]
+
+    @property
+    def graph(self) -> Graph:
+        return self.walk.graph
+
+    @property
+    def weights(self) -> Weights:
+        return self.walk.weights
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return Pair(self.left, self.right).shape
+
+    def residues(self, prime: int) -> Array:
+        """Any usable prime will do after exact work, and otherwise only the one that was used."""
+        output = residues_of(dense(self.weights.at(-1, 0))[0], prime)
+        return root_residues(self.left.values, self.right.values, self.pooling, output, prime)
+
+    def lines(self, axis: int, chosen: Indices) -> Array:
+        """A multiple of some rows (axis 0) or columns (axis 1), as [line, entry], after exact work."""
+        with exact_work():
+            return self.walk.score_lines(Pair(self.left, self.right, self.pooling), axis, chosen)
+
+    def inputs(self, down: Indices, across: Indices) -> tuple[Indices, Indices]:
+        """The templates behind some rows and columns, as arrays [line, patch]."""
+        rows, columns = self.left.rows.pair(self.right.rows), self.left.columns.pair(self.right.columns)
+        others = columns_of(self.graph.size, self.rows)
+        return _templates(rows.choose(down), self.rows), _templates(columns.choose(across), others)
+
+
+def _templates(inputs: Inputs, patches: Rows) -> Indices:
+    found, pending = {}, [inputs]
+    while pending:
+        kept, patch, parts = pending.pop()
+        if parts:
+            pending += map(Inputs.choose, parts, np.divmod(kept, len(parts[1].kept)))
+        else:
+            found[patch] = kept
+    return np.array([found[patch] for patch in patches], np.int64).reshape(len(patches), len(inputs.kept)).T
+
+
+def compress(
+    graph: Graph, rows: Rows, weights: Weights, max_side: int, prime: int | None = None
+) -> Compressed:
+    """Compress a tree's matricization. The cost follows the ranks of its blocks, and not M**N.
+
+    With a prime it works on residues, which needs `is_multiaffine`. Exact work raises TooCostly when it
+    would take too long, or would be incomplete on a multiaffine tree.
+    """
+    walk = _Search(graph, rows, weights, max_side, prime)
+    if prime:
+        return walk.compressed(rows)
+    with exact_work():
+        return walk.compressed(rows)
+
+
+class _Search(Compression):
+    def __init__(self, graph: Graph, rows: Rows, weights: Weights, max_side: int, prime: int | None) -> None:
+        super().__init__(graph, rows, weights, residues(prime) if prime else SCALED)
+        if prime and not graph.is_polynomial:
+            self.evaluation = _WithoutComparisons(weights, residues(prime), self.evaluation.features)
+        self.max_side, self.prime, self.allowed = max_side, prime, allowed_relations(graph)
         self.complete = True
         self.reductions: list[Reduction] = []
         self.primes = working_primes(-1)
-        self.work = (RESIDUE_WORK if prime else EXACT_WORK) * work_scale(max_side)
-        self.small = graph.templates ** min(graph.size, 17) <= ALWAYS_EXACT
-        self.spare = self.work
+        self.is_small = graph.templates ** min(graph.size, 17) <= ALWAYS_EXACT
+        self.work = self.spare_work = (RESIDUE_WORK if prime else EXACT_WORK) * work_scale(max_side)
 
-    def input(self, patch: int) -> Pending:
-        features, every = self.evaluation.features, Inputs(np.arange(self.graph.templates), patch)
-        if patch in self.rows:
-            return Pending(Block(features.at(..., None), every, NO_INPUTS, 1))
-        return Pending(Block(features.at(slice(None), None), NO_INPUTS, every, 1))
-
-    def linear(self, node: Linear, position: int, taps: list[Pending]) -> Pending:
-        if node is self.graph.nodes[-1]:
-            return taps[0]
-        block = self.pooled(taps[0], node.channels)
-        if node.taps[position, 0] < self.graph.size:
-            values, denominator = self.evaluation.on_templates(node, position)
-            return Pending(block._replace(scaled=Scaled(values.reshape(-1, *block.shape), denominator)))
-        return Pending(block._replace(scaled=self.evaluation.linear(node, position, [block.scaled])))
-
-    def map(self, node: Map, value: Pending) -> Pending:
-        block = value.left._replace(scaled=self.evaluation.map(node, value.left.scaled))
-        pooled_next = isinstance(self.graph.nodes[self.graph.owners[node.first] + 1], Reduce)
-        return Pending(block if pooled_next else self.reduced(block))
-
-    def reduce(self, node: Reduce, position: int, members: list[Pending]) -> Pending:
-        active = (
-            m.left._replace(scaled=self.evaluation.averaged(node, position, m.left.scaled)) for m in members
-        )
-        pending = Pending(self.reduced(next(active)))
-        for member in active:
-            block = self.reduced(member)
-            left = self.reduced(self.pooled(pending)) if pending.right else pending.left
-            pending = Pending(left, block, node.pooling)
-        return pending
-
-    def pooled(self, pending: Pending, channels: int = 0) -> Block:
-        """The pooled block, as large as the work allows. It is about to be mixed into `channels`."""
-        left, right, pooling = pending
-        if right is None:
-            return left
-        area = np.inf if self.small else self._area(left, right, max(channels, len(left.scaled.values)))
-        left, right = self.fitted(left, right, area)
-        return paired(self.evaluation, left, right, pooling)
-
-    def fitted(self, left: Block, right: Block, area: float) -> tuple[Block, Block]:
-        smaller = fitted(left, right, self.max_side, area, self.prime)
-        if smaller[0] is not left or smaller[1] is not right:
-            if self.multiaffine and not self.prime:
-                raise TooCostly
-            self.complete, self.spare = False, 0
-        return smaller
-
-    def _area(self, left: Block, right: Block, channels: int) -> float:
-        """A block may always have its share of the work. While nothing is lost, it may also use the spare."""
-        bits = 0 if self.prime else sum(max(map(int.bit_length, b.scaled.values.flat)) for b in (left, right))
-        slowness = 1 + (bits / 1000) ** 1.6
-        share = (left.patches + right.patches) / self.graph.size
-        # Once the root has to be cut down, most of a large block's entries would be thrown away.
-        useful = 16 * self.max_side ** (2 * share)
-        fair = self.work * share / len(self.graph.layers) / channels
-        area = max(4.0, min(useful, fair / slowness), max(64, 2 * channels) / slowness)
-        wanted = left.scaled.values[0].size * right.scaled.values[0].size
-        if area < wanted <= min(self.spare, self.work / 2) / channels / slowness:
-            self.spare -= wanted * channels * slowness
-            return float(wanted)
-        return float(area)
+    def compressed(self, rows: Rows) -> Compressed:
+        left, right, pooling = root = self.root()
+        if right is None or not has_quick_root(pooling):
+            left, pooling = self.pooled(root), POOLINGS["sum"]
+            zeros = self.evaluation.arithmetic.lift(np.zeros((len(left.values), 1, 1), np.int64))
+            right = Block(zeros, NO_INPUTS, NO_INPUTS, 0)
+        left, right = self._cut_down(left, right, inf)
+        return Compressed(self, rows, left, right, pooling, self.prime, self.complete, tuple(self.reductions))
 
     def reduced(self, block: Block) -> Block:
         relations: list[tuple[Relation, ...]] = [(), ()]
-        for axis, count in zip((1, 2), block.shape):
+        for axis, count in enumerate(block.shape):
             if count > 1:
-                kept, relations[axis - 1] = self._needed(
-                    block.scaled.values.swapaxes(0, axis).reshape(count, -1)
-                )
+                kept, relations[axis] = self._needed(block.lines(axis))
                 block = block.keep(axis, kept)
         if not self.prime:
             self.reductions.append(Reduction(*relations))
         return block
 
-    def _needed(self, lines: Array) -> tuple[Integers, tuple[Relation, ...]]:
+    def _needed(self, lines: Array) -> tuple[Indices, tuple[Relation, ...]]:
         """The lines to keep, at least one, and in exact work a relation for each of the others."""
-        if self.multiaffine and self.constant:
+        if self.allowed == "affine":
             lines = np.hstack([lines, np.ones((len(lines), 1), lines.dtype)])
         if self.prime:
             kept = independent_rows(lines, self.prime)
             return kept if len(kept) else NO_INPUTS.kept, ()
-        relations = (dependencies(lines, self.primes) if self.multiaffine else copies(lines))[
-            1 - len(lines) :
-        ]
+        relations = copies(lines) if self.allowed == "copy" else dependencies(lines, self.primes)
+        if len(relations) == len(lines):  # All are zero.
+            relations = relations[1:]
         return np.delete(np.arange(len(lines)), [relation.target for relation in relations]), relations
 
+    def pooled(self, pair: Pair, channels: int = 0) -> Block:
+        """As large as the work allows."""
+        left, right, pooling = pair
+        if right is None:
+            return left
+        area = inf if self.is_small else self._area(left, right, max(channels, len(left.values)))
+        return super().pooled(Pair(*self._cut_down(left, right, area), pooling))
 
-def paired(evaluation: ScaledEvaluation, left: Block, right: Block, pooling: Operator) -> Block:
-    every = slice(None)
-    a, b = left.scaled.at(every, every, None, every, None), right.scaled.at(every, None, every, None, every)
-    values, denominator = evaluation.apply(pooling, a=a, b=b)
-    rows, columns = left.rows.pair(right.rows), left.columns.pair(right.columns)
-    scaled = Scaled(values.reshape(len(values), len(rows.kept), len(columns.kept)), denominator)
-    return Block(scaled, rows, columns, left.patches + right.patches)
+    def _area(self, left: Block, right: Block, channels: int) -> float:
+        """A block may always have its share of the work. While nothing is lost, it may also use the spare."""
+        bits = 0 if self.prime else sum(bit_length(numerators(block.values)) for block in (left, right))
+        slowness = 1 + (bits / 1000) ** 1.6
+        share = (left.patches + right.patches) / self.graph.size
+        # Once the root has to be cut down, most of a large block's entries would be thrown away.
+        useful = 16 * self.max_side ** (2 * share)
+        fair = self.work * share / len(self.graph.channels) / channels
+        area = max(4.0, min(useful, fair / slowness), max(64, 2 * channels) / slowness)
+        wanted = prod(left.shape + right.shape)
+        if area < wanted <= min(self.spare_work, self.work / 2) / channels / slowness:
+            self.spare_work -= wanted * channels * slowness
+            return float(wanted)
+        return float(area)
 
-
-@dataclass(frozen=True)
-class Compressed:
-    """A submatrix, held as the root's last two blocks. If `complete`, it has the matricization's rank."""
-
-    evaluation: ScaledEvaluation
-    rows: Rows
-    left: Block
-    right: Block
-    pooling: Operator
-    complete: bool
-    reductions: tuple[Reduction, ...]
-
-    @cached_property
-    def shape(self) -> tuple[int, int]:
-        return self.left.shape[0] * self.right.shape[0], self.left.shape[1] * self.right.shape[1]
-
-    def residues(self, prime: int) -> Integers:
-        """Any usable prime will do after exact work, and otherwise only the one that was used."""
-        modular = ScaledEvaluation(self.evaluation.graph, self.evaluation.weights, prime)
-        return root_residues(modular, self.left.scaled, self.right.scaled, self.pooling, prime)
-
-    def integers(self) -> Array:
-        """A multiple of the submatrix, after exact work."""
-        root = paired(self.evaluation, self.left, self.right, self.pooling)
-        return np.asarray(self.evaluation.scores(root.scaled).values[0])
-
-    def lines(self, axis: int, chosen: Integers) -> Array:
-        """A multiple of some rows (axis 0) or columns (axis 1), as [line, entry], after exact work."""
-        left, right = (
-            Scaled(np.moveaxis(block.scaled.values, axis + 1, 1)[:, index], block.scaled.denominator)
-            for block, index in zip((self.left, self.right), np.divmod(chosen, self.right.shape[axis]))
-        )
-        root = self.evaluation.apply(self.pooling, a=left.at(..., None), b=right.at(..., None, slice(None)))
-        return self.evaluation.scores(root).values.reshape(len(chosen), -1)
-
-    def inputs(self, rows: Integers, columns: Integers) -> tuple[Integers, Integers]:
-        """The templates behind some rows and columns, as arrays [line, patch]."""
-        others = columns_of(self.evaluation.graph.size, self.rows)
-        return (
-            self.left.rows.pair(self.right.rows).choose(rows).templates(self.rows),
-            self.left.columns.pair(self.right.columns).choose(columns).templates(others),
-        )
+    def _cut_down(self, left: Block, right: Block, area: float) -> tuple[Block, Block]:
+        """Both blocks, so that their pairs fit the largest side, and have at most `area` entries."""
+        shapes = _fitting_shapes(left.shape, right.shape, self.max_side, area)
+        if shapes == (left.shape, right.shape):
+            return left, right
+        if self.allowed != "copy" and not self.prime:
+            raise TooCostly
+        self.complete, self.spare_work = False, 0
+        prime = self.prime or working_prime()
+        return _shrunk(left, shapes[0], prime), _shrunk(right, shapes[1], prime)
 
 
-def compress(
-    graph: Chain, rows: Rows, weights: Weights, max_side: int, prime: int | None = None
-) -> Compressed:
-    """Compress a tree's matricization. The cost follows the ranks at its nodes, and not M**N.
+def _fitting_shapes(
+    left: tuple[int, int], right: tuple[int, int], side: int, area: float
+) -> tuple[tuple[int, int], tuple[int, int]]:
+    """Shorten the longest of the four sides that is to blame, until the pairs fit."""
+    sizes = [left[0], right[0], left[1], right[1]]
+    while True:
+        height, width = sizes[0] * sizes[1], sizes[2] * sizes[3]
+        if max(height, width) <= side and height * width <= area:
+            return (sizes[0], sizes[2]), (sizes[1], sizes[3])
+        to_blame = (0, 1) if height > side else (2, 3) if width > side else range(4)
+        longest = max(to_blame, key=sizes.__getitem__)
+        sizes[longest] -= 1 + sizes[longest] // 128
 
-    Exact work raises TooCostly when it would take too long, or would be incomplete on a multiaffine tree.
+
+def _shrunk(block: Block, shape: tuple[int, int], prime: int) -> Block:
+    """So many rows and columns, matched so that a random mixture of the channels keeps a high rank.
+
+    Chosen apart, the rows and columns of a diagonal matrix would miss each other.
     """
-    rule = Compression(graph, rows, weights, max_side, prime)
-    root = fold(graph, rule)  # type: ignore[arg-type, var-annotated]
-    left, right, pooling = root
-    if right is None or not any(map(pooling.has, ("multilinear", "maximum", "minimum"))):
-        left, pooling = rule.pooled(root), POOLINGS["sum"]
-        right = Block(Scaled(np.zeros_like(left.scaled.values[:, :1, :1])), NO_INPUTS, NO_INPUTS, 0)
-    left, right = rule.fitted(left, right, np.inf)
-    return Compressed(rule.evaluation, rows, left, right, pooling, rule.complete, tuple(rule.reductions))
+    if shape == block.shape:
+        return block
+
+    def first(axis: int, preferred: Indices) -> Indices:
+        others = np.delete(np.arange(block.shape[axis]), preferred)
+        return np.sort(np.concatenate([preferred, others])[: shape[axis]])
+
+    channels = (numerators(block.values) % prime).astype(np.int64).reshape(len(block.values), -1)
+    mixture = np.random.default_rng(0).integers(1, prime, (1, len(channels)))
+    matrix = matmul_mod(mixture, channels, prime).reshape(block.shape)
+    rows = first(0, independent_rows(matrix, prime))
+    return block.keep(0, rows).keep(1, first(1, independent_rows(matrix[rows].T, prime)))
+
+
+class _WithoutComparisons(Evaluation):
+    """Residues have no order. An affine operator such as relu(z) - relu(-z) needs none."""
+
+    def apply(self, operator: Operator, **values: Array) -> Array:
+        if operator.polynomial:
+            return super().apply(operator, **values)
+        # It is piecewise linear too, so no two variables are multiplied.
+        constant = operator(*[0] * len(operator.variables))
+        term: Term = constant
+        for name in operator.variables:
+            slope = operator(*(int(other == name) for other in operator.variables)) - constant
+            term = ("add", term, ("mul", slope, name))
+        return super().apply(Operator(operator.name, operator.variables, term), **values)

@@ -1,9 +1,7 @@
 """Scores in floating point on real inputs, with many positions of a node at once, for large models."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
-from types import SimpleNamespace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,25 +9,29 @@ from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.arithmetic.forward import Evaluation
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.weights import Matrix
-from expressive.checker.wiring.nodes import PADDING, Indices, Linear, Map, Node, Reduce
+from expressive.checker.wiring.nodes import PADDING, Indices, Linear, Node, Reduce
 from expressive.numerics.arithmetic import FLOATS
 
 _VALUES_AT_ONCE = 2**21
-_WITHOUT_COPIES = replace(FLOATS, lift=lambda array: np.asarray(array, np.float64))
+
+
+class _Matrices(NamedTuple):
+    """Weights that may be made only when they are asked for."""
+
+    at: Callable[[int, int], Matrix]
 
 
 def float_scores(graph: Graph, matrix_at: Callable[[int, int], Matrix], images: Array) -> Array:
     """[input, output], for inputs [input, channel, *patches]. `matrix_at` is as `Weights.at`.
 
-    The usual rule does the work: positions that it treats alike are one more axis of its inputs.
+    The one forward pass does the work: positions that it treats alike are one more axis of its inputs.
     """
-    weights: Any = SimpleNamespace(at=matrix_at)
-    rule, count = Evaluation(weights, _WITHOUT_COPIES, lambda patch: images), len(images)
+    evaluation, count = Evaluation(_Matrices(matrix_at), FLOATS, lambda patch: images), len(images)
     values = {0: images.reshape(count, graph.templates, -1).transpose(1, 2, 0).astype(np.float64)}
     sources = [np.unique(graph.owners[node.reads[node.reads != PADDING]]).tolist() for node in graph.nodes]
     last_reader = {source: place for place, read in enumerate(sources) for source in read}
 
-    def read(sites: Indices) -> Any:
+    def read(sites: Indices) -> Array | None:
         """[channel, position, input], for sites of one node or padding."""
         if sites.max() == PADDING:
             return None
@@ -42,14 +44,7 @@ def float_scores(graph: Graph, matrix_at: Callable[[int, int], Matrix], images: 
         values[place] = result = np.empty((node.channels, node.size, count))
         width = count * max((graph.nodes[source].channels for source in sources[place]), default=1)
         for positions, sites in _alike(graph, node, width):
-            taps = [read(column) for column in sites.T]
-            if isinstance(node, Linear):
-                value = rule.linear(node, positions[0], taps)
-            elif isinstance(node, Reduce):
-                value = rule.reduce(node, positions[0], taps)
-            else:
-                assert isinstance(node, Map)
-                value = rule.map(node, *taps)
+            value = evaluation.site(node, positions[0], [read(column) for column in sites.T])
             result[:, positions] = value if value.ndim == 3 else value.reshape(-1, 1, 1)
         for source in sources[place]:
             if last_reader[source] == place:

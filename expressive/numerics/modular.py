@@ -2,13 +2,15 @@
 
 import sys
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from expressive.checker.arithmetic.matrices import flint_mod, leading_columns
+from expressive.checker.arithmetic.residues import PRIME_BITS
 from expressive.errors import ExpressiveError, quoted
-from expressive.numerics.primes import BITS, is_prime
+from expressive.numerics.primes import is_prime
 
 Integers = NDArray[np.int64]
 
@@ -17,7 +19,7 @@ _FLINT_ENTRIES = 1_500_000
 _entries_seen = 0
 
 
-def rank_mod(matrix: Any, prime: int) -> int:
+def rank_mod(matrix: ArrayLike, prime: int) -> int:
     """The rank of an integer matrix modulo a prime below 2**21. The matrix is left unchanged.
 
     >>> rank_mod([[1, 2], [3, 13]], 7), rank_mod([[1, 2], [3, 13]], 5)
@@ -29,7 +31,7 @@ def rank_mod(matrix: Any, prime: int) -> int:
     return int(flint_mod(integers, prime).rank())
 
 
-def pivots_mod(matrix: Any, prime: int) -> tuple[Integers, Integers]:
+def pivots_mod(matrix: ArrayLike, prime: int) -> tuple[Integers, Integers]:
     """The rows and the columns of a largest non-singular minor modulo a prime, in increasing order.
 
     They are the rows, and the columns, that do not depend on earlier ones.
@@ -81,44 +83,6 @@ def relations_mod(matrix: Integers, prime: int) -> tuple[Integers, Integers, Int
     return pivots, others, np.array(entries, np.int64).reshape(len(others), rank).T
 
 
-def matmul_mod(left: Integers, right: Integers, prime: int) -> Integers:
-    """The product of two matrices, or stacks of them, of residues in 0..prime-1, for a prime below 2**21."""
-    terms = 2 ** (53 - 2 * BITS)  # So many products add up exactly in a float.
-    total: Any = 0
-    for first in range(0, max(left.shape[-1], 1), terms):
-        a, b = left[..., first : first + terms], right[..., first : first + terms, :]
-        total += np.matmul(a.astype(np.float64), b.astype(np.float64)).astype(np.int64)
-        total = reduce_mod(total, prime)
-    return np.asarray(total)
-
-
-def reduce_mod(integers: Any, prime: int) -> Any:
-    """The residues of a new array, which may be overwritten. NumPy vectorizes `//`, but not `%`."""
-    if getattr(integers, "size", 1) < 1024:
-        return integers % prime
-    multiples = integers // prime
-    multiples *= prime
-    integers -= multiples
-    return integers
-
-
-def flint_mod(matrix: NDArray[Any], prime: int) -> Any:
-    """The matrix as FLINT's, for a prime below 2**63."""
-    from flint import fmpz_mat, nmod_mat
-
-    # By way of fmpz_mat, the entries convert several times faster.
-    return nmod_mat(fmpz_mat(*matrix.shape, matrix.ravel().tolist()), prime)
-
-
-def leading_columns(reduced: Any, rank: int) -> Integers:
-    """Where each row of a FLINT matrix in echelon form starts."""
-    columns: list[int] = []
-    for column in range(reduced.ncols()):
-        if len(columns) < rank and reduced[len(columns), column] != 0:
-            columns.append(column)
-    return np.array(columns, np.int64)
-
-
 def use_kernel(entries: int) -> bool:
     """Whether this much work should go to compiled code. The results are the same either way.
 
@@ -144,9 +108,9 @@ def _kernel(matrix: Integers, prime: int, reduced: bool) -> tuple[Integers, Inte
     return echelon(matrix, prime, reduced)
 
 
-def _checked(matrix: Any, prime: int) -> tuple[Integers, int]:
+def _checked(matrix: ArrayLike, prime: int) -> tuple[Integers, int]:
     """A matrix of signed machine integers with the same residues, and the prime as a Python integer."""
-    if not isinstance(prime, Integral) or not 2 <= prime < 2**BITS or not is_prime(int(prime)):
+    if not isinstance(prime, Integral) or not 2 <= prime < 2**PRIME_BITS or not is_prime(int(prime)):
         raise ExpressiveError(
             f"the modulus must be a prime below 2**21, such as 2097143, not {quoted(prime)}."
         )

@@ -1,5 +1,6 @@
-"""How large a score is as a polynomial in the weights. See proofs/rank.md."""
+"""How large a score is: for given weights, or as a polynomial in them. See proofs/rank.md."""
 
+from dataclasses import replace
 from fractions import Fraction
 from functools import reduce
 from math import ceil, inf, log2
@@ -7,12 +8,29 @@ from typing import NamedTuple
 
 import numpy as np
 
+from expressive.checker.arithmetic.forward import run, template_features
+from expressive.checker.arithmetic.scaled import SCALED, Scaled, bit_length, numerators, scaled
 from expressive.checker.exact import Number
 from expressive.checker.graph.fold import fold
 from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.weights import Weights
 from expressive.checker.operators.operator import Operator
-from expressive.checker.operators.terms import compute
 from expressive.checker.wiring.nodes import Linear, Map, Reduce
+from expressive.numerics.cost import exact_work
+
+# Bounds on sizes: every operation gives at least the absolute value of the true one.
+_SIZES = replace(
+    SCALED, lift=lambda numbers: SCALED.lift(abs(numbers.astype(object))), minimum=SCALED.maximum
+)
+
+
+def score_bits(graph: Graph, weights: Weights) -> int:
+    """A number of bits that holds every score, once a common denominator has been cleared."""
+    with exact_work():
+        features = template_features(graph, weights, _SIZES)
+        assert isinstance(features, Scaled)
+        largest = scaled(numerators(features).max(axis=1, keepdims=True), features.denominator)
+        return bit_length(numerators(run(graph, weights, lambda patch: largest, _SIZES))[0])
 
 
 class Size(NamedTuple):
@@ -34,8 +52,8 @@ def _constant(number: Number) -> Size:
     return Size(0, inf if isinstance(number, Fraction) else log2(abs(number) or 1))
 
 
-def _apply(operator: Operator, **values: Size) -> Size:
-    return compute(operator.term, values, {"add": _add, "mul": _multiply}, _constant)
+def _apply(operator: Operator, *arguments: Size) -> Size:
+    return operator.compute(arguments, {"add": _add, "mul": _multiply}, _constant)
 
 
 class _Sizing:
@@ -47,26 +65,28 @@ class _Sizing:
     def input(self, patch: int) -> Size:
         return Size(0, 0)
 
-    def linear(self, node: Linear, position: int, taps: list[Size]) -> Size:
+    def linear(self, node: Linear, position: int, taps: list[Size | None]) -> Size:
         if node.fixed is not None:
-            return _multiply(Size(0, log2(node.fixed.shape[1])), reduce(_add, taps))
+            return _multiply(Size(0, log2(node.fixed.shape[1])), reduce(_add, filter(None, taps)))
         # Only one channel of a patch is not zero, but every channel of another site may add its terms.
         terms = [
             _multiply(tap, Size(0, 0 if site < self.graph.size else log2(self.graph.site_channels[site])))
             for site, tap in zip(node.taps[position].tolist(), taps)
             if tap is not None
         ]
-        return _multiply(Size(1, 0), reduce(_add, terms + [Size(0, 0)] * (node.bias or not terms)))
+        if node.bias or not terms:
+            terms.append(Size(0, 0))
+        return _multiply(Size(1, 0), reduce(_add, terms))
 
     def map(self, node: Map, value: Size) -> Size:
-        return _apply(node.activation, z=value)
+        return _apply(node.activation, value)
 
     def reduce(self, node: Reduce, position: int, members: list[Size]) -> Size:
-        pooled = reduce(lambda a, b: _apply(node.pooling, a=a, b=b), members)
+        pooled = reduce(lambda a, b: _apply(node.pooling, a, b), members)
         return pooled._replace(bits=inf) if node.divisor(position) > 1 else pooled
 
 
 def score_size(graph: Graph) -> tuple[int, int] | None:
     """The degree and the bits of every score of a polynomial network, unless it has fractions."""
-    degree, bits = fold(graph, _Sizing(graph))  # type: ignore[arg-type, var-annotated]
+    degree, bits = fold(graph, _Sizing(graph))
     return None if bits == inf else (degree, ceil(bits) + 1)

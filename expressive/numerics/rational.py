@@ -7,7 +7,8 @@ import numpy as np
 from flint import fmpq, fmpq_mat, nmod_mat
 from numpy.typing import NDArray
 
-from expressive.numerics.modular import Integers, leading_columns
+from expressive.checker.arithmetic.matrices import leading_columns
+from expressive.numerics.modular import Integers
 
 Rationals = NDArray[Any]
 

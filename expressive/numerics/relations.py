@@ -5,19 +5,20 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from expressive.checker.arithmetic.matrices import Objects, Relation
-from expressive.numerics.exact import flint_integers
+from expressive.checker.arithmetic.arithmetic import Array
+from expressive.checker.arithmetic.matrices import to_flint
+from expressive.checker.arithmetic.relations import Relation
 from expressive.numerics.modular import Integers, independent_rows, relations_mod
 
 
-def copies(matrix: Objects) -> tuple[Relation, ...]:
+def copies(matrix: Array) -> tuple[Relation, ...]:
     """A relation for each row that repeats an earlier one."""
     first: dict[tuple[int, ...], int] = {}
     originals = [first.setdefault(tuple(row), index) for index, row in enumerate(matrix.tolist())]
     return tuple(Relation(row, 1, (source,), (1,)) for row, source in enumerate(originals) if source != row)
 
 
-def dependencies(matrix: Objects, primes: Iterator[int]) -> tuple[Relation, ...]:
+def dependencies(matrix: Array, primes: Iterator[int]) -> tuple[Relation, ...]:
     """A relation for each row outside a basis, in terms of that basis.
 
     A prime proposes the basis and the rows that each relation needs. FLINT solves for the coefficients
@@ -42,11 +43,11 @@ def dependency_cost(residues: Integers, prime: int) -> int:
 
 
 def _solved(
-    matrix: Objects, sources: Integers, targets: Integers, columns: Integers
+    matrix: Array, sources: Integers, targets: Integers, columns: Integers
 ) -> tuple[Relation, ...] | None:
     known, wanted = matrix[sources], matrix[targets]
-    solution = flint_integers(known[:, columns].T).solve(flint_integers(wanted[:, columns].T)).transpose()
-    if solution * flint_integers(known) != flint_integers(wanted):
+    solution = to_flint(known[:, columns].T).solve(to_flint(wanted[:, columns].T)).transpose()
+    if solution * to_flint(known) != to_flint(wanted):
         return None
     relations = []
     for target, row in zip(targets.tolist(), solution.tolist()):

@@ -6,7 +6,6 @@ import numpy as np
 
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.weights import MAX_DENSE, Matrix, Weights
-from expressive.checker.legacy.old_chain import Chain, Mix
 from expressive.errors import ExpressiveError
 
 
@@ -18,11 +17,6 @@ def fill_weights(graph: Graph, matrix: Callable[[int, int, tuple[int, int]], Mat
             for place, slot in enumerate(graph.slots)
         )
     )
-
-
-def make_weights(graph: Chain, matrix: Callable[[Mix, int, tuple[int, int]], Matrix]) -> Weights:
-    """Call `matrix(mix, position, shape)` for each position of a chain, or for position 0 when shared."""
-    return fill_weights(graph, lambda layer, position, shape: matrix(graph.mixes[layer], position, shape))
 
 
 def draw_weights(graph: Graph, draw: Callable[[tuple[int, int]], Matrix]) -> Weights:

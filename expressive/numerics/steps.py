@@ -6,7 +6,6 @@ import numpy as np
 
 from expressive.checker.graph.fold import fold
 from expressive.checker.graph.graph import Graph
-from expressive.checker.legacy.old_chain import is_tree
 from expressive.checker.operators.operator import ACTIVATIONS, POOLINGS
 from expressive.checker.wiring.nodes import Linear, Map, Reduce
 from expressive.numerics.modular import Integers
@@ -25,7 +24,7 @@ Program = tuple[list[list[int]], list[int]]  # The steps, and the patches in the
 
 def has_steps(graph: Graph) -> bool:
     return (
-        is_tree(graph)
+        graph.is_tree
         and not graph.has_bias
         and graph.activations <= RECTIFIED.keys()
         and graph.poolings <= CODES.keys()
@@ -40,7 +39,7 @@ def steps(graph: Graph) -> tuple[Integers, list[int]]:
     weights, its channels, whether they are rectified, their divisor, and the pooling with the member before
     (-1 for a window's first member). The last row is the output map.
     """
-    table, patches = fold(graph, _Steps(graph))  # type: ignore[arg-type, var-annotated]
+    table, patches = fold(graph, _Steps(graph))
     return np.array(table, np.int64), patches
 
 
@@ -74,8 +73,9 @@ class _Steps:
     def input(self, patch: int) -> Program:
         return [], [patch]
 
-    def linear(self, node: Linear, position: int, taps: list[Program]) -> Program:
-        [(table, patches)], start = taps, self.offsets[node.layer][node.matrices[position]]
+    def linear(self, node: Linear, position: int, taps: list[Program | None]) -> Program:
+        [(table, patches)] = filter(None, taps)
+        start = self.offsets[node.layer][node.matrices[position]]
         return [*table, [not table, start, node.channels, 0, 1, -1]], patches
 
     def map(self, node: Map, value: Program) -> Program:

@@ -3,15 +3,14 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any
-
-import numpy as np
 
 from expressive.checker import facts
 from expressive.checker.graph.graph import Graph
-from expressive.checker.graph.templates import GivenTemplates
+from expressive.checker.graph.weights import Matrix, Weights
 from expressive.checker.legacy.bridge import replayed
-from expressive.checker.proof import DenseEvidence, Evidence, Facts, derive, expect
+from expressive.checker.legacy.old_chain import Chain, Mix
+from expressive.checker.proof import Evidence, Facts, derive
+from expressive.numerics.sampling import fill_weights
 
 
 @dataclass(frozen=True)
@@ -20,27 +19,10 @@ class LegacyEvidence(Evidence):
         return replayed(graph, import_module("expressive.analysis.encoding").encode(self))
 
 
-@dataclass(frozen=True)
-class LegacyDense(DenseEvidence):
-    def confirm(self, graph: Graph) -> None:
-        list(replayed(graph, import_module("expressive.analysis.encoding").encode(self)))
-
-    def conclude(self, graph: Graph) -> Iterable[facts.Fact]:
-        own: Any = self
-        if self.rule == "span":
-            return [facts.RankAtMost(own.value, own.rows, own.weights)]
-        if own.of == "derivatives":
-            on_grid = graph.is_circuit or (own.features.sum(axis=2) == 1).all()
-            return [(facts.DimensionAtLeast if on_grid else facts.RealDimensionAtLeast)(len(own.columns))]
-        if own.of == "scores":
-            return [facts.RankAtLeast(len(own.row_inputs), own.rows, own.weights)]
-        templates = GivenTemplates(own.block, np.array(own.templates, dtype=object))
-        return [facts.TemplateRankAtLeast(len(own.row_inputs), own.rows, own.weights, templates)]
-
-
 def later(graph: Graph, make: Callable[[], Evidence]) -> Callable[[], Facts]:
-    def prove() -> Facts:
-        evidence = make()
-        return expect(graph, evidence) if isinstance(evidence, DenseEvidence) else derive(graph, evidence)
+    return lambda: derive(graph, make())
 
-    return prove
+
+def make_weights(graph: Chain, matrix: Callable[[Mix, int, tuple[int, int]], Matrix]) -> Weights:
+    """Call `matrix(mix, position, shape)` for each position of a chain, or for position 0 when shared."""
+    return fill_weights(graph, lambda layer, position, shape: matrix(graph.mixes[layer], position, shape))

@@ -1,6 +1,6 @@
-"""The arithmetics that the one forward pass runs in. Values are NumPy arrays in each."""
+"""What the forward pass needs of an arithmetic. Values are NumPy arrays in each."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -9,7 +9,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from ..exact import Number, simplest
+
+Array = NDArray[Any]  # Each arithmetic has its own type of entry.
+Operation = Callable[[Array, Array], Array]
+
+
+def concatenate(arrays: Sequence[Array], axis: int) -> Array:
+    """NumPy's, which is slow on records unless they are copied as plain bytes."""
+    entry = arrays[0].dtype
+    if not entry.names or entry.hasobject:
+        return np.concatenate(arrays, axis)
+    as_bytes = np.dtype((np.void, entry.itemsize))
+    return np.concatenate([array.view(as_bytes) for array in arrays], axis).view(entry)
 
 
 @dataclass(frozen=True)
@@ -17,18 +29,21 @@ class Arithmetic:
     """`lift` takes an array of exact numbers (integers, binary floats, fractions) into the arithmetic.
 
     `smooth` has those of the activations with irrational values that the arithmetic can compute.
+    An arithmetic that a rule runs in must `spend` for its own work.
     """
 
     lift: Callable[[Array], Array]
-    matmul: Callable[[Array, Array], Array] = np.matmul
-    add: Callable[[Any, Any], Any] = np.add
-    multiply: Callable[[Any, Any], Any] = np.multiply
-    maximum: Callable[[Any, Any], Any] = np.maximum
-    minimum: Callable[[Any, Any], Any] = np.minimum
-    smooth: Mapping[str, Callable[..., Any]] = field(default_factory=dict, compare=False)
+    matmul: Operation = np.matmul
+    add: Operation = np.add
+    multiply: Operation = np.multiply
+    maximum: Operation = np.maximum
+    minimum: Operation = np.minimum
+    smooth: Mapping[str, Callable[..., Array]] = field(default_factory=dict, compare=False)
+    concatenate: Callable[[Sequence[Array], int], Array] = concatenate
 
     @cached_property
-    def operations(self) -> dict[str, Callable[[Any, Any], Any]]:
+    def operations(self) -> dict[str, Callable[..., Array]]:
+        """By their names in an operator's term."""
         return {
             "add": self.add,
             "mul": self.multiply,
@@ -37,14 +52,12 @@ class Arithmetic:
             **self.smooth,
         }
 
-    def constant(self, number: int | Fraction) -> Array:
+    def constant(self, number: Number) -> Array:
         return self.lift(np.array([number], dtype=object))
 
 
-def _rational(number: Any) -> Any:
-    if not isinstance(number, float):
-        return number
-    return int(number) if number.is_integer() else Fraction(number)
+def _rational(number: Number | float) -> Number:
+    return simplest(Fraction(number)) if isinstance(number, float) else number
 
 
 def _exact(array: Array) -> Array:
@@ -52,4 +65,5 @@ def _exact(array: Array) -> Array:
     return objects if array.dtype.kind in "iu" else np.frompyfunc(_rational, 1, 1)(objects)
 
 
+# Python's integers and fractions. For more than a few inputs, `scaled` is far quicker.
 EXACT = Arithmetic(_exact)

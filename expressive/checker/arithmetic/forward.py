@@ -1,11 +1,13 @@
-"""Scores, in any arithmetic. A node's value is an array [channel, *inputs] that broadcasts over inputs."""
+"""Scores, in any arithmetic. A site's value is an array [channel, *inputs] that broadcasts over inputs."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from functools import reduce
-from typing import Any
+from functools import cache, reduce
+from typing import Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..graph.fold import fold
 from ..graph.graph import Graph
@@ -14,106 +16,145 @@ from ..graph.weights import Matrix, Weights, dense
 from ..meter import spend
 from ..operators.operator import Operator
 from ..operators.terms import compute
-from ..wiring.nodes import Linear, Map, Reduce
+from ..wiring.nodes import PADDING, Indices, Linear, Map, Node, Reduce, Shape
 from .arithmetic import EXACT, Arithmetic, Array
+from .classes import Classes, site_classes
+
+Features = Callable[[int], Array]  # From a patch to its M input channels.
+
+LIFTED_WEIGHTS = 2**22  # So many are kept for their next use.
+NODE_BYTES = 2**26  # For the values of one node in a submatrix.
+SITE_BYTES = 2**24  # For those of one site, which are then likely to stay in the processor's cache.
+_OBJECT_BYTES = 64  # A guess, for a ball or a long integer.
+
+
+class HasMatrices(Protocol):
+    def at(self, slot: int, index: int, /) -> Matrix: ...
 
 
 class Evaluation:
-    """The rule that runs a network. `features(patch)` gives a patch's M input channels."""
+    """The visitor that runs a network."""
 
-    def __init__(self, weights: Weights, arithmetic: Arithmetic, features: Callable[[int], Array]) -> None:
+    def __init__(self, weights: HasMatrices, arithmetic: Arithmetic, features: Features) -> None:
         self.weights, self.arithmetic, self.features = weights, arithmetic, features
-        self._lifted: tuple[Matrix, Array] | None = None
+        self.constant = cache(arithmetic.constant)
+        self._lifted: dict[
+            int, tuple[Matrix, Array]
+        ] = {}  # By the identity of the matrix, which stays alive.
+        self._lifted_weights = 0
 
     def input(self, patch: int) -> Array:
         return self.features(patch)
 
-    def linear(self, node: Linear, position: int, taps: list[Array]) -> Array:
-        if node.slot is None:
-            return fixed_map(node, taps, self.arithmetic)
-        matrix = self._lift(self.weights.at(node.slot, node.matrices[position]))
-        return linear_map(node, matrix, taps, self.arithmetic)
+    def linear(self, node: Linear, position: int, taps: Sequence[Array | None]) -> Array:
+        """Taps that vary along the same inputs are multiplied together, and only the sum has every input."""
+        if node.fixed is not None:
+            return self._picked(node.fixed, [tap for tap in taps if tap is not None])
+        matrix = self.matrix(node, position)
+        alike: dict[Shape, dict[int, Array]] = defaultdict(dict)
+        for place, tap in enumerate(taps):
+            if tap is not None:
+                alike[tap.shape[1:]][place] = tap
+        terms = [self._product(node, matrix, some_taps) for some_taps in alike.values()]
+        if node.bias:
+            terms.append(matrix[:, -1:])
+        if not terms:
+            return np.broadcast_to(self.constant(0), (node.channels, 1), subok=True)
+        return reduce(self.arithmetic.add, _aligned(sorted(terms, key=np.size)))
 
     def map(self, node: Map, value: Array) -> Array:
         return self.apply(node.activation, z=value)
 
-    def reduce(self, node: Reduce, position: int, members: list[Array]) -> Array:
-        pooled = reduce(lambda a, b: self.apply(node.pooling, a=a, b=b), _aligned(members))
-        if not node.pooling.averaged:
+    def reduce(self, node: Reduce, position: int, members: Iterable[Array]) -> Array:
+        def pool(*pair: Array) -> Array:
+            a, b = _aligned(pair)
+            return self.apply(node.pooling, a=a, b=b)
+
+        pooled, divisor = reduce(pool, members), node.divisor(position)
+        if divisor == 1:
             return pooled
-        share = self.arithmetic.constant(Fraction(1, node.divisor(position)))
-        return np.asarray(self.arithmetic.multiply(pooled, share))
+        return self.arithmetic.multiply(pooled, self.constant(Fraction(1, divisor)))
+
+    def site(self, node: Node, position: int, read: Sequence[Array | None]) -> Array:
+        """The value at a position of any kind of node, from those that it reads."""
+        present = [value for value in read if value is not None]
+        match node:
+            case Linear():
+                return self.linear(node, position, read)
+            case Map():
+                return self.map(node, *present)
+            case Reduce():
+                return self.reduce(node, position, present)
+        return self.input(position)
 
     def apply(self, operator: Operator, **values: Array) -> Array:
-        result = compute(operator.term, values, self.arithmetic.operations, self.arithmetic.constant)
-        shape = np.broadcast_shapes(*(value.shape for value in values.values()))
-        return result if result.shape == shape else np.broadcast_to(result, shape)
+        result = compute(operator.term, values, self.arithmetic.operations, self.constant)
+        shapes = {value.shape for value in values.values()}
+        if shapes == {result.shape}:
+            return result
+        shape = np.broadcast_shapes(*shapes)  # The term may leave out a variable.
+        return result if result.shape == shape else np.broadcast_to(result, shape, subok=True)
 
-    def _lift(self, matrix: Matrix) -> Array:
-        # Positions that share a matrix follow one another.
-        if self._lifted is None or self._lifted[0] is not matrix:
-            self._lifted = matrix, self.arithmetic.lift(dense(matrix))
-        return self._lifted[1]
+    def matrix(self, node: Linear, position: int) -> Array:
+        """A position's free matrix, lifted."""
+        assert node.slot is not None
+        matrix = self.weights.at(node.slot, node.matrices[position])
+        if id(matrix) not in self._lifted:
+            if self._lifted_weights > LIFTED_WEIGHTS:
+                self._lifted, self._lifted_weights = {}, 0
+            self._lifted[id(matrix)] = matrix, self.arithmetic.lift(dense(matrix))
+            self._lifted_weights += matrix.shape[0] * matrix.shape[1]
+        return self._lifted[id(matrix)][1]
 
+    def _product(self, node: Linear, matrix: Array, taps: dict[int, Array]) -> Array:
+        """Some taps of one shape, by their places, times their columns of the matrix."""
+        first, *others = taps.values()
+        inputs = self.arithmetic.concatenate([first, *others], 0) if others else first
+        factors = matrix[:, :-1] if node.bias else matrix
+        if len(taps) < node.taps.shape[1]:
+            by_tap = factors.reshape(node.channels, node.taps.shape[1], -1)
+            factors = by_tap.take(list(taps), axis=1).reshape(node.channels, -1)
+        if node.groups == 1:
+            product = self.arithmetic.matmul(factors, inputs.reshape(len(inputs), -1))
+        else:
+            # Each group of rows reads its own share of each tap's channels.
+            shares = inputs.reshape(len(taps), node.groups, len(first) // node.groups, -1).swapaxes(0, 1)
+            groups = zip(np.split(factors, node.groups), shares.reshape(node.groups, factors.shape[1], -1))
+            product = self.arithmetic.concatenate([self.arithmetic.matmul(*group) for group in groups], 0)
+        return product.reshape(node.channels, *first.shape[1:])
 
-def fixed_map(node: Linear, taps: list[Array], arithmetic: Arithmetic) -> Array:
-    """One position's channels under a fixed matrix, which only picks inputs and adds them."""
-    assert node.fixed is not None
-    taps = _aligned([*taps, arithmetic.constant(0)])  # PADDING picks the last channel.
-    batch = np.broadcast_shapes(*(tap.shape[1:] for tap in taps))
-    inputs = np.concatenate([np.broadcast_to(tap, (len(tap), *batch)) for tap in taps])
-    return np.asarray(reduce(arithmetic.add, (inputs[picked] for picked in node.fixed.T)))
-
-
-def linear_map(node: Linear, matrix: Array, taps: Sequence[Array | None], arithmetic: Arithmetic) -> Array:
-    """One position's channels, from its lifted matrix and the channels of its taps."""
-    if not taps:
-        return matrix
-    inputs = _stack(taps, (matrix.shape[1] - node.bias) * node.groups // len(taps), arithmetic)
-    batch = inputs.shape[2:]
-    linear = matrix[:, :-1] if node.bias else matrix
-    if node.groups == 1:
-        mixed = arithmetic.matmul(linear, inputs.reshape(linear.shape[1], -1))
-    else:
-        groups = zip(np.split(linear, node.groups), np.split(inputs, node.groups, axis=1))
-        mixed = np.concatenate([arithmetic.matmul(w, x.reshape(w.shape[1], -1)) for w, x in groups])
-    if node.bias:
-        mixed = arithmetic.add(mixed, matrix[:, -1:])
-    return mixed.reshape(len(matrix), *batch)
-
-
-def _stack(taps: Sequence[Array | None], width: int, arithmetic: Arithmetic) -> Array:
-    """The taps as one array [tap, channel, *inputs], with zeros for padding."""
-    if len(taps) == 1 and taps[0] is not None:
-        return taps[0][None]
-    zeros = np.broadcast_to(arithmetic.constant(0), (width, 1))
-    aligned = np.broadcast_arrays(*_aligned([zeros if tap is None else tap for tap in taps]))
-    if not zeros.dtype.names:
-        return np.stack(aligned)
-    # Records are slow to copy field by field, so they are copied as bytes.
-    return np.stack([tap.view((np.void, zeros.itemsize)) for tap in aligned]).view(zeros.dtype)
+    def _picked(self, sums: Indices, taps: list[Array]) -> Array:
+        """A fixed matrix only picks inputs and adds them."""
+        taps = _aligned([*taps, self.constant(0)])  # PADDING picks the last channel.
+        inputs = np.broadcast_shapes(*(tap.shape[1:] for tap in taps))
+        spread = [np.broadcast_to(tap, (len(tap), *inputs), subok=True) for tap in taps]
+        spend(sum(tap.size for tap in spread) // 32)
+        channels = self.arithmetic.concatenate(spread, 0)
+        return reduce(self.arithmetic.add, (channels.take(picked, axis=0) for picked in sums.T))
 
 
-def _aligned(values: list[Array]) -> list[Array]:
+def _aligned(values: Sequence[Array]) -> list[Array]:
     """A value that reads only padding is constant, and has fewer input axes than the others."""
     axes = max(value.ndim for value in values)
-    return [value.reshape(value.shape + (1,) * (axes - value.ndim)) for value in values]
+    return [value if value.ndim == axes else value[(..., *[None] * (axes - value.ndim))] for value in values]
 
 
 def template_features(graph: Graph, weights: Weights, arithmetic: Arithmetic) -> Array:
     """The array [channel, template]: F transposed."""
-    identity = np.eye(graph.templates, dtype=np.int64)
-    return arithmetic.lift(identity if weights.F is None else dense(weights.F).T)
+    spend(graph.templates**2)
+    return arithmetic.lift(
+        np.eye(graph.templates, dtype=np.int64) if weights.F is None else dense(weights.F).T
+    )
 
 
-def run(
-    graph: Graph, weights: Weights, features: Callable[[int], Array], arithmetic: Arithmetic = EXACT
-) -> Array:
+def run(graph: Graph, weights: Weights, features: Features, arithmetic: Arithmetic = EXACT) -> Array:
     """Every output, as [output, *inputs], on lifted features [channel, *inputs] of each patch."""
-    return fold(graph, Evaluation(weights, arithmetic, features))  # type: ignore[arg-type]
+    return fold(graph, Evaluation(weights, arithmetic, features))
 
 
-def scores(graph: Graph, weights: Weights, inputs: Sequence[Any], arithmetic: Arithmetic = EXACT) -> Array:
+def scores(
+    graph: Graph, weights: Weights, inputs: Sequence[ArrayLike], arithmetic: Arithmetic = EXACT
+) -> Array:
     """The first output. `inputs[patch]` is a template's index, or an array of them; the arrays broadcast."""
     indices = [np.asarray(entry) for entry in inputs]
     shape = np.broadcast_shapes(*{index.shape for index in indices})
@@ -124,7 +165,8 @@ def scores(graph: Graph, weights: Weights, inputs: Sequence[Any], arithmetic: Ar
         index = indices[patch]
         return table[:, index.reshape((1,) * (axes - index.ndim) + index.shape)]
 
-    return np.broadcast_to(run(graph, weights, features, arithmetic)[0], shape or (1,)).reshape(shape)
+    first = run(graph, weights, features, arithmetic)[0]
+    return np.broadcast_to(first, shape or (1,), subok=True).reshape(shape)
 
 
 def grid_tensor(graph: Graph, weights: Weights, arithmetic: Arithmetic = EXACT) -> Array:
@@ -134,10 +176,110 @@ def grid_tensor(graph: Graph, weights: Weights, arithmetic: Arithmetic = EXACT) 
 
 
 def submatrix(
-    graph: Graph, weights: Weights, rows: Rows, left: Array, right: Array, arithmetic: Arithmetic = EXACT
+    graph: Graph,
+    weights: Weights,
+    rows: Rows,
+    left: Indices,
+    right: Indices,
+    arithmetic: Arithmetic = EXACT,
+    finish: Callable[[Array], Array] = np.asanyarray,
 ) -> Array:
-    """The entries at the row inputs `left[i, row patch]` and the column inputs `right[j, column patch]`."""
-    inputs = {patch: left[:, k, None] for k, patch in enumerate(rows)}
-    inputs |= {patch: right[None, :, k] for k, patch in enumerate(columns_of(graph.size, rows))}
-    entries = scores(graph, weights, [inputs[patch] for patch in range(graph.size)], arithmetic)
-    return np.broadcast_to(entries, (len(left), len(right)))
+    """The entries at the row inputs `left[i, row patch]` and the column inputs `right[j, column patch]`.
+
+    A large submatrix is computed in parts. `finish` is applied to each, and may make it smaller to hold.
+    """
+    columns, table = columns_of(graph.size, rows), template_features(graph, weights, arithmetic)
+    evaluation = Evaluation(weights, arithmetic, lambda patch: table)
+    entry_bytes = _OBJECT_BYTES if table.dtype.hasobject else table.itemsize
+
+    def side(patches: Rows, inputs: Indices) -> _Side:
+        return _Side(patches, inputs, site_classes(graph.site_reads, patches, inputs))
+
+    def entries(down: _Side, across: _Side) -> Array:
+        tables = _Tables(graph, evaluation, down, across)
+        if tables.fit(entry_bytes):
+            return finish(tables.scores())
+        if len(down.inputs) >= len(across.inputs):
+            halves = [entries(side(rows, half), across) for half in np.array_split(down.inputs, 2)]
+            return arithmetic.concatenate(halves, 0)
+        halves = [entries(down, side(columns, half)) for half in np.array_split(across.inputs, 2)]
+        return arithmetic.concatenate(halves, 1)
+
+    return entries(side(rows, left), side(columns, right))
+
+
+class _Side:
+    """The row inputs or the column inputs of a submatrix, and their classes at each site."""
+
+    def __init__(self, patches: Rows, inputs: Indices, classes: list[Classes]) -> None:
+        self.inputs, self.classes = inputs, classes
+        self.places = {patch: place for place, patch in enumerate(patches)}
+        self.counts = [len(each.firsts) for each in classes]
+
+    def templates(self, patch: int) -> Indices:
+        """The template of each class at one of this side's patches."""
+        return self.inputs[:, self.places[patch]][self.classes[patch].firsts]
+
+    def spread(self, value: Array, axis: int, source: int, site: int) -> Array:
+        """The source's value, with an entry for each class of a site that reads it. One entry broadcasts."""
+        if self.counts[source] in (1, self.counts[site]):
+            return value
+        spend(10 + value.size // self.counts[source] * self.counts[site] // 32)
+        return value.take(self.classes[source].labels[self.classes[site].firsts], axis)
+
+
+class _Tables:
+    """The visitor whose values are tables [channel, row class, column class]."""
+
+    def __init__(self, graph: Graph, evaluation: Evaluation, down: _Side, across: _Side) -> None:
+        self.graph, self.evaluation, self.down, self.across = graph, evaluation, down, across
+
+    def scores(self) -> Array:
+        first: Array = fold(self.graph, self)[0]
+        spend(len(self.down.inputs) * len(self.across.inputs) // 32)
+        return first.take(self.down.classes[-1].labels, 0).take(self.across.classes[-1].labels, 1)
+
+    def fit(self, entry_bytes: int) -> bool:
+        """Whether the tables are small enough, or so few inputs are left that fewer would hardly help."""
+        if len(self.down.inputs) * len(self.across.inputs) <= 64:
+            return True
+        heights, widths, channels = self.down.counts, self.across.counts, self.graph.site_channels
+        sizes = [
+            entry_bytes * height * width * count for height, width, count in zip(heights, widths, channels)
+        ]
+        for node in self.graph.linears:
+            for site in range(node.first, node.first + node.size):
+                # The taps that see both sides are held together, at the site's classes.
+                taps = [tap for tap in self.graph.site_reads[site] if tap != PADDING]
+                held = sum(channels[tap] for tap in taps if heights[tap] > 1 and widths[tap] > 1)
+                if entry_bytes * heights[site] * widths[site] * held > NODE_BYTES:
+                    return False
+        return max(sizes) <= SITE_BYTES and all(
+            sum(sizes[node.span]) <= NODE_BYTES for node in self.graph.nodes
+        )
+
+    def input(self, patch: int) -> Array:
+        if patch in self.down.places:
+            return self.evaluation.input(patch).take(self.down.templates(patch), 1)[:, :, None]
+        return self.evaluation.input(patch).take(self.across.templates(patch), 1)[:, None, :]
+
+    def linear(self, node: Linear, position: int, taps: list[Array | None]) -> Array:
+        site = node.first + position
+        read = zip(taps, self.graph.site_reads[site])
+        spread = [None if tap is None else self._spread(tap, source, site) for tap, source in read]
+        value = self.evaluation.linear(node, position, spread)
+        return value if value.ndim == 3 else value[..., None]
+
+    def map(self, node: Map, value: Array) -> Array:
+        return self.evaluation.map(node, value)
+
+    def reduce(self, node: Reduce, position: int, members: list[Array]) -> Array:
+        site = node.first + position
+        spread = (
+            self._spread(member, source, site) for member, source in zip(members, self.graph.site_reads[site])
+        )
+        return self.evaluation.reduce(node, position, spread)
+
+    def _spread(self, value: Array, source: int, site: int) -> Array:
+        # Whole rows are the quicker to copy, so they come last.
+        return self.down.spread(self.across.spread(value, 2, source, site), 1, source, site)

@@ -1,22 +1,20 @@
-"""Exact work on matrices: clearing denominators, minors modulo a prime, and relations among lines."""
+"""Exact work on matrices: clearing denominators, and whether one is singular modulo a prime."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from math import isqrt, lcm
-from typing import Literal
+from math import lcm
 
 import numpy as np
-from flint import nmod_mat
+from flint import fmpz, fmpz_mat, nmod_mat
 from numpy.typing import NDArray
 
 from ..errors import require
-from ..exact import Number
-from ..graph.partition import Rows, require_below
+from ..graph.partition import Rows
 from ..graph.weights import Numbers
 from ..meter import spend
 from ..wiring.nodes import Indices
+from .arithmetic import Array
+from .residues import PRIME_BITS, matmul_mod, reduce_mod
 
-MAX_PRIME = 2**21
+CORNER = 256  # FLINT eliminates a matrix of this side. In a larger one, BLAS does most of the work.
 
 Objects = NDArray[np.object_]
 
@@ -28,13 +26,18 @@ def integer_form(numbers: Numbers) -> tuple[Objects, int]:
     if set(map(type, array.flat)) <= {int}:
         return array, 1
     ratios = [entry.as_integer_ratio() for entry in array.flat]
-    common = 1
-    for denominator in {denominator for _, denominator in ratios}:
-        spend(1 + common.bit_length() * denominator.bit_length() // 50_000)
-        common = lcm(common, denominator)
+    common = common_denominator({denominator for _, denominator in ratios})
     spend(array.size * (2 + common.bit_length() ** 2 // 50_000))
     scaled = [numerator * (common // denominator) for numerator, denominator in ratios]
     return np.array(scaled, dtype=object).reshape(array.shape), common
+
+
+def common_denominator(denominators: set[int]) -> int:
+    common = 1
+    for denominator in denominators:
+        spend(1 + common.bit_length() * denominator.bit_length() // 50_000)
+        common = lcm(common, denominator)
+    return common
 
 
 def matricize(tensor: Numbers, rows: Rows) -> Numbers:
@@ -43,54 +46,67 @@ def matricize(tensor: Numbers, rows: Rows) -> Numbers:
     return tensor.transpose(*rows, *columns).reshape(len(tensor) ** len(rows), -1)
 
 
+def to_flint(integers: Array) -> fmpz_mat:
+    return fmpz_mat(*integers.shape, integers.ravel().tolist())
+
+
+def flint_mod(integers: Array, prime: int) -> nmod_mat:
+    """The matrix as FLINT's, for a prime below 2**63. It converts fastest by way of `fmpz_mat`."""
+    return nmod_mat(to_flint(integers), prime)
+
+
+def leading_columns(reduced: nmod_mat, rank: int) -> Indices:
+    """Where each row of a FLINT matrix in echelon form starts."""
+    columns: list[int] = []
+    for column in range(reduced.ncols()):
+        if len(columns) < rank and reduced[len(columns), column] != 0:
+            columns.append(column)
+    return np.array(columns, np.int64)
+
+
 def require_prime(modulus: int) -> None:
-    require(2 <= modulus <= MAX_PRIME, "the modulus is out of range")
-    spend(isqrt(modulus))
-    require(all(modulus % k for k in range(2, isqrt(modulus) + 1)), "the modulus is not a prime")
+    require(2 <= modulus <= 2**PRIME_BITS, "the modulus is out of range")
+    require(fmpz(modulus).is_prime(), "the modulus is not a prime")
 
 
-def is_nonsingular(matrix: Numbers, prime: int) -> bool:
-    """Whether a square matrix of integers is invertible modulo the prime. It then is over the reals."""
-    spend(matrix.size + len(matrix) ** 3 // 1000)
-    return len(matrix) == 0 or nmod_mat((matrix % prime).tolist(), prime).rank() == len(matrix)
+def elimination_steps(side: int) -> int:
+    """The least that `is_nonsingular` spends on a matrix that is."""
+    return side**3 // 3000
 
 
-@dataclass(frozen=True)
-class Relation:
-    """Line `target`, times `scale`, is the sum of the lines `sources`, each times its coefficient."""
-
-    target: int
-    scale: Number
-    sources: tuple[int, ...]
-    coefficients: tuple[Number, ...]
+def rank_modulo(integers: Array, prime: int) -> int:
+    spend(integers.size + integers.size * min(integers.shape) // 1000)
+    return int(flint_mod(integers, prime).rank())
 
 
-def kept_lines(
-    count: int,
-    relations: tuple[Relation, ...],
-    lines: Callable[[Indices], Objects],
-    allowed: Literal["linear", "affine", "copy"] = "linear",
-) -> Indices:
-    """The lines that are left of so many, once each relation has given its target from them.
+def is_nonsingular(integers: Array, prime: int) -> bool:
+    """Whether a square matrix is invertible modulo the prime. It then is over the reals.
 
-    `lines` computes some of them, as an array [line, entry]. Only those that take part are asked for.
+    With an invertible block A, the matrix [[A, B], [C, D]] is invertible exactly if D - C A^-1 B is.
     """
-    spend(count)
-    targets = {relation.target for relation in relations}
-    sources = {source for relation in relations for source in relation.sources}
-    require(targets.isdisjoint(sources), "a relation must give a line from lines that stay")
-    needed = require_below(tuple(sorted(targets | sources)), count, "a line of a relation")
-    made = lines(needed) if relations else np.zeros((0, 0), object)
-    for relation in relations:
-        require(relation.scale != 0, "a relation does not hold its target")
-        require(len(relation.coefficients) == len(relation.sources), "a source has no coefficient")
-        require(
-            allowed == "linear" or sum(relation.coefficients) == relation.scale,
-            "a relation must keep constants",
-        )
-        require(allowed != "copy" or len(relation.sources) == 1, "only copies may be dropped in this network")
-        factors, _ = integer_form(np.array([-relation.scale, *relation.coefficients], object))
-        used = made[np.searchsorted(needed, [relation.target, *relation.sources])]
-        spend(used.size * (1 + max(map(int.bit_length, factors)) // 256))
-        require(not np.dot(factors, used).any(), "a relation does not hold")
-    return np.delete(np.arange(count), sorted(targets))
+    rest = (integers % prime).astype(np.int32)
+    while len(rest) > CORNER:
+        corner = flint_mod(rest[:CORNER, :CORNER], prime)
+        rows, columns = leading_columns(*corner.transpose().rref()), leading_columns(*corner.rref())
+        if len(rows) < CORNER // 8:
+            break
+        rest = _schur_complement(rest, rows, columns, prime)
+    return rank_modulo(rest, prime) == len(rest)
+
+
+def _schur_complement(matrix: Array, rows: Indices, columns: Indices, prime: int) -> Array:
+    """Of the block at these lines of the corner. Its other lines go last, so the next corner is fresh."""
+    spend(3 * CORNER**2)
+    other_rows, other_columns = (
+        np.concatenate([np.arange(CORNER, len(matrix)), np.delete(np.arange(CORNER), used)])
+        for used in (rows, columns)
+    )
+    inverse = flint_mod(matrix[np.ix_(rows, columns)], prime).inv()
+    entries = np.array(list(map(int, inverse.entries()))).reshape(len(rows), len(rows))
+    solved = matmul_mod(entries, matrix[np.ix_(rows, other_columns)], prime)
+    complement = np.empty((len(other_rows), len(other_columns)), np.int32)
+    for top in range(0, len(other_rows), CORNER):
+        strip = matrix[other_rows[top : top + CORNER]]
+        difference = strip.take(other_columns, 1) - matmul_mod(strip.take(columns, 1), solved, prime)
+        complement[top : top + CORNER] = reduce_mod(difference, prime)
+    return complement

@@ -113,6 +113,16 @@ class Graph:
         return self.nodes[int(self.owners[site])]
 
     @cached_property
+    def site_reads(self) -> list[list[int]]:
+        """For each site, those that it reads. Some may be PADDING."""
+        spend(10 * len(self.nodes) + 2 * self.sites + self.wires // 2)
+        found: list[list[int]] = []
+        for node in self.nodes:
+            reads = node.reads.tolist()
+            found += [reads[start:stop] for start, stop in pairwise(node.starts.tolist())]
+        return found
+
+    @cached_property
     def activations(self) -> frozenset[Operator]:
         return frozenset(node.activation for node in self.maps)
 

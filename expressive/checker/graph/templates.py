@@ -6,9 +6,16 @@ from math import prod
 import numpy as np
 
 from ..errors import require
-from ..wiring.nodes import Shape
+from ..wiring.nodes import Indices, Shape
 from .graph import Graph
 from .weights import Numbers
+
+
+def places_in_blocks(shape: Shape, block: Shape) -> tuple[Indices, Indices]:
+    """The block of each patch, and its cell in that block. Both are counted row by row."""
+    outer, inner = np.divmod(np.indices(shape).reshape(len(shape), -1).T, block)
+    grid = tuple(side // size for side, size in zip(shape, block))
+    return np.ravel_multi_index(tuple(outer.T), grid), np.ravel_multi_index(tuple(inner.T), block)
 
 
 @dataclass(frozen=True, eq=False)

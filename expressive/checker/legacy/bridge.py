@@ -4,14 +4,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
-
 from .. import facts as new
 from ..description.description import Description
-from ..exact import read_number
 from ..graph.graph import Graph
-from ..graph.templates import GivenTemplates
-from ..graph.weights import read_numbers, read_weights
+from ..graph.weights import read_weights
 from ..proof import Evidence
 from .core.graph import Net
 from .core.lowering import lower
@@ -31,9 +27,6 @@ def replayed(graph: Graph, data: Any) -> Iterator[new.Fact]:
         values = {k: tuple(sorted(v)) if isinstance(v, frozenset) else v for k, v in vars(fact).items()}
         if values.get("weights") is not None:
             values["weights"] = read_weights(values["weights"], graph)
-        if "block" in values:
-            array = read_numbers(np.array(values["templates"], dtype=object), "entry", read_number)
-            values["templates"] = GivenTemplates(tuple(values.pop("block")), array)
         if "first" in values:
             values = {key: tuple(value) for key, value in values.items()}
         yield getattr(new, type(fact).__name__)(**values)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arithmetic.matrices import Relation, integer_form, is_nonsingular, kept_lines, matricize, require_prime
+from ..arithmetic.matrices import integer_form, is_nonsingular, matricize, require_prime
+from ..arithmetic.relations import Relation, kept_lines
 from ..errors import require
 from ..graph.graph import Graph
 from ..graph.partition import Rows, require_below, row_mask

@@ -15,7 +15,6 @@ from itertools import islice
 from expressive.checker.description.keys import MAX_CHANNELS, MAX_PATCHES, MAX_TEMPLATES
 from expressive.checker.graph.graph import build
 from expressive.checker.graph.partition import Rows
-from expressive.checker.legacy.old_chain import is_circuit
 from expressive.checker.sizes.family import Span
 from expressive.claims.cases.architectures import AllPartitions, Architecture, Case
 from expressive.claims.cases.families import OpenCases, OpenFamily

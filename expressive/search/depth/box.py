@@ -16,9 +16,8 @@ from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.weights import Cell, Sparse, Weights
 from expressive.checker.legacy.old_chain import Chain, Mix
 from expressive.checker.wiring.nodes import PADDING
-from expressive.numerics.sampling import make_weights
 from expressive.search.depth.rival import kind_of, rival_kind
-from expressive.search.legacy import LegacyEvidence
+from expressive.search.legacy import LegacyEvidence, make_weights
 
 Shape = Literal["order", "additive", "product", "pattern", "dead"]
 

@@ -6,9 +6,8 @@ from fractions import Fraction
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Cell, Sparse, Weights
 from expressive.checker.legacy.old_chain import Chain, Mix
-from expressive.numerics.sampling import make_weights
 from expressive.search.depth.family import Stack, own_tap, value
-from expressive.search.legacy import LegacyEvidence
+from expressive.search.legacy import LegacyEvidence, make_weights
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from functools import cache
 
 from expressive.checker.graph.weights import Cell, Matrix, Sparse, Weights
 from expressive.checker.legacy.old_chain import Chain, Mix
-from expressive.numerics.sampling import make_weights
+from expressive.search.legacy import make_weights
 
 
 @dataclass(frozen=True)

@@ -1,250 +1,203 @@
-"""Where the score is a product of small factors, their minors multiply. See proofs/kronecker.md.
+"""Weights and free patches that split a score into many factors across the partition.
 
-Most patches are fixed. A site's value is then a small table over the free patches that it depends on.
+These are guesses. The rule computes what each is worth, so nothing here has to be right.
+See proofs/kronecker.md.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cache, reduce
-from math import prod
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from copy import copy
+from dataclasses import replace
+from functools import cache, partial
+from math import log
 
 import numpy as np
 
-from expressive.algebra import pivots_mod
 from expressive.checker.arithmetic.arithmetic import Array
-from expressive.checker.arithmetic.forward import Evaluation
 from expressive.checker.graph.graph import Graph
-from expressive.checker.graph.partition import Rows
-from expressive.checker.graph.weights import Weights, dense
-from expressive.checker.operators.degrees import activation_degrees
-from expressive.checker.wiring.nodes import PADDING, Linear, Map, Node, Reduce
-from expressive.numerics.arithmetic import residues
-from expressive.numerics.cost import TooCostly
-from expressive.search.bounds import Bound
-from expressive.search.legacy import LegacyEvidence, later
+from expressive.checker.graph.partition import Rows, columns_of
+from expressive.checker.graph.weights import Weights
+from expressive.checker.rules.kronecker import FREE, Kronecker, uses
+from expressive.checker.wiring.nodes import PADDING, Indices, Linear, Reduce
+from expressive.numerics.cost import TooCostly, within, work_scale
+from expressive.numerics.primes import working_prime
+from expressive.numerics.sampling import fill_weights
+from expressive.search.bounds import Bound, Effort, attempt, rank_at_least
 
-FREE = -1  # In place of a patch's template.
-MOST_ENTRIES = 2**16  # Of one channel's table.
-
-
-class Plan(NamedTuple):
-    """`inputs` has each patch's template, or FREE: it then takes each of the first `letters` templates."""
-
-    weights: Weights
-    inputs: tuple[int, ...]
-    letters: int
+_SIDE = 128  # Of one block's matricization.
+_STEPS = 2**23  # For the tables of one plan.
+_STEPS_FOR_A_WIRE = 50  # For the walk that makes them.
+_VISITS = 2**18  # Wires for all plans together, though the most promising is always tried.
+_MOST_WIRES, _MOST_WEIGHTS = 2**22, 2**18
 
 
-@dataclass(frozen=True)
-class Kronecker(LegacyEvidence):
-    """`minors` has the rows and the columns of a minor of each block, in the order of their first patches."""
-
-    rule = "kronecker"
-    weights: Weights
-    rows: Rows
-    prime: int
-    inputs: tuple[int, ...]
-    letters: int
-    minors: tuple[tuple[tuple[int, ...], ...], ...]
-
-
-class Table(NamedTuple):
-    """`scope` lists free patches in order. `kind` names an array [channel, 1, template of each patch...]."""
-
-    scope: tuple[int, ...]
-    kind: int
-
-
-class Use(NamedTuple):
-    """The sites that a site reads with weights that are not zero, and PADDING for the others.
-
-    If the score is homogeneous in the site's channels, `degree` is its degree in them.
-    """
-
-    reads: list[int]
-    degree: int | None
-
-
-def kronecker_bound(graph: Graph, rows: Rows, plan: Plan, prime: int, work: int) -> Bound | None:
-    """Hypothesis: the network is polynomial. Raises TooCostly past so many multiplications."""
-    tables, chosen = _Tables(graph, plan, prime, work), set(rows)
-    factors = [
-        factor
-        for factor in tables.factors(uses(graph, plan.weights))
-        if len({patch in chosen for patch in factor.scope}) > 1 or not tables.arrays[factor.kind].all()
-    ]
-
-    @cache
-    def minor(kind: int, on_rows: tuple[bool, ...]) -> tuple[tuple[int, ...], ...]:
-        order = np.argsort(np.logical_not(on_rows), kind="stable")
-        matrix = tables.arrays[kind][0, 0].transpose(order).reshape(plan.letters ** sum(on_rows), -1)
-        tables.spend(min(matrix.shape) ** 3 // 8)
-        return tuple(tuple(lines.tolist()) for lines in pivots_mod(matrix, prime))
-
-    blocks = sorted(map(tables.product, _overlapping(factors)))
-    minors = tuple(minor(kind, tuple(patch in chosen for patch in scope)) for scope, kind in blocks)
-    sides = [len(lines) for lines, _ in minors]
-    if not prod(sides):
+def best_kronecker(graph: Graph, rows: Rows, effort: Effort, reached: int = 1) -> Bound | None:
+    """The best of a few plans, if it passes the rank that is already `reached`."""
+    side = min(_SIDE, effort.max_side)
+    letters = min(graph.templates, side)
+    largest = max(slot.channels * max(slot.inputs) for slot in graph.slots)
+    if letters < 2 or len(rows) in (0, graph.size) or graph.wires > _MOST_WIRES or largest > _MOST_WEIGHTS:
         return None
-    largest = f"{max(sides, default=1):,} x {max(sides, default=1):,}"
-    reason = f"with most patches fixed, a {largest} minor is non-singular"
-    if len(sides) > 1:
-        reason = f"the score splits into {len(sides):,} factors, whose minors of up to {largest} multiply"
-    found = Kronecker(plan.weights, rows, prime, plan.inputs, plan.letters, minors)
-    return Bound(prod(sides), reason, later(graph, lambda: found), witness=lambda: plan.weights)
+    most = int(log(side + 0.5, letters))
+    plans = _Planner(graph, rows, letters, effort.seed).plans(sorted({most, -(-most // 2), 1}, reverse=True))
+    steps = int(_STEPS * work_scale(effort.max_side)) + _STEPS_FOR_A_WIRE * graph.wires
+    best, tries = None, max(1, _VISITS // graph.wires)
+    for plan in sorted(plans, key=_free_patches, reverse=True):
+        if tries == 0 or letters ** (_free_patches(plan) // 2) <= reached:
+            break
+        facts = None
+        with suppress(TooCostly), within(steps):
+            facts = attempt(graph, plan)
+        if facts:
+            reason = "with most patches fixed, the score is a product of small factors, whose ranks multiply"
+            found, tries = rank_at_least(facts, rows, reason, witness=partial(copy, plan.weights)), tries - 1
+            if found.value > reached:
+                best, reached = found, found.value
+    return best
 
 
-def uses(graph: Graph, weights: Weights) -> dict[int, Use]:
-    """The sites that the score depends on under these weights, from the last to the first."""
-    degrees: dict[int, int | None] = {graph.sites - 1: 1}
-    found, live_taps = {}, dict[tuple[int, ...], tuple[list[bool], bool]]()
-    for node in reversed(graph.nodes):
-        reads, starts, own = node.reads.tolist(), node.starts.tolist(), _own_degree(node)
-        for position in reversed(range(node.size)):
-            if (site := node.first + position) not in degrees:
+def _free_patches(plan: Kronecker) -> int:
+    return int(np.count_nonzero(plan.inputs == FREE))
+
+
+class _Planner:
+    """A *field* is the set of patches under one factor. The free patches of a *block* share some fields."""
+
+    def __init__(self, graph: Graph, rows: Rows, letters: int, seed: int) -> None:
+        self.graph, self.rows, self.letters = graph, rows, letters
+        self.row_set, self.prime = set(rows), working_prime(seed)
+        self.generator = np.random.default_rng(seed)
+        self.node_of_slot = {node.slot: node for node in graph.linears}
+
+    def plans(self, sizes: list[int]) -> Iterator[Kronecker]:
+        """For each size, plans whose blocks have up to so many free patches on each side."""
+        graph = self.graph
+        if graph.net.kind == "rnn" or graph.net.geometry == "recurrent":
+            weights = self._weights({0, 1}, resets=True)
+            yield from (self._plan(weights, self._runs(size)) for size in sizes)
+        elif graph.net.kind != "attention":
+            yield from self._local_plans(sizes)
+        weights, columns = self._weights(range(len(graph.slots))), columns_of(graph.size, self.rows)
+        for size in sizes:
+            yield self._plan(weights, self._freeing(self.rows[-size:] + columns[-size:]))
+
+    def _plan(self, weights: Weights, inputs: Indices) -> Kronecker:
+        return Kronecker(weights, self.rows, self.prime, inputs, self.letters)
+
+    def _freeing(self, patches: Collection[int]) -> Indices:
+        """The other patches show template 0."""
+        inputs = np.zeros(self.graph.size, np.int64)
+        inputs[list(patches)] = FREE
+        return inputs
+
+    def _weights(
+        self, wide: Collection[int], taps: Callable[[Linear], Indices] | None = None, resets: bool = False
+    ) -> Weights:
+        """The `wide` slots are random on some `taps`. Any other makes one channel from its own tap.
+
+        With `resets`, template 0 leaves only one channel of the first slot alive.
+        """
+
+        @cache
+        def matrix(slot: int, shape: tuple[int, int]) -> Array:
+            node, drawn = self.node_of_slot[slot], self.generator.integers(1, 1000, shape)
+            count = node.taps.shape[1]
+            if count and (slot not in wide or taps):
+                kept = np.isin(np.arange(count), taps(node) if slot in wide and taps else _own_tap(node))
+                columns = shape[1] - node.bias
+                drawn[:, :columns] *= np.repeat(kept, columns // count)
+                drawn[:, columns:] = 0
+            if slot not in wide:
+                drawn[1:] = 0
+            if resets and slot == 0:
+                drawn[1:, 0] = drawn[:, self.graph.templates :] = 0
+            return drawn
+
+        return replace(fill_weights(self.graph, lambda slot, index, shape: matrix(slot, shape)), compact=True)
+
+    def _runs(self, size: int) -> Indices:
+        """Runs of steps that cross the partition. Template 0 lies between them, and resets the state."""
+        is_row = [patch in self.row_set for patch in range(self.graph.size)]
+        inputs, earliest = np.zeros(self.graph.size, np.int64), 0
+        for crossing in range(1, len(is_row)):
+            if crossing <= earliest or is_row[crossing] == is_row[crossing - 1]:
                 continue
-            read, factor = reads[starts[position] : starts[position + 1]], own
-            if isinstance(node, Linear) and node.slot is not None:
-                matrix = weights.at(node.slot, node.matrices[position])
-                if (key := (id(matrix), len(read), node.bias)) not in live_taps:
-                    live_taps[key] = _live_taps(node, dense(matrix))
-                live, biased = live_taps[key]
-                read = [tap if is_live else PADDING for tap, is_live in zip(read, live)]
-                factor = 1 if sum(live) == 1 and not biased else None
-            found[site] = Use(read, degree := degrees[site])
-            for source in read:
-                before = degrees.get(source, 0)
-                degrees[source] = (
-                    before + degree * factor if degree and factor and before is not None else None
-                )
-    return found
+            seen, start = {True: 0, False: 0}, max(earliest, crossing - size)
+            for patch in range(start, min(len(is_row), start + 4 * size)):
+                inputs[patch] = FREE if seen[is_row[patch]] < size else 1
+                seen[is_row[patch]] += 1
+                earliest = patch + 2
+                if min(seen.values()) >= size:
+                    break
+        return inputs
+
+    def _local_plans(self, sizes: list[int]) -> Iterator[Kronecker]:
+        """Random weights up to the first product, then a sum of its channels, and the product of the sums."""
+        products = [node for node in self.graph.reduces if node.pools and node.pooling.has("product")]
+        if not products:
+            return
+        before = [node for node in self.graph.linears if node.first < products[0].first]
+        axes = {axis for node in before for axis, slide in enumerate(node.slides) if slide.size > 1}
+        lines = [partial(_line_of_taps, axis=axis) for axis in axes] if len(axes) > 1 else []
+        for taps in [*lines, None]:
+            weights = self._weights({node.slot for node in before if node.slot is not None}, taps)
+            fields = self._fields(weights, products[0])
+            for size in sizes:
+                yield self._plan(weights, self._freeing(self._blocks(fields, size)))
+
+    def _fields(self, weights: Weights, first_product: Reduce) -> list[frozenset[int]]:
+        """Those that have patches on both sides."""
+        graph, under, fields, work = self.graph, {PADDING: frozenset[int]()}, [], 0
+        is_linear = np.array([isinstance(node, Linear) for node in graph.nodes])[graph.owners].tolist()
+        for site, (reads, degree) in reversed(uses(graph, weights, self.prime).items()):
+            field = frozenset([site]) if site < graph.size else frozenset().union(*(under[r] for r in reads))
+            is_factor = degree and site > first_product.first and is_linear[site]
+            under[site] = frozenset() if is_factor else field
+            if is_factor and not (field <= self.row_set or field.isdisjoint(self.row_set)):
+                fields.append(field)
+            work += len(field)
+            if work > 4 * _MOST_WIRES:
+                return []
+        # A block at a vertex with many neighbours would rule out many others.
+        return fields if graph.net.kind == "conv" else sorted(fields, key=len)
+
+    def _blocks(self, fields: list[frozenset[int]], size: int) -> set[int]:
+        """Free patches in blocks that share no field. A block claims all the fields of its patches."""
+        fields_of: dict[int, list[int]] = defaultdict(list)
+        for index, field in enumerate(fields):
+            for patch in field:
+                fields_of[patch].append(index)
+        free: set[int] = set()
+        taken: set[int] = set()  # The patches of the fields that earlier blocks have claimed.
+        for start in range(len(fields)):
+            claimed, before = {start: None}, len(free)  # A dictionary keeps their order.
+            for _ in range(size):
+                near = dict.fromkeys(p for index in claimed for p in sorted(fields[index] - taken - free))
+                of_sides = [[p for p in near if (p in self.row_set) == side] for side in (True, False)]
+                if not all(of_sides):
+                    break
+                for patches in of_sides:
+                    patch = max(patches, key=lambda p: _merit(fields_of[p], claimed))
+                    free.add(patch)
+                    claimed |= dict.fromkeys(fields_of[patch])
+            if len(free) > before:
+                taken.update(*(fields[index] for index in claimed))
+        return free
 
 
-def _own_degree(node: Node) -> int | None:
-    """The degree of an activation or a pooling in each argument, if it is homogeneous in each."""
-    if isinstance(node, Map):
-        least, most = activation_degrees(node.activation)
-        return most if least == most > 0 else None
-    return 1 if isinstance(node, Reduce) and (node.pooling.has("product") or not node.pools) else None
+def _merit(fields: list[int], claimed: Collection[int]) -> tuple[int, int]:
+    """A patch is best in many of the block's fields, and in few others."""
+    return sum(field in claimed for field in fields), -len(fields)
 
 
-def _live_taps(node: Linear, matrix: Array) -> tuple[list[bool], bool]:
-    """Which taps a matrix reads, and whether it adds a bias."""
-    columns, count = matrix.shape[1] - node.bias, node.taps.shape[1]
-    taps = np.hsplit(matrix[:, :columns], count) if count else []
-    return [bool(tap.any()) for tap in taps], bool(matrix[:, columns:].any())
+def _own_tap(node: Linear) -> int:
+    """The tap nearest the middle, of those that read the least padding."""
+    padded, count = (node.taps == PADDING).sum(axis=0), node.taps.shape[1]
+    return int(np.lexsort((abs(np.arange(count) - count // 2), padded))[0])
 
 
-def _overlapping(factors: list[Table]) -> list[list[Table]]:
-    """The factors, grouped so that no two groups share a patch."""
-    from networkx.utils import UnionFind
-
-    joined, groups = UnionFind(), dict[int, list[Table]]()
-    for factor in factors:
-        joined.union(*factor.scope)
-    for factor in factors:
-        groups.setdefault(joined[factor.scope[0]] if factor.scope else FREE, []).append(factor)
-    return list(groups.values())
-
-
-class _Tables:
-    """Tables of residues. Equal arrays are kept once, so that work which repeats is done once."""
-
-    def __init__(self, graph: Graph, plan: Plan, prime: int, work: int) -> None:
-        self.graph, self.plan, self.prime, self.work = graph, plan, prime, work
-        self.evaluation = Evaluation(plan.weights, residues(prime), self._features)
-        self.arrays: list[Array] = []
-        self.kinds: dict[tuple[tuple[int, ...], bytes], int] = {}
-        self.made: dict[tuple[object, ...], int] = {}
-
-    def spend(self, work: int) -> None:
-        self.work -= work
-        if self.work < 0:
-            raise TooCostly("the factors are too large")
-
-    def factors(self, used: dict[int, Use]) -> Iterator[Table]:
-        """Where the score is homogeneous in a site with one live channel, that channel is a factor of it."""
-        values: dict[int, Table | None] = {PADDING: None}
-        patches = {template: self._kind(self._features(template)) for template in set(self.plan.inputs)}
-        owners, split = self.graph.owners.tolist(), cache(self._split)
-        for site, (reads, degree) in reversed(used.items()):
-            if site < self.graph.size:
-                template = self.plan.inputs[site]
-                table = Table((site,) * (template == FREE), patches[template])
-            else:
-                node = self.graph.nodes[owners[site]]
-                table = self._combined(node, site - node.first, [values[read] for read in reads])
-            if degree and (parts := split(table.kind, (degree - 1) % (self.prime - 1) + 1)):
-                yield Table(table.scope, parts[0])
-                table = Table((), parts[1])
-            values[site] = table
-
-    def product(self, factors: list[Table]) -> Table:
-        return self._combined(None, 0, list(factors))
-
-    def _features(self, template: int) -> Array:
-        channels = np.arange(self.graph.templates)[:, None]
-        is_on = (
-            channels[:, None] == np.arange(self.plan.letters) if template == FREE else channels == template
-        )
-        return np.asarray(is_on, np.int64)
-
-    def _kind(self, array: Array) -> int:
-        kind = self.kinds.setdefault((array.shape, array.tobytes()), len(self.arrays))
-        if kind == len(self.arrays):
-            self.arrays.append(array)
-        return kind
-
-    def _split(self, kind: int, degree: int) -> tuple[int, int] | None:
-        """The power of the one live channel, and the constant that is left in its place."""
-        array = self.arrays[kind]
-        live = np.array([channel.any() for channel in array])
-        if live.sum() > 1:
-            return None
-        self.spend(array[0].size * degree.bit_length())
-        power = np.ones_like(array[:1])
-        for bit in f"{degree:b}":
-            power = power * power % self.prime * (array[live.argmax()] if bit == "1" else 1) % self.prime
-        return self._kind(power), self._kind(live.astype(np.int64)[:, None])
-
-    def _combined(self, node: Node | None, position: int, read: list[Table | None]) -> Table:
-        """A node's value at a position or, without a node, the product of the tables."""
-        scope = tuple(sorted({patch for table in read if table for patch in table.scope}))
-        places = [table and (table.kind, *map(scope.index, table.scope)) for table in read]
-        key = (self._operation(node, position), *places)
-        if key not in self.made:
-            shape = (self.plan.letters,) * len(scope)
-            inputs = sum(len(self.arrays[table.kind]) for table in read if table)
-            mixes = isinstance(node, Linear) and node.slot is not None
-            channels = node.channels if node else 1
-            self.spend(prod(shape) * (inputs * (channels if mixes else 1) + 4 * channels))
-            self.spend(self.work + 1 if prod(shape) > MOST_ENTRIES else 500)
-            arrays = [self._spread(place, len(scope)) if place else None for place in places]
-            array = self._computed(node, position, arrays)
-            array = array.reshape(channels, 1, *array.shape[2:] or (1,) * len(scope))
-            self.made[key] = self._kind(np.ascontiguousarray(np.broadcast_to(array, (channels, 1, *shape))))
-        return Table(scope, self.made[key])
-
-    def _operation(self, node: Node | None, position: int) -> object:
-        """What tells apart two sites that read the same."""
-        if isinstance(node, Linear) and node.slot is not None:
-            return id(self.plan.weights.at(node.slot, node.matrices[position])), node.groups, node.bias
-        if isinstance(node, Reduce):
-            return node.pooling.name, node.divisor(position)
-        return node.activation.name if isinstance(node, Map) else node
-
-    def _spread(self, place: tuple[int, ...], patches: int) -> Array:
-        kind, *axes = place
-        array = self.arrays[kind]
-        return array.reshape(len(array), 1, *(self.plan.letters if k in axes else 1 for k in range(patches)))
-
-    def _computed(self, node: Node | None, position: int, arrays: list[Array | None]) -> Array:
-        present = [array for array in arrays if array is not None]
-        if isinstance(node, Linear):
-            return self.evaluation.linear(node, position, arrays)  # type: ignore[arg-type]
-        if isinstance(node, Map):
-            return self.evaluation.map(node, *present)
-        if isinstance(node, Reduce):
-            return self.evaluation.reduce(node, position, present)
-        return np.asarray(reduce(self.evaluation.arithmetic.multiply, present))
+def _line_of_taps(node: Linear, axis: int) -> Indices:
+    """The taps in line with the own tap, along one axis of an image."""
+    across = np.indices([slide.size for slide in node.slides])[1 - axis].ravel()
+    return np.flatnonzero(across == across[_own_tap(node)])

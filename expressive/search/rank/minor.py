@@ -1,40 +1,41 @@
-"""A minor that is non-singular modulo a prime is a lower bound on the rank. See proofs/minor.md."""
+"""The largest minor of given weights that is seen not to be singular. See proofs/minor.md."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from typing import Literal, NamedTuple
+from math import isqrt
+from typing import NamedTuple
 
+import numpy as np
+from flint import arb, ctx
+
+from expressive.checker.arithmetic.arithmetic import EXACT, Array
+from expressive.checker.arithmetic.balls import BALLS, eliminated
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.templates import GivenTemplates
 from expressive.checker.graph.weights import Weights
-from expressive.checker.legacy.old_chain import is_tree
+from expressive.checker.proof import Facts, expect
+from expressive.checker.rules.minor import InBalls, Minor, Modulo, Scores, ScoresOnTemplates
+from expressive.checker.wiring.nodes import Indices
 from expressive.errors import ExpressiveError
 from expressive.inputs.fingerprint import fingerprint
-from expressive.numerics.compress import ALWAYS_EXACT, Compressed, compress, is_multiaffine
-from expressive.numerics.cost import TooCostly, suits_integers
-from expressive.numerics.entries import Sampled, fits_whole, sample
+from expressive.inputs.templates import Templates
+from expressive.numerics.compress import Compressed, compress, is_multiaffine
+from expressive.numerics.cost import TooCostly, mixed_values, suits_integers, work_scale
+from expressive.numerics.entries import ALWAYS_EXACT, Sampled, fits_whole, sample
 from expressive.numerics.modular import Profile, pivots_mod, profile_mod
-from expressive.numerics.scaled import denominators, usable_primes
+from expressive.numerics.primes import denominators, usable_primes
 from expressive.search.bounds import DEFAULT_EFFORT, Bound, Effort, obvious
-from expressive.search.legacy import LegacyDense, later
+
+_PRECISIONS = (128, 256, 512, 1024)
+_BALL_WORK = 2**25  # Products of balls in one pass over a submatrix: a few seconds' worth.
+_ACTIVATION_COST = 50  # Of one value, in products of balls.
 
 Submatrix = Compressed | Sampled
-
-
-@dataclass(frozen=True)
-class Minor(LegacyDense):
-    """An input lists the templates of its side's patches, in increasing order of patch."""
-
-    rule = "minor"
-    weights: Weights
-    rows: Rows
-    prime: int
-    row_inputs: tuple[tuple[int, ...], ...]
-    column_inputs: tuple[tuple[int, ...], ...]
-    of: Literal["scores"] = "scores"
+MinorAt = Callable[[Indices, Indices], Scores]  # From some rows and columns of a submatrix.
 
 
 class Found(NamedTuple):
@@ -43,24 +44,26 @@ class Found(NamedTuple):
     bound: Bound
     submatrix: Submatrix
     prime: int
-    profile: Profile | None = None  # Of a large, complete submatrix.
-
-    @property
-    def graph(self) -> Graph:
-        return _graph_of(self.submatrix)
+    pivots: tuple[Indices, Indices]  # The minor's rows and columns in the submatrix.
+    profile: Profile | None  # Of a large, complete submatrix.
 
     @property
     def complete(self) -> bool:
         """Whether the bound is the whole matricization's rank modulo the prime."""
         return self.submatrix.complete
 
+    @property
+    def inputs(self) -> tuple[Indices, Indices]:
+        """The minor's row inputs and column inputs, as arrays [line, patch]."""
+        return self.submatrix.inputs(*self.pivots)
+
 
 def find_minor(
     graph: Graph, rows: Rows, weights: Weights, effort: Effort = DEFAULT_EFFORT, prime: int | None = None
 ) -> Found:
-    """The largest non-singular minor within the effort, for any graph. A `prime` must divide no denominator.
+    """The largest minor within the effort, in any graph that is not smooth.
 
-    Raises TooCostly if a comparison needs exact numbers that are too large.
+    A `prime` must divide no denominator. Raises TooCostly if a comparison needs too large exact numbers.
     """
     prime = prime or next(primes_for(graph, weights, effort.seed), None)
     if prime is None:
@@ -68,12 +71,12 @@ def find_minor(
     submatrix: Submatrix | None = None
     if is_multiaffine(graph):
         submatrix = compress(graph, rows, weights, effort.max_side, prime)
-    elif is_tree(graph) and suits_integers(graph):
+    elif graph.is_tree and suits_integers(graph):
         with suppress(TooCostly):
             submatrix = compress(graph, rows, weights, effort.max_side)
     if submatrix is None or (not submatrix.complete and fits_whole(graph, rows, effort.max_side)):
         submatrix = sample(graph, rows, weights, effort.max_side, effort.seed)
-    return minor_of(submatrix, rows, weights, prime)
+    return minor_of(submatrix, prime)
 
 
 def primes_for(graph: Graph, weights: Weights, seed: int) -> Iterator[int]:
@@ -81,29 +84,106 @@ def primes_for(graph: Graph, weights: Weights, seed: int) -> Iterator[int]:
     return usable_primes(denominators(graph, weights), fingerprint(seed, graph.net, weights))
 
 
-def minor_of(submatrix: Submatrix, rows: Rows, weights: Weights, prime: int) -> Found:
+def minor_of(submatrix: Submatrix, prime: int) -> Found:
     """The rank of a submatrix modulo a prime, as a lower bound."""
     matrix = submatrix.residues(prime)
     profile = profile_mod(matrix, prime) if submatrix.complete and matrix.size > ALWAYS_EXACT else None
-    pivots = profile[:2] if profile else pivots_mod(matrix, prime)
-    rank, graph = len(pivots[0]), _graph_of(submatrix)
-
-    def evidence() -> Minor:
-        left, right = (tuple(map(tuple, side.tolist())) for side in submatrix.inputs(*pivots))
-        return Minor(weights, rows, prime, left, right)
-
-    bound = Bound(
-        rank,
-        f"a {rank:,} x {rank:,} minor is non-singular",
-        later(graph, evidence),
-        witness=partial(copy, weights),
-    )
-    return Found(bound if rank else no_minor(graph, weights), submatrix, prime, profile)
-
-
-def _graph_of(submatrix: Submatrix) -> Graph:
-    return submatrix.graph if isinstance(submatrix, Sampled) else submatrix.evaluation.graph
+    pivots = (profile.rows, profile.columns) if profile else pivots_mod(matrix, prime)
+    bound = no_minor(submatrix.graph, submatrix.weights)
+    if len(pivots[0]):
+        found = _at_pivots(submatrix.graph, partial(_on_grid, submatrix), pivots, Modulo(prime))
+        bound = replace(found, witness=bound.witness)
+    return Found(bound, submatrix, prime, pivots, profile)
 
 
 def no_minor(graph: Graph, weights: Weights) -> Bound:
     return replace(obvious(graph, 0, "no rank is negative"), witness=partial(copy, weights))
+
+
+def _on_grid(submatrix: Submatrix, down: Indices, across: Indices) -> Scores:
+    return Scores(submatrix.weights, submatrix.rows, *submatrix.inputs(down, across))
+
+
+def _at_pivots(
+    graph: Graph, minor_at: MinorAt, pivots: tuple[Indices, Indices], arithmetic: Modulo | InBalls
+) -> Bound:
+    """The minor has just been eliminated, so its fact is pending."""
+
+    def prove() -> Facts:
+        return expect(graph, Minor(minor_at(*pivots), arithmetic))
+
+    side = len(pivots[0])
+    finding = "non-singular"
+    if isinstance(arithmetic, InBalls):
+        finding = f"not zero, in ball arithmetic of {arithmetic.bits} bits"
+    return Bound(side, f"a {side:,} x {side:,} minor is {finding}", prove)
+
+
+# Under smooth activations.
+
+
+def side_in_balls(graph: Graph, max_side: int) -> int:
+    """The side of a submatrix that takes seconds to compute and to eliminate. It is 0 if none does."""
+    cost, scale = graph.products + _ACTIVATION_COST * mixed_values(graph), work_scale(max_side)
+    return min(max_side, int(96 * scale**0.25), isqrt(int(_BALL_WORK * scale / cost)))
+
+
+def ball_minor(sampled: Sampled, most: int, minor_at: MinorAt | None = None) -> Bound:
+    """The largest minor found, as the precision is doubled while that helps. `most` bounds the rank."""
+    best = obvious(sampled.graph, 0, "no score of the submatrix is certainly different from 0")
+    for bits in _PRECISIONS:
+        with ctx.workprec(bits):
+            pivots = _certain_pivots(sampled.entries(BALLS))
+        if len(pivots[0]) > best.value:
+            best = _at_pivots(sampled.graph, minor_at or partial(_on_grid, sampled), pivots, InBalls(bits))
+        elif bits > _PRECISIONS[0]:
+            break
+        if best.value == min(most, *sampled.shape):
+            break
+    return best
+
+
+def _certain_pivots(balls: Array) -> tuple[Indices, Indices]:
+    """Rows and columns, in the order of an elimination that always takes the largest pivot."""
+    rows, columns = list(range(len(balls))), list(range(balls.shape[1]))
+    down, across = [], []
+    while balls.size:
+        least = np.frompyfunc(arb.abs_lower, 1, 1)(balls)
+        row, column = divmod(int(least.argmax()), len(columns))
+        rest = eliminated(balls, row, column)
+        if rest is None:
+            break
+        down.append(rows.pop(row))
+        across.append(columns.pop(column))
+        balls = rest
+    return np.array(down, np.int64), np.array(across, np.int64)
+
+
+# On a user's own templates.
+
+
+def on_templates(
+    graph: Graph, weights: Weights, templates: Templates, rows: Rows, left: Indices, right: Indices
+) -> Sampled:
+    """The submatrix at these inputs of the blocks, as inputs of the network's own patches."""
+    given = GivenTemplates(templates.block, templates.values)
+    return Sampled(**vars(ScoresOnTemplates(weights, rows, left, right, given).on_patches(graph)))
+
+
+def template_minor(
+    graph: Graph, weights: Weights, templates: Templates, rows: Rows, left: Indices, right: Indices, seed: int
+) -> Bound:
+    """The rank of that submatrix modulo a prime, or in balls if the network is smooth."""
+
+    def minor_at(down: Indices, across: Indices) -> Scores:
+        given = GivenTemplates(templates.block, EXACT.lift(templates.values))
+        return ScoresOnTemplates(weights, rows, left[down], right[across], given)
+
+    sampled = on_templates(graph, weights, templates, rows, left, right)
+    if graph.is_smooth:
+        return ball_minor(sampled, len(left), minor_at)
+    prime = next(usable_primes(denominators(graph, sampled.weights) | denominators(graph, weights), seed))
+    pivots = pivots_mod(sampled.residues(prime), prime)
+    if len(pivots[0]) == 0:
+        return obvious(graph, 0, "the score is 0 on the whole submatrix")
+    return _at_pivots(graph, minor_at, pivots, Modulo(prime))

@@ -19,7 +19,7 @@ from expressive.numerics.arithmetic import FLOATS
 from expressive.numerics.sampling import fill_weights
 from expressive.search.bounds import Effort
 from expressive.search.legacy import LegacyEvidence
-from expressive.search.rank.minor import Minor, find_minor
+from expressive.search.rank.minor import find_minor
 
 Inputs = tuple[tuple[int, ...], ...]
 
@@ -61,17 +61,15 @@ def inverted_minor(graph: Graph, rows: Rows, weights: Weights, side: int, effort
     """A non-singular minor of a side that is at most the rank, with its inverse rounded."""
     if side == 0:
         return InvertedMinor()
-    [minor] = find_minor(graph, rows, weights, effort).bound.facts.evidence
-    assert isinstance(minor, Minor)
-    left, right = (np.array(inputs, dtype=int) for inputs in (minor.row_inputs[:side], minor.column_inputs))
-    exact = submatrix(graph, weights, rows, left, right, EXACT)
+    left, right = find_minor(graph, rows, weights, effort).inputs
+    exact = submatrix(graph, weights, rows, left[:side], right, EXACT)
     entries = [[fmpq(x.numerator, x.denominator) for x in row] for row in exact.tolist()]
     pivots = [next(j for j, x in enumerate(row) if x) for row in fmpq_mat(entries).rref()[0].tolist()]
     inverse = fmpq_mat([[row[j] for j in pivots] for row in entries]).inv()
     scale = 2 ** int(100 * side**2 * np.abs(exact).max() + 1).bit_length()
     return InvertedMinor(
-        minor.row_inputs[:side],
-        tuple(minor.column_inputs[j] for j in pivots),
+        tuple(map(tuple, left[:side].tolist())),
+        tuple(map(tuple, right[pivots].tolist())),
         tuple(tuple(Fraction(int((x * scale).floor()), scale) for x in row) for row in inverse.tolist()),
     )
 

@@ -12,13 +12,13 @@ from expressive.checker.description.description import Description
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
 from expressive.checker.legacy.old_chain import Chain
+from expressive.checker.rules.minor import Minor
 from expressive.checker.sizes.terms import M
 from expressive.search.bounds import Bound
 from expressive.search.closed_form import ClosedForm
 from expressive.search.legacy import LegacyEvidence, later
 from expressive.search.rank.boolean_gates import Gates, constant_weights, gates_of, wire
 from expressive.search.rank.cut import ROW, power_product, sides_of_patches
-from expressive.search.rank.minor import Minor
 from expressive.search.rank.routing_diagonal import Diagonal, best_diagonal, diagonal_paths, diagonal_weights
 from expressive.search.sizes.one_tree import routed_form
 

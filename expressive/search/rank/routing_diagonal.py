@@ -8,8 +8,7 @@ import numpy as np
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Matrix, Weights
 from expressive.checker.legacy.old_chain import Chain, Mix
-from expressive.numerics.sampling import make_weights
-from expressive.search.legacy import LegacyEvidence
+from expressive.search.legacy import LegacyEvidence, make_weights
 from expressive.search.rank.boolean_gates import Gates
 from expressive.search.rank.cut import BOTH, sides_of_nodes
 

@@ -16,12 +16,12 @@ from expressive.checker.description.keys import MAX_TEMPLATES
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Matrix
 from expressive.checker.legacy.old_chain import Chain, Mix, build_chain
+from expressive.checker.rules.minor import Minor
 from expressive.numerics.primes import working_prime
-from expressive.numerics.sampling import make_weights
 from expressive.search.bounds import Bound, Effort
-from expressive.search.legacy import later
+from expressive.search.legacy import later, make_weights
 from expressive.search.rank.cut import power_product
-from expressive.search.rank.minor import Minor, find_minor
+from expressive.search.rank.minor import find_minor
 from expressive.search.rank.routing import Block, Routing, greedy, patch_lifts
 from expressive.search.rank.tree_parts import Part, plan_parts
 
@@ -146,12 +146,14 @@ def _solve(pattern: Pattern, effort: Effort) -> Solved | None:
         return np.pad(generator.integers(1, prime, live), [(0, full - n) for full, n in zip(shape, live)])
 
     rows = tuple(patch for patch in range(graph.size) if sizes[patch] > 0)
-    found = find_minor(graph, rows, make_weights(graph, matrix), effort, prime).bound
-    for minor in found.facts.evidence:
+    found = find_minor(graph, rows, make_weights(graph, matrix), effort, prime)
+    for minor in found.bound.facts.evidence:
         assert isinstance(minor, Minor)
-        inputs = minor.column_inputs if pattern.lift > 0 else minor.row_inputs
-        turn = len({line[:-1] for line in inputs})
-        if turn * abs(pattern.lift) == found.value:
+        row_inputs, column_inputs = found.inputs
+        turn = len(
+            {tuple(line[:-1]) for line in (column_inputs if pattern.lift > 0 else row_inputs).tolist()}
+        )
+        if turn * abs(pattern.lift) == found.bound.value:
             return Solved(graph.net, minor, turn)
     return None
 

@@ -20,7 +20,7 @@ from expressive.search.rank.counting import counting_bound
 from expressive.search.rank.cut import cut_bound
 from expressive.search.rank.gram import gram_bound
 from expressive.search.rank.hybrid import best_hybrid
-from expressive.search.rank.kronecker_plans import best_kronecker
+from expressive.search.rank.kronecker import best_kronecker
 from expressive.search.rank.limit import smooth_limits
 from expressive.search.rank.monomials import monomial_bounds
 from expressive.search.rank.multisets import multiset_bound

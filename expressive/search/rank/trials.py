@@ -12,10 +12,9 @@ import numpy as np
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
-from expressive.checker.legacy.old_chain import is_circuit
 from expressive.errors import ExpressiveError
 from expressive.inputs.fingerprint import fingerprint
-from expressive.numerics.cost import TooCostly, work_scale
+from expressive.numerics.cost import TooCostly, mixed_values, work_scale
 from expressive.numerics.entries import fits_whole
 from expressive.numerics.polynomial import score_size
 from expressive.numerics.primes import failure_bound, minor_bits, working_primes
@@ -61,7 +60,7 @@ def side_worth_trying(graph: Graph, rows: Rows, effort: Effort, reached: int) ->
 
 def _quick_side(graph: Graph, effort: Effort) -> int:
     """The side of a submatrix whose entries take a moment, or 0. A larger `max_side` buys more."""
-    each_entry = sum(node.products + 50 * node.size * node.channels for node in graph.linears)
+    each_entry = graph.products + 50 * mixed_values(graph)
     side = int((min(_QUICK_SIDE**2, _QUICK_WORK / each_entry) * work_scale(effort.max_side)) ** 0.5)
     pooled_sites = graph.size + sum(node.size for node in graph.reduces)
     return min(side, effort.max_side) if side >= 2 and pooled_sites <= _MOST_POOLED_SITES else 0
@@ -106,12 +105,12 @@ def narrow(graph: Graph, rows: Rows, bracket: Bracket, effort: Effort) -> Bracke
     count = _trials(failure_bound(size, degree=degree), max(upper.value, _linear_maps(graph)))
     for trial, found in enumerate(islice(_draws(graph, rows, effort), count)):
         lower = max(found.bound, lower)
-        if trial == 0 and is_circuit(graph) and lower.value < upper.value:
-            upper = min([upper, *summand_bounds(graph, rows)])
+        if trial == 0 and graph.is_circuit and lower.value < upper.value:
+            upper = min([upper, *summand_bounds(graph, rows)])  # type: ignore[arg-type]  # LEGACY
         if lower.value == upper.value or not found.complete:
             return Bracket(lower, upper, advice=_advice(graph, upper.value, effort))
     failure = failure_bound(size, degree=degree, trials=count)
-    ceiling = "the cut, which is not always the rank" if is_circuit(graph) else "the upper bound"
+    ceiling = "the cut, which is not always the rank" if graph.is_circuit else "the upper bound"
     advice = f"Random weights stay below {ceiling}. No theorem here closes the gap."
     return Bracket(lower, upper, Probable(lower.value, failure) if failure < _WORTH_SAYING else None, advice)
 

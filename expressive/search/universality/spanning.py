@@ -1,97 +1,68 @@
-"""If the last layer's channels span all functions of the input, all is realized. See proofs/spanning.md."""
+"""If the last layer's channels span all functions of the input, all is realized. See proofs/minor.md."""
 
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import replace
 from functools import partial
-from math import lcm
 
 import numpy as np
 
-from expressive.checker.arithmetic.forward import scores
 from expressive.checker.arithmetic.matrices import integer_form
+from expressive.checker.facts import Universal
+from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.weights import Weights
-from expressive.checker.legacy.old_chain import Chain, build_chain
-from expressive.checker.proof import derive
-from expressive.checker.wiring.nodes import PADDING
+from expressive.checker.proof import Facts, derive
+from expressive.checker.rules.minor import AllScores, Minor, Modulo, PositiveScore, least_channels
 from expressive.numerics.modular import independent_rows
 from expressive.numerics.primes import working_prime
-from expressive.numerics.sampling import integer_weights, make_weights
-from expressive.search.bounds import Bound
-from expressive.search.legacy import LegacyEvidence, later
+from expressive.numerics.sampling import fill_weights, integer_weights
+from expressive.search.bounds import Bound, Witness, attempt
 from expressive.search.universality.constructions.search import drawn_channels
 
-MAX_TRIED_PATCHES = 256
+MAX_TRIED_PATCHES, MAX_TRIED_LAYERS = 256, 8
 MAX_SPANNED = 128  # Grid entries. Past this, a search that fails takes many seconds.
+_RANGES = [(1, 1), (-1, -1), *[(1, 3), (-3, 3)] * 8]  # Of the weights that are tried with one template.
 
 
-@dataclass(frozen=True)
-class Spanning(LegacyEvidence):
-    """Weights of the network with these `channels` and M**N scores, which are independent modulo the prime.
-
-    With one template, no channels mean the narrowest, and no weights mean that positive ones will do.
-    """
-
-    rule = "spanning"
-    weights: Weights | None
-    channels: tuple[int, ...] | None
-    prime: int
-
-
-def spanning(graph: Chain, seed: int) -> Bound | None:
-    """So many channels in every layer realize every tensor. Drawn weights show it, in a small network."""
-    if graph.templates ** min(graph.size, 64) > MAX_SPANNED or any(mix.groups > 1 for mix in graph.mixes):
+def spanning(graph: Graph, seed: int) -> Bound | None:
+    """So many channels in every layer of a chain realize every tensor, as drawn weights show."""
+    if graph.templates ** min(graph.size, 64) > MAX_SPANNED or graph.has_groups:
         return None
     prime = working_prime(seed)
-    for blueprint, places, values in drawn_channels(graph, seed):
+    for blueprint, places, values in drawn_channels(graph, seed):  # type: ignore[arg-type]  # LEGACY
         kept = independent_rows((integer_form(values)[0] % prime).astype(np.int64), prime).tolist()
         if len(kept) == values.shape[1]:
             for score, row in enumerate(kept):
-                blueprint.add(graph.output_mix.layer, 0, score, [(places[row], 1)])
-            wide = graph.net.with_channels(list(blueprint.channels(graph))).replace(outputs=len(kept))
-            weights = replace(blueprint.weights(build_chain(wide)), compact=True)
-            reason = "drawn weights give channels that span all functions of the input"
-            return Bound(
-                max(wide.channels), reason, partial(derive, graph, Spanning(weights, wide.channels, prime))
-            )
+                blueprint.add(graph.output.layer, 0, score, [(places[row], 1)])
+            channels = blueprint.channels(graph)  # type: ignore[arg-type]  # LEGACY
+            wide = graph.net.with_channels(list(channels)).replace(outputs=len(kept))
+            weights = blueprint.weights(build(wide))  # type: ignore[arg-type]  # LEGACY
+            facts = derive(graph, Minor(AllScores(wide, replace(weights, compact=True)), Modulo(prime)))
+            return _enough(facts, "drawn weights give channels that span all functions of the input")
     return None
 
 
-def narrowest(graph: Chain) -> Chain:
-    return build_chain(graph.net.with_channels(lcm(*(mix.groups for mix in graph.mixes))).replace(outputs=1))
-
-
-def one_template(graph: Chain) -> Bound | None:
-    """So many channels in every layer give every number. The witness is for `narrowest(graph)`."""
+def one_template(graph: Graph) -> Bound | None:
+    """So many channels in every layer of a chain give every number. The witness has that many."""
     if graph.templates > 1:
         return None
-    narrow = narrowest(graph)
-    if _stays_positive(graph):
-        proof, weights = (
-            None,
-            make_weights(narrow, lambda mix, position, shape: np.ones(shape, dtype=np.int64)),
-        )
-    elif proof := _tried(narrow):
-        weights = proof
-    else:
-        return None
+    narrow = build(graph.net.with_channels(least_channels(graph)).replace(outputs=1))
     reason = "with one template, a tensor is a single number"
-    return Bound(
-        narrow.net.channels[0],
-        reason,
-        later(graph, lambda: Spanning(proof, None, working_prime())),
-        witness=lambda: weights,
-    )
-
-
-def _stays_positive(graph: Chain) -> bool:
-    return (
-        graph.activations_are("fixes_positives")
-        and all(any(map(p.has, ("product", "additive", "selects"))) for p in graph.poolings)
-        and all(mix.bias or (mix.taps != PADDING).any(axis=1).all() for mix in graph.mixes)
-    )
-
-
-def _tried(graph: Chain) -> Weights | None:
+    if facts := attempt(graph, Minor(PositiveScore(), None)):
+        return _enough(facts, reason, partial(_ones, narrow))
+    if graph.size > MAX_TRIED_PATCHES or len(graph.channels) > MAX_TRIED_LAYERS:
+        return None
     generator = np.random.default_rng(0)
-    ranges = [(1, 1), (-1, -1), *[(1, 3), (-3, 3)] * 8] if graph.size <= MAX_TRIED_PATCHES else []
-    drawn = (integer_weights(graph, generator, *ends) for ends in ranges if len(graph.layers) <= 8)
-    return next((weights for weights in drawn if scores(graph, weights, [0] * graph.size) != 0), None)
+    for low, high in _RANGES:
+        weights = integer_weights(narrow, generator, low, high)
+        if facts := attempt(graph, Minor(AllScores(narrow.net, weights), Modulo(working_prime()))):
+            return _enough(facts, reason, partial(copy, weights))
+    return None
+
+
+def _enough(facts: Facts, reason: str, witness: Witness | None = None) -> Bound:
+    [universal] = facts.of(Universal)
+    return Bound(universal.channels, reason, lambda: facts, witness=witness)
+
+
+def _ones(graph: Graph) -> Weights:
+    return fill_weights(graph, lambda slot, index, shape: np.ones(shape, np.int64))

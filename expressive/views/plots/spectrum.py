@@ -8,7 +8,6 @@ from matplotlib.ticker import MaxNLocator
 
 from expressive.analysis.spectrum import Spectrum, float_entries, singular_values, spectrum
 from expressive.checker.graph.weights import Weights
-from expressive.numerics.modular import pivots_mod
 from expressive.search.rank.minor import find_minor
 from expressive.views.plots.canvas import BLUE, GREY, Plot, described, legend_below, new_plot, power_of_ten
 from expressive.views.subject import Subject
@@ -41,8 +40,7 @@ def _of_a_minor(subject: Subject, weights: Weights, sampled: Spectrum) -> Spectr
     minor = find_minor(subject.graph, subject.rows, weights, subject.quick())
     if minor.bound.value <= sampled.rank:
         return None
-    inputs = minor.submatrix.inputs(*pivots_mod(minor.submatrix.residues(minor.prime), minor.prime))
-    values = singular_values(float_entries(subject.graph, weights, subject.rows, *inputs))
+    values = singular_values(float_entries(subject.graph, weights, subject.rows, *minor.inputs))
     above = sum(value > sampled.tolerance * values[0] for value in values)
     return replace(sampled, shape=(len(values), len(values)), values=values, rank=above)
 

@@ -1,15 +1,12 @@
-"""Bulk work on integers, in plain Python. The caller of `check` may lend a library that does it faster."""
+"""Bulk work on integers, in plain Python."""
 
 from collections.abc import Callable, Sequence
 from itertools import chain, repeat
-from math import isqrt
 from operator import add, mul
 from typing import Any
 
-from .meter import borrow, spend
-from .reader import integer, require
+from .meter import spend
 
-LARGE_WORK = 3_000_000  # Less than this takes no longer than loading a library.
 LANE = 64  # Bits for each entry of a packed row: room for 2**22 products of residues below 2**21.
 
 
@@ -92,19 +89,3 @@ def _unpacked(row: int, length: int) -> list[int]:
     step = LANE // 8
     data = row.to_bytes(length * step, "little")
     return [int.from_bytes(data[at : at + step], "little") for at in range(0, len(data), step)]
-
-
-def vectors_for(steps: int) -> Vectors:
-    """Plain Python, unless the work is large and a library was lent."""
-    return (steps > LARGE_WORK and borrow("vectors")) or Vectors()
-
-
-def elimination_steps(side: int) -> int:
-    return side**3 // 25
-
-
-def read_prime(modulus: Any) -> int:
-    prime = integer(modulus, 2, 2**21)
-    spend(isqrt(prime))
-    require(all(prime % k for k in range(2, isqrt(prime) + 1)), "the modulus is not a prime")
-    return prime

@@ -6,11 +6,13 @@ See proofs/routing.md.
 from collections import Counter
 from typing import Any
 
+from ... import facts
+from ...reader import Context, read_facts
+from ...rules.minor import Minor
 from ..core.chain import Chain, as_circuit, as_tree, is_circuit
 from ..core.counts import monomials, power_product
 from ..core.facts import (
     Fact,
-    Facts,
     RankAtLeast,
     TrueOnDiagonal,
 )
@@ -19,7 +21,6 @@ from ..core.lowering import lower
 from ..core.meter import spend
 from ..core.reader import integer, items, require
 from ..core.weights import Weights
-from . import minor
 
 
 def replay(network: Net, evidence: Any) -> list[Fact]:
@@ -106,10 +107,12 @@ class Copy:
 
     def __init__(self, block: Any) -> None:
         self.net = net = as_circuit(lower(block["network"]))
-        require(not net.shared and block["minor"]["of"] == "scores", "a block is unshared, and on the grid")
-        [fact] = Facts(minor.replay(net, block["minor"])).of(RankAtLeast)
-        weights = Weights(net, block["minor"]["weights"])
-        require("F" not in block["minor"]["weights"], "a block has no representation layer")
+        matrix = block["minor"]["matrix"]
+        require(not net.shared and matrix["kind"] == "scores", "a block is unshared, and on the grid")
+        proved = {"network": block["network"], "evidence": [block["minor"]]}
+        [fact] = read_facts(proved, Context({"minor": Minor}, {})).of(facts.RankAtLeast)
+        weights = Weights(net, matrix["weights"])
+        require("F" not in matrix["weights"], "a block has no representation layer")
         self.top, last = items(net.children(net.root), 2)
         require(last == net.size - 1 and self.top in net.pooled, "a block's root has the wrong children")
 
@@ -120,7 +123,7 @@ class Copy:
             (1, rows, "row_inputs"),
             (-1, sorted(set(range(net.size)).difference(rows)), "column_inputs"),
         ):
-            inputs = block["minor"][key]
+            inputs = matrix[key]
             self.sizes |= {patch: sign * (1 + max(used)) for patch, used in zip(patches, zip(*inputs))}
             if last in patches:
                 self.turn = len({tuple(line[:-1]) for line in inputs})

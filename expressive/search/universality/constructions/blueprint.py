@@ -10,7 +10,7 @@ import numpy as np
 from expressive.checker.graph.weights import Sparse, Weights
 from expressive.checker.legacy.old_chain import Chain, Mix
 from expressive.numerics.rational import Rationals, plain
-from expressive.numerics.sampling import make_weights
+from expressive.search.legacy import make_weights
 
 MAX_CELLS = 2**22
 
