@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from expressive.analysis.result import Result
 from expressive.checker.arithmetic.arithmetic import Array
-from expressive.checker.arithmetic.forward import NODE_BYTES, submatrix
+from expressive.checker.arithmetic.forward import submatrix
 from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
@@ -24,7 +24,7 @@ from expressive.search.rank.strategies import structural_upper
 
 Inputs = NDArray[np.int64]  # [input, patch]
 
-_VALUES_IN_A_PASS = NODE_BYTES // 8
+_VALUES_IN_A_PASS = 2**23
 _WHOLE_WORK, _SAMPLE_WORK = 2**32, 2**28  # Values, over all nodes and entries.
 _UNBOUNDED_COST = 8  # Of a value that cannot overflow, beside a float.
 _MOST_VISITS = 2**19  # Nodes, over all passes.

@@ -1,4 +1,8 @@
-"""What the forward pass needs of an arithmetic. Values are NumPy arrays in each."""
+"""What the forward pass needs of an arithmetic. Values are NumPy arrays in each.
+
+Beside the operations, the pass only indexes a value, and calls its `reshape` and its `take`. So an arithmetic
+may use a subclass of arrays that carries more.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field

@@ -6,7 +6,7 @@ patch 1        a b a a      2 classes
 site on both   0 1 2 2      3 classes
 """
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,23 +15,27 @@ from ..graph.partition import Rows
 from ..meter import spend
 from ..wiring.nodes import PADDING, Indices
 
+_MOST_KEYS = 2**31  # Times a number of classes, so many still fit int64.
+
 
 class Classes(NamedTuple):
-    """Input k is in the class `labels[k]`. Classes are numbered in the order of their `firsts` inputs."""
+    """Input k is in the class `labels[k]`, and the class c has the input `examples[c]`."""
 
     labels: Indices
-    firsts: Indices
+    examples: Indices
 
 
 def site_classes(reads: Sequence[Sequence[int]], patches: Rows, inputs: Indices) -> list[Classes]:
     """For each site, given the sites that it `reads`. `inputs[k]` has the templates of these patches."""
-    spend(inputs.size + 2 * len(reads))
+    spend(inputs.size // 4 + len(reads))
     all_alike = Classes(np.zeros(len(inputs), np.int64), np.zeros(1, np.int64))
-    shown = dict(zip(patches, inputs.T.tolist()))
+    shown = dict(zip(patches, inputs.T))
     found: list[Classes] = []
     for site, sources in enumerate(reads):
         if site in shown:
             found.append(_classes(shown[site]))
+        elif len(sources) == 1 and sources[0] != PADDING:
+            found.append(found[sources[0]])
         else:
             found.append(_refined([found[source] for source in sources if source != PADDING], all_alike))
     return found
@@ -39,17 +43,24 @@ def site_classes(reads: Sequence[Sequence[int]], patches: Rows, inputs: Indices)
 
 def _refined(partitions: list[Classes], all_alike: Classes) -> Classes:
     """The classes that tell apart whatever one of these partitions does."""
-    varying = list({id(each): each for each in partitions if len(each.firsts) > 1}.values())
-    finest = max(varying, key=lambda each: len(each.firsts), default=all_alike)
-    if len(varying) <= 1 or len(finest.firsts) == len(finest.labels):
+    finest = max(partitions, key=lambda each: len(each.examples), default=all_alike)
+    others = [each for each in partitions if each is not finest and len(each.examples) > 1]
+    if not others or len(finest.examples) == len(finest.labels):
         return finest
-    spend((2 + len(varying)) * len(finest.labels))
-    return _classes(zip(*(each.labels.tolist() for each in varying)))
+    spend(10 + (4 + len(others)) * len(finest.labels) // 16)
+    keys, possible_keys = finest.labels, len(finest.examples)
+    for other in others:
+        if possible_keys > _MOST_KEYS:
+            keys, possible_keys = _classes(keys).labels, len(keys)
+        keys, possible_keys = keys * len(other.examples) + other.labels, possible_keys * len(other.examples)
+    refined = _classes(keys)
+    return refined if len(refined.examples) > len(finest.examples) else finest
 
 
-def _classes(keys: Iterable[Hashable]) -> Classes:
+def _classes(keys: Indices) -> Classes:
     """Inputs with equal keys are alike."""
-    first_with: dict[Hashable, int] = {}
-    leaders = [first_with.setdefault(key, place) for place, key in enumerate(keys)]
-    firsts = np.array(list(first_with.values()))
-    return Classes(firsts.searchsorted(leaders), firsts)
+    order = keys.argsort()
+    in_order = keys[order]
+    is_new = np.ones(len(keys), bool)
+    is_new[1:] = in_order[1:] != in_order[:-1]
+    return Classes(in_order[is_new].searchsorted(keys), order[is_new])

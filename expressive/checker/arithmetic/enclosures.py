@@ -1,22 +1,58 @@
-"""Residues that can be compared: each carries a float, and a bound on that float's error.
+"""Residues that can be compared: each comes with a float, and a bound on that float's error.
 
 Where two enclosures are apart, the floats decide the comparison for certain. Where they overlap and the
 residues are equal, the choice does not matter. Otherwise the error becomes infinite, and stays so in all
 that is computed from it. So every result with a finite error has the right residue. See proofs/minor.md.
 """
 
+from collections.abc import Sequence
 from functools import lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from ..meter import spend
+from ..wiring.nodes import Indices
 from .arithmetic import Arithmetic, Array, Operation
 from .residues import residues
 
-ENCLOSED = np.dtype([("value", np.float64), ("error", np.float64), ("residue", np.int64)])
 ROUNDING = 2.0**-51  # Four times the relative error of one operation, to cover that of the bound itself.
 TINY = 2.0**-400  # Far more than any underflow loses, and its square is still a normal float.
 UNSETTLED = -1  # In place of a residue.
+
+
+class _Parts(NamedTuple):
+    """Three arrays of one shape. Kept apart, they are twice as fast as one array of records."""
+
+    value: Array
+    error: Array
+    residue: Array
+
+
+class Enclosed(np.ndarray[tuple[int, ...], np.dtype[np.float64]]):
+    """An array with three `parts`. It does to each what the forward pass does to a value, and no more."""
+
+    parts: _Parts
+
+    def __getitem__(self, index: tuple[slice | int | None, ...]) -> "Enclosed":  # type: ignore[override]
+        return _enclosed(*(part[index] for part in self.parts))
+
+    def reshape(self, *shape: int) -> "Enclosed":  # type: ignore[override]
+        return _enclosed(*(part.reshape(*shape) for part in self.parts))
+
+    def take(self, indices: Indices, axis: int) -> "Enclosed":  # type: ignore[override]
+        return _enclosed(*(part.take(indices, axis) for part in self.parts))
+
+
+def _enclosed(value: Array, error: Array, residue: Array) -> Enclosed:
+    numbers = value.view(Enclosed)
+    numbers.parts = _Parts(value, error, residue)
+    return numbers
+
+
+def _parts(numbers: Array) -> _Parts:
+    assert isinstance(numbers, Enclosed)
+    return numbers.parts
 
 
 @lru_cache(maxsize=16)
@@ -24,48 +60,61 @@ def enclosures(prime: int) -> Arithmetic:
     """The arithmetic. Run it under `np.errstate(all="ignore")`: overflow only makes errors infinite."""
     modular = residues(prime)
 
-    def lift(numbers: Array) -> Array:
+    def lift(numbers: Array) -> Enclosed:
         in_range = np.where(abs(numbers) < 2**1000, numbers, np.inf) if numbers.dtype == object else numbers
-        return _enclosed(in_range.astype(np.float64), 0.0, modular.lift(numbers))
+        return _rounded(in_range.astype(np.float64), 0.0, modular.lift(numbers))
 
-    def matmul(a: Array, b: Array) -> Array:
-        size, slack = np.abs(a["value"]), (len(b) + 2) * ROUNDING
-        error = (size * slack + a["error"]) @ np.abs(b["value"]) + (size + a["error"]) @ b["error"].copy()
-        value = a["value"].copy() @ b["value"].copy()  # BLAS needs contiguous arrays.
-        return _enclosed(value, error * (1 + slack), modular.matmul(a["residue"], b["residue"]))
+    def matmul(*pair: Array) -> Enclosed:
+        a, b = map(_parts, pair)
+        size, slack = np.abs(a.value), (len(b.value) + 2) * ROUNDING
+        error = (size * slack + a.error) @ np.abs(b.value)
+        error += (size + a.error) @ b.error
+        error *= 1 + slack
+        return _rounded(a.value @ b.value, error, modular.matmul(a.residue, b.residue))
 
-    def add(a: Array, b: Array) -> Array:
-        residue = modular.add(a["residue"], b["residue"])
-        return _enclosed(a["value"] + b["value"], a["error"] + b["error"], residue)
+    def add(*pair: Array) -> Enclosed:
+        a, b = map(_parts, pair)
+        return _rounded(a.value + b.value, a.error + b.error, modular.add(a.residue, b.residue))
 
-    def multiply(a: Array, b: Array) -> Array:
-        error = np.abs(a["value"]) * b["error"] + a["error"] * (np.abs(b["value"]) + b["error"])
-        return _enclosed(a["value"] * b["value"], error, modular.multiply(a["residue"], b["residue"]))
+    def multiply(*pair: Array) -> Enclosed:
+        a, b = map(_parts, pair)
+        error = np.abs(a.value) * b.error + a.error * (np.abs(b.value) + b.error)
+        return _rounded(a.value * b.value, error, modular.multiply(a.residue, b.residue))
 
-    return Arithmetic(lift, matmul, add, multiply, partial(_choose, np.greater), partial(_choose, np.less))
+    maximum, minimum = partial(_choose, np.maximum), partial(_choose, np.minimum)
+    return Arithmetic(lift, matmul, add, multiply, maximum, minimum, concatenate=_concatenate)
 
 
 def settled_residues(numbers: Array) -> Array:
     """The residues, with UNSETTLED wherever a comparison on the way was too close."""
-    return np.where(np.isfinite(numbers["error"]), numbers["residue"], UNSETTLED).astype(np.int32)
+    _, error, residue = _parts(numbers)
+    return np.where(np.isfinite(error), residue, UNSETTLED).astype(np.int32)
 
 
-def _enclosed(value: Array, error: Array | float, residue: Array) -> Array:
+def _rounded(value: Array, error: Array | float, residue: Array) -> Enclosed:
     """A result whose inputs' errors add up to `error`, and which was rounded once."""
-    spend(50 + value.size // 32)
-    result = np.empty(value.shape, ENCLOSED)
-    result["value"], result["residue"] = value, residue
-    result["error"] = error * (1 + 4 * ROUNDING) + np.abs(value) * ROUNDING + TINY
-    return result
+    spend(10 + value.size // 32)
+    bound = np.abs(value)
+    bound *= ROUNDING
+    bound += error
+    bound *= 1 + 4 * ROUNDING
+    bound += TINY
+    return _enclosed(value, bound, residue)
 
 
-def _choose(beats: Operation, a: Array, b: Array) -> Array:
+def _choose(extreme: Operation, *pair: Array) -> Enclosed:
     """The maximum or the minimum. Neither has a larger error than its arguments."""
-    first, error = beats(a["value"], b["value"]), np.maximum(a["error"], b["error"])
-    spend(50 + first.size // 16)
-    settled = (np.abs(a["value"] - b["value"]) > 3 * error) | (a["residue"] == b["residue"])
-    result = np.empty(first.shape, ENCLOSED)
-    result["value"] = np.where(first, a["value"], b["value"])
-    result["residue"] = np.where(first, a["residue"], b["residue"])
-    result["error"] = np.where(settled, error, np.inf)
-    return result
+    a, b = map(_parts, pair)
+    value, error = extreme(a.value, b.value), np.maximum(a.error, b.error)
+    spend(20 + value.size // 16)
+    residue = a.residue - b.residue
+    is_settled = (np.abs(a.value - b.value) > 3 * error) | (residue == 0)
+    error[~is_settled] = np.inf
+    # This is several times faster than `np.where`, which branches at every entry.
+    residue *= value == a.value
+    residue += b.residue
+    return _enclosed(value, error, residue)
+
+
+def _concatenate(arrays: Sequence[Array], axis: int) -> Enclosed:
+    return _enclosed(*(np.concatenate(part, axis) for part in zip(*map(_parts, arrays))))

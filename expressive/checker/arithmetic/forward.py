@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import cache, reduce
+from math import prod
 from typing import Protocol
 
 import numpy as np
@@ -17,15 +18,14 @@ from ..meter import spend
 from ..operators.operator import Operator
 from ..operators.terms import compute
 from ..wiring.nodes import PADDING, Indices, Linear, Map, Node, Reduce, Shape
-from .arithmetic import EXACT, Arithmetic, Array
+from .arithmetic import EXACT, Arithmetic, Array, concatenate
 from .classes import Classes, site_classes
 
 Features = Callable[[int], Array]  # From a patch to its M input channels.
 
 LIFTED_WEIGHTS = 2**22  # So many are kept for their next use.
-NODE_BYTES = 2**26  # For the values of one node in a submatrix.
-SITE_BYTES = 2**24  # For those of one site, which are then likely to stay in the processor's cache.
-_OBJECT_BYTES = 64  # A guess, for a ball or a long integer.
+NODE_ENTRIES = 2**22  # In the tables of one node of a submatrix.
+SITE_ENTRIES = 2**19  # In the table of one site. A larger one is no faster.
 
 
 class HasMatrices(Protocol):
@@ -59,7 +59,7 @@ class Evaluation:
         if node.bias:
             terms.append(matrix[:, -1:])
         if not terms:
-            return np.broadcast_to(self.constant(0), (node.channels, 1), subok=True)
+            return _broadcast(self.constant(0).reshape(1, 1), (node.channels, 1))
         return reduce(self.arithmetic.add, _aligned(sorted(terms, key=np.size)))
 
     def map(self, node: Map, value: Array) -> Array:
@@ -92,8 +92,8 @@ class Evaluation:
         shapes = {value.shape for value in values.values()}
         if shapes == {result.shape}:
             return result
-        shape = np.broadcast_shapes(*shapes)  # The term may leave out a variable.
-        return result if result.shape == shape else np.broadcast_to(result, shape, subok=True)
+        # The term may leave out a variable.
+        return _broadcast(result, np.broadcast_shapes(*shapes))
 
     def matrix(self, node: Linear, position: int) -> Array:
         """A position's free matrix, lifted."""
@@ -113,30 +113,44 @@ class Evaluation:
         factors = matrix[:, :-1] if node.bias else matrix
         if len(taps) < node.taps.shape[1]:
             by_tap = factors.reshape(node.channels, node.taps.shape[1], -1)
-            factors = by_tap.take(list(taps), axis=1).reshape(node.channels, -1)
+            factors = by_tap.take(list(taps), 1).reshape(node.channels, -1)
         if node.groups == 1:
             product = self.arithmetic.matmul(factors, inputs.reshape(len(inputs), -1))
         else:
             # Each group of rows reads its own share of each tap's channels.
-            shares = inputs.reshape(len(taps), node.groups, len(first) // node.groups, -1).swapaxes(0, 1)
-            groups = zip(np.split(factors, node.groups), shares.reshape(node.groups, factors.shape[1], -1))
-            product = self.arithmetic.concatenate([self.arithmetic.matmul(*group) for group in groups], 0)
+            rows = factors.reshape(node.groups, -1, factors.shape[1])
+            shares = inputs.reshape(len(taps), node.groups, -1)
+            products = [
+                self.arithmetic.matmul(rows[group], shares[:, group].reshape(factors.shape[1], -1))
+                for group in range(node.groups)
+            ]
+            product = self.arithmetic.concatenate(products, 0)
         return product.reshape(node.channels, *first.shape[1:])
 
     def _picked(self, sums: Indices, taps: list[Array]) -> Array:
         """A fixed matrix only picks inputs and adds them."""
         taps = _aligned([*taps, self.constant(0)])  # PADDING picks the last channel.
         inputs = np.broadcast_shapes(*(tap.shape[1:] for tap in taps))
-        spread = [np.broadcast_to(tap, (len(tap), *inputs), subok=True) for tap in taps]
-        spend(sum(tap.size for tap in spread) // 32)
-        channels = self.arithmetic.concatenate(spread, 0)
-        return reduce(self.arithmetic.add, (channels.take(picked, axis=0) for picked in sums.T))
+        channels = self.arithmetic.concatenate([_broadcast(tap, (len(tap), *inputs)) for tap in taps], 0)
+        spend(sums.size * prod(inputs) // 32)
+        return reduce(self.arithmetic.add, (channels.take(picked, 0) for picked in sums.T))
 
 
 def _aligned(values: Sequence[Array]) -> list[Array]:
     """A value that reads only padding is constant, and has fewer input axes than the others."""
     axes = max(value.ndim for value in values)
     return [value if value.ndim == axes else value[(..., *[None] * (axes - value.ndim))] for value in values]
+
+
+def _broadcast(value: Array, shape: Shape) -> Array:
+    """The value, repeated along each axis where it has one entry and the shape has more."""
+    if value.ndim < len(shape):
+        value = value.reshape(*[1] * (len(shape) - value.ndim), *value.shape)
+    for axis, length in enumerate(shape):
+        if value.shape[axis] != length:
+            spend(value.size * length // 32)
+            value = value.take(np.zeros(length, np.int64), axis)
+    return value
 
 
 def template_features(graph: Graph, weights: Weights, arithmetic: Arithmetic) -> Array:
@@ -166,12 +180,12 @@ def scores(
         return table[:, index.reshape((1,) * (axes - index.ndim) + index.shape)]
 
     first = run(graph, weights, features, arithmetic)[0]
-    return np.broadcast_to(first, shape or (1,), subok=True).reshape(shape)
+    return _broadcast(first, shape or (1,)).reshape(shape)
 
 
 def grid_tensor(graph: Graph, weights: Weights, arithmetic: Arithmetic = EXACT) -> Array:
     """The score of every input, with one axis for each patch."""
-    spend(graph.templates ** min(graph.size, 64) * graph.products // 200)
+    spend(graph.templates ** min(graph.size, 64))
     return scores(graph, weights, np.indices((graph.templates,) * graph.size, sparse=True), arithmetic)
 
 
@@ -182,28 +196,28 @@ def submatrix(
     left: Indices,
     right: Indices,
     arithmetic: Arithmetic = EXACT,
-    finish: Callable[[Array], Array] = np.asanyarray,
+    finish: Callable[[Array], Array] | None = None,
 ) -> Array:
     """The entries at the row inputs `left[i, row patch]` and the column inputs `right[j, column patch]`.
 
-    A large submatrix is computed in parts. `finish` is applied to each, and may make it smaller to hold.
+    A large submatrix is computed in parts. `finish` may turn each into a plain array that is smaller.
     """
     columns, table = columns_of(graph.size, rows), template_features(graph, weights, arithmetic)
     evaluation = Evaluation(weights, arithmetic, lambda patch: table)
-    entry_bytes = _OBJECT_BYTES if table.dtype.hasobject else table.itemsize
+    join = concatenate if finish else arithmetic.concatenate
 
     def side(patches: Rows, inputs: Indices) -> _Side:
         return _Side(patches, inputs, site_classes(graph.site_reads, patches, inputs))
 
     def entries(down: _Side, across: _Side) -> Array:
         tables = _Tables(graph, evaluation, down, across)
-        if tables.fit(entry_bytes):
-            return finish(tables.scores())
+        if tables.fit():
+            return finish(tables.scores()) if finish else tables.scores()
         if len(down.inputs) >= len(across.inputs):
             halves = [entries(side(rows, half), across) for half in np.array_split(down.inputs, 2)]
-            return arithmetic.concatenate(halves, 0)
+            return join(halves, 0)
         halves = [entries(down, side(columns, half)) for half in np.array_split(across.inputs, 2)]
-        return arithmetic.concatenate(halves, 1)
+        return join(halves, 1)
 
     return entries(side(rows, left), side(columns, right))
 
@@ -214,18 +228,18 @@ class _Side:
     def __init__(self, patches: Rows, inputs: Indices, classes: list[Classes]) -> None:
         self.inputs, self.classes = inputs, classes
         self.places = {patch: place for place, patch in enumerate(patches)}
-        self.counts = [len(each.firsts) for each in classes]
+        self.counts = [len(each.examples) for each in classes]
 
     def templates(self, patch: int) -> Indices:
         """The template of each class at one of this side's patches."""
-        return self.inputs[:, self.places[patch]][self.classes[patch].firsts]
+        return self.inputs[:, self.places[patch]][self.classes[patch].examples]
 
     def spread(self, value: Array, axis: int, source: int, site: int) -> Array:
         """The source's value, with an entry for each class of a site that reads it. One entry broadcasts."""
-        if self.counts[source] in (1, self.counts[site]):
+        if self.counts[source] == 1 or self.classes[source] is self.classes[site]:
             return value
         spend(10 + value.size // self.counts[source] * self.counts[site] // 32)
-        return value.take(self.classes[source].labels[self.classes[site].firsts], axis)
+        return value.take(self.classes[source].labels[self.classes[site].examples], axis)
 
 
 class _Tables:
@@ -239,23 +253,29 @@ class _Tables:
         spend(len(self.down.inputs) * len(self.across.inputs) // 32)
         return first.take(self.down.classes[-1].labels, 0).take(self.across.classes[-1].labels, 1)
 
-    def fit(self, entry_bytes: int) -> bool:
+    def fit(self) -> bool:
         """Whether the tables are small enough, or so few inputs are left that fewer would hardly help."""
         if len(self.down.inputs) * len(self.across.inputs) <= 64:
             return True
-        heights, widths, channels = self.down.counts, self.across.counts, self.graph.site_channels
-        sizes = [
-            entry_bytes * height * width * count for height, width, count in zip(heights, widths, channels)
+        graph, heights, widths = self.graph, self.down.counts, self.across.counts
+        entries = [
+            height * width * count for height, width, count in zip(heights, widths, graph.site_channels)
         ]
-        for node in self.graph.linears:
-            for site in range(node.first, node.first + node.size):
-                # The taps that see both sides are held together, at the site's classes.
-                taps = [tap for tap in self.graph.site_reads[site] if tap != PADDING]
-                held = sum(channels[tap] for tap in taps if heights[tap] > 1 and widths[tap] > 1)
-                if entry_bytes * heights[site] * widths[site] * held > NODE_BYTES:
-                    return False
-        return max(sizes) <= SITE_BYTES and all(
-            sum(sizes[node.span]) <= NODE_BYTES for node in self.graph.nodes
+        if max(entries) > SITE_ENTRIES or any(sum(entries[node.span]) > NODE_ENTRIES for node in graph.nodes):
+            return False
+        return all(
+            heights[site] * widths[site] * self._held_channels(node, site) <= NODE_ENTRIES
+            for node in graph.linears
+            for site in range(node.first, node.first + node.size)
+        )
+
+    def _held_channels(self, node: Linear, site: int) -> int:
+        """Those that a linear map lays end to end at every entry. A free one takes each side's apart."""
+        return sum(
+            self.graph.site_channels[tap]
+            for tap in self.graph.site_reads[site]
+            if tap != PADDING
+            and (node.slot is None or min(self.down.counts[tap], self.across.counts[tap]) > 1)
         )
 
     def input(self, patch: int) -> Array:

@@ -46,6 +46,11 @@ def modulo(numbers: Array, prime: int) -> Array:
     return np.asarray((numerators(numbers) % prime).astype(np.int64) * inverse % prime)
 
 
+def are_equal(*pair: Array) -> bool:
+    a, b = _aligned(pair)
+    return np.array_equal(numerators(a), numerators(b))
+
+
 def bit_length(integers: Array) -> int:
     """That of the longest."""
     return max(int(integers.max(initial=0)), -int(integers.min(initial=0))).bit_length()

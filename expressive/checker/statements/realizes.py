@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arithmetic.forward import grid_tensor, scores
 from ..arithmetic.matrices import integer_form, matricize
+from ..arithmetic.scaled import SCALED, are_equal
 from ..counts import power
 from ..description.description import Description
 from ..errors import Rejected, require
@@ -123,7 +124,7 @@ class OneTensor(Target):
         require(weights.fit(graph), "the weights do not fit the network")
         # A network has no F of its own, so an F among these weights must fit into its matrices.
         require(weights.F is None or graph.absorbs_features, "the network cannot absorb the weights' F")
-        return bool((grid_tensor(graph, weights) == self.tensor).all())
+        return are_equal(grid_tensor(graph, weights, SCALED), SCALED.lift(self.tensor))
 
 
 @dataclass(frozen=True)
