@@ -10,7 +10,7 @@ from expressive.checker.meter import Meter, metered
 from expressive.checker.operators.terms import degree
 from expressive.errors import ExpressiveError
 
-EXACT_STEPS = 2**27  # Of the checker's meter, for one pass on exact numbers.
+EXACT_STEPS = 10**8  # Of the checker's meter, for one pass on exact numbers.
 _MOST_PRODUCTS, _MOST_EXACT_PRODUCTS = 2**27, 2**22
 _MOST_DOUBLINGS = 5  # Of a number's length, by activations such as z*z.
 
