@@ -72,7 +72,7 @@ def rows():
         solving = time.perf_counter() - start
         verdict, seconds = timed(partial(expressive.check, certificate), 1)
         agree(work, verdict.valid, True)
-        note = f"solved in {solving:.1f} s; {', '.join(verdict.libraries) or 'plain Python'}"
+        note = f"solved in {solving:.1f} s"
         yield Row(work, seconds, under=max(5, round(5 * solving, 1)), note=note)
     net, seconds = timed(partial(lower, resnet50()))
     yield Row("lowering ResNet-50 at 224×224", seconds, note=f"{net.parameters:,} weights")

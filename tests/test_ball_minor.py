@@ -69,9 +69,9 @@ def test_the_bound_is_the_true_rank(seed, activation, pooling):
 
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 def test_each_function_has_its_true_value(activation):
-    from expressive.numerics.balls import BALLS
     from flint import ctx
 
+    from expressive.checker.arithmetic.balls import BALLS
     from expressive.inputs.operators import activation as read
 
     term, points = read(activation).term, [-3, 1, 2]
@@ -88,7 +88,7 @@ def test_a_singular_minor_is_rejected_and_mutants_are_true():
         if mutant.get("network") == certificate["network"] and expressive.check(mutant).valid:
             said = bound_of(mutant["statement"])
             assert int(said["lower"]) <= _true_rank(net, said["weights"], said["rows"])
-    [minor] = [item for item in certificate["evidence"] if item["rule"] == "ball_minor"]
+    [minor] = [item["matrix"] for item in certificate["evidence"] if item["rule"] == "minor"]
     assert checker.check(certificate).valid
     minor["row_inputs"] = minor["column_inputs"] = [*map(list, product(range(2), repeat=3))]
     assert expressive.check(certificate).reason == "a pivot of the minor may be zero."

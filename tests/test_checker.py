@@ -55,7 +55,7 @@ def test_it_runs_alone_when_copied_away(tmp_path, certificate):
 def test_exit_statuses(tmp_path, cli, certificate):
     huge = expressive.rank(patches=16, templates=2, channels=2, pooling="product", weights=ONES).certificate()
     inputs = [list(line) for line in product(range(2), repeat=8)] * 64
-    huge["evidence"][0] |= {"row_inputs": inputs, "column_inputs": inputs}
+    huge["evidence"][0]["matrix"] |= {"row_inputs": inputs, "column_inputs": inputs}
     cases = [
         (json.dumps(certificate), 0),
         ("{}", 1),
@@ -123,7 +123,7 @@ def test_what_cannot_finish_is_refused_before_the_work():
         patches=16, templates=2, channels=2, pooling="product", weights=ONES
     ).certificate()
     inputs, reports = [list(line) for line in product(range(2), repeat=8)] * 64, []
-    minor["evidence"][0] |= {"row_inputs": inputs, "column_inputs": inputs}
+    minor["evidence"][0]["matrix"] |= {"row_inputs": inputs, "column_inputs": inputs}
     verdict = checker.check(minor, progress=lambda done, total: reports.append(done))
     assert verdict.too_large and "times the limit" in verdict.reason and max(reports) < 2_000_000
 

@@ -8,10 +8,10 @@ import brute
 import flint
 import numpy as np
 import pytest
-from expressive.numerics.scaled import Scaled, ScaledEvaluation
 
 from expressive import Network, checker, rank
 from expressive.checker.arithmetic.forward import grid_tensor
+from expressive.checker.arithmetic.scaled import SCALED
 from expressive.checker.graph.graph import build
 from expressive.checker.operators.operator import POOLINGS
 from expressive.inputs.weight_files import read_weights
@@ -90,8 +90,9 @@ def test_a_prime_that_the_network_divides_by_cannot_turn_zero_into_one(keys, wei
     forged = rank(net, [0], weights).certificate()
     assert forged["statement"]["upper"] == "0"
     forged["statement"] |= {"lower": "1", "upper": "1"}
-    minor = {"rule": "minor", "weights": forged["statement"]["quantity"]["weights"], "rows": [0], "prime": 2}
-    forged["evidence"] = [minor | {"of": "scores", "row_inputs": [[0]], "column_inputs": [[0]]}]
+    matrix = {"kind": "scores", "weights": forged["statement"]["quantity"]["weights"], "rows": [0]}
+    matrix |= {"row_inputs": [[0]], "column_inputs": [[0]]}
+    forged["evidence"] = [{"rule": "minor", "matrix": matrix, "arithmetic": {"kind": "modulo", "prime": 2}}]
     verdict = checker.check(forged)
     assert not verdict.valid and "malformed" not in verdict.reason
 
@@ -162,7 +163,7 @@ def test_numbers_that_double_in_length_at_every_layer_stay_residues():
     assert rank(net, [0], weights, max_side=8).lower == 2
 
 
-@pytest.mark.parametrize("steps", [0, 20_000, 200_000])
+@pytest.mark.parametrize("steps", [0, 1_000, 10_000])
 def test_exact_work_that_runs_out_leaves_a_true_bracket(monkeypatch, steps):
     monkeypatch.setattr("expressive.numerics.cost.EXACT_STEPS", steps)
     for seed in range(30):
@@ -173,12 +174,12 @@ def test_exact_work_that_runs_out_leaves_a_true_bracket(monkeypatch, steps):
 
 def test_the_residues_of_a_wide_root_add_up_without_a_carry():
     width, prime = 2**19 + 8, 2097143  # So many residues add up to more than 2**40.
-    graph = build(Network(patches=2, templates=1, channels=width, pooling="max"))
     # Every channel is 1 and the output weights cancel, though nearly all have the largest residue.
-    weights = {"layers": [[{"fill": 1, "set": []}]], "output": {"fill": -1, "set": [[0, 0, width - 1]]}}
-    modular = ScaledEvaluation(graph, read_weights(weights, graph), prime)
-    ones = Scaled(np.ones((width, 1, 1), object))
-    assert root_residues(modular, ones, ones, POOLINGS["max"], prime).tolist() == [[0]]
+    ones, output = (
+        SCALED.lift(np.ones((width, 1, 1), int)),
+        np.append(width - 1, np.full(width - 1, prime - 1)),
+    )
+    assert root_residues(ones, ones, POOLINGS["max"], output, prime).tolist() == [[0]]
 
 
 def test_fractions_of_numpy_integers_do_not_overflow():

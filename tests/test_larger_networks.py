@@ -1,8 +1,7 @@
-"""What only networks of a middle size need: passes in parts, lent libraries, and numbers kept short."""
+"""What only networks of a middle size need: work that is not repeated, and numbers kept short."""
 
 import random
 
-import brute
 import numpy as np
 import pytest
 
@@ -10,50 +9,7 @@ import expressive
 from expressive.analysis import contains, drawn_rank
 from expressive.analysis.encoding import encode
 from expressive.checker.graph.graph import build
-from expressive.checker.legacy.core import gradients, vectors
-from expressive.checker.legacy.core.lowering import lower
-from expressive.checker.legacy.core.weights import Weights
-from expressive.numerics import jacobian
-from expressive.numerics.sampling import integer_weights
 from expressive.search.rank.comparing.tree_search import _cross
-
-PRIME = 2097143
-
-
-def polynomial_networks():
-    for seed in range(60):
-        for net in brute.random_kind(seed, entries=32), brute.random_wiring(seed, entries=32):
-            if build(net).is_polynomial and build(net).parameters < 300:
-                yield net
-    yield expressive.Network(
-        patches=4, templates=2, channels=2, kernel=3, pooling="product", bias=True, outputs=2
-    )
-
-
-def test_the_checker_and_the_analyzer_find_the_same_derivatives_in_parts(monkeypatch):
-    monkeypatch.setattr(gradients, "ENTRIES_AT_ONCE", 200)
-    generator, networks = np.random.default_rng(0), list(polynomial_networks())
-    assert len(networks) > 25
-    for net in networks:
-        graph = build(net)
-        weights = integer_weights(graph, generator, 0, PRIME - 1)
-        features = generator.integers(0, PRIME, (5, graph.size, graph.templates))
-        scores = np.arange(5) % graph.outputs
-        chosen = np.sort(generator.permutation(graph.parameters)[:40])
-        read = Weights(lower(net.describe()), weights.describe())
-        rows = gradients.derivative_rows(read, PRIME, features.tolist(), scores.tolist(), chosen.tolist())
-        expected = jacobian.jacobian(graph, weights, features, scores, PRIME, chosen)
-        assert [row.values for row in rows] == expected.tolist(), net
-
-
-def test_verify_lends_the_checker_its_libraries(monkeypatch):
-    def refuse(*arguments):
-        raise AssertionError("the checker worked in plain Python")
-
-    monkeypatch.setattr(vectors, "LARGE_WORK", 0)
-    monkeypatch.setattr(vectors.Vectors, "is_nonsingular", refuse)
-    net = {"patches": 4, "templates": 2, "channels": 2, "pooling": "product"}
-    assert expressive.verify("dimension >= 2", network=net, workers=1).verdict == "holds"
 
 
 def test_a_survey_does_not_sample_one_submatrix_twice(monkeypatch):

@@ -9,7 +9,6 @@ import brute
 import networkx as nx
 import numpy as np
 import pytest
-from expressive.search.rank.kronecker_plans import best_kronecker
 from mutation import bound_of, survivors
 
 import expressive
@@ -21,6 +20,7 @@ from expressive.search.bounds import Bracket, Effort, obvious
 from expressive.search.rank.activated import activated_lower, activated_upper, graph_before
 from expressive.search.rank.gram import gram_bound
 from expressive.search.rank.hybrid import best_hybrid
+from expressive.search.rank.kronecker import best_kronecker
 from expressive.search.rank.monomials import monomial_bounds
 from expressive.search.rank.multisets import multiset_bound
 from expressive.search.rank.queries import query_bound

@@ -5,7 +5,6 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from expressive.numerics.smooth import IN_FLOATS
 from flint import arb, arb_mat, ctx
 
 import expressive
@@ -14,6 +13,7 @@ from expressive.checker.graph.graph import build
 from expressive.checker.graph.weights import dense
 from expressive.checker.legacy.core import formulas
 from expressive.inputs import operators
+from expressive.numerics.arithmetic import FLOATS
 from expressive.search.rank.comparing.search import plans
 from expressive.search.rank.limit import smooth_limits
 from expressive.search.rank.triangular import weights_at
@@ -31,7 +31,7 @@ def test_the_declared_laws_hold(name):
     operator, z = operators.activation(name), np.array([[-1.5], [-0.2], [0.3], [2.0]])
 
     def run(values):
-        return IN_FLOATS[name](values, *operator.term.parameters)
+        return FLOATS.smooth[name](values, *operator.term.parameters)
 
     assert operator.properties == set(formulas.SMOOTH[name].split())
     assert operator.has("keeps_zero") == (not run(0 * z).any())
@@ -124,8 +124,8 @@ def test_random_weights_of_a_smooth_sum_couple_two_patches(name):
     """In floating point, with one shared channel. Under ReLU, most such weights give a plain sum."""
     generator = np.random.default_rng(0)
     for first, second in zip(generator.normal(size=(20, 2)), generator.normal(size=20)):
-        active = IN_FLOATS[name](first)
-        grid = IN_FLOATS[name](second * np.add.outer(active, active) / 2)
+        active = FLOATS.smooth[name](first)
+        grid = FLOATS.smooth[name](second * np.add.outer(active, active) / 2)
         assert abs(np.diff(np.diff(grid, axis=0), axis=1).item()) > 1e-12
 
 

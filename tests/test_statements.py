@@ -76,8 +76,14 @@ def test_what_defines_no_network_is_refused(keys):
 def rank_through_limits(network, weights, side, *scales):
     """The verdict on a leading minor of two patches, with one limit around it for each list of scales."""
     inputs = [[template] for template in range(side)]
-    evidence = {"rule": "minor", "of": "scores", "prime": 1048573, "weights": weights, "rows": [0]}
-    evidence |= {"row_inputs": inputs, "column_inputs": inputs}
+    matrix = {
+        "kind": "scores",
+        "weights": weights,
+        "rows": [0],
+        "row_inputs": inputs,
+        "column_inputs": inputs,
+    }
+    evidence = {"rule": "minor", "matrix": matrix, "arithmetic": {"kind": "modulo", "prime": 1048573}}
     activation = "relu" if network["activation"] == "relu" else "linear"
     limit = Network(**network).with_activations([activation]).describe()
     if network["activation"] == "sigmoid":

@@ -224,19 +224,20 @@ def test_random_networks_agree_with_brute_force():
             assert checker.check(certificate).valid, net
             confirm_by_brute_force(net, certificate["statement"])
         rules[found.evidence[0].rule if found.universal is not None else None] += 1
-    assert {"table", "lookup", "spanning", "collision", "interaction"} <= set(rules) and rules[None] <= 4
+    assert {"table", "lookup", "minor", "collision", "interaction"} <= set(rules) and rules[None] <= 4
 
 
 def spans_all_functions(certificate):
     """Whether the evidence's scores have full rank, at widths no larger than the statement allows."""
-    evidence, keys = certificate["evidence"][0], certificate["network"]
+    evidence, keys = certificate["evidence"][0]["matrix"], certificate["network"]
+    channels = evidence["network"]["channels"]
     entries, output = keys["templates"] ** keys["patches"], evidence["weights"]["output"]
-    wide = keys | {"channels": evidence["channels"], "outputs": 1}
+    wide = keys | {"channels": channels, "outputs": 1}
     rows = brute._matrix(
-        output, (entries, evidence["channels"][-1] + keys.get("output_bias", keys.get("bias", False)))
+        output, (entries, channels[-1] + keys.get("output_bias", keys.get("bias", False)))
     ).astype(str)
     scores = [brute.tensor(wide, evidence["weights"] | {"output": list(row)}).ravel() for row in rows]
-    narrow_enough = max(evidence["channels"]) <= int(certificate["statement"]["channels"])
+    narrow_enough = max(channels) <= int(certificate["statement"]["channels"])
     return narrow_enough and brute.matrix_rank(scores) == entries
 
 
@@ -245,12 +246,12 @@ EACH_RULE = [
     ("table", {"pooling": "max"}),
     ("interaction", {"pooling": "average"}),
     ("collision", {"pooling": "max", "shared": True}),
-    ("spanning", {"pooling": "max", "templates": 1}),
-    ("spanning", {"pooling": "a - b", "templates": 1}),
+    ("minor", {"pooling": "max", "templates": 1}),
+    ("minor", {"pooling": "a - b", "templates": 1}),
     ("lookup", {"pooling": "average", "kernel": 3}),
     ("lookup", {"pooling": ["sum", "max"], "activation": "max(z, z/10)"}),
     ("lookup", {"pooling": "a - b*b + a*b", "activation": "z*z"}),
-    ("spanning", {"pooling": "product", "shared": True, "kernel": 2, "activation": "relu"}),
+    ("minor", {"pooling": "product", "shared": True, "kernel": 2, "activation": "relu"}),
     ("decoding", {"pooling": "max", "shared": True, "kernel": 3}),
 ]
 
@@ -262,7 +263,7 @@ def test_mutants_and_junk(rule, keys):
     ).certificate()
     assert certificate["evidence"][0]["rule"] == rule
     accepted = survivors(certificate, most=60)
-    if certificate["evidence"][0].get("channels"):
+    if rule == "minor" and certificate["network"]["templates"] > 1:
         for mutant in accepted:
             assert spans_all_functions(mutant) or not any(holds for _, holds in verdicts(mutant["statement"]))
         return

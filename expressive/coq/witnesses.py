@@ -8,7 +8,7 @@ from itertools import count
 import numpy as np
 
 from expressive.checker.arithmetic.forward import scores
-from expressive.checker.arithmetic.matrices import flint_mod, integer_form, to_flint
+from expressive.checker.arithmetic.matrices import flint_integers, flint_mod, integer_form
 from expressive.checker.graph.weights import Weights
 from expressive.coq.tree import MAX_WEIGHTS, Tree, fractions, literal, matrix_term, refusal, table
 from expressive.numerics.modular import pivots_mod
@@ -61,7 +61,7 @@ def minor_term(
     left[:, sorted(rows)], right[:, sorted(set(range(tree.chain.size)) - rows)] = halves
     inputs = list(left.T[:, :, None] + right.T[:, None, :])
     integers, scale = integer_form(scores(tree.chain, weights, inputs))
-    determinant = to_flint(integers).det()
+    determinant = flint_integers(integers).det()
     assert determinant != 0
     prime = next(p for p in count(2) if is_prime(p) and determinant % p)
     inverse = [map(int, row) for row in flint_mod(integers, prime).inv().tolist()]

@@ -6,7 +6,6 @@ that, and does not matter if the residues are equal. Any other comparison makes 
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -227,7 +226,7 @@ def _first_rows(lines: Floats) -> tuple[Integers, bool]:
     for line in range(count):
         code = 0
         for k, j in np.ndindex(channels, length):
-            bits: Any = np.float64(lines[VALUE, line, k, j]).view(np.int64)
+            bits = int(np.float64(lines[VALUE, line, k, j]).view(np.int64))
             code = (code ^ bits ^ bits >> 32) * _SCATTER
         slot = (code >> 24 & 0xFFFFFFFFFF) % len(table)
         while table[slot] >= 0 and not _same(lines[VALUE], table[slot], line):

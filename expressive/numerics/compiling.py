@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
@@ -24,7 +24,7 @@ def compiled(function: Function) -> Function:
     return cast(Function, jit)
 
 
-def _helpers_hash(function: Any) -> str:
+def _helpers_hash(function: Callable[..., object]) -> str:
     """A hash of all else that is compiled into the function: constants, and other modules' functions."""
     parts = [_source_hash(__file__)]
     for name, value in function.__globals__.items():
@@ -43,7 +43,7 @@ def _source_hash(file: str) -> str:
 class _ForgivingCache(FunctionCache):  # type: ignore[misc]
     """A cache only saves time. If it is damaged or the disk is full, compile again."""
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
+    def load_overload(self, signature: object, context: object) -> object:
         try:
             return super().load_overload(signature, context)
         except Exception:  # Unpickling a damaged file can raise nearly anything.
@@ -51,6 +51,6 @@ class _ForgivingCache(FunctionCache):  # type: ignore[misc]
                 self.flush()
             return None
 
-    def save_overload(self, signature: Any, code: Any) -> None:
+    def save_overload(self, signature: object, code: object) -> None:
         with suppress(Exception):
             super().save_overload(signature, code)

@@ -1,36 +1,36 @@
 """Object arrays of FLINT's rationals, which are several times faster than `Fraction`."""
 
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpq_mat, nmod_mat
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
+from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.arithmetic.matrices import leading_columns
 from expressive.numerics.modular import Integers
 
-Rationals = NDArray[Any]
+Rationals = Array
 
 
-def rationals(numbers: Any) -> Rationals:
+def rationals(numbers: ArrayLike) -> Rationals:
     """Integers, fractions and floats at their exact values."""
     array = np.asarray(numbers)
     entries = [x if isinstance(x, fmpq) else fmpq(*x.as_integer_ratio()) for x in array.ravel().tolist()]
     return np.array(entries, dtype=object).reshape(array.shape)
 
 
-def plain(number: Any) -> int | Fraction:
+def plain(number: fmpq | int | Fraction) -> int | Fraction:
     """A FLINT rational, or any other, as Python's."""
     top, bottom = int(number.numerator), int(number.denominator)
     return top if bottom == 1 else Fraction(top, bottom)
 
 
-def to_flint(matrix: Rationals) -> Any:
+def to_flint(matrix: Rationals) -> fmpq_mat:
     return fmpq_mat(*matrix.shape, matrix.ravel().tolist())
 
 
-def from_flint(matrix: Any) -> Rationals:
+def from_flint(matrix: fmpq_mat) -> Rationals:
     return np.array(matrix.entries(), dtype=object).reshape(matrix.nrows(), matrix.ncols())
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from expressive.checker.arithmetic.arithmetic import Array
-from expressive.checker.arithmetic.matrices import to_flint
+from expressive.checker.arithmetic.matrices import flint_integers
 from expressive.checker.arithmetic.relations import Relation
 from expressive.numerics.modular import Integers, independent_rows, relations_mod
 
@@ -46,8 +46,8 @@ def _solved(
     matrix: Array, sources: Integers, targets: Integers, columns: Integers
 ) -> tuple[Relation, ...] | None:
     known, wanted = matrix[sources], matrix[targets]
-    solution = to_flint(known[:, columns].T).solve(to_flint(wanted[:, columns].T)).transpose()
-    if solution * to_flint(known) != to_flint(wanted):
+    solution = flint_integers(known[:, columns].T).solve(flint_integers(wanted[:, columns].T)).transpose()
+    if solution * flint_integers(known) != flint_integers(wanted):
         return None
     relations = []
     for target, row in zip(targets.tolist(), solution.tolist()):

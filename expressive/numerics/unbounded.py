@@ -7,11 +7,11 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import partial, reduce
 from math import floor, log10
-from typing import Any
 
 import numpy as np
 
 from expressive.checker.arithmetic.arithmetic import Arithmetic, Array
+from expressive.checker.exact import Number
 from expressive.errors import ExpressiveError
 from expressive.numerics.arithmetic import FLOATS
 
@@ -67,13 +67,10 @@ def _matmul(a: Array, b: Array) -> Array:
     return reduce(_add, (_multiply(a[:, k, None], b[k]) for k in range(len(b))))
 
 
-def _in_floats(function: Callable[..., Array], *arguments: Any) -> Array:
+def _in_floats(function: Callable[..., Array], z: Array, *parameters: Number) -> Array:
     """An activation such as tanh, which is only computed on plain floats."""
     with np.errstate(over="ignore", under="ignore"):
-        plain = [
-            _shifted(x, np.zeros((), np.int64)) if getattr(x, "dtype", 0) == SPLIT else x for x in arguments
-        ]
-        result = function(*plain)
+        result = function(_shifted(z, np.zeros((), np.int64)), *parameters)
     if not np.isfinite(result).all():
         raise ExpressiveError(
             "an activation's value leaves the range of floating point. Scale the weights down."

@@ -4,7 +4,7 @@ They are float64 and smaller than the prime in size. A fused multiply-add gives 
 product exactly, so the arithmetic is exact and still runs in vector registers.
 """
 
-from typing import Any
+from collections.abc import Callable
 
 import numba
 import numpy as np
@@ -20,7 +20,7 @@ _NARROW = 160  # By pivots, a side of 81 takes 0.7 times as long as by panels, a
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _fma(context: Any, a: Any, b: Any, c: Any) -> Any:
+def _fma(context: object, a: object, b: object, c: object) -> tuple[object, Callable[..., object]]:
     return numba.float64(*[numba.float64] * 3), lambda context, builder, types, values: builder.fma(*values)
 
 

@@ -9,7 +9,7 @@ import pytest
 
 import expressive
 from expressive import ExpressiveError
-from expressive.checker.legacy.rules import RULES as TRUSTED
+from expressive.checker.rules.table import RULES as TRUSTED
 from expressive.coq.coverage import CLAIMS, RULES
 from expressive.coq.script import LIBRARY
 

@@ -94,7 +94,7 @@ def test_a_minor_past_the_true_rank_is_rejected(seed):
     certificate = expressive.rank(net, "left-right", weights, template_file=templates).certificate()
     assert (certificate["statement"]["lower"], checker.check(certificate).valid) == ("2", True)
     certificate["statement"]["lower"] = "3"
-    certificate["evidence"][0] |= dict.fromkeys(["row_inputs", "column_inputs"], ([0], [1], [2]))
+    certificate["evidence"][0]["matrix"] |= dict.fromkeys(["row_inputs", "column_inputs"], ([0], [1], [2]))
     assert checker.check(json.loads(json.dumps(certificate))).reason == "the minor is singular."
 
 

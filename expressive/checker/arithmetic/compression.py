@@ -111,7 +111,7 @@ class Compression(ABC):
 
     def root(self) -> Pair:
         """Each member of a window is reduced, and so is what has been pooled before it takes another."""
-        spend(200 * self.graph.sites)
+        spend(50 * self.graph.sites)
         vertices: dict[int, Pair] = {}
         for layer in self.graph.tree.layers:
             for place, window in enumerate(layer.windows):

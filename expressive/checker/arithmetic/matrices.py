@@ -46,13 +46,13 @@ def matricize(tensor: Numbers, rows: Rows) -> Numbers:
     return tensor.transpose(*rows, *columns).reshape(len(tensor) ** len(rows), -1)
 
 
-def to_flint(integers: Array) -> fmpz_mat:
+def flint_integers(integers: Array) -> fmpz_mat:
     return fmpz_mat(*integers.shape, integers.ravel().tolist())
 
 
 def flint_mod(integers: Array, prime: int) -> nmod_mat:
     """The matrix as FLINT's, for a prime below 2**63. It converts fastest by way of `fmpz_mat`."""
-    return nmod_mat(to_flint(integers), prime)
+    return nmod_mat(flint_integers(integers), prime)
 
 
 def leading_columns(reduced: nmod_mat, rank: int) -> Indices:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..meter import spend
 from .arithmetic import Arithmetic, Array, Operation
-from .matrices import common_denominator, integer_form, to_flint
+from .matrices import common_denominator, flint_integers, integer_form
 from .residues import inverse_mod
 
 _MACHINE_BITS = 62  # Integers of so many bits fit int64.
@@ -137,7 +137,7 @@ def _matmul(*pair: Array) -> Scaled:
         return scaled((left.astype(np.float64) @ right.astype(np.float64)).astype(np.int64), denominator)
     if bits <= _MACHINE_BITS or not _suits_flint(a, b):
         return scaled(left @ right, denominator)
-    product = to_flint(left) * to_flint(right)
+    product = flint_integers(left) * flint_integers(right)
     return scaled(np.array(list(map(int, product.entries())), object).reshape(len(left), -1), denominator)
 
 

@@ -76,7 +76,11 @@ class Scores(SquareMatrix):
     def integers(self, graph: Graph, prime: int) -> Array:
         require(not graph.is_smooth, "irrational scores have no residues")
         foresee(elimination_steps(len(self.row_inputs)))
-        return self.on_patches(graph).residues(prime)
+        matrix = self.on_patches(graph)
+        try:
+            return matrix.residues(prime)
+        except Rejected:  # The prime divides a denominator.
+            return numerators(matrix.exact())
 
     def balls(self, graph: Graph) -> Array:
         foresee(len(self.row_inputs) ** 3 // 2)

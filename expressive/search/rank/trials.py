@@ -43,7 +43,8 @@ def is_small(graph: Graph, rows: Rows) -> bool:
 def small_integer_minors(graph: Graph, rows: Rows, effort: Effort, bracket: Bracket) -> Bracket:
     """Draw a few weights of two digits, whose comparisons can be decided exactly."""
     generator = np.random.default_rng(effort.seed)
-    for low, high in _RANGES[: 2 if graph.is_polynomial or graph.size > 16 else None]:
+    ranges = _RANGES[:2] if graph.is_polynomial or graph.size > 16 else _RANGES
+    for low, high in ranges:
         side = side_worth_trying(graph, rows, effort, bracket.lower.value)
         if bracket.lower.value < min(bracket.upper.value, side):
             weights = integer_weights(graph, generator, low, high)
@@ -73,35 +74,37 @@ def _large_side(effort: Effort) -> int:
 def generic_minors(graph: Graph, rows: Rows, effort: Effort, bracket: Bracket) -> Bracket:
     """Draw weights modulo a prime. A circuit is compressed, and any other network must fit whole."""
     if graph.is_circuit:
-        return narrow(graph, rows, bracket, effort)
+        return _with_random_witnesses(graph, rows, bracket, effort)
     large = _large_side(effort)
     if side_worth_trying(graph, rows, effort, bracket.lower.value) and fits_whole(graph, rows, large):
-        return narrow(graph, rows, bracket, Effort(large, effort.seed))
+        return _with_random_witnesses(graph, rows, bracket, Effort(large, effort.seed))
     return bracket
 
 
 def with_witness(graph: Graph, rows: Rows, effort: Effort, bound: Bound) -> Bound:
     """A bound that almost all weights reach has random ones for its witness, if they can be confirmed."""
-    if bound.value > effort.max_side or not affordable(graph, effort):
+    if bound.value > effort.max_side or not _is_affordable(graph, effort):
         return bound
-    return replace(bound, witness=partial(witness, graph, rows, bound.value, effort))
+    return replace(bound, witness=partial(_witness, graph, rows, bound.value, effort))
 
 
-def affordable(graph: Graph, effort: Effort) -> bool:
+def _is_affordable(graph: Graph, effort: Effort) -> bool:
     """Whether weights may be drawn for the whole network and compressed."""
     return _side_needed(graph) <= max(effort.max_side, DEFAULT_EFFORT.max_side)
 
 
-def narrow(graph: Graph, rows: Rows, bracket: Bracket, effort: Effort) -> Bracket:
+def _with_random_witnesses(graph: Graph, rows: Rows, bracket: Bracket, effort: Effort) -> Bracket:
     """Raise the lower bound by random witnesses. If a gap stays, say how likely it is to be real."""
     lower, upper = bracket.lower, bracket.upper
     if bracket.closed:
         return bracket
-    if lower.value >= effort.max_side or not affordable(graph, effort):
+    if lower.value >= effort.max_side or not _is_affordable(graph, effort):
         return Bracket(lower, upper, advice=_advice(graph, upper.value, effort))
-    if (each := score_size(graph)) is None:
+    of_score = score_size(graph)
+    if of_score is None:
         return bracket
-    size, degree = minor_bits(upper.value, each[1]), upper.value * each[0]
+    score_degree, score_bits = of_score
+    size, degree = minor_bits(upper.value, score_bits), upper.value * score_degree  # Of a largest minor.
     count = _trials(failure_bound(size, degree=degree), max(upper.value, _linear_maps(graph)))
     for trial, found in enumerate(islice(_draws(graph, rows, effort), count)):
         lower = max(found.bound, lower)
@@ -115,7 +118,7 @@ def narrow(graph: Graph, rows: Rows, bracket: Bracket, effort: Effort) -> Bracke
     return Bracket(lower, upper, Probable(lower.value, failure) if failure < _WORTH_SAYING else None, advice)
 
 
-def witness(graph: Graph, rows: Rows, rank: int, effort: Effort) -> Weights:
+def _witness(graph: Graph, rows: Rows, rank: int, effort: Effort) -> Weights:
     """Weights with at least this rank, which almost all weights are known to reach."""
     for found in islice(_draws(graph, rows, effort), _MOST_TRIALS):
         if found.bound.value >= rank and found.bound.witness:

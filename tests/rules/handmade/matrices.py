@@ -9,15 +9,22 @@ import numpy as np
 from ..subject import WHOLE_ENTRIES, Subject, Trial
 from .parts import PRIME, pooling_nodes, small_weights, square_lines
 
+MODULO = {"kind": "modulo", "prime": PRIME}
+BALLS = {"kind": "balls", "bits": 128}
+
+
+def minor(kind, arithmetic=MODULO, **fields):
+    return {"rule": "minor", "matrix": {"kind": kind, **fields}, "arithmetic": arithmetic}
+
 
 def minors(subject, partitions):
     rng = subject.rng
     for rows in partitions:
-        submatrix = {"of": "scores", "rows": rows, "weights": small_weights(subject)}
+        weights = small_weights(subject)
         for side in (2, rng.randint(3, 9)):
             lines = square_lines(subject, rows, side)
-            yield {"rule": "minor", "prime": PRIME, **submatrix, **lines}
-            yield {"rule": "ball_minor", "bits": 128, **submatrix, **lines}
+            for arithmetic in (MODULO, BALLS):
+                yield minor("scores", arithmetic, weights=weights, rows=rows, **lines)
 
 
 def minors_on_templates(subject, partitions):
@@ -25,12 +32,11 @@ def minors_on_templates(subject, partitions):
     block = [rng.choice([1, 2]) if side % 2 == 0 else 1 for side in subject.net.shape]
     blocks, count = subject.size // prod(block), 2 if subject.size > 4 else 3
     rows = sorted(rng.sample(range(blocks), blocks // 2))
-    templates = subject.real_inputs(prod(block), count)
-    submatrix = {"of": "templates", "rows": rows, "block": block, "templates": templates}
+    templates = {"block": block, "values": subject.real_inputs(prod(block), count)}
     sides = [list(map(list, product(range(count), repeat=n))) for n in (len(rows), blocks - len(rows))]
     side = min(rng.randint(2, 4), len(sides[0]))
-    submatrix |= {"row_inputs": rng.sample(sides[0], side), "column_inputs": rng.sample(sides[1], side)}
-    yield {"rule": "minor", "prime": PRIME, "weights": small_weights(subject), **submatrix}
+    lines = {"row_inputs": rng.sample(sides[0], side), "column_inputs": rng.sample(sides[1], side)}
+    yield minor("templates", weights=small_weights(subject), rows=rows, templates=templates, **lines)
 
 
 def jacobians(subject, partitions):
@@ -41,20 +47,20 @@ def jacobians(subject, partitions):
             features = subject.one_hot(subject.random_inputs(subject.size, side))
         else:
             features = np.abs(subject.real_inputs(subject.size, side)).tolist()
-        yield {
-            **{"rule": "minor", "of": "derivatives", "prime": PRIME, "features": features},
-            "weights": subject.weights(lambda: rng.randint(1, 999)),
-            "columns": rng.sample(range(subject.parameters), len(features)),
-            "scores": rng.choices(range(subject.net.outputs), k=len(features)),
-        }
+        yield minor(
+            "derivatives",
+            features=features,
+            weights=subject.weights(lambda: rng.randint(1, 999)),
+            varied=rng.sample(range(subject.parameters), len(features)),
+            scores=rng.choices(range(subject.net.outputs), k=len(features)),
+        )
 
 
 def spannings(subject, partitions):
-    yield {"rule": "spanning", "weights": None, "channels": None, "prime": PRIME}
+    yield minor("positive_score", None)
     if subject.entries <= 9 and "groups" not in subject.keys and "layer" not in subject.keys:
         wide = Subject(subject.net.replace(channels=subject.entries + 2, outputs=subject.entries))
-        options = {"weights": wide.weights(lambda: subject.rng.randint(-9, 9)), "prime": PRIME}
-        yield {"rule": "spanning", "channels": list(wide.net.channels), **options}
+        yield minor("all_scores", network=wide.keys, weights=wide.weights(lambda: subject.rng.randint(-9, 9)))
 
 
 def spans(subject, partitions):
@@ -76,7 +82,14 @@ def spans(subject, partitions):
             if row not in basis[:kept]
         ]
         root = {"rows": relations, "columns": []}
-        yield {"rule": "span", "rows": rows, "weights": weights, "nodes": None, "root": root}
+        yield {
+            "rule": "span",
+            "rows": rows,
+            "weights": weights,
+            "blocks": None,
+            "root": root,
+            "rank": str(kept),
+        }
 
 
 def reduced_spans(subject, partitions):
@@ -89,9 +102,18 @@ def reduced_spans(subject, partitions):
     features[last] = np.array(coefficients, dtype=int) @ features[:last]
     relation = {"target": last, "sources": list(range(last)), "scale": 1, "coefficients": coefficients}
     nothing = {"rows": [], "columns": []}
-    nodes = [nothing | {"rows": [relation]}] + [nothing] * (subject.size + pooling_nodes(subject) - 2)
+    blocks = [nothing | {"rows": [relation]}] + [nothing] * (subject.size + pooling_nodes(subject) - 2)
     weights = subject.weights(lambda: rng.randint(-5, 9)) | {"F": features.tolist()}
-    yield {"rule": "span", "rows": rows, "weights": weights, "nodes": nodes, "root": nothing}
+    left = min(last * subject.templates ** (len(rows) - 1), subject.templates ** (subject.size - len(rows)))
+    for rank in {left, max(left - 1, 0)}:
+        yield {
+            "rule": "span",
+            "rows": rows,
+            "weights": weights,
+            "blocks": blocks,
+            "root": nothing,
+            "rank": str(rank),
+        }
 
 
 def kroneckers(subject, partitions):
@@ -100,10 +122,14 @@ def kroneckers(subject, partitions):
     for rows in partitions:
         weights = subject.weights(lambda: rng.choice([0, 0, 1, 2, 3]))
         inputs = rng.choices([-1, -1, -1, 0, 1], k=subject.size)
-        for blocks in (1, 2):
-            lines = [list(range(rng.choice([1, 2, 2, 3]))) for _ in range(blocks)]
-            options = {"inputs": inputs, "letters": 2, "minors": [[line, line] for line in lines]}
-            yield {"rule": "kronecker", "rows": rows, "prime": PRIME, "weights": weights, **options}
+        yield {
+            "rule": "kronecker",
+            "rows": rows,
+            "prime": PRIME,
+            "weights": weights,
+            "inputs": inputs,
+            "letters": 2,
+        }
 
 
 MAKERS = [minors, minors_on_templates, jacobians, spannings, spans, reduced_spans, kroneckers]

@@ -5,7 +5,8 @@ from itertools import product
 from expressive import Network
 
 from ..subject import Subject
-from .parts import PRIME, pooling_nodes
+from .matrices import minor
+from .parts import pooling_nodes
 
 
 def cuts(subject, partitions):
@@ -42,14 +43,17 @@ def routings_with_blocks(subject, partitions):
     keys = {"patches": 3, "templates": 4, "pooling": "product", "tree": [[0, 1], 2]}
     for turn, lift in ((2, 1), (3, 1), (1, 2)):
         copy = Subject(Network(**keys, channels=[turn * lift, lift]))
-        minor = {"rule": "minor", "of": "scores", "rows": [0], "prime": PRIME}
-        minor["weights"] = copy.weights(lambda: rng.randint(1, 99))
-        minor["row_inputs"] = [[template] for template in range(turn * lift)]
-        minor["column_inputs"] = [list(pair) for pair in product(range(turn), range(lift))]
+        block = minor(
+            "scores",
+            weights=copy.weights(lambda: rng.randint(1, 99)),
+            rows=[0],
+            row_inputs=[[template] for template in range(turn * lift)],
+            column_inputs=[list(pair) for pair in product(range(turn), range(lift))],
+        )
         tops = rng.choice([[first], [first, first + 1]])
         turns = [turn if first + node in tops else rng.choice([1, 1, 2]) for node in range(count)]
         lifts = [lift if first + node in tops else 1 for node in range(count)]
-        blocks = [{"network": copy.keys, "minor": minor, "tops": tops}]
+        blocks = [{"network": copy.keys, "minor": block, "tops": tops}]
         yield {"rule": "routing", "rows": partitions[0], "turns": turns, "lifts": lifts, "blocks": blocks}
 
 

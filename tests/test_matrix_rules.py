@@ -1,0 +1,223 @@
+"""Each hypothesis of `minor`, `span` and `kronecker`, with evidence that fails it and no other."""
+
+import random
+from dataclasses import replace
+
+import brute
+import mutation
+import numpy as np
+import pytest
+
+import expressive
+from expressive import Network
+from expressive.checker.arithmetic.relations import Relation
+from expressive.checker.errors import Rejected
+from expressive.checker.facts import (
+    DimensionAtLeast,
+    Fact,
+    RankAtLeast,
+    RankAtMost,
+    RealDimensionAtLeast,
+    Universal,
+)
+from expressive.checker.graph.graph import build
+from expressive.checker.graph.templates import GivenTemplates
+from expressive.checker.graph.weights import Weights
+from expressive.checker.proof import derive, expect
+from expressive.checker.rules.kronecker import FREE, Kronecker
+from expressive.checker.rules.minor import (
+    AllScores,
+    Derivatives,
+    InBalls,
+    Minor,
+    Modulo,
+    PositiveScore,
+    Scores,
+    ScoresOnTemplates,
+)
+from expressive.checker.rules.span import Reduction, Span
+from expressive.inputs.weight_files import read_weights
+
+PRIME = Modulo(1_048_573)
+PAIR = {"patches": 2, "templates": 2, "channels": 2, "pooling": "product"}
+
+
+def graph_of(**keys):
+    return build(Network(**PAIR | keys))
+
+
+def weights_of(graph, *matrices, output=(1, 1)):
+    return read_weights({"layers": [list(matrices)], "output": list(output)}, graph)
+
+
+def fact(graph, evidence):
+    [found] = derive(graph, evidence).of(Fact)
+    return found
+
+
+def rejects(graph, evidence, reason):
+    with pytest.raises(Rejected, match=reason):
+        derive(graph, evidence)
+
+
+FULL = weights_of(graph_of(), [[1, 2], [3, 5]])
+LINES = np.array([[0], [1]])
+SCORES = Scores(FULL, (0,), LINES, LINES)
+
+
+@pytest.mark.parametrize("arithmetic", [PRIME, InBalls(64)])
+def test_a_minor_of_scores(arithmetic):
+    assert fact(graph_of(), Minor(SCORES, arithmetic)) == RankAtLeast(2, (0,), FULL)
+    for changes, reason in [
+        ({"row_inputs": np.array([[1], [1]])}, "singular|may be zero"),
+        ({"row_inputs": np.array([[0], [-1]])}, "out of range"),
+        ({"column_inputs": LINES[:1]}, "square"),
+        ({"row_inputs": np.array([[0, 0], [1, 1]])}, "square"),
+        ({"rows": (-1,)}, "out of range"),
+        ({"weights": Weights(FULL.matrices, np.eye(3, 2, dtype=int))}, "do not fit"),
+    ]:
+        rejects(graph_of(), Minor(replace(SCORES, **changes), arithmetic), reason)
+
+
+def test_a_minor_needs_an_arithmetic_that_can_show_it():
+    rejects(graph_of(), Minor(SCORES, None), "no arithmetic")
+    rejects(graph_of(), Minor(SCORES, Modulo(15)), "not a prime")
+    rejects(graph_of(), Minor(SCORES, Modulo(2**31 - 1)), "out of range")
+    rejects(graph_of(), Minor(SCORES, InBalls(10**6)), "out of range")
+    rejects(graph_of(activation="tanh"), Minor(SCORES, PRIME), "irrational")
+
+
+def test_a_prime_may_divide_a_denominator():
+    graph = graph_of(activation="relu")
+    halves = weights_of(graph, [["1/2", 1], ["3/2", "5/2"]])
+    assert fact(graph, Minor(replace(SCORES, weights=halves), Modulo(2))).rank == 2
+
+
+def test_only_the_dense_step_is_left_pending():
+    singular = Minor(replace(SCORES, row_inputs=np.array([[1], [1]])), PRIME)
+    assert expect(graph_of(), singular).pending and not derive(graph_of(), Minor(SCORES, PRIME)).pending
+    with pytest.raises(Rejected):
+        expect(graph_of(), Minor(replace(SCORES, rows=(5,)), PRIME))
+
+
+def test_templates_pass_through_the_weights_own_features():
+    templates = GivenTemplates((1,), np.array([[[1, 2]], [[3, 1]]]))
+    on_templates = ScoresOnTemplates(FULL, (0,), LINES, LINES, templates)
+    assert fact(graph_of(), Minor(on_templates, PRIME)).rank == 2
+    flattened = Weights(FULL.matrices, np.array([[1, 1], [2, 2]]))
+    rejects(graph_of(), Minor(replace(on_templates, weights=flattened), PRIME), "singular")
+    rejects(graph_of(), Minor(replace(on_templates, row_inputs=LINES + 1), PRIME), "out of range")
+
+
+def test_a_minor_of_derivatives():
+    on_grid = np.eye(2, dtype=int)[[[0, 0], [0, 1]]]
+    minor = Derivatives(FULL, on_grid, np.array([0, 0]), np.array([5, 0]))
+    squared = graph_of(activation="z*z")
+    assert fact(squared, Minor(minor, PRIME)) == DimensionAtLeast(2)
+    assert fact(graph_of(), Minor(replace(minor, features=2 * on_grid), PRIME)) == DimensionAtLeast(2)
+    assert fact(squared, Minor(replace(minor, features=2 * on_grid), PRIME)) == RealDimensionAtLeast(2)
+    for changes, reason in [
+        ({"features": 3 * on_grid - 1}, "out of range"),
+        ({"varied": np.array([5, 5])}, "singular"),
+        ({"varied": np.array([5, -1])}, "out of range"),
+        ({"scores": np.array([0, 1])}, "out of range"),
+        ({"scores": np.array([0])}, "square"),
+        ({"weights": Weights(FULL.matrices, np.eye(2, dtype=int))}, "F is not among"),
+    ]:
+        rejects(squared, Minor(replace(minor, **changes), PRIME), reason)
+    rejects(graph_of(activation="relu"), Minor(minor, PRIME), "not polynomial")
+    rejects(squared, Minor(minor, InBalls(64)), "not computed in balls")
+
+
+def test_all_scores_are_those_of_the_same_network_at_other_widths():
+    wide = graph_of(channels=4, outputs=4)
+    first, second = [[1, 0], [1, 0], [0, 1], [0, 1]], [[1, 0], [0, 1], [1, 0], [0, 1]]
+    weights = weights_of(wide, first, second, output=np.eye(4, dtype=int).tolist())
+    spanning = Minor(AllScores(wide.net, weights), PRIME)
+    assert fact(graph_of(), spanning) == Universal(4)
+    rejects(graph_of(shared=True), spanning, "another network")
+    rejects(graph_of(groups=2), spanning, "groups")
+    with_features = AllScores(wide.net, Weights(weights.matrices, np.eye(2, dtype=int)))
+    rejects(graph_of(), Minor(with_features, PRIME), "F must be the identity")
+    fewer = graph_of(channels=2, outputs=2)
+    too_few = AllScores(fewer.net, weights_of(fewer, [[1, 0], [0, 1]], output=[[1, 0], [0, 1]]))
+    rejects(graph_of(), Minor(too_few, PRIME), "another network")
+
+
+@pytest.mark.parametrize(
+    ("keys", "reason"),
+    [
+        ({"templates": 2}, "more than one template"),
+        ({"activation": "min(z, 0)"}, "changes positive"),
+        ({"pooling": "a - b"}, "may be zero"),
+        ({"padding": 1, "window": "global"}, "only padding"),
+        ({"output_activation": "relu"}, "not a chain"),
+    ],
+)
+def test_a_positive_score(keys, reason):
+    assert fact(graph_of(templates=1), Minor(PositiveScore(), None)) == Universal(1)
+    rejects(graph_of(**{"templates": 1} | keys), Minor(PositiveScore(), None), reason)
+
+
+def test_a_span_drops_only_what_passes_through_the_network():
+    """At patch 0, the second template's channels are twice the first's."""
+    weights = weights_of(graph_of(), [[1, 2], [3, 6]], [[1, 5], [4, 2]])
+    doubled = Reduction(rows=(Relation(1, 1, (0,), (2,)),))
+    span = Span(weights, (0,), (doubled, Reduction()), Reduction(), 1)
+    assert fact(graph_of(), span) == RankAtMost(1, (0,), weights)
+    assert fact(graph_of(), Span(weights, (0,), None, doubled, 1)).rank == 1
+    rejects(graph_of(pooling="sum", activation="linear"), span, "keep constants")
+    rejects(graph_of(pooling="max"), span, "keep constants")
+    rejects(graph_of(), replace(span, rank=0), "more lines are left")
+    rejects(graph_of(), replace(span, blocks=(doubled,)), "no reduction")
+    rejects(graph_of(), replace(span, blocks=(doubled, Reduction(), Reduction())), "left over")
+    rejects(graph_of(), replace(span, weights=FULL), "does not hold")
+    rejects(graph_of(kernel=1, stride=2, pooling="none"), span, "not a tree|do not fit")
+    circular = Reduction(rows=(*doubled.rows, Relation(0, 2, (1,), (1,))))
+    rejects(graph_of(), Span(weights, (0,), None, circular, 0), "lines that stay")
+
+
+def test_a_mean_of_lines_does_not_pass_through_a_maximum():
+    keys = {"templates": 3, "channels": 1, "activation": "linear"}
+    weights = weights_of(graph_of(**keys), [[1, 3, 5]], [[0, 2, 4]], output=[1])
+    span = Span(
+        weights, (0,), (Reduction(rows=(Relation(1, 2, (0, 2), (1, 1)),)), Reduction()), Reduction(), 2
+    )
+    assert fact(graph_of(**keys, pooling="sum"), span).rank == 2
+    rejects(graph_of(**keys, pooling="max"), span, "only copies")
+
+
+def test_the_inputs_of_a_kronecker_product():
+    plan = Kronecker(FULL, (0,), PRIME.prime, np.array([FREE, FREE]), 2)
+    assert fact(graph_of(), plan) == RankAtLeast(2, (0,), FULL)
+    assert fact(graph_of(), replace(plan, inputs=np.array([FREE, 1]))).rank == 1
+    rejects(graph_of(), replace(plan, inputs=np.array([FREE, -2])), "out of range")
+    rejects(graph_of(), replace(plan, letters=3), "out of range")
+    rejects(graph_of(), replace(plan, prime=15), "not a prime")
+    rejects(graph_of(activation="relu"), plan, "not polynomial")
+
+
+@pytest.mark.parametrize("batch", range(3))
+def test_with_every_patch_free_a_kronecker_product_has_the_true_rank(batch):
+    """Few channels are alive, so the score often splits, and its factors often overlap."""
+    for seed in range(40 * batch, 40 * batch + 40):
+        rng = random.Random(seed)
+        keys = {"patches": rng.choice([4, 6]), "templates": 2, "channels": rng.choice([1, 1, 2])}
+        keys |= {"kernel": [rng.choice([2, 3]), 1], "window": [2, "global"], "bias": seed % 4 == 0}
+        keys |= {"pooling": rng.choice(["product", "product", "a*b + a + b"])}
+        net = Network(**keys, activation=rng.choice(["linear", "z*z", "z*z + z"]))
+        data = brute.random_weights(rng, net, lambda rng=rng: rng.choice([0, 1, 2, 3, -1, 5]))
+        graph, rows = build(net), tuple(sorted(brute.random_rows(rng, net)))
+        plan = Kronecker(read_weights(data, graph), rows, PRIME.prime, np.full(net.size, FREE), 2)
+        assert fact(graph, plan).rank == brute.rank(net, data, rows), (seed, net)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_an_altered_wiring_is_rejected_or_has_the_stated_rank(seed):
+    rng = random.Random(seed)
+    net = brute.random_wiring(rng, entries=64, templates=2, patches=4)
+    weights = brute.random_weights(rng, net, lambda: rng.randint(-3, 9))
+    certificate = expressive.rank(net, [0, 2], weights).certificate()
+    for mutant in [certificate, *mutation.survivors_at(certificate, ("network",))]:
+        truth, said = brute.rank(mutant["network"], weights, [0, 2]), mutant["statement"]
+        assert int(said["lower"]) <= truth <= int(said["upper"]), mutant["network"]
