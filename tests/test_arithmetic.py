@@ -8,11 +8,13 @@ from functools import partial
 import brute
 import numpy as np
 import pytest
-from flint import nmod_mat
+from flint import arb, nmod_mat
 
 from expressive.checker.arithmetic import forward, gradients, matrices
 from expressive.checker.arithmetic.arithmetic import EXACT
+from expressive.checker.arithmetic.balls import eliminated
 from expressive.checker.arithmetic.classes import site_classes
+from expressive.checker.arithmetic.enclosures import UNSETTLED, enclosures, settled_residues
 from expressive.checker.arithmetic.forward import grid_tensor, submatrix
 from expressive.checker.arithmetic.residues import residues
 from expressive.checker.arithmetic.scaled import SCALED, numerators
@@ -130,11 +132,22 @@ def test_floats_never_settle_a_comparison_wrongly(exponent):
         assert found.ravel().tolist() == reduced(brute.tensor(net, data)), net
 
 
+def test_floats_in_the_wrong_order_settle_nothing():
+    """Rounded, the larger number is 1, and the smaller one is the next float."""
+    numbers, step = enclosures(PRIME), Fraction(1, 2**56)
+    larger = numbers.add(numbers.constant(1 + 7 * step), numbers.constant(7 * step))
+    assert settled_residues(numbers.maximum(larger, numbers.constant(1 + 9 * step))) == [UNSETTLED]
+    assert settled_residues(numbers.maximum(larger, numbers.constant(2))) == [2]
+
+
+def test_a_ball_that_contains_zero_is_no_pivot():
+    assert eliminated(np.array([[arb(1, 2)]]), 0, 0) is None
+    assert eliminated(np.array([[arb(-2, 1)]]), 0, 0).size == 0
+
+
 def test_inputs_are_in_one_class_exactly_if_a_site_sees_the_same():
     """The last site reads so many patches that their templates do not fit into one integer."""
-    inputs = np.random.default_rng(0).integers(0, 4, (10, 70))[[*range(10), 3, 7]]
-    inputs[:5, :69] = inputs[0, :69]
-    inputs[5:, 1:] = inputs[5, 1:]
+    inputs = np.vstack([np.zeros(70, int), np.ones(70, int), np.eye(70, dtype=int)[[0, 1, 69, 1]]])
     classes = site_classes([*[[]] * 70, [0, 1, -1], list(range(70))], tuple(range(70)), inputs)
     for found, seen in ((classes[70], inputs[:, :2]), (classes[71], inputs)):
         assert ((found.labels[:, None] == found.labels) == (seen[:, None] == seen).all(axis=2)).all()

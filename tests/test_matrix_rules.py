@@ -144,6 +144,14 @@ def test_all_scores_are_those_of_the_same_network_at_other_widths():
     rejects(graph_of(), Minor(too_few, PRIME), "another network")
 
 
+def test_the_widest_layer_counts():
+    keys = {"patches": 1, "channels": [2, 2], "pooling": "none", "activation": "linear"}
+    wide, identity = graph_of(**keys | {"channels": [3, 2], "outputs": 2}), [[1, 0], [0, 1]]
+    layers = [[[*identity, [0, 0]]], [[[1, 0, 0], [0, 1, 0]]]]
+    weights = read_weights({"layers": layers, "output": identity}, wide)
+    assert fact(graph_of(**keys), Minor(AllScores(wide.net, weights), PRIME)) == Universal(3)
+
+
 @pytest.mark.parametrize(
     ("keys", "reason"),
     [
@@ -172,7 +180,7 @@ def test_a_span_drops_only_what_passes_through_the_network():
     rejects(graph_of(), replace(span, blocks=(doubled,)), "no reduction")
     rejects(graph_of(), replace(span, blocks=(doubled, Reduction(), Reduction())), "left over")
     rejects(graph_of(), replace(span, weights=FULL), "does not hold")
-    rejects(graph_of(kernel=1, stride=2, pooling="none"), span, "not a tree|do not fit")
+    rejects(graph_of(output_activation="z*z"), span, "not a tree")
     circular = Reduction(rows=(*doubled.rows, Relation(0, 2, (1,), (1,))))
     rejects(graph_of(), Span(weights, (0,), None, circular, 0), "lines that stay")
 
@@ -185,6 +193,28 @@ def test_a_mean_of_lines_does_not_pass_through_a_maximum():
     )
     assert fact(graph_of(**keys, pooling="sum"), span).rank == 2
     rejects(graph_of(**keys, pooling="max"), span, "only copies")
+
+
+def test_a_mean_of_lines_does_not_pass_through_a_later_activation():
+    keys = {"patches": 3, "templates": 3, "channels": 1, "pooling": "sum", "geometry": "recurrent"}
+    linear, squared = (graph_of(**keys, activation=["linear", last]) for last in ("linear", "z*z"))
+    weights = read_weights(brute.random_weights(random.Random(0), linear.net, lambda: 1), linear)
+    weights = replace(weights, F=np.diag([1, 3, 5]))
+    mean = Reduction(rows=(Relation(1, 2, (0, 2), (1, 1)),))
+    span = Span(weights, (0,), (mean, Reduction(), Reduction(), Reduction()), Reduction(), 2)
+    assert fact(linear, span).rank == 2
+    rejects(squared, span, "only copies")
+
+
+def test_a_factor_is_raised_to_the_degree_of_the_score():
+    """The first layer is the matrix i + j, of rank 2."""
+    first = {"name": "sum", "kernel": "full", "activation": "linear"}
+    twice = {"from": ["sum", "sum"], "join": "product", "kernel": "none", "activation": "linear"}
+    for layers, templates, rank in [([first, twice], 3, 3), ([first | {"activation": "z*z - z"}], 2, 1)]:
+        graph = build(Network(patches=2, templates=templates, channels=1, layer=layers))
+        data = {"layers": [[[[*range(templates)] * 2]]], "output": [1]}
+        plan = Kronecker(read_weights(data, graph), (0,), PRIME.prime, np.array([FREE, FREE]), templates)
+        assert fact(graph, plan).rank == rank == brute.rank(graph.net, data, [0])
 
 
 def test_the_inputs_of_a_kronecker_product():
