@@ -134,7 +134,7 @@ def test_a_bound_of_one_kind_of_input_does_not_pass_for_the_other():
 def test_every_accepted_mutant_of_a_separation_rank_is_true():
     keys = {"patches": 2, "templates": 2, "channels": 2, "pooling": "product", "output_activation": "z**2"}
     found = expressive.rank(keys, inputs="real")
-    assert found.evidence[0].of == "templates"
+    assert found.evidence[0].matrix.kind == "templates"
     for mutant in survivors(found.certificate(), most=80):
         net, stated = Network(**mutant["network"]), bound_of(mutant["statement"])
         truth = separation_rank(net, brute.random_weights(random.Random(0), net), stated["rows"])

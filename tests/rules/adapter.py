@@ -43,6 +43,15 @@ def rule_of(data):
     return data.get("rule") if isinstance(data, dict) else None
 
 
+def variety_of(item):
+    """Minors differ so much that those in balls, and those that show universality, get their own mutants."""
+    if item["rule"] != "minor":
+        return None
+    if item["matrix"]["kind"] in ("all_scores", "positive_score"):
+        return "universal"
+    return item["arithmetic"]["kind"]
+
+
 def derive(net, item):
     """The facts that the item's rule returns, or none if it refuses. Each has its `kind` and its fields.
 

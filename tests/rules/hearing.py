@@ -17,7 +17,7 @@ from .subject import WHOLE_ENTRIES
 
 ORIGINS = ("harvested", "mutant", "handmade")
 STRANGERS = 1  # For each rule, the items that a network gets from outside its clan.
-MUTANTS = 4  # For each rule, of the items that the network's rule accepted.
+MUTANTS = 4  # For each variety of a rule, of the items that the network's rule accepted.
 
 
 @dataclass
@@ -100,7 +100,7 @@ def harvest(court, partitions, relatives):
 
 def _mutants(accepted, own, shelf, rng):
     """The analyzer's evidence is the sharpest, so most mutants come from it."""
-    for rule, items in accepted.items():
+    for (rule, _), items in accepted.items():
         sharp = [item for item in items if any(item == other for other in own)]
         for _ in range(MUTANTS + MUTANTS * len(sharp[:2])):
             parent = rng.choice(sharp if sharp and rng.random() < 0.7 else items)
@@ -122,7 +122,7 @@ class Hearing:
             self.seen.add(text)
             self.record.offered[rule, origin] += 1
             if facts := adapter.derive(self.court.net, item):
-                self.accepted[rule].append(item)
+                self.accepted[rule, adapter.variety_of(item)].append(item)
                 self.record.accepted[rule, origin] += 1
                 tested = [self._judge(fact, item) for fact in facts]
                 self.record.judged[rule, origin] += any(tested)

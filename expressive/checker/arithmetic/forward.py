@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import cache, reduce
 from math import prod
+from operator import mul
 from typing import Protocol
 
 import numpy as np
@@ -19,7 +20,7 @@ from ..operators.operator import Operator
 from ..operators.terms import compute
 from ..wiring.nodes import PADDING, Indices, Linear, Map, Node, Reduce, Shape
 from .arithmetic import EXACT, Arithmetic, Array, concatenate
-from .classes import Classes, site_classes
+from .classes import site_classes
 
 Features = Callable[[int], Array]  # From a patch to its M input channels.
 
@@ -38,9 +39,8 @@ class Evaluation:
     def __init__(self, weights: HasMatrices, arithmetic: Arithmetic, features: Features) -> None:
         self.weights, self.arithmetic, self.features = weights, arithmetic, features
         self.constant = cache(arithmetic.constant)
-        self._lifted: dict[
-            int, tuple[Matrix, Array]
-        ] = {}  # By the identity of the matrix, which stays alive.
+        # By the identity of each matrix, which is kept alive beside its lifted form.
+        self._lifted: dict[int, tuple[Matrix, Array]] = {}
         self._lifted_weights = 0
 
     def input(self, patch: int) -> Array:
@@ -155,10 +155,9 @@ def _broadcast(value: Array, shape: Shape) -> Array:
 
 def template_features(graph: Graph, weights: Weights, arithmetic: Arithmetic) -> Array:
     """The array [channel, template]: F transposed."""
-    spend(graph.templates**2)
-    return arithmetic.lift(
-        np.eye(graph.templates, dtype=np.int64) if weights.F is None else dense(weights.F).T
-    )
+    spend(graph.templates**2 // 16)
+    features = np.eye(graph.templates, dtype=np.int64) if weights.F is None else dense(weights.F)
+    return arithmetic.lift(features.T)
 
 
 def run(graph: Graph, weights: Weights, features: Features, arithmetic: Arithmetic = EXACT) -> Array:
@@ -206,29 +205,26 @@ def submatrix(
     evaluation = Evaluation(weights, arithmetic, lambda patch: table)
     join = concatenate if finish else arithmetic.concatenate
 
-    def side(patches: Rows, inputs: Indices) -> _Side:
-        return _Side(patches, inputs, site_classes(graph.site_reads, patches, inputs))
-
     def entries(down: _Side, across: _Side) -> Array:
         tables = _Tables(graph, evaluation, down, across)
         if tables.fit():
             return finish(tables.scores()) if finish else tables.scores()
         if len(down.inputs) >= len(across.inputs):
-            halves = [entries(side(rows, half), across) for half in np.array_split(down.inputs, 2)]
+            halves = [entries(_Side(graph, rows, half), across) for half in np.array_split(down.inputs, 2)]
             return join(halves, 0)
-        halves = [entries(down, side(columns, half)) for half in np.array_split(across.inputs, 2)]
+        halves = [entries(down, _Side(graph, columns, half)) for half in np.array_split(across.inputs, 2)]
         return join(halves, 1)
 
-    return entries(side(rows, left), side(columns, right))
+    return entries(_Side(graph, rows, left), _Side(graph, columns, right))
 
 
 class _Side:
     """The row inputs or the column inputs of a submatrix, and their classes at each site."""
 
-    def __init__(self, patches: Rows, inputs: Indices, classes: list[Classes]) -> None:
-        self.inputs, self.classes = inputs, classes
+    def __init__(self, graph: Graph, patches: Rows, inputs: Indices) -> None:
+        self.inputs, self.classes = inputs, site_classes(graph.site_reads, patches, inputs)
         self.places = {patch: place for place, patch in enumerate(patches)}
-        self.counts = [len(each.examples) for each in classes]
+        self.counts = [len(each.examples) for each in self.classes]
 
     def templates(self, patch: int) -> Indices:
         """The template of each class at one of this side's patches."""
@@ -257,14 +253,12 @@ class _Tables:
         """Whether the tables are small enough, or so few inputs are left that fewer would hardly help."""
         if len(self.down.inputs) * len(self.across.inputs) <= 64:
             return True
-        graph, heights, widths = self.graph, self.down.counts, self.across.counts
-        entries = [
-            height * width * count for height, width, count in zip(heights, widths, graph.site_channels)
-        ]
+        graph, sizes = self.graph, list(map(mul, self.down.counts, self.across.counts))
+        entries = list(map(mul, sizes, graph.site_channels))
         if max(entries) > SITE_ENTRIES or any(sum(entries[node.span]) > NODE_ENTRIES for node in graph.nodes):
             return False
         return all(
-            heights[site] * widths[site] * self._held_channels(node, site) <= NODE_ENTRIES
+            sizes[site] * self._held_channels(node, site) <= NODE_ENTRIES
             for node in graph.linears
             for site in range(node.first, node.first + node.size)
         )
@@ -295,9 +289,8 @@ class _Tables:
 
     def reduce(self, node: Reduce, position: int, members: list[Array]) -> Array:
         site = node.first + position
-        spread = (
-            self._spread(member, source, site) for member, source in zip(members, self.graph.site_reads[site])
-        )
+        read = zip(members, self.graph.site_reads[site])
+        spread = (self._spread(member, source, site) for member, source in read)  # One at a time.
         return self.evaluation.reduce(node, position, spread)
 
     def _spread(self, value: Array, source: int, site: int) -> Array:

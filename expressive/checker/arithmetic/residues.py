@@ -33,7 +33,7 @@ def _unordered(a: Array, b: Array) -> NoReturn:
 
 def residues_of(numbers: Array, prime: int) -> Array:
     """The residues of integers, of fractions, or of the exact values of floats."""
-    spend(numbers.size)
+    spend(numbers.size if numbers.dtype == object else numbers.size // 4)
     if numbers.dtype.kind == "i":
         return numbers.astype(np.int64) % prime
     if numbers.dtype.kind == "f" and numbers.size > 64:

@@ -105,9 +105,8 @@ def _lift(numbers: Array) -> Scaled:
 def _concatenate(arrays: Sequence[Array], axis: int) -> Scaled:
     parts = _aligned(arrays)
     bits = max(part.bits for part in parts)
-    return scaled(
-        np.concatenate([_with_room(part, bits) for part in parts], axis), parts[0].denominator, bits
-    )
+    integers = np.concatenate([_with_room(part, bits) for part in parts], axis)
+    return scaled(integers, parts[0].denominator, bits)
 
 
 def _on_one_denominator(operation: Operation, carry: int, *pair: Array) -> Scaled:
@@ -128,11 +127,9 @@ def _matmul(*pair: Array) -> Scaled:
     a, b = map(_known, pair)
     bits, denominator = a.bits + b.bits + len(b).bit_length(), _product_of_denominators(a, b)
     left, right = _with_room(a, bits), _with_room(b, bits)
-    products = (int(np.count_nonzero(left)) + len(left)) * right.shape[1]
-    speed = 100 if bits <= _MACHINE_BITS else 12
-    spend(
-        30 + left.size + products * _product_steps(a.bits, b.bits) // speed + left.size * b.shape[1] // 1000
-    )
+    # A zero weight costs little, but not nothing.
+    steps = (int(np.count_nonzero(left)) + len(left)) * _product_steps(a.bits, b.bits) + left.size // 100
+    spend(30 + left.size + steps * right.shape[1] // (100 if bits <= _MACHINE_BITS else 12))
     if bits <= _FLOAT_BITS and len(right) > 8:
         return scaled((left.astype(np.float64) @ right.astype(np.float64)).astype(np.int64), denominator)
     if bits <= _MACHINE_BITS or not _suits_flint(a, b):

@@ -88,8 +88,18 @@ def uses(graph: Graph, weights: Weights, prime: int) -> dict[int, Use]:
     spend(30 * graph.sites + 5 * graph.wires)
     degrees: dict[int, int | None] = {graph.sites - 1: 1}
     found: dict[int, Use] = {}
+    of_matrices: dict[tuple[int, int, bool], tuple[list[bool], int | None]] = {}
     for node in reversed(graph.nodes):
-        for site, (reads, own_degree) in _steps(graph, node, weights, degrees):
+        own_degree = _own_degree(node)
+        for site in filter(degrees.__contains__, reversed(range(node.first, node.first + node.size))):
+            reads = graph.site_reads[site]
+            if isinstance(node, Linear) and node.slot is not None:
+                matrix = weights.at(node.slot, node.matrices[site - node.first])
+                key = id(matrix), len(reads), node.bias
+                if key not in of_matrices:
+                    of_matrices[key] = _live_taps(node, matrix)
+                live, own_degree = of_matrices[key]
+                reads = [tap if is_live else PADDING for tap, is_live in zip(reads, live)]
             degree = degrees[site]
             found[site] = Use(reads, degree)
             for source in reads:
@@ -100,27 +110,6 @@ def uses(graph: Graph, weights: Weights, prime: int) -> dict[int, Use]:
                 else:
                     degrees[source] = None
     return found
-
-
-def _steps(
-    graph: Graph, node: Node, weights: Weights, needed: dict[int, int | None]
-) -> Iterator[tuple[int, Use]]:
-    """Each needed site of a node, last first, with the degree of the site itself in each that it reads."""
-    sites = [site for site in reversed(range(node.first, node.first + node.size)) if site in needed]
-    if not isinstance(node, Linear) or node.slot is None:
-        degree = _own_degree(node)
-        yield from ((site, Use(graph.site_reads[site], degree)) for site in sites)
-        return
-    known: dict[int, tuple[list[bool], int | None]] = {}  # By the identity of a matrix.
-    for site in sites:
-        matrix = weights.at(node.slot, node.matrices[site - node.first])
-        if id(matrix) not in known:
-            known[id(matrix)] = _live_taps(node, matrix)
-        live, degree = known[id(matrix)]
-        yield (
-            site,
-            Use([tap if is_live else PADDING for tap, is_live in zip(graph.site_reads[site], live)], degree),
-        )
 
 
 def _own_degree(node: Node) -> int | None:
@@ -226,7 +215,7 @@ class _Tables:
         key = (self._operation(node, position), *places)
         if key not in self._computed:
             shape = (node.channels if node else 1, 1, *[self.evidence.letters] * len(scope))
-            spend(100 + shape[0] * self.evidence.letters ** len(scope))
+            spend(50 + shape[0] * self.evidence.letters ** len(scope))
             arrays = [self._spread(table, scope) if table else None for table in read]
             if node:
                 value = self.evaluation.site(node, position, arrays)

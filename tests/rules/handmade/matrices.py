@@ -65,9 +65,13 @@ def spannings(subject, partitions):
 
 def spans(subject, partitions):
     """Each row is said to be a combination of the first few. That is true once they span the others."""
-    rows, weights = partitions[0], small_weights(subject)
     if subject.entries > WHOLE_ENTRIES:
         return
+    for rows in partitions:
+        yield from _spans(subject, rows, small_weights(subject))
+
+
+def _spans(subject, rows, weights):
     tensor = np.moveaxis(Trial(subject, weights).tensor, rows, range(len(rows)))
     matrix = tensor.reshape(subject.templates ** len(rows), -1)
     if any(isinstance(entry, flint.arb) for entry in matrix.flat):

@@ -46,7 +46,7 @@ def maps_of_weights(subject, partitions, other):
     inner = Subject(other)
     for item in minors(inner, partitions[:1]):
         order = subject.rng.choice([None, None, list(range(subject.size))[::-1]])
-        rows = item["rows"] if order is None else sorted(order[patch] for patch in item["rows"])
+        rows = partitions[0] if order is None else sorted(order[patch] for patch in partitions[0])
         inside = {"network": other.describe(), "evidence": [item]}
         yield embedded | {"inner": inside, "patches": order, "rows": rows}
 
