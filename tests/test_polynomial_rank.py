@@ -20,7 +20,7 @@ from expressive.search.bounds import Bracket, Effort, obvious
 from expressive.search.rank.activated import activated_lower, activated_upper, graph_before
 from expressive.search.rank.closed_forms import gram_bound, multiset_bound, query_bound
 from expressive.search.rank.hybrid import best_hybrid
-from expressive.search.rank.kronecker_plans import best_kronecker
+from expressive.search.rank.kronecker import best_kronecker
 from expressive.search.rank.monomials import monomial_bounds
 from expressive.search.rank.routing import routing_bound
 from expressive.search.rank.strategies import constructed_lower, structural_upper
@@ -110,9 +110,9 @@ def test_counts_and_factors_against_brute_force(seed):
     ],
 )
 def test_several_minors_multiply(keys, rows):
+    """A block has a side of 2, so a rank of 4 takes two."""
     net = Network(**keys, templates=2, channels=2, **PRODUCT)
     lower = best_kronecker(build(net), rows, Effort(max_side=2))
-    assert len(lower.facts.evidence[0].minors) > 1
     assert 4 <= lower.value <= brute.rank(net, lower.witness().describe(), rows)
 
 

@@ -8,11 +8,10 @@ from itertools import count
 import numpy as np
 
 from expressive.checker.arithmetic.forward import scores
-from expressive.checker.arithmetic.matrices import integer_form
+from expressive.checker.arithmetic.matrices import flint_integers, flint_mod, integer_form
 from expressive.checker.graph.weights import Weights
 from expressive.coq.tree import MAX_WEIGHTS, Tree, fractions, literal, matrix_term, refusal, table
-from expressive.numerics.exact import flint_integers
-from expressive.numerics.modular import flint_mod, pivots_mod
+from expressive.numerics.modular import pivots_mod
 from expressive.numerics.primes import is_prime
 from expressive.numerics.sampling import fill_weights
 from expressive.search.bounds import DEFAULT_EFFORT, Effort

@@ -11,6 +11,7 @@ import numpy as np
 from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.description.keys import MAX_PATCHES, MAX_TEMPLATES
 from expressive.checker.graph.partition import Rows, columns_of
+from expressive.checker.graph.templates import places_in_blocks
 from expressive.checker.graph.weights import read_numbers
 from expressive.checker.wiring.nodes import Indices, Shape
 from expressive.errors import ExpressiveError, at, quoted
@@ -41,9 +42,7 @@ class Templates:
     @cached_property
     def places(self) -> tuple[Indices, Indices]:
         """The block of each of the network's patches, and its cell in that block."""
-        coordinates = np.indices(self.shape).reshape(len(self.shape), -1)
-        blocks, cells = map(tuple, np.divmod(coordinates, np.array(self.block)[:, None]))
-        return np.ravel_multi_index(blocks, self.grid.shape), np.ravel_multi_index(cells, self.block)
+        return places_in_blocks(self.shape, self.block)
 
     def read_rows(self, value: object) -> Rows:
         """A partition of the blocks, with some on each side."""

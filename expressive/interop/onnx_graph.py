@@ -23,7 +23,7 @@ from expressive.interop.drafts import Draft, live
 from expressive.interop.onnx_file import STANDARD_DOMAINS, data_inputs, label, refusing_damage
 from expressive.interop.operators import OPERATORS
 from expressive.interop.walk import Scrambled, Walk
-from expressive.numerics.smooth import IN_FLOATS
+from expressive.numerics.arithmetic import FLOATS
 
 WAY_OUT = "`expressive spectrum --template-file` runs a model whatever its operators."
 _FINAL = ("Softmax", "LogSoftmax", "Sigmoid")
@@ -34,8 +34,8 @@ _PARTS = ("Erf", "Exp", "Log", "Greater", "GreaterOrEqual", "Less", "LessOrEqual
 _MOST_BASES = 16
 _FAR = np.geomspace(8, 2**24, 22)
 _POINTS = np.concatenate([-_FAR, np.linspace(-8, 8, 257), _FAR])
-_CURVES = {name: IN_FLOATS[name] for name in ("gelu", "gelu_tanh", "silu", "softplus")}
-_CURVES |= {"elu": lambda z: IN_FLOATS["elu"](z, 1), "z**2": np.square}
+_CURVES = {name: FLOATS.smooth[name] for name in ("gelu", "gelu_tanh", "silu", "softplus")}
+_CURVES |= {"elu": lambda z: FLOATS.smooth["elu"](z, 1), "z**2": np.square}
 
 
 @dataclass(frozen=True, eq=False)
@@ -208,7 +208,7 @@ def _sharpness(values: Array, tolerance: float) -> Fraction | None:
 
 
 def _is_softplus(values: Array, beta: float, tolerance: float) -> bool:
-    wanted = IN_FLOATS["softplus"](beta * _POINTS)
+    wanted = FLOATS.smooth["softplus"](beta * _POINTS)
     return np.allclose(beta * values.astype(np.float64), wanted, rtol=tolerance, atol=tolerance)
 
 
