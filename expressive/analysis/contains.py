@@ -20,13 +20,13 @@ from expressive.checker.legacy.old_chain import is_tree
 from expressive.checker.proof import Facts, Proof, derive, prove
 from expressive.checker.rules.embed import Places
 from expressive.checker.statements.realizes import Realizes, TensorsOf
+from expressive.checker.statements.rival import is_shallow
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network, network_of
 from expressive.inputs.weight_files import read_weights
 from expressive.numerics.sampling import integer_weights
 from expressive.search.bounds import DEFAULT_EFFORT, Bound, Effort
 from expressive.search.containment import find_containment
-from expressive.search.depth.rival import is_shallow
 from expressive.search.dimension.scaling import dimension_bound
 from expressive.search.placement import Placement
 from expressive.search.rank.strategies import best_rank, constructed_lower, structural_upper

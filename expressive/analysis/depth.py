@@ -1,34 +1,27 @@
 """How wide must a rival be to compute what this network computes?"""
 
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Literal
 
 from expressive.analysis.efficiency import efficiency
 from expressive.analysis.rank import Quantifier
 from expressive.analysis.result import ANSWERED, UNDECIDED, Result, WithFormula
 from expressive.analysis.separation import Separation, separation
-from expressive.checker.description.architectures.stacked import Stacked as Stack
+from expressive.checker.description.architectures.stacked import Stacked
 from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
-from expressive.checker.legacy.old_chain import Chain
 from expressive.checker.proof import Proof, derive, prove
 from expressive.checker.statements.depth import DepthVerdict, Efficiency
+from expressive.checker.statements.rival import is_shallow_sum
 from expressive.errors import ExpressiveError, at
 from expressive.inputs.network import Network, network_of
 from expressive.inputs.values import whole
-from expressive.search.bounds import DEFAULT_EFFORT, Bound, Effort, Witness
+from expressive.search.bounds import DEFAULT_EFFORT, Effort, Witness
 from expressive.search.closed_form import Formula
 from expressive.search.depth.box import Region
-from expressive.search.depth.coupling import (
-    Coupling,
-    interacting_layer,
-    interacting_rows,
-    interacting_weights,
-)
-from expressive.search.depth.family import stack_of
-from expressive.search.depth.rival import Need, is_shallow, is_sum, shallow_rival
+from expressive.search.depth.coupling import find_coupling
+from expressive.search.depth.rival import Need, shallow_rival
 
 
 @dataclass(frozen=True)
@@ -65,11 +58,11 @@ def rival_of(graph: Graph, rival: Network | str | None) -> Graph | None:
     A recurrent, attention or graph network meets its own kind: with so many layers, or else with one fewer.
     """
     net = network_of(graph)
-    if rival is None and isinstance(net.architecture, Stack) and len(net.layers) > 1:
+    if rival is None and isinstance(net.architecture, Stacked) and len(net.layers) > 1:
         rival = str(len(net.layers) - 1)
     if isinstance(rival, str) and rival.isdecimal():
         with at("rival"):
-            if not isinstance(net.architecture, Stack) or len(net.layers) == 1:
+            if not isinstance(net.architecture, Stacked) or len(net.layers) == 1:
                 raise ExpressiveError(
                     "a number of layers is for deep recurrent, attention and graph networks."
                 )
@@ -113,8 +106,8 @@ def depth_efficiency(
     against = rival_of(graph, rival)
     verdict = efficiency(graph, against)
     found = separation(graph, against, effort, rows)
-    shown = found.need.channels == "infinite" and found.rank.witness
-    coupled = None if shown or rows is not None else _coupled(graph, against)
+    is_settled = found.need.channels == "infinite" and found.rank.witness is not None
+    coupled = None if is_settled or rows is not None else _coupled(graph, against)
     found = coupled or found
     statement = DepthVerdict(
         verdict.efficiency,
@@ -143,13 +136,5 @@ def depth_efficiency(
 
 def _coupled(graph: Graph, rival: Graph | None) -> Separation | None:
     """A shallow sum has no mixed differences, so two patches that interact are beyond it at any width."""
-    if not isinstance(graph, Chain) or rival is None or not is_shallow(rival) or not is_sum(rival.net):
-        return None
-    stack = stack_of(graph)
-    if (layer := interacting_layer(graph, stack)) is None:
-        return None
-    witness = partial(interacting_weights, graph, stack, layer)
-    bound = Bound(
-        1, "two patches interact", partial(derive, graph, Coupling(layer, family=False)), witness=witness
-    )
-    return Separation(interacting_rows(graph, layer), bound, Need("infinite"))
+    found = find_coupling(graph) if rival and is_shallow_sum(rival) else None
+    return Separation(*found, Need("infinite")) if found else None

@@ -4,26 +4,16 @@ from typing import NamedTuple
 
 from expressive.checker.description.architecture import NoFamily
 from expressive.checker.description.description import Description
+from expressive.checker.errors import Rejected
+from expressive.checker.graph.family import Stack, find_family
 from expressive.checker.graph.graph import Graph, build
-from expressive.checker.legacy.old_chain import Chain
-from expressive.checker.proof import Evidence, Facts, derive
-from expressive.checker.rules.limit import Limit
-from expressive.checker.statements.depth import Efficiency
+from expressive.checker.proof import Facts, prove
+from expressive.checker.statements.depth import DepthVerdict, Efficiency, box_lasts, is_own_kind, outgrows
+from expressive.checker.statements.rival import is_shallow, is_shallow_sum
 from expressive.search.containment import find_containment
-from expressive.search.depth.box import Region, dead_region, find_region
-from expressive.search.depth.collapse import find_collapse
-from expressive.search.depth.coupling import Coupling, interacting_layer, kernel_couples, saturating_layer
-from expressive.search.depth.family import Stack, family_of
-from expressive.search.depth.growth import find_growth
-from expressive.search.depth.rival import (
-    is_own_kind,
-    is_shallow,
-    is_sum,
-    kind_of,
-    rank_per_channel,
-    rival_name,
-)
-from expressive.search.rank.limit import smooth_limits
+from expressive.search.depth.box import SHAPES, Region, find_region
+from expressive.search.depth.family import family_facts
+from expressive.search.depth.rival import rival_name
 
 
 class Verdict(NamedTuple):
@@ -38,76 +28,72 @@ class Verdict(NamedTuple):
 
 
 def efficiency(graph: Graph, rival: Graph | None) -> Verdict:
+    if rival is not None and not is_shallow(rival):
+        return _against_deep_rival(graph, rival.net)
     if rival is not None and is_own_kind(graph, rival):
         reason = f"the network is itself of the same kind as {rival_name(rival.net)}"
         return Verdict("none", reason, "this one layer, which pools all the patches however many there are")
-    if rival is not None and rival.net.kind == graph.net.kind != "conv":
-        compared = f"At this size, it is compared with {rival_name(rival.net)}"
-        return Verdict("unknown", f"no theorem here follows this network as N grows. {compared}")
-    if rival is not None and not is_shallow(rival):
-        if found := _inside(graph, rival.net):
-            width = max(found.graph.channels)
-            reason = f"for all weights, a width of {width:,} is enough for {rival_name(rival.net)}"
-            return Verdict("none", reason, wide_rival=found)
-        shallow = "growth is compared only with one unshared layer of 1x1 convolutions"
-        return Verdict("unknown", f"{shallow}, and not with {rival_name(rival.net)}")
-    if isinstance(family := family_of(graph), NoFamily):
+    family = find_family(graph)
+    if isinstance(family, NoFamily):
         return Verdict("unknown", f"{family.reason}. Depth efficiency is about growing sizes")
-    assert isinstance(graph, Chain)
-    cell = "the last one" if family.cell == len(graph.layers) - 1 else f"layer {family.cell}"
-    name = f"these layers, {'unchanged' if family.cell is None else f'{cell} repeated'} as N grows"
+    name = _family_name(graph, family)
     if rival is None:
         return Verdict("unknown", "the pooling has no global form. Name a shallow one with --rival", name)
-    return _of_family(graph, family, rival)._replace(family=name)
+    return _in_family(graph, family, rival)._replace(family=name)
 
 
-def _inside(graph: Graph, rival: Description) -> Facts | None:
-    """In the rival at the network's own largest width, or as it is given."""
-    resized = [] if "layer" in rival else [rival.with_channels(max(graph.channels))]
-    found = (find_containment(build(each), graph) for each in [*resized, rival])
-    return next((each.facts for each in found if each), None)
+def _against_deep_rival(graph: Graph, rival: Description) -> Verdict:
+    name = rival_name(rival)
+    if rival.kind == graph.net.kind != "conv":
+        reason = f"no theorem here follows this network as N grows. At this size, it is compared with {name}"
+        return Verdict("unknown", reason)
+    # The rival is tried at the network's own largest width, and then as it is given.
+    widened = [] if "layer" in rival else [rival.with_channels(max(graph.channels))]
+    for each in [*widened, rival]:
+        if found := find_containment(build(each), graph):
+            reason = f"for all weights, a width of {max(each.channels):,} is enough for {name}"
+            return Verdict("none", reason, wide_rival=found.facts)
+    reason = f"growth is compared only with one unshared layer of 1x1 convolutions, and not with {name}"
+    return Verdict("unknown", reason)
 
 
-def _of_family(graph: Chain, family: Stack, rival: Graph) -> Verdict:
-    if collapse := find_collapse(graph, family, rival.net):
-        reason = f"for all weights, a polynomial size is enough for {rival_name(rival.net)}"
-        return Verdict("none", reason, facts=derive(graph, collapse))
-    hard = _hardness(graph, family, rival)
-    if hard is None:
-        return Verdict("unknown", "no construction makes the rank grow, and no theorem bounds it")
-    sizes = "size" if is_sum(rival.net) else "polynomial size"
-    beyond = f"no {sizes} is enough for {rival_name(rival.net)}"
-    if family.is_analytic:
-        return Verdict("complete", f"for almost all weights, {beyond}", facts=derive(graph, hard))
-    region = find_region(graph, rival.net)
-    if region := region and (region if family.plain else dead_region(graph)):
+def _family_name(graph: Graph, family: Stack) -> str:
+    if family.cell is None:
+        return "these layers, unchanged as N grows"
+    cell = "the last one" if family.cell == len(graph.channels) - 1 else f"layer {family.cell}"
+    return f"these layers, {cell} repeated as N grows"
+
+
+def _in_family(graph: Graph, family: Stack, rival: Graph) -> Verdict:
+    for facts in family_facts(graph):
+        if _is_accepted("none", facts, rival):
+            reason = f"for all weights, a polynomial size is enough for {rival_name(rival.net)}"
+            return Verdict("none", reason, facts=facts)
+        if outgrows(facts, rival):
+            return _complete_or_not(facts, family, rival)
+    return Verdict("unknown", "no construction makes the rank grow, and no theorem bounds it")
+
+
+def _complete_or_not(facts: Facts, family: Stack, rival: Graph) -> Verdict:
+    """The facts show that some weights are beyond every small rival."""
+    name = rival_name(rival.net)
+    beyond = f"no {'size' if is_shallow_sum(rival) else 'polynomial size'} is enough for {name}"
+    if _is_accepted("complete", facts, rival):
+        return Verdict("complete", f"for almost all weights, {beyond}", facts=facts)
+    region = find_region(facts.graph, rival, [shape for shape in SHAPES if box_lasts(family, rival, shape)])
+    if region and _is_accepted("incomplete", facts + region.facts, rival):
         reason = (
             f"for some weights, {beyond}. But there is a box of weights, of positive volume, "
             "where one channel of that rival gives the same function"
         )
-        return Verdict("incomplete", reason, facts=derive(graph, hard, region.box), region=region)
-    no_box = f"no box of weights is known that fits into one channel of {rival_name(rival.net)}"
+        return Verdict("incomplete", reason, facts=facts + region.facts, region=region)
+    no_box = f"no box of weights is known that fits into one channel of {name}"
     return Verdict("unknown", f"a construction makes the rank grow, but {no_box}")
 
 
-def _hardness(graph: Chain, family: Stack, rival: Graph) -> Evidence | None:
-    """Why some weights of each large member are beyond every small rival."""
-    if is_sum(rival.net) and graph.templates > 1 and (layer := saturating_layer(family)) is not None:
-        return Coupling(layer, family=True)
-    if graph.is_smooth:
-        return _hardness_of_limit(graph, family, rival)
-    if is_sum(rival.net) and (layer := interacting_layer(graph, family)) is not None:
-        return Coupling(layer, family=True)
-    if is_sum(rival.net) and graph.templates > 1 and kernel_couples(family):
-        return Coupling(0, family=True)
-    return find_growth(graph, family) if rank_per_channel(rival.net, ()) else None
-
-
-def _hardness_of_limit(graph: Chain, family: Stack, rival: Graph) -> Evidence | None:
-    """Under large weights, the activations are ReLU in every member."""
-    if all(kind_of(s.pooling) in ("maximum", "minimum", "additive") for s in family.stages if s.branches):
-        for _, inner, scales in smooth_limits(graph):
-            if set(scales) == {1} and isinstance(inner, Chain) and isinstance(of := family_of(inner), Stack):
-                hard = _hardness(inner, of, rival)
-                return hard and Limit(derive(inner, hard), scales)
-    return None
+def _is_accepted(efficiency: Efficiency, facts: Facts, rival: Graph) -> bool:
+    try:
+        prove(facts, DepthVerdict(efficiency, rival.net, shallow_channels=1, rows=()))
+    except Rejected:
+        return False
+    return True

@@ -1,21 +1,25 @@
 """Which partition separates a network best from a rival?"""
 
 from collections.abc import Iterator
+from functools import cache
+from math import log2
 from typing import NamedTuple
 
 import numpy as np
 
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
-from expressive.checker.legacy.old_chain import Chain, is_tree
+from expressive.checker.graph.views import ChainLayer
+from expressive.checker.statements.rival import is_shallow
 from expressive.inputs.partition import named_partitions
 from expressive.search.bounds import Bound, Effort
-from expressive.search.depth.rival import Need, channels_needed, is_shallow
+from expressive.search.depth.rival import Need, channels_needed
 from expressive.search.rank.restriction import inner_tree
 from expressive.search.rank.routing import greedy
 from expressive.search.rank.strategies import best_rank, constructed_lower, expected_lower, structural_upper
 
-_SMALL = 64  # Patches. Up to here, several partitions get the full analysis of their rank.
+_SMALL = 64  # Patches. Up to here, the runners-up also get the full analysis of their rank.
+_RUNNERS_UP = 3
 _LARGE = 2**12  # Patches. Past this, only the most promising partition has its weights run.
 
 
@@ -29,69 +33,96 @@ def separation(graph: Graph, rival: Graph | None, effort: Effort, rows: Rows | N
     """The partition whose rank asks most of the rival: among the candidates, unless `rows` are given."""
 
     def rated(rows: Rows, rank: Bound) -> Separation:
-        return Separation(
-            rows, rank, channels_needed(rival, rows, rank, structural_upper) if rival else Need(1)
-        )
+        need = channels_needed(rival, rows, rank, structural_upper) if rival else Need(1)
+        return Separation(rows, rank, need)
 
-    def merit(found: Separation) -> tuple[float, int]:
-        return found.need.order, found.rank.value
+    deep_rival = None if rival is None or is_shallow(rival) else rival
+    tried = []
+    for candidate in _offered(graph, deep_rival) if rows is None else [rows]:
+        found = rated(candidate, constructed_lower(graph, candidate))
+        if deep_rival is None and found.rank.value == graph.templates ** (graph.size // 2):
+            return found
+        tried.append(found)
 
-    shallow = rival is None or is_shallow(rival)
-    tried: dict[Rows, Separation] = {}
-    offered = list(dict.fromkeys(candidates(graph, None if shallow else rival))) if rows is None else [rows]
-    if offered[1:] and graph.size > _LARGE and not (graph.is_polynomial or is_tree(graph)):
-        offered = [max(offered, key=lambda candidate: expected_lower(graph, candidate))]
-    for candidate in offered:
-        if candidate not in tried:
-            tried[candidate] = found = rated(candidate, constructed_lower(graph, candidate))
-            if shallow and found.rank.value == graph.net.templates ** (graph.size // 2):
-                return found
-    best, *others = sorted(tried.values(), key=merit, reverse=True)
-    for found in [best, *others[: 3 * (graph.size <= _SMALL)]]:
-        if (
-            found is best
-            or rated(found.rows, structural_upper(graph, found.rows)).need.order > best.need.order
-        ):
-            best = max(best, rated(found.rows, best_rank(graph, found.rows, effort).lower), key=merit)
+    first, *others = sorted(tried, key=_merit, reverse=True)
+    best = max(first, rated(first.rows, best_rank(graph, first.rows, effort).lower), key=_merit)
+    for other in others[:_RUNNERS_UP] if graph.size <= _SMALL else ():
+        at_most = rated(other.rows, structural_upper(graph, other.rows))
+        if at_most.need.order > best.need.order:
+            best = max(best, rated(other.rows, best_rank(graph, other.rows, effort).lower), key=_merit)
     return best
 
 
+def _merit(found: Separation) -> tuple[float, int]:
+    return found.need.order, found.rank.value
+
+
+def _offered(graph: Graph, rival: Graph | None) -> list[Rows]:
+    distinct = list(dict.fromkeys(candidates(graph, rival)))
+    if len(distinct) > 1 and graph.size > _LARGE and not (graph.is_polynomial or graph.is_tree):
+        return [max(distinct, key=lambda rows: expected_lower(graph, rows))]
+    return distinct
+
+
 def candidates(graph: Graph, rival: Graph | None) -> Iterator[Rows]:
+    """The named partitions, and some that suit the tree inside either network."""
     yield from named_partitions(graph.net).values()
-    for network in filter(None, (graph, rival)):
-        if isinstance(network, Chain) and (found := inner_tree(network)):
-            tree, _ = found
+    for network in (graph, rival):
+        tree = _tree_inside(network) if network else None
+        if tree:
             yield _balanced(tree)
-            layers = [pool.layer for _, pool in tree.layers if pool.pools]
-            yield from (_alternating(tree, layer) for layer in dict.fromkeys(layers[:3] + layers[-2:]))
+            branching = [layer for layer in tree.chain if layer.pools]
+            yield from (_alternating(tree, layer) for layer in dict.fromkeys(branching[:3] + branching[-2:]))
 
 
-def _balanced(tree: Chain) -> Rows:
-    """Under each node, set the children against each other so that as much as possible turns there."""
-    lifts, flips = [tree.net.templates] * tree.size, [False] * len(tree.widths)
-    for children, width in zip(tree.children[tree.size :], tree.widths[tree.size :].tolist()):
-        bits, signed = [0.0, 0.0], []
-        for child in sorted(children, key=lambda child: -abs(lifts[child])):
-            side = int(bits[1] < bits[0])
-            bits[side] += np.log2(abs(lifts[child]))
-            flips[child] = (lifts[child] < 0) != side
-            signed.append(-lifts[child] if flips[child] else lifts[child])
-        lifts.append(greedy(signed, width)[1])
-    return _rows(tree, flips)
+def _tree_inside(graph: Graph) -> Graph | None:
+    if graph.is_tree:
+        return graph
+    found = inner_tree(graph) if graph.is_chain else None  # type: ignore[arg-type]  # LEGACY
+    return found[0] if found else None
 
 
-def _alternating(tree: Chain, layer: int) -> Rows:
-    """The children of this layer's nodes go to the rows and to the columns in turn, each as a whole."""
-    flips, pool = [False] * len(tree.widths), tree.layers[layer][1]
-    for children in tree.children[pool.first : pool.first + len(pool.divisors)]:
-        for child in children[1::2]:
-            flips[child] = True
-    return _rows(tree, flips)
+def _balanced(graph: Graph) -> Rows:
+    """Under each vertex, set the children against each other so that as much as possible turns there."""
+    lifts, flipped = dict.fromkeys(range(graph.size), graph.templates), []
+    balance = cache(_balance)
+    for vertex, children in graph.tree.children.items():
+        places, lifts[vertex] = balance(tuple(map(lifts.pop, children)), graph.site_channels[vertex])
+        flipped += [children[place] for place in places]
+    return _rows(graph, flipped)
 
 
-def _rows(tree: Chain, flips: list[bool]) -> Rows:
-    """The patches with an even number of flips above them."""
-    for node in range(tree.root, tree.size - 1, -1):
-        for child in tree.children[node]:
-            flips[child] ^= flips[node]
-    return tuple(patch for patch in range(tree.size) if not flips[patch])
+def _balance(lifts: tuple[int, ...], width: int) -> tuple[list[int], int]:
+    """The children to flip, and the vertex's own lift. Each in turn goes to the side with the fewer bits.
+
+    A lift is the size of the index that a vertex hands up. It is negative if that comes from the columns.
+    """
+    row_bits, column_bits = 0.0, 0.0
+    flipped, signed = [], []
+    for place, lift in sorted(enumerate(lifts), key=lambda child: -abs(child[1])):
+        is_column = column_bits < row_bits
+        if is_column:
+            column_bits += log2(abs(lift))
+        else:
+            row_bits += log2(abs(lift))
+        signed.append(-abs(lift) if is_column else abs(lift))
+        if signed[-1] != lift:
+            flipped.append(place)
+    _, own_lift = greedy(signed, width)
+    return flipped, own_lift
+
+
+def _alternating(graph: Graph, layer: ChainLayer) -> Rows:
+    """The children of this layer's vertices go to the rows and to the columns in turn, each as a whole."""
+    children = graph.tree.children
+    return _rows(graph, [child for vertex in layer.top.sites.tolist() for child in children[vertex][1::2]])
+
+
+def _rows(graph: Graph, flipped: list[int]) -> Rows:
+    """The patches that have an even number of flipped vertices on their way to the root."""
+    is_odd, above = np.zeros(graph.tree.root + 1, bool), graph.tree.parents
+    is_odd[flipped] = True
+    # Each round doubles the stretch of the way that is counted. The root is its own parent, and not flipped.
+    for _ in range(len(graph.chain).bit_length()):
+        is_odd, above = is_odd ^ is_odd[above], above[above]
+    return tuple(np.flatnonzero(~is_odd[: graph.size]).tolist())

@@ -157,7 +157,7 @@ class NotAdditive(Fact):
 
 @dataclass(frozen=True)
 class ShallowForm(Fact):
-    """Each score of each member of the family has this form. See proofs/collapse.md."""
+    """Each score of each member of the family has this form. See proofs/family.md."""
 
     form: ShallowShape
 

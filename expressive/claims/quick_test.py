@@ -6,6 +6,7 @@ It only says where to look for a counterexample. Every verdict comes from `judge
 from math import inf
 
 from expressive.analysis.depth import rival_of
+from expressive.checker.statements.rival import is_shallow
 from expressive.claims.cases.architectures import Case
 from expressive.claims.cases.variants import case_of
 from expressive.claims.intervals import Bounds, decide
@@ -14,7 +15,7 @@ from expressive.claims.quantities import known_of, score_graph
 from expressive.claims.weights.search import extent_of_the_best
 from expressive.inputs.partition import named_partitions
 from expressive.search.bounds import DEFAULT_EFFORT
-from expressive.search.depth.rival import channels_needed, is_shallow
+from expressive.search.depth.rival import channels_needed
 from expressive.search.rank.strategies import constructed_lower, structural_upper
 
 _TOO_COSTLY = ("dimension", "universal", "efficiency")

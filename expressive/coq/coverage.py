@@ -22,7 +22,9 @@ RULES = {
     "triangular": Coverage(("Triangular.triangular",), "one comparison of two children, in a tree"),
     "counting": Coverage(("Counting.counting",), "classes, one-sided maxima and a final sum, in a tree"),
     "box": Coverage(("Box.order_twin", "Box.box_exists"), "the shape `order`"),
-    "growth": Coverage(("Claims.deep_minor",), "windows of 2, with product or max pooling"),
+    "family": Coverage(
+        ("Claims.deep_minor",), "a growing rank under windows of 2, with product or max pooling"
+    ),
     "table": Coverage(
         ("Universality.product_table", "Universality.max_table"), "M^(N−1) channels, or one more under max"
     ),

@@ -6,11 +6,11 @@ The words and the propositions are the only part of an export that its reader mu
 from collections.abc import Iterator, Set
 from typing import Any, NamedTuple
 
-from expressive.analysis.encoding import encode
 from expressive.checker.description.description import Description
 from expressive.checker.graph.graph import build
 from expressive.checker.graph.weights import Weights
 from expressive.checker.proof import Facts, Statement
+from expressive.checker.rules.box import Box
 from expressive.checker.statements.all_of import AllOf
 from expressive.checker.statements.bound import Bounded
 from expressive.checker.statements.depth import DepthVerdict
@@ -211,11 +211,10 @@ class Translation:
         )
 
     def box(self, rival: Tree) -> Claim:
-        items: Any = [encode(item) for item in self.evidence if item.rule == "box"]  # LEGACY
-        boxes = [item for item in items if item["shape"] == "order"]
+        boxes = [item for item in self.evidence if isinstance(item, Box) and item.shape == "order"]
         if not boxes or {self.tree.pooling, rival.pooling} != {"Max"}:
             raise self.refusal("the library has no box of this shape")
-        sides, factors = box_terms(self.tree, self.read(boxes[0]["lower"]), self.read(boxes[0]["upper"]))
+        sides, factors = box_terms(self.tree, boxes[0].lower, boxes[0].upper)
         words = "The box: the address of each node, and an interval for each weight that reads it."
         name, tensor = self.define("box", "table (Q * Q)", sides, words), "(score net one_hot w)"
         return Claim(

@@ -5,11 +5,11 @@ from math import prod
 from typing import Any
 
 from expressive.checker.description.architecture import NoFamily
+from expressive.checker.graph.family import find_family
 from expressive.checker.graph.graph import Graph
 from expressive.checker.wiring.nodes import Shape
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network, network_of
-from expressive.search.depth.family import family_of
 
 _REACH = 64  # Patches. The family is followed this far, or as far as the network itself.
 _MOST_MEMBERS = 7
@@ -17,7 +17,7 @@ _MOST_MEMBERS = 7
 
 def family_sizes(graph: Graph) -> list[Network]:
     """The network at halved and doubled sizes, smallest first. Smaller ones lose their top layers."""
-    net, family = network_of(graph), family_of(graph)
+    net, family = network_of(graph), find_family(graph)
     if isinstance(family, NoFamily):
         why = family.reason.capitalize()
         raise ExpressiveError(f"{why}, so there is no growth to draw.")

@@ -11,11 +11,12 @@ from expressive.checker.arithmetic.arithmetic import EXACT, Array
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import COMPACT_PAST, Weights, dense
+from expressive.checker.statements.rival import is_shallow_sum, shallow_rank
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network, network_of
 from expressive.numerics.sampling import fill_weights
 from expressive.search.bounds import obvious
-from expressive.search.depth.rival import channels_needed, is_sum, rank_per_channel, rival_name
+from expressive.search.depth.rival import channels_needed, rival_name
 from expressive.views.subject import Subject
 from expressive.views.words import amount, counted, partition
 
@@ -74,7 +75,7 @@ def interpolate(subject: Subject) -> Line:
             "A deep network of ReLU with max pooling has one."
         )
     easy, hard, rival = found.weights, found.hard, build(found.twin.network)
-    limit = _most_rank(network_of(rival), hard.rows)
+    limit = shallow_rank(rival, hard.rows, rival.channels[0])
     entries = zip(
         *(_flat(graph, weights) for weights in (easy, hard.weights, found.box.lower, found.box.upper))
     )
@@ -95,7 +96,7 @@ def interpolate(subject: Subject) -> Line:
             else channels_needed(rival, hard.rows, obvious(graph, lower, "")).channels
         )
         stops.append(Stop(t, t <= leaves, weights, lower, upper, needed, network_of(rival)))
-    widths = "at any width" if is_sum(rival.net) else f"with {_width(network_of(rival))}"
+    widths = "at any width" if is_shallow_sum(rival) else f"with {_width(network_of(rival))}"
     label = f"{widths}, the rival has rank at most {amount(limit)}" if limit else ""
     caption = _caption(
         partition(network_of(graph), hard.rows), stops, effort.max_side, found.depth.efficiency
@@ -105,14 +106,6 @@ def interpolate(subject: Subject) -> Line:
 
 def _width(twin: Network) -> str:
     return counted(twin.channels[0], "channel")
-
-
-def _most_rank(twin: Network, rows: Rows) -> int | None:
-    """Ranks add over the channels and an output bias, but a sum of sums is one sum. See proofs/rival.md."""
-    each = rank_per_channel(twin, rows)
-    if each is None or is_sum(twin):
-        return each
-    return each * twin.channels[0] + twin.output_bias
 
 
 def _caption(rows: str, stops: list[Stop], side: int, efficiency: str) -> str:

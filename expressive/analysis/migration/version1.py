@@ -5,12 +5,12 @@ from typing import Any
 from expressive.analysis.encoding import encode
 from expressive.analysis.migration.tables import Table
 from expressive.analysis.migration.version2 import Current
+from expressive.checker.facts import ExponentialRank
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
 from expressive.checker.legacy.old_chain import Chain
 from expressive.inputs.network import Network
-from expressive.search.depth.family import Stack, family_of
-from expressive.search.depth.growth import find_growth
+from expressive.search.depth.family import family_facts
 from expressive.search.placement import layer_by_layer
 from expressive.search.rank.strategies import best_rank
 
@@ -109,10 +109,9 @@ class Migration:
                 return self._restrictions(network, old)
             case "growth":
                 self.proved_again.add(rule)
-                graph = _graph(network)
-                family = family_of(graph)
-                found = isinstance(graph, Chain) and isinstance(family, Stack) and find_growth(graph, family)
-                return [Current(encode(found))] if found else []
+                growing = (facts for facts in family_facts(_graph(network)) if facts.of(ExponentialRank))
+                found = next(growing, None)
+                return list(map(Current, encode(found.evidence))) if found else []
             case "comparison" | "ramp":
                 self.proved_again.add(rule)
                 return self._lower_bound(_graph(network), tuple(sorted(old["rows"])))

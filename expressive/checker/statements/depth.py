@@ -6,27 +6,31 @@ from typing import Literal
 from ..description.description import Description
 from ..errors import Rejected, require
 from ..exact import Count
-from ..facts import Contains, ExponentialRank, NotAdditive, ShallowForm
-from ..graph.family import family_of
+from ..facts import BoxShape, Contains, ExponentialRank, NotAdditive, ShallowBox, ShallowForm
+from ..graph.family import Stack, family_of
 from ..graph.graph import Graph
 from ..graph.partition import Rows, row_mask
 from ..proof import Facts, Statement
 from ..words import describe_rows, spell
 from .quantities import rank_allowed, rank_reached
 from .rival import (
+    RANK_OF_A_SUM,
+    channels_for_box,
     describe_rival,
     is_one_pooled_layer,
     is_shallow,
+    is_shallow_sum,
     rank_per_channel,
-    realized_boxes,
+    realizes_box,
     rival_class,
     rival_graph,
+    shallow_rank,
 )
 
 Efficiency = Literal["complete", "incomplete", "none", "unknown"]
 
 # For each shallow form, the poolings with which a rival of linear size has it.
-MATCHED_BY = {
+_MATCHED_BY = {
     "constant": ("additive", "maximum", "product", "minimum", "shifted"),
     "additive": ("additive", "maximum", "product"),
     "maximum": ("maximum", "product"),
@@ -91,29 +95,22 @@ class DepthVerdict(Statement):
         return f"This network gains nothing: the rival realizes all its tensors with {listed} channels."
 
     def _in_family(self, facts: Facts, rival: Graph) -> str:
-        family, [layer] = family_of(facts.graph), rival.chain
+        family = family_of(facts.graph)
         if family.cell is None:
             start = "In the family that keeps these layers as N grows,"
+        elif family.cell == len(facts.graph.channels) - 1:
+            start = "In the family that repeats the last layer as N grows,"
         else:
-            cell = (
-                "the last layer" if family.cell == len(facts.graph.channels) - 1 else f"layer {family.cell}"
-            )
-            start = f"In the family that repeats {cell} as N grows,"
+            start = f"In the family that repeats layer {family.cell} as N grows,"
 
         if self.efficiency == "none":
-            is_linear = layer.activation.has("identity")
-            forms = [fact.form for fact in facts.of(ShallowForm) if is_linear or fact.form != "signed"]
-            require(
-                any(rival_class(rival) in MATCHED_BY[form] for form in forms),
-                "the network is not of the rival's own kind, and no collapse fits the rival",
-            )
+            fault = "the network is not of the rival's own kind, and no collapse fits the rival"
+            require(collapses(facts, rival), fault)
             return (
                 f"{start} depth is not efficient: for all weights, a rival of a size linear in N is enough."
             )
 
-        outgrows = facts.of(ExponentialRank) and rank_per_channel(rival, ())
-        is_no_sum = any(fact.in_family for fact in facts.of(NotAdditive)) and layer.pooling.has("additive")
-        require(outgrows or is_no_sum, "the evidence does not show that depth is efficient")
+        require(outgrows(facts, rival), "the evidence does not show that depth is efficient")
         if self.efficiency == "complete":
             require(family.is_analytic, "only an analytic network has an almost-sure rank")
             return (
@@ -122,8 +119,8 @@ class DepthVerdict(Statement):
             )
 
         require(not family.is_analytic, "in an analytic network, almost all weights are as hard as any")
-        shapes = {box.shape for box in realized_boxes(rival, facts)} - {"pattern"}
-        require("dead" in shapes or (shapes and family.plain), "no box lasts as N grows")
+        lasts = any(box_lasts(family, rival, box.shape) for box in facts.of(ShallowBox))
+        require(lasts, "no box lasts as N grows")
         return (
             f"{start} depth efficiency is incomplete: for some weights no polynomial size of the rival "
             "is enough, but one channel serves a box of positive volume."
@@ -132,11 +129,9 @@ class DepthVerdict(Statement):
     def _need(self, facts: Facts, rival: Graph) -> str:
         rank, channels = rank_reached(facts, self.rows), self.shallow_channels
         if channels == "infinite":
-            require(
-                is_shallow(rival) and rival.chain[0].pooling.has("additive"), "the rival is no shallow sum"
-            )
+            require(is_shallow_sum(rival), "the rival is no shallow sum")
             is_no_sum = any(not fact.in_family for fact in facts.of(NotAdditive))
-            require(rank > 2 or is_no_sum, "the evidence does not rule out a sum")
+            require(rank > RANK_OF_A_SUM or is_no_sum, "the evidence does not rule out a sum")
             return "cannot give the same grid tensor with any number of channels"
         if channels <= 1:
             return "needs at least 1 channel, which is no condition"
@@ -150,14 +145,34 @@ class DepthVerdict(Statement):
     def _most_rank(self, rival: Graph, channels: int) -> int:
         """Of the rival with so many channels in every layer."""
         if is_shallow(rival):
-            each = rank_per_channel(rival, self.rows)
-            if each is None:
+            most = shallow_rank(rival, self.rows, channels)
+            if most is None:
                 raise Rejected("no bound is known on the rank of one channel of this rival")
-            return channels * each + rival.output.bias
+            return most
         narrow = self.narrow_rival
         if narrow is None or not narrow.graph.net.same_as(rival.net.at_widths(channels)):
             raise Rejected("there are no facts about the rival with one channel fewer")
         return rank_allowed(narrow, self.rows)
+
+
+def collapses(facts: Facts, rival: Graph) -> bool:
+    """Whether, for all weights of each member, a shallow rival of a size linear in N is enough."""
+    is_linear = rival.chain[0].activation.has("identity")
+    forms = [fact.form for fact in facts.of(ShallowForm) if is_linear or fact.form != "signed"]
+    return any(rival_class(rival) in _MATCHED_BY[form] for form in forms)
+
+
+def outgrows(facts: Facts, rival: Graph) -> bool:
+    """Whether some weights of each large member are beyond a shallow rival of any polynomial size."""
+    if is_shallow_sum(rival) and any(fact.in_family for fact in facts.of(NotAdditive)):
+        return True
+    return len(facts.of(ExponentialRank)) > 0 and rank_per_channel(rival, ()) is not None
+
+
+def box_lasts(family: Stack, rival: Graph, shape: BoxShape) -> bool:
+    """Whether each member has a box of this shape if the network has, and one channel realizes it."""
+    takes_one_channel = realizes_box(rival, shape) and channels_for_box(shape) == 1
+    return takes_one_channel and (shape == "dead" or family.is_plain)
 
 
 def is_own_kind(graph: Graph, rival: Graph) -> bool:

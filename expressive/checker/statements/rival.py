@@ -5,25 +5,18 @@ from typing import Literal
 
 from ..description.description import Description
 from ..errors import require
-from ..facts import ShallowBox
+from ..facts import BoxShape, ShallowBox
+from ..graph.family import PoolingClass, class_of, is_shared
 from ..graph.graph import Graph, build
 from ..graph.partition import Rows
-from ..operators.operator import Familiar, Operator
 from ..proof import Facts
 from ..words import describe_network, describe_value, spell
 from .quantities import Interval, Quantity
 
-PoolingClass = Familiar | Literal["shifted"]
+RANK_OF_A_SUM = 2  # Of a sum of one-patch functions, on any partition.
 
 # The pooling with which a shallow network realizes a box of each shape. Any will do for a dead one.
 _POOLING_OF_BOX = {"order": "maximum", "additive": "additive", "product": "product", "pattern": "maximum"}
-
-
-def class_of(pooling: Operator) -> PoolingClass | None:
-    """A "shifted" product is a + b + cab with c > 0."""
-    corners = pooling(0, 0), pooling(0, 1), pooling(1, 0)
-    is_shifted = pooling.has("multilinear") and corners == (0, 1, 1) and pooling(1, 1) > 2
-    return pooling.law or ("shifted" if is_shifted else None)
 
 
 def rival_graph(graph: Graph, rival: Description) -> Graph:
@@ -52,8 +45,12 @@ def is_one_pooled_layer(graph: Graph) -> bool:
 
 def is_shallow(rival: Graph) -> bool:
     """Whether this is one unshared 1x1 convolution, and one pooling of all patches."""
-    is_said_shared = rival.net.shared and not rival.net.tables
-    return is_one_pooled_layer(rival) and not rival.shares_weights and not is_said_shared
+    return is_one_pooled_layer(rival) and not is_shared(rival)
+
+
+def is_shallow_sum(rival: Graph) -> bool:
+    """Whether it is shallow and pools by a sum. On one patch it applies none, but in its family it does."""
+    return is_shallow(rival) and rival.chain[0].pooling.has("additive")
 
 
 def rival_class(rival: Graph) -> PoolingClass | None:
@@ -73,12 +70,22 @@ def rank_per_channel(rival: Graph, rows: Rows) -> int | None:
     return 2 if pooling.has("multilinear", "associative", "commutative") else None
 
 
-def realized_boxes(rival: Graph, facts: Facts) -> list[ShallowBox]:
-    """The boxes that this rival realizes: a pattern with two channels, and any other with one."""
+def shallow_rank(rival: Graph, rows: Rows, channels: int) -> int | None:
+    """The most rank that so many channels have. An output bias adds a constant, but a sum stays a sum."""
+    if is_shallow_sum(rival):
+        return RANK_OF_A_SUM
+    each = rank_per_channel(rival, rows)
+    return None if each is None else channels * each + rival.output.bias
+
+
+def realizes_box(rival: Graph, shape: BoxShape) -> bool:
+    """Whether it realizes each point of a box of this shape, given `channels_for_box`."""
     pooling = rival_class(rival)
-    return [
-        box for box in facts.of(ShallowBox) if pooling and _POOLING_OF_BOX.get(box.shape, pooling) == pooling
-    ]
+    return pooling is not None and (shape == "dead" or pooling == _POOLING_OF_BOX[shape])
+
+
+def channels_for_box(shape: BoxShape) -> int:
+    return 2 if shape == "pattern" else 1
 
 
 def describe_rival(rival: Graph) -> str:
@@ -107,13 +114,14 @@ class ShallowChannelsInABox(Quantity):
     scores: Literal["any", "not_constant", "every_patch"]
 
     def intervals(self, facts: Facts) -> list[Interval]:
-        boxes = realized_boxes(rival_graph(facts.graph, self.rival), facts)
+        rival = rival_graph(facts.graph, self.rival)
+        boxes = [box for box in facts.of(ShallowBox) if realizes_box(rival, box.shape)]
         if self.scores == "every_patch":
             boxes = [box for box in boxes if box.feels_every_patch]
         if self.scores == "not_constant":
             boxes = [box for box in boxes if box.feels_every_patch or box.shape == "pattern"]
         require(boxes, "the evidence has no such box")
-        return [Interval(1, 2 if box.shape == "pattern" else 1) for box in boxes]
+        return [Interval(1, channels_for_box(box.shape)) for box in boxes]
 
     def sentence(self, graph: Graph, lower: int, upper: int) -> str:
         subject = {1: "One channel", 2: "Two channels"}.get(upper, f"{spell(upper)} channels")

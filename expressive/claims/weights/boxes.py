@@ -14,11 +14,13 @@ from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
 from expressive.checker.meter import Meter, metered
 from expressive.checker.proof import Facts, derive
+from expressive.checker.rules.box import Box
+from expressive.checker.rules.box.listed import Listed
 from expressive.checker.statements.bound import Bounded
 from expressive.checker.statements.quantities import RankInABox
 from expressive.claims.weights import points
 from expressive.search.bounds import Bracket, Effort
-from expressive.search.rank.rank_box import RankBox, changes, inverted_minor, moved
+from expressive.search.rank.rank_box import changes, inverted_minor, moved
 
 # From the smallest to the largest.
 _RADII = tuple(Fraction(1, 10**digits) for digits in (24, 16, 12, 8, 6, 4, 3, 2, 1))
@@ -93,14 +95,13 @@ class BoxSearch:
         if lower > min(rank, _LARGEST_MINOR):
             return None
         minor = inverted_minor(graph, rows, centre, lower, self.effort)
-        changed_inputs = changes(graph, centre)
         needs_own_upper = not self.settles(lower, ceiling)
+        listed = Listed(rows, *minor, count_rows=needs_own_upper, changes=changes(graph, centre))
 
         @cache
         def box(radius: Fraction) -> ProvedBox | None:
             corners = moved(graph, centre, -radius), moved(graph, centre, radius)
-            evidence = RankBox(rows, *corners, needs_own_upper, **minor._asdict(), changes=changed_inputs)
-            facts = _facts_of_box(graph, evidence)
+            facts = _facts_of_box(graph, Box(*corners, listed))
             if facts is None:
                 return None
             [fact] = facts.of(RankInBox)
@@ -123,7 +124,7 @@ class BoxSearch:
         return self._around(points.shrink(self.graph, found.centre, is_as_good, tests), _RADII) or found
 
 
-def _facts_of_box(graph: Graph, evidence: RankBox) -> Facts | None:
+def _facts_of_box(graph: Graph, evidence: Box) -> Facts | None:
     """None if the rule does not accept the box, or would take long."""
     try:
         with metered(Meter(_WORK_OF_THE_RULE)):

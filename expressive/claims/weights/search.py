@@ -25,7 +25,7 @@ from expressive.claims.weights import points
 from expressive.claims.weights.boxes import BoxSearch, WeightBox
 from expressive.search.bounds import Bound, Bracket, Effort, obvious
 from expressive.search.depth.box import find_region
-from expressive.search.depth.rival import is_shallow, one_channel_gives_zero
+from expressive.search.depth.rival import one_channel_gives_zero
 from expressive.search.rank.strategies import best_rank, structural_upper
 
 
@@ -115,10 +115,8 @@ class WeightSearch:
     def _box_of_one_shallow_channel(self) -> Iterator[WeightSet]:
         """The box that the command `counterexample` gives."""
         rival = rival_of(self.graph, self.question.rival) if self._asks_shallow_channels else None
-        if rival is None or not is_shallow(rival):
-            return
-        region = find_region(self.graph, rival.net)
-        if region is None:
+        region = find_region(self.graph, rival) if rival else None
+        if rival is None or region is None:
             return
         known = self._everywhere() & exactly("shallow_channels", 1, lambda: box_proof(region, rival.net))
         box = WeightBox(*region.corners, patches=self.graph.size if region.every_patch else 0)

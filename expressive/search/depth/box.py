@@ -1,209 +1,213 @@
-"""Boxes of weights in which every point equals one shallow channel. See proofs/box.md."""
+"""Boxes of weights in which every point equals a small shallow network. See proofs/box.md."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from math import log10
-from typing import Literal, cast
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from expressive.checker.description.description import Description
+from expressive.checker.arithmetic.arithmetic import EXACT
 from expressive.checker.exact import Number, simplest
+from expressive.checker.facts import BoxShape, ShallowBox
+from expressive.checker.graph.family import is_shared
 from expressive.checker.graph.graph import Graph
-from expressive.checker.graph.weights import Cell, Sparse, Weights
-from expressive.checker.legacy.old_chain import Chain, Mix
-from expressive.checker.wiring.nodes import PADDING
-from expressive.numerics.sampling import make_weights
-from expressive.search.depth.rival import kind_of, rival_kind
-from expressive.search.legacy import LegacyEvidence
+from expressive.checker.graph.weights import Cell, Sparse, Weights, dense
+from expressive.checker.proof import Facts, derive
+from expressive.checker.rules.box import Box
+from expressive.checker.rules.box.regular import suits
+from expressive.checker.statements.rival import channels_for_box, realizes_box
+from expressive.checker.wiring.nodes import PADDING, Indices, Reduce
 
-Shape = Literal["order", "additive", "product", "pattern", "dead"]
+# A box says the more, the more its scores depend on the patches.
+SHAPES: tuple[BoxShape, ...] = ("order", "additive", "product", "pattern", "dead")
+_OF_ONE_CHANNEL = tuple(shape for shape in SHAPES if channels_for_box(shape) == 1)
 
+# At the centre of the shape `pattern`.
+ON_PATTERN, LATER_WEIGHT, PATTERN_BIAS = 2, 3, Fraction(-1, 4)
 
-@dataclass(frozen=True)
-class Box(LegacyEvidence):
-    """All weights between `lower` and `upper`. `shape` names the reason why each point is shallow."""
-
-    rule = "box"
-    shape: Shape
-    lower: Weights
-    upper: Weights
+_BIASES: dict[BoxShape, Number] = {"order": 0, "additive": 1, "pattern": PATTERN_BIAS}  # Others are the fill.
 
 
 @dataclass(frozen=True)
 class Region:
     """A box by its centre: a weight w may move by `radius` * |w|, and a zero by a quarter of `radius`."""
 
-    graph: Chain
-    shape: Shape
+    graph: Graph
+    shape: BoxShape
 
     @cached_property
     def radius(self) -> Fraction:
         """An order box must keep K values apart through L layers, which any radius up to 1/(4KL) does."""
-        net = self.graph.net
         if self.shape != "order":
             return Fraction(1, 4)
-        values = net.templates if self.graph.shared else net.size + 1
-        return Fraction(1, 1 << (4 * values * len(net.layers) - 1).bit_length())
+        values = self.graph.templates if is_shared(self.graph) else self.graph.size + 1
+        return Fraction(1, 2 ** (4 * values * len(self.graph.channels) - 1).bit_length())
 
     @cached_property
     def centre(self) -> Weights:
-        sparse = cache(Sparse)  # Equal matrices are one object, which keeps the JSON form short.
-        return make_weights(self.graph, lambda mix, p, shape: sparse(shape, *self._entries(mix, p, shape[1])))
+        return _weights(self.graph, self.shape, lambda weight: weight)
 
     @cached_property
     def corners(self) -> tuple[Weights, Weights]:
         return self._corner(-1), self._corner(1)
 
+    def _corner(self, side: int) -> Weights:
+        parts = self.radius.denominator
+
+        def moved(weight: Number) -> Number:
+            if weight == 0:
+                return side * self.radius / 4
+            return Fraction(weight * (parts + side if weight > 0 else parts - side), parts)
+
+        return _weights(self.graph, self.shape, moved)
+
     @cached_property
     def box(self) -> Box:
-        """The checker reads a box in the compact form, at every size."""
+        """The rule reads a regular box in the compact form, at every size."""
         lower, upper = (replace(corner, compact=True) for corner in self.corners)
-        return Box(self.shape, lower, upper)
+        return Box(lower, upper, self.shape)
 
     @cached_property
-    def log10_volume(self) -> float:
-        @cache
-        def size(weight: Number) -> float:
-            return log10(2 * self.radius) + log10(max(weight, -weight) or 1 / 4)
-
-        def volume(matrix: Sparse) -> float:
-            height, width = matrix.shape
-            rows = sum(into is None for _, into, _ in matrix.cells)
-            total = height * width * size(matrix.fill)
-            for out, into, weight in matrix.cells:
-                count = width if into is None else height if out is None else 1
-                replaced = matrix.cells[0][2] if rows and into is not None else matrix.fill
-                total += count * (size(weight) - size(replaced))
-            return total
-
-        return sum(volume(m) for layer in self.centre.matrices for m in layer if isinstance(m, Sparse))
-
-    @cached_property
-    def reached(self) -> NDArray[np.bool_]:
-        """Whether each patch has a path to the score."""
-        return self.graph.reaches_output[: self.graph.size]
+    def facts(self) -> Facts:
+        return derive(self.graph, self.box)
 
     @property
     def every_patch(self) -> bool:
         """Whether the score of every point depends on every patch."""
-        return self.shape not in ("dead", "pattern") and self.graph.templates > 1 and bool(self.reached.all())
+        return any(fact.feels_every_patch for fact in self.facts.of(ShallowBox))
 
     @cached_property
-    def live(self) -> int | None:
-        """For a pattern: a position of the first layer that can fire while no other does.
-
-        Shared weights tell it from the others by its padding: every other position reads a patch there.
-        """
-        graph, padded = self.graph, self.graph.mixes[0].taps == PADDING
-        first = graph.linears[0].first
-        for position in np.flatnonzero(
-            graph.reaches_output[first : first + len(padded)] & ~padded.all(axis=1)
-        )[:1]:
-            others = np.delete(padded, position, axis=0)[:, padded[position]]
-            if not graph.shared or not others.all(axis=1).any():
-                return int(position)
-        return None
-
-    def gain(self, mix: Mix, position: int) -> int:
-        """The sum of a row of upper weights. It undoes an average, so that long chains keep small numbers."""
-        below = self.graph.node_layers[mix.taps[position].max()] if self.graph.is_tree else mix.layer - 1
-        return self._divisors[below] if self.shape == "additive" else 1
-
-    @cached_property
-    def _divisors(self) -> list[int]:
-        return [int(pool.divisors.max()) if pool.pooling.averaged else 1 for _, pool in self.graph.layers]
-
-    def _entries(self, mix: Mix, position: int, inputs: int) -> tuple[Number, tuple[Cell, ...]]:
-        net = self.graph.net
-        patch = int(mix.taps[position, 0])
-        leaf = patch < net.size if self.graph.is_tree else mix.layer == 0
-        if self.shape == "dead":
-            return -leaf, ()
-        if self.shape == "pattern":
-            return self._pattern_entries(mix, position, inputs)
-        if self.shape == "product":
-            return -1, ((0, None, 2), (0, 0, 1)) if leaf else ((0, None, 1),)
-        bias: tuple[Cell, ...] = ((None, inputs - 1, int(self.shape == "additive")),) * mix.bias
-        if not leaf:
-            return simplest(Fraction(self.gain(mix, position), inputs - mix.bias)), bias
-        if self.shape == "additive":
-            return 2, (*((None, into, 1) for into in range(0, inputs - mix.bias, net.templates)), *bias)
-        if self.graph.shared:
-            return 1, (*((None, d, d + 1) for d in range(1, net.templates)), *bias)
-        return net.size - patch + 1, ((None, 0, 1), *bias)
-
-    def _pattern_entries(self, mix: Mix, position: int, inputs: int) -> tuple[Number, tuple[Cell, ...]]:
-        """The live position gains 2 from each template 1, and any other input outweighs all those gains."""
-        bias: tuple[Cell, ...] = ((None, inputs - 1, Fraction(-1, 4)),) * mix.bias
-        if mix.layer:
-            return 3, bias
-        fires = self.graph.shared or position == self.live
-        taps = np.flatnonzero(mix.taps[self.live] != PADDING).tolist() * fires
-        return -4 * mix.taps.shape[1], (*((None, tap * self.graph.templates + 1, 2) for tap in taps), *bias)
-
-    def _corner(self, side: int) -> Weights:
-        top, bottom = self.radius.denominator + side, self.radius.denominator - side
+    def log10_volume(self) -> float:
+        @cache
+        def side(weight: Number) -> float:
+            return log10(2 * (max(weight, -weight) or 1 / 4) / self.radius.denominator)
 
         @cache
-        def move(weight: Number) -> Number:
-            factor = top if weight > 0 else bottom
-            return Fraction(weight * factor, self.radius.denominator) if weight else side * self.radius / 4
+        def volume(matrix: Sparse) -> float:
+            """No two cells of the centre overlap."""
+            height, width = matrix.shape
+            total = height * width * side(matrix.fill)
+            for row, column, weight in matrix.cells:
+                entries = (height if row is None else 1) * (width if column is None else 1)
+                total += entries * (side(weight) - side(matrix.fill))
+            return total
 
-        return _map(self.centre, move)
+        return sum(volume(each) for slot in self.centre.matrices for each in slot if isinstance(each, Sparse))
+
+    def contains(self, point: Weights) -> bool:
+        lower, upper = self.corners
+        for slot, shapes in enumerate(self.graph.slots):
+            for index in range(shapes.matrices):
+                low, own, high = (EXACT.lift(dense(each.at(slot, index))) for each in (lower, point, upper))
+                if not np.all((low <= own) & (own <= high)):
+                    return False
+        return point.F is None
 
 
-def find_region(graph: Graph, rival: Description | None) -> Region | None:
-    """The box for this rival: one whose scores depend on the patches if there is one, else dead units."""
-    kind = rival and rival_kind(rival)
-    if not kind or not isinstance(graph, Chain):
+def find_region(graph: Graph, rival: Graph, shapes: Iterable[BoxShape] = _OF_ONE_CHANNEL) -> Region | None:
+    """A box of the first of these shapes that suits the network, and that the rival realizes."""
+    for shape in shapes:
+        is_possible = realizes_box(rival, shape) and suits(graph, shape)
+        if is_possible and (shape != "pattern" or firing_position(graph) is not None):
+            return Region(graph, shape)
+    return None
+
+
+def firing_position(graph: Graph) -> int | None:
+    """For a pattern: a position of the first layer that can fire while no other does.
+
+    Shared weights tell it from the others by its padding: every other position reads a patch there.
+    """
+    node = graph.linears[0]
+    is_padding = node.taps == PADDING
+    useful = np.flatnonzero(graph.reaches_output[node.span] & ~is_padding.all(axis=1))
+    if len(useful) == 0:
         return None
-    pools = [pool for _, pool in graph.layers]
-    applied = [pool for pool in pools if pool.pools or (pool.pooling.averaged and pool.divisors.max() > 1)]
-    live = graph.activations_are("fixes_positives") and graph.mixes[0].groups == 1
-    if live and all(kind_of(pool.pooling) == kind for pool in applied):
-        if kind == "additive":
-            return Region(graph, "additive")
-        if kind == "maximum" and all(mix.taps.shape[1] == 1 and mix.taps.min() >= 0 for mix in graph.mixes):
-            return Region(graph, "order")
-        if (
-            kind == "product"
-            and graph.is_tree
-            and not graph.has_bias
-            and graph.activations_are("kills_negatives")
-        ):
-            return Region(graph, "product")
-    return dead_region(graph)
+    position = int(useful[0])
+    padded_alike = is_padding[:, is_padding[position]].all(axis=1).sum()
+    return position if padded_alike == 1 or not is_shared(graph) else None
 
 
-def pattern_region(graph: Chain, rival: Description) -> Region | None:
-    """A box whose score tests one pattern, where kernels are wide. The rival then needs two channels."""
-    maxima = graph.poolings_are("maximum") and not any(pool.pooling.averaged for _, pool in graph.layers)
-    rectifies = graph.activations_are("fixes_positives", "kills_negatives")
-    fits = graph.in_sequence and graph.templates > 1 and graph.mixes[0].groups == 1
-    region = Region(graph, "pattern")
-    return (
-        region
-        if maxima and rectifies and fits and rival_kind(rival) == "maximum" and region.live is not None
-        else None
-    )
+def gains(graph: Graph) -> list[Indices]:
+    """For each linear map of a sum's centre and each position, the sum of a row that reads pooled values.
+
+    It undoes the average below, so that long chains keep small numbers.
+    """
+    divisors = np.array([node.divisors.max() if isinstance(node, Reduce) else 1 for node in graph.nodes])
+    of_sites = divisors[graph.owners]
+    if graph.in_sequence:
+        return [np.full(node.size, of_sites[node.first - 1]) for node in graph.linears]
+    return [of_sites[node.taps[:, 0]] for node in graph.linears]
 
 
-def dead_region(graph: Chain) -> Region | None:
-    """The box in which no unit that reads a patch ever fires."""
-    tree = graph.is_tree
-    first = [pool for mix, pool in graph.layers if mix.layer == 0 or (tree and mix.taps.min() < graph.size)]
-    return Region(graph, "dead") if all(pool.activation.has("kills_negatives") for pool in first) else None
+class _Entries(NamedTuple):
+    """A matrix of the centre, but for its biases."""
+
+    fill: Number
+    cells: tuple[Cell, ...] = ()
 
 
-def _map(weights: Weights, change: Callable[[Number], Number]) -> Weights:
+def _weights(graph: Graph, shape: BoxShape, change: Callable[[Number], Number]) -> Weights:
+    """The centre, with each weight changed. Equal matrices are one object, so the JSON form is short."""
+    on_patches, on_pooled = _on_patches(graph, shape), cache(partial(_on_pooled, shape))
+    change_cells = cache(lambda cells: tuple((row, column, change(weight)) for row, column, weight in cells))
+
     @cache
-    def changed(matrix: Sparse) -> Sparse:
-        cells = tuple((out, into, change(weight)) for out, into, weight in matrix.cells)
-        return replace(matrix, fill=change(matrix.fill), cells=cells)
+    def matrix(size: tuple[int, int], has_bias: bool, entries: _Entries) -> Sparse:
+        cells = entries.cells
+        if has_bias and shape in _BIASES:
+            cells += ((None, size[1] - 1, _BIASES[shape]),)
+        return Sparse(size, change(entries.fill), change_cells(cells))
 
-    layers = (tuple(changed(cast(Sparse, m)) for m in layer) for layer in weights.matrices)
-    return Weights(tuple(layers))
+    slots = []
+    for node, slot, gain in zip(graph.linears, graph.slots, gains(graph)):
+        matrices = []
+        for position, read in enumerate(node.taps[: slot.matrices, 0].tolist()):
+            size = slot.shape(position)
+            if node.layer == 0 or 0 <= read < graph.size:
+                entries = on_patches(position, read)
+            else:
+                entries = on_pooled(int(gain[position]), size[1] - node.bias)
+            matrices.append(matrix(size, node.bias, entries))
+        slots.append(tuple(matrices))
+    return Weights(tuple(slots))
+
+
+def _on_patches(graph: Graph, shape: BoxShape) -> Callable[[int, int], _Entries]:
+    """The matrix that reads patches, given its position and its first patch."""
+    templates, taps = graph.templates, graph.linears[0].taps.shape[1]
+    match shape:
+        case "order" if not is_shared(graph):
+            return lambda position, patch: _Entries(graph.size - patch + 1, ((None, 0, 1),))
+        case "order":
+            entries = _Entries(1, tuple((None, template, template + 1) for template in range(1, templates)))
+        case "additive":
+            entries = _Entries(2, tuple((None, tap * templates, 1) for tap in range(taps)))
+        case "product":
+            entries = _Entries(-1, ((0, 0, 1), *((0, template, 2) for template in range(1, templates))))
+        case "dead":
+            entries = _Entries(-1)
+        case "pattern":
+            # Any other template outweighs all that the firing position gains from template 1.
+            firing, silent = firing_position(graph), _Entries(-4 * taps)
+            read = np.flatnonzero(graph.linears[0].taps[firing] != PADDING).tolist()
+            entries = silent._replace(cells=tuple((None, tap * templates + 1, ON_PATTERN) for tap in read))
+            if not is_shared(graph):
+                return lambda position, patch: entries if position == firing else silent
+    return lambda position, patch: entries
+
+
+def _on_pooled(shape: BoxShape, gain: int, inputs: int) -> _Entries:
+    """Any other matrix. No average is applied under the shape `order`, so its gain is 1."""
+    match shape:
+        case "order" | "additive":
+            return _Entries(simplest(Fraction(gain, inputs)))
+        case "product":
+            return _Entries(-1, ((0, None, 1),))
+        case "pattern":
+            return _Entries(LATER_WEIGHT)
+        case "dead":
+            return _Entries(0)

@@ -1,155 +1,134 @@
-"""The family of a network: the same layers on more and more patches. See proofs/family.md."""
+"""Evidence about a network's family. The tests here are only proposed, and the rule replays them.
 
-from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+proofs/family.md has a table of them, and says where each works.
+"""
 
-import numpy as np
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import pairwise
 
-from expressive.checker.description.architecture import NoFamily
-from expressive.checker.description.layers import Layer, Reach
-from expressive.checker.exact import Number
+from expressive.checker.graph.family import Stack, family_of
 from expressive.checker.graph.graph import Graph
-from expressive.checker.legacy.old_chain import Chain, Mix
-from expressive.checker.operators.operator import Operator
-from expressive.checker.wiring.nodes import Slide
-from expressive.search.depth.rival import Kind, kind_of
+from expressive.checker.proof import Facts, derive
+from expressive.checker.rules.family import Family
+from expressive.checker.rules.family.growth import (
+    Bit,
+    Cell,
+    Gauge,
+    InSequence,
+    InWindows,
+    Matrix,
+    Row,
+    Step,
+    Tests,
+)
+from expressive.checker.rules.limit import Limit
+from expressive.search.bounds import attempt
+from expressive.search.rank.limit import smooth_limits
+
+WITHOUT_TESTS = Family()  # One object, so that a certificate holds it once.
+
+# Each row ends with its bias. On a patch, BIT gives 1 for template 1, and 0 for template 0.
+BIT: Matrix = ((0, 1, 0),)
+COPY: Matrix = ((1, 0),)
+COPY_TWO: Matrix = ((1, 0, 0), (0, 1, 0))
+SWAP_TWO: Matrix = ((0, 1, 0), (1, 0, 0))
+
+# A product or a minimum multiplies values of 0 and 1. A maximum multiplies their complements.
+ITSELF, COMPLEMENT = Gauge(1, 0), Gauge(-1, 1)
+
+# The state is 1 as long as all pairs of bits were equal.
+ALL_EQUAL = InSequence(
+    start=1, layers=(Cell(COPY * 2, COPY_TWO), Cell(COPY_TWO, COPY_TWO)), read=(1, 1), gauge=ITSELF
+)
+# The state is 1 once a column bit has exceeded its row bit.
+SOME_GREATER = InSequence(
+    start=0,
+    layers=(Cell(((2, 0), (1, 0)), BIT * 2), Cell(COPY_TWO, (*BIT, (0, 0, 0)))),
+    read=(1, -1),
+    gauge=COMPLEMENT,
+)
 
 
-class Stage(NamedTuple):
-    """What a layer is at every size."""
-
-    width: int
-    activation: Operator
-    pooling: Operator
-    bias: bool
-    branches: bool  # Some window has two positions.
-    reach: Reach = "local"
-    passes: bool = True  # A tap reads each position's own node, and the windows tile the positions.
-    plain: bool = True  # It passes, has one group, and branches here if it does at any size.
-    pointwise: bool = True
-    has_tree: bool = True  # With one tap kept, each position reads a node of its own, and no windows overlap.
-    wide: bool = False  # The kernel slides, and has two taps or more on every axis.
+def family_facts(graph: Graph) -> Iterator[Facts]:
+    """What each piece of evidence proves, from the simplest on. The network must have a family."""
+    yield from _own_facts(graph)
+    for limit in smooth_limits(graph):
+        for inner in _own_facts(limit.inner):
+            if facts := attempt(graph, Limit(inner, limit.scales)):
+                yield facts
 
 
-@dataclass(frozen=True)
-class Stack:
-    """A list of layers, with the properties that theorems ask of it. A family repeats its `cell`."""
-
-    stages: tuple[Stage, ...]
-    shared: bool
-    recurrent: bool = False
-    cell: int | None = None
-
-    @cached_property
-    def head(self) -> int | None:
-        """The first layer that takes in all positions, however many there are."""
-        return next((i for i, stage in enumerate(self.stages) if stage.reach != "local"), None)
-
-    @cached_property
-    def inner(self) -> list[int]:
-        """The layers that branch and are not the last."""
-        return [i for i, stage in enumerate(self.stages[:-1]) if stage.branches]
-
-    @cached_property
-    def kind(self) -> Kind | None:
-        """The class of every pooling that is applied."""
-        kinds = {kind_of(stage.pooling) for stage in self.stages if stage.branches}
-        return kinds.pop() if len(kinds) == 1 else None
-
-    @property
-    def plain(self) -> bool:
-        full = self.head is not None and self.stages[self.head].reach == "full"
-        return not full and all(stage.plain for stage in self.stages)
-
-    @property
-    def has_tree(self) -> bool:
-        """Whether every member contains a tree on some of its patches. A plain stack's has them all."""
-        full = self.head is not None and self.stages[self.head].reach == "full"
-        return not full and all(stage.has_tree for stage in self.stages)
-
-    @property
-    def is_analytic(self) -> bool:
-        """Whether each score is analytic in the weights, also under the poolings of a large member."""
-        activations = all(s.activation.polynomial or s.activation.has("analytic") for s in self.stages)
-        return activations and all(s.pooling.polynomial or not s.branches for s in self.stages)
-
-    @property
-    def entry_width(self) -> int:
-        """The least width up to the first inner layer."""
-        return min(stage.width for stage in self.stages[: self.inner[0] + 1])
-
-    def activations_are(self, *properties: str) -> bool:
-        return all(stage.activation.has(*properties) for stage in self.stages)
+def _own_facts(graph: Graph) -> Iterator[Facts]:
+    yield derive(graph, WITHOUT_TESTS)
+    for tests in () if graph.is_smooth else proposed_tests(family_of(graph)):
+        if facts := attempt(graph, Family(tests)):
+            yield facts
 
 
-def value(activation: Operator, z: int) -> Number:
-    return activation(z)
+def proposed_tests(family: Stack) -> Iterator[Tests]:
+    """Those that are made for the family's poolings."""
+    is_max = family.pooling_class == "maximum"
+    if family.is_recurrent:
+        yield SOME_GREATER if is_max else ALL_EQUAL
+        return
+    if not family.local:
+        return
+    layer = family.local[0]
+    if is_max:
+        # The window's channels are max(x, y) and max(1 - x, 1 - y). Their sum is 1 if x = y, and else 2.
+        yield _alike(layer, SWAP_TWO, _steps(family, layer, (1, 1, 0), Gauge(-1, 2)))
+        yield _difference(family)
+        # A bias gives 1 - max(x, y).
+        yield _alike(layer, BIT, _steps(family, layer, (-1, 1), COMPLEMENT), lone=1)
+        yield from _leaking(family, layer)
+    elif family.pooling_class == "shifted":
+        yield _shifted(family, layer)
+    else:
+        # The window's channels are (1 - x)(1 - y) and xy. Their sum is 1 if x = y, and else 0.
+        yield _alike(layer, COPY_TWO, _steps(family, layer, (1, 1, 0), ITSELF))
+        # A bias gives 1 - xy.
+        yield _alike(layer, BIT, _steps(family, layer, (-1, 1), ITSELF))
 
 
-def own_tap(graph: Chain, mix: Mix) -> int:
-    """The tap at which position 0 reads the first node below it. In a plain layer it suits all positions."""
-    if mix.taps.shape[1] == 1:
-        return 0
-    return int(mix.taps[0].tolist().index(graph.layers[mix.layer - 1][1].first if mix.layer else 0))
+def _carried(entry: Matrix, layer: int) -> tuple[tuple[Matrix, ...], Matrix]:
+    """The matrices below a layer and in it. The first is the `entry`, and the others copy its channels."""
+    *carriers, last = entry, *[COPY if len(entry) == 1 else COPY_TWO] * layer
+    return tuple(carriers), last
 
 
-def stack_of(graph: Chain) -> Stack:
-    """This very network."""
-    return Stack(tuple(_stage(graph, index) for index in range(len(graph.layers))), graph.shared)
+def _steps(family: Stack, layer: int, row: Row, gauge: Gauge) -> tuple[Step, ...]:
+    """The layer above the tests has this row, and the others pass its channel on."""
+    return Step(row, gauge), *[Step(COPY[0], gauge)] * (len(family.stages) - layer - 2)
 
 
-def family_of(graph: Graph) -> Stack | NoFamily:
-    """A member that stands for all large ones. It has the cell three times, if there is one."""
-    family = graph.net.architecture.growth()
-    if isinstance(family, NoFamily):
-        return family
-    if not isinstance(graph, Chain):
-        return NoFamily("families are only followed for chains of layers")
-    stack, cell = stack_of(graph), family.cell
-    # A window that finds one position here finds more in a large member, unless a head has taken them all.
-    last = len(stack.stages) if stack.head is None else stack.head
-    stages = tuple(
-        stage._replace(branches=_has_windows(layer))
-        if layer.window and index <= last and layer.reach != "full"
-        else stage
-        for index, (stage, layer) in enumerate(zip(stack.stages, graph.net.layers))
-    )
-    if cell is not None:
-        if not (stages[cell].has_tree and stages[cell].branches):
-            return NoFamily("the last layer cannot be repeated")
-        stages = (*stages[:cell], *[stages[cell]] * 3, *stages[cell + 1 :])
-    return Stack(stages, graph.net.shared, family.recurrent, cell)
+def _alike(layer: int, entry: Matrix, steps: tuple[Step, ...], lone: Bit = 0) -> InWindows:
+    """All positions of a window have the same matrix, so this suits shared weights too."""
+    carriers, matrix = _carried(entry, layer)
+    return InWindows(carriers, matrix, matrix, fillers=(0, 1), lone=lone, steps=steps)
 
 
-def _has_windows(layer: Layer) -> bool:
-    return layer.reach == "global" or any(slide.size > 1 for slide in layer.window)
+def _difference(family: Stack) -> InWindows:
+    """Unshared weights form max(x, y) - x, in the first layer that has two channels."""
+    layer = next((each for each in family.local if family.stages[each].width > 1), family.local[0])
+    carriers, [bit] = _carried(BIT, layer)
+    steps = _steps(family, layer, (1, -1, 0), COMPLEMENT)
+    return InWindows(carriers, (bit, bit), (bit, (0,) * len(bit)), fillers=(0, 1), lone=0, steps=steps)
 
 
-def _has_inner_tap(kernel: Slide) -> bool:
-    """Whether one tap is never padding, however long the axis is."""
-    span, spaced = (kernel.size - 1) * kernel.dilation + 1, kernel.dilation > 1
-    regular = not spaced or (kernel.stride == 1 and kernel.before % kernel.dilation == 0)
-    return regular and kernel.before >= 0 and kernel.before + kernel.after < span
+def _leaking(family: Stack, layer: int) -> Iterator[InWindows]:
+    """The test is -(1 + max(x, y)). Each weight above it undoes the slope of a leaky activation."""
+    slopes = [-stage.activation(-1) for stage in family.stages[layer + 1 :]]
+    if all(slopes):
+        gauge = Gauge(Fraction(-1, slopes[0]), -1)
+        later = [Step((Fraction(1, slope), 0), gauge) for slope in slopes[1:]]
+        yield _alike(layer, ((1, 2, 0),), (Step((-1, 0), gauge), *later), lone=1)
 
 
-def _stage(graph: Chain, index: int) -> Stage:
-    layer, (mix, pool) = graph.net.layers[index], graph.layers[index]
-    stage = Stage(mix.channels, pool.activation, pool.pooling, mix.bias, pool.pools)
-    if not layer.kernel:
-        return stage
-    below = np.arange(graph.layers[index - 1][1].first if index else 0, pool.first)
-    direct = len(below) == len(mix.taps) and bool((mix.taps == below[:, None]).all(axis=0).any())
-    direct = layer.reach == "full" or (direct and all(slide.stride == 1 for slide in layer.kernel))
-    tiles = all(slide.stride == slide.size and slide.before == slide.after == 0 for slide in layer.window)
-    whole = layer.reach == "global"
-    passes = direct and (pool.pooling.name == "none" or whole or (tiles and layer.short_windows))
-    apart = all(slide.stride >= slide.size and slide.before == slide.after == 0 for slide in layer.window)
-    return stage._replace(
-        reach=layer.reach,
-        passes=passes,
-        plain=passes and pool.pools == _has_windows(layer) and mix.groups == 1,
-        pointwise=mix.taps.shape[1] == 1,
-        has_tree=apart and mix.groups == 1 and all(map(_has_inner_tap, layer.kernel)),
-        wide=layer.reach != "full" and all(slide.size > 1 for slide in layer.kernel),
-    )
+def _shifted(family: Stack, layer: int) -> InWindows:
+    """The pooling a + b + cab multiplies 1 + ca by 1 + cb. Doubling a window's value makes it a test."""
+    slopes = [Fraction(stage.pooling(1, 1) - 2 if stage.branches else 1) for stage in family.stages[layer:]]
+    slopes[0] *= 2
+    steps = tuple(Step((below / slope, 0), Gauge(slope, 1)) for below, slope in pairwise(slopes))
+    carriers, matrix = _carried(BIT, layer)
+    return InWindows(carriers, matrix, matrix, fillers=(0, 0), lone=0, steps=steps, unbounded=True)

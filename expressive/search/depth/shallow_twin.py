@@ -12,60 +12,70 @@ from expressive.checker.arithmetic.arithmetic import EXACT, Array
 from expressive.checker.arithmetic.forward import Evaluation, scores
 from expressive.checker.description.description import Description
 from expressive.checker.exact import Number, simplest
+from expressive.checker.graph.family import is_shared
 from expressive.checker.graph.fold import fold
+from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.weights import Matrix, Sparse, Weights
-from expressive.checker.legacy.old_chain import Chain, build_chain
-from expressive.checker.wiring.nodes import PADDING, Linear, Map, Reduce
-from expressive.search.depth.box import Region
+from expressive.checker.wiring.nodes import PADDING, Indices, Linear, Map, Reduce
+from expressive.search.depth.box import LATER_WEIGHT, ON_PATTERN, PATTERN_BIAS, Region, firing_position, gains
 
 
 def centre_twin(region: Region, rival: Description) -> Weights:
-    """The twin of the centre, where all live channels are alike. Its cost ignores the widths."""
-    net, sparse = region.graph.net, cache(Sparse)
-    shape, reached = (1, net.templates), region.reached.tolist()
-    rows: list[Matrix]
-    if region.shape == "dead":
-        return _channel(rival, [Sparse(shape, 1)], 0)
-    if region.shape == "pattern":
-        return _pattern_twin(region, rival, *_two_scores(region))
-    if region.shape == "product":
-        return _channel(rival, [Sparse(shape, 2, ((0, 0, 1),))], 1)
-    if region.shape == "additive":
-        slopes, offset = _linear_form(region)
-        share = Fraction(offset, net.size)
-        rows = [sparse(shape, 2 * slope + share, ((0, 0, slope + share),)) for slope in slopes]
-        return _channel(rival, rows, net.size if rival.layers[0].pooling.averaged else 1)
-    if region.graph.shared:
-        ladder, flat = np.arange(1, net.templates + 1)[None], Sparse(shape, 1)
-        return _channel(
-            rival, [ladder] if all(reached) else [ladder if live else flat for live in reached], 1
-        )
-    return _channel(
-        rival, [sparse(shape, 1 + (net.size - i) * live, ((0, 0, 1),)) for i, live in enumerate(reached)], 1
-    )
+    """The twin of the centre. All channels that are on are alike there, so the widths cost nothing."""
+    graph = region.graph
+
+    @cache
+    def row(on_template_0: Number, on_others: Number) -> Sparse:
+        return Sparse((1, graph.templates), on_others, ((0, 0, on_template_0),))
+
+    is_read = graph.reaches_output[: graph.size].tolist()
+    match region.shape:
+        case "dead":
+            return _channel(rival, [row(1, 1)], 0)
+        case "product":
+            return _channel(rival, [row(1, 2)], 1)
+        case "pattern":
+            return _pattern_twin(graph, rival, *_two_scores(graph))
+        case "additive":
+            slopes, offset = _linear_form(graph)
+            share = Fraction(offset, graph.size)
+            by_slope = {slope: row(slope + share, 2 * slope + share) for slope in set(slopes)}
+            return _channel(rival, [by_slope[slope] for slope in slopes], _undivided(rival))
+        case "order" if is_shared(graph):
+            ladder: Matrix = np.arange(1, graph.templates + 1)[None]
+            rows = [ladder if read else row(1, 1) for read in is_read]
+            return _channel(rival, [ladder] if all(is_read) else rows, 1)
+        case "order":
+            tops = [graph.size - patch + 1 if is_read[patch] else 1 for patch in range(graph.size)]
+            return _channel(rival, [row(1, top) for top in tops], 1)
 
 
 def point_twin(region: Region, rival: Description, weights: Weights) -> Weights:
     """The twin of any point of the box, read off the inputs that have at most one patch off template 0."""
-    net = region.graph.net
+    graph = region.graph
     if region.shape == "pattern":
-        off, on = scores(region.graph, weights, [np.arange(2)] * net.size).tolist()
-        return _pattern_twin(region, rival, off, on)
-    probe = fold(region.graph, _Probing(region.graph, weights))  # type: ignore[arg-type, var-annotated]
+        off, on = scores(graph, weights, [np.arange(2)] * graph.size).tolist()
+        return _pattern_twin(graph, rival, off, on)
+    probe = fold(graph, _Probing(graph, weights))
     base = Fraction(probe.values[0, 0])
-    table = np.full((net.size, net.templates), base, dtype=object)
-    table[probe.patches, 1:] = probe.values[0, 1:].reshape(len(probe.patches), net.templates - 1)
-    if region.shape == "order":
-        return _channel(rival, list(table[:, None]), 1)
-    if region.shape == "product":
-        return _channel(rival, list(table[:, None] / base), base)
-    if region.shape == "additive":
-        output = net.size if rival.layers[0].pooling.averaged else 1
-        return _channel(rival, list(table[:, None] - base + base / net.size), output)
-    ones = [Sparse((1, net.templates), 1)]
-    return _channel(
-        rival, ones, base / scores(build_chain(rival), _channel(rival, ones, 1), [0] * net.size).item()
-    )
+    table = np.full((graph.size, 1, graph.templates), base, dtype=object)
+    table[probe.patches, 0, 1:] = probe.values[0, 1:].reshape(len(probe.patches), graph.templates - 1)
+    match region.shape:
+        case "order":
+            return _channel(rival, list(table), 1)
+        case "product":
+            return _channel(rival, list(table / base), base)
+        case "additive":
+            return _channel(rival, list(table - base + base / graph.size), _undivided(rival))
+        case "dead":
+            ones = [Sparse((1, graph.templates), 1)]
+            pooled_ones = scores(build(rival), _channel(rival, ones, 1), [0] * graph.size).item()
+            return _channel(rival, ones, base / pooled_ones)
+
+
+def _undivided(rival: Description) -> int:
+    """The output weight that makes a sum of the rival's pooling."""
+    return rival.size if rival.layers[0].pooling.averaged else 1
 
 
 def _channel(rival: Description, rows: Sequence[Matrix], *output: Number) -> Weights:
@@ -82,70 +92,65 @@ def _channel(rival: Description, rows: Sequence[Matrix], *output: Number) -> Wei
     return Weights((tuple(rows), (last,)))
 
 
-def _pattern_twin(region: Region, rival: Description, off: Number, on: Number) -> Weights:
+def _pattern_twin(graph: Graph, rival: Description, off: Number, on: Number) -> Weights:
     """Channel 0 is always 1, and channel 1 is 1 when some patch breaks the pattern."""
-    shape, viewed = (2, rival.templates), set(region.graph.mixes[0].taps[region.live].tolist())
+    shape, tested = (2, rival.templates), set(graph.linears[0].taps[firing_position(graph)].tolist())
     tests, ignores = Sparse(shape, 1, ((1, 1, 0),)), Sparse(shape, 0, ((0, None, 1),))
     return _channel(
-        rival, [tests if patch in viewed else ignores for patch in range(rival.size)], on, off - on
+        rival, [tests if patch in tested else ignores for patch in range(rival.size)], on, off - on
     )
 
 
-def _two_scores(region: Region) -> tuple[Number, Number]:
-    """The centre's scores off the pattern and on it. Its channels are all alike, so one stands for all."""
-    graph = region.graph
-    values = np.zeros(len(graph.widths) + 1, dtype=object)  # The last entry takes the padding.
-    for mix in graph.mixes:
-        bias = Fraction(-1, 4) if mix.bias else 0
-        if mix.layer:
-            mixed = 3 * (graph.channels[mix.layer - 1] // mix.groups) * values[mix.taps].sum(axis=1) + bias
+def _two_scores(graph: Graph) -> tuple[Number, Number]:
+    """The scores of a pattern's centre off the pattern and on it, by a pass with one number for each site."""
+    first, firing = graph.linears[0], firing_position(graph)
+    values = np.zeros(graph.sites + 1, dtype=object)  # The last entry is the padding's.
+    values[first.sites[firing]] = ON_PATTERN * int((first.taps[firing] != PADDING).sum()) + _bias(first)
+    for node in graph.nodes[2:]:
+        if isinstance(node, Linear):
+            per_tap = (node.inputs[0] - node.bias) // node.taps.shape[1]
+            values[node.span] = LATER_WEIGHT * per_tap * values[node.taps].sum(axis=1) + _bias(node)
         else:
-            mixed = np.zeros(len(mix.taps), dtype=object)
-            mixed[region.live] = 2 * int((mix.taps[region.live] != PADDING).sum()) + bias
-        if mix is not graph.output_mix:
-            pool = graph.layers[mix.layer][1]
-            pooled = np.maximum.reduceat(np.maximum(mixed, 0)[pool.members], pool.starts[:-1])
-            values[pool.first : pool.first + len(pooled)] = pooled
-    return bias, mixed[0]
+            values[node.span] = np.maximum(np.maximum.reduceat(values[node.reads], node.starts[:-1]), 0)
+    return _bias(graph.output), values[graph.output.first]
 
 
-def _linear_form(region: Region) -> tuple[list[Number], Number]:
-    """The centre's score as an offset plus a slope times each patch's value, 1 or 2."""
-    graph = region.graph
-    slopes: list[Number] = [0] * len(graph.widths)
-    slopes[graph.root] = region.gain(graph.output_mix, 0)
-    offset: Number = int(graph.output_mix.bias)
-    for mix, pool in reversed(graph.layers):
-        pulls: list[Number] = [0] * len(mix.taps)
-        for node, window in enumerate(pool.windows, pool.first):
-            share = (
-                simplest(Fraction(slopes[node], pool.divisor(node)))
-                if pool.pooling.averaged
-                else slopes[node]
-            )
-            for position in window:
-                pulls[position] += share
-        offset += sum(pulls) if mix.bias else 0
-        for position, (taps, pull) in enumerate(zip(mix.taps.tolist(), pulls)):
-            if mix.layer and (graph.in_sequence or taps[0] >= graph.size):
-                pull = simplest(Fraction(pull * region.gain(mix, position), len(taps)))
-            for tap in taps:
-                if tap != PADDING:
-                    slopes[tap] += pull
-    return slopes[: graph.size], offset
+def _bias(node: Linear) -> Number:
+    return PATTERN_BIAS if node.bias else 0
+
+
+def _linear_form(graph: Graph) -> tuple[list[Number], Number]:
+    """The score of a sum's centre, as an offset plus a slope times each patch's value, which is 1 or 2.
+
+    The score's slope in each site is handed down from the sites that read it.
+    """
+    slopes = np.zeros(graph.sites + 1, dtype=object)  # The last entry is the padding's.
+    slopes[graph.output.first] = 1
+    offset, row_sums = 0, gains(graph)
+    divide = np.frompyfunc(cache(lambda top, bottom: simplest(Fraction(top, bottom))), 2, 1)
+    for node in reversed(graph.nodes[1:]):
+        handed = slopes[node.span]
+        if isinstance(node, Linear):
+            offset += handed.sum() if node.bias else 0
+            if node.layer > 0:
+                handed = np.asarray(divide(handed * row_sums[node.layer], node.taps.shape[1]))
+        elif isinstance(node, Reduce):
+            handed = np.asarray(divide(handed, node.divisors))
+        np.add.at(slopes, node.reads, np.repeat(handed, np.diff(node.starts)))
+    return slopes[: graph.size].tolist(), offset
 
 
 class _Probe(NamedTuple):
     """Values [channel, input]: first all patches on template 0, then each of `patches` on each other one."""
 
-    patches: Array
+    patches: Indices
     values: Array
 
 
 class _Probing:
-    """The rule that evaluates each node only on the inputs that change a patch below it."""
+    """The visitor that computes each site only on the inputs that change a patch below it."""
 
-    def __init__(self, graph: Chain, weights: Weights) -> None:
+    def __init__(self, graph: Graph, weights: Weights) -> None:
         self.others = graph.templates - 1
         identity = EXACT.lift(np.eye(self.others + 1, dtype=np.int64))
         self.evaluation = Evaluation(weights, EXACT, lambda patch: identity)
@@ -153,24 +158,26 @@ class _Probing:
     def input(self, patch: int) -> _Probe:
         return _Probe(np.array([patch]), self.evaluation.input(patch))
 
-    def linear(self, node: Linear, position: int, taps: list[_Probe]) -> _Probe:
-        patches, values = self._aligned(taps)
-        return _Probe(patches, self.evaluation.linear(node, position, values))
+    def linear(self, node: Linear, position: int, taps: list[_Probe | None]) -> _Probe:
+        patches = _patches_of([tap for tap in taps if tap is not None])
+        values = [None if tap is None else self._spread(tap, patches) for tap in taps]
+        return _Probe(patches, self.evaluation.linear(node, position, values))  # type: ignore[arg-type]
 
     def map(self, node: Map, value: _Probe) -> _Probe:
         return _Probe(value.patches, self.evaluation.map(node, value.values))
 
     def reduce(self, node: Reduce, position: int, members: list[_Probe]) -> _Probe:
-        patches, values = self._aligned(members)
+        patches = _patches_of(members)
+        values = [self._spread(member, patches) for member in members]
         return _Probe(patches, self.evaluation.reduce(node, position, values))
 
-    def _aligned(self, probes: list[_Probe]) -> tuple[Array, list[Array]]:
-        patches = np.unique(np.concatenate([np.zeros(0, np.int64), *(p.patches for p in probes if p)]))
+    def _spread(self, probe: _Probe, patches: Indices) -> Array:
+        """The values on the inputs of more patches. To change one that is not below changes nothing."""
+        columns = np.zeros((len(patches), self.others), dtype=np.int64)
+        shape = len(probe.patches), self.others
+        columns[np.searchsorted(patches, probe.patches)] = 1 + np.arange(prod(shape)).reshape(shape)
+        return probe.values[:, np.append(0, columns)]
 
-        def spread(probe: _Probe) -> Array:
-            columns = np.zeros((len(patches), self.others), dtype=np.int64)
-            shape = len(probe.patches), self.others
-            columns[np.searchsorted(patches, probe.patches)] = 1 + np.arange(prod(shape)).reshape(shape)
-            return probe.values[:, np.append(0, columns)]
 
-        return patches, [probe and spread(probe) for probe in probes]
+def _patches_of(probes: list[_Probe]) -> Indices:
+    return np.unique(np.concatenate([np.zeros(0, np.int64), *(probe.patches for probe in probes)]))

@@ -3,9 +3,8 @@
 These functions only propose evidence. What a box proves is whatever the checker's rule derives from it.
 """
 
-from dataclasses import dataclass
 from fractions import Fraction
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq, fmpq_mat
@@ -15,40 +14,19 @@ from expressive.checker.arithmetic.forward import scores, submatrix
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights, dense
+from expressive.checker.rules.box.listed import Input
 from expressive.numerics.arithmetic import FLOATS
 from expressive.numerics.sampling import fill_weights
 from expressive.search.bounds import Effort
-from expressive.search.legacy import LegacyEvidence
 from expressive.search.rank.minor import Minor, find_minor
-
-Inputs = tuple[tuple[int, ...], ...]
 
 _PROBES = 48
 _MOST_PROBED_PATCHES = 128
 
 
-@dataclass(frozen=True)
-class RankBox(LegacyEvidence):
-    """`inverse` is close to the inverse of the minor at these inputs. `count_rows` asks for an upper bound.
-
-    Each entry of `changes` is two inputs that differ in one patch, and whose scores differ in the whole box.
-    """
-
-    rule = "box"
-    rows: Rows
-    lower: Weights
-    upper: Weights
-    count_rows: bool
-    row_inputs: Inputs
-    column_inputs: Inputs
-    inverse: tuple[tuple[Fraction, ...], ...]
-    changes: tuple[Inputs, ...]
-    shape: Literal["listed"] = "listed"
-
-
 class InvertedMinor(NamedTuple):
-    row_inputs: Inputs = ()
-    column_inputs: Inputs = ()
+    row_inputs: tuple[Input, ...] = ()
+    column_inputs: tuple[Input, ...] = ()
     inverse: tuple[tuple[Fraction, ...], ...] = ()
 
 
@@ -76,7 +54,7 @@ def inverted_minor(graph: Graph, rows: Rows, weights: Weights, side: int, effort
     )
 
 
-def changes(graph: Graph, weights: Weights) -> tuple[Inputs, ...]:
+def changes(graph: Graph, weights: Weights) -> tuple[tuple[Input, Input], ...]:
     """For each patch that the score is seen to depend on, two inputs that show it."""
     size, templates = graph.size, graph.templates
     if size > _MOST_PROBED_PATCHES:

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from functools import partial
 
+from expressive.checker.graph.family import stack_of
 from expressive.checker.legacy.old_chain import Chain
 from expressive.checker.sizes.terms import M, N
 from expressive.search.bounds import Bound
 from expressive.search.closed_form import ClosedForm
-from expressive.search.depth.family import stack_of
 from expressive.search.legacy import LegacyEvidence, later
 
 GATES = ("product", "maximum", "minimum")
@@ -51,7 +51,7 @@ def table(graph: Chain) -> Bound | None:
 
 def _closed_form(graph: Chain, spare: int) -> ClosedForm:
     """On other patches, windows may overlap or drop some, and a pooling that is idle here may be applied."""
-    stays_a_tree = all(stage.plain and stage.branches for stage in stack_of(graph).stages)
+    stays_a_tree = all(stage.is_plain and stage.branches for stage in stack_of(graph).stages)
     return ClosedForm(M ** (N - 1) + spare, () if stays_a_tree else (N.equals(graph.size),))
 
 

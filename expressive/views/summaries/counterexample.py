@@ -1,6 +1,7 @@
 """A box of shallow weights in words."""
 
 from expressive.analysis.counterexample import Counterexample
+from expressive.checker.graph.family import is_shared
 from expressive.search.depth.rival import rival_name
 from expressive.views.summaries.depth import needs, shallow_words
 from expressive.views.summary import Row, Summary
@@ -25,15 +26,12 @@ def summarize(result: Counterexample) -> Summary:
     sides = (
         f"each of the {region.graph.parameters:,} weights may move either way by {region.radius} of itself"
     )
+    centre = "shared order" if region.shape == "order" and is_shared(region.graph) else region.shape
     rival = twin.network
     channels = f"{counted(rival.channels[0], 'channel')} in {rival_name(rival)}"
     rows = [
         Row("A box of weights", detail=f"needs, at every one of its points, only {channels}"),
-        Row(
-            "centre",
-            detail=_CENTRES.get("shared " * region.graph.shared + region.shape, _CENTRES[region.shape]),
-            inner=True,
-        ),
+        Row("centre", detail=_CENTRES[centre], inner=True),
         Row("volume", detail=f"10^{region.log10_volume:,.1f}, which is positive: {sides}", inner=True),
         *[Row("scores", detail="depend on every patch", inner=True)] * region.every_patch,
         Row("twin", detail=shallow_words(rival), inner=True),

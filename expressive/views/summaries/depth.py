@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from expressive.analysis.depth import Depth
 from expressive.checker.graph.graph import build
 from expressive.checker.graph.partition import Rows
+from expressive.checker.statements.rival import is_shallow
 from expressive.inputs.network import Network
-from expressive.search.depth.rival import is_shallow, rival_name
+from expressive.search.depth.rival import rival_name
 from expressive.views.summary import Row, Summary
 from expressive.views.words import QUANTIFIERS, amount, configuration, counted, headline, partition
 
