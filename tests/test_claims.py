@@ -55,7 +55,7 @@ def test_almost_all_is_refuted_by_a_box(refuted, cli):
 def test_mutants_of_a_rank_box_are_rejected_or_true(refuted):
     certificate, rng = refuted.certificate(), random.Random(0)
     for mutant in survivors(certificate, most=120):
-        boxes = [item for item in mutant["evidence"] if item.get("shape") == "listed"]
+        boxes = [item for item in mutant["evidence"] if item["rule"] == "box" and "rows" in item["shape"]]
         for part in mutant["statement"]["parts"] if boxes else ():
             said = bound_of(part["statement"])
             weights = inside(rng, boxes[0]["lower"], boxes[0]["upper"])

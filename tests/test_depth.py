@@ -6,6 +6,7 @@ from functools import cache
 from itertools import product
 
 import brute
+import numpy as np
 import pytest
 import sympy
 from mutation import is_network, survivors
@@ -13,14 +14,14 @@ from mutation import is_network, survivors
 import expressive
 from expressive import ExpressiveError, Network, checker
 from expressive.analysis.encoding import encode
+from expressive.checker.facts import ShallowForm
+from expressive.checker.graph.family import Stack, find_family
 from expressive.checker.graph.graph import build
-from expressive.checker.legacy.old_chain import Chain
+from expressive.checker.rules.family import Family
 from expressive.search.containment import find_containment
 from expressive.search.depth.box import Region
-from expressive.search.depth.collapse import Collapse
-from expressive.search.depth.coupling import Coupling, interacting_layer, interacting_weights
-from expressive.search.depth.family import Stack, family_of, stack_of
-from expressive.search.depth.growth import find_growth
+from expressive.search.depth.coupling import find_coupling
+from expressive.search.depth.family import proposed_tests
 
 EIGHT = {"patches": 8, "templates": 3, "channels": 3}
 
@@ -117,17 +118,23 @@ def test_the_witness_needs_that_many_channels(seed):
         assert reached < found.rank <= brute.rank(net, found.witness(), found.rows)
 
 
+def is_additive_across(grid, rows):
+    """Whether the tensor is a function of this one patch plus a function of the others."""
+    [patch] = rows
+    steps = np.diff(grid, axis=patch)
+    return all(len(set(step.flat)) == 1 for step in np.moveaxis(steps, patch, 0))
+
+
 def test_coupled_patches_have_a_mixed_difference():
     coupled = 0
     for seed in range(200):
         net = brute.random_network(
             seed, entries=64, general=seed % 2, **{"pooling": "average"} if seed % 3 else {}
         )
-        graph = build(net)
-        if isinstance(graph, Chain) and (layer := interacting_layer(graph, stack_of(graph))) is not None:
-            assert not brute.is_additive(
-                brute.tensor(net, interacting_weights(graph, stack_of(graph), layer))
-            )
+        if found := find_coupling(build(net)):
+            rows, bound = found
+            grid = brute.tensor(net, bound.witness())
+            assert not is_additive_across(grid, rows)
             coupled += 1
     assert coupled > 40
 
@@ -139,7 +146,7 @@ def test_a_collapsed_family_keeps_a_low_rank():
         net = net.replace(channels=[rng.choice([1, 1, 1, width]) for width in net.channels], groups=1)
         found = expressive.depth_efficiency(net, rows="even-odd", max_side=1)
         if found.efficiency == "none" and len(net.layers) > 1 and net.geometry != "recurrent":
-            form = found.evidence[0].form
+            [form] = [fact.form for fact in found.proof().facts.of(ShallowForm)]
             grid = brute.tensor(net, brute.random_weights(rng, net, lambda: rng.randint(-3, 9)))
             each = {"additive": 2, "maximum": 5, "product": 1, "signed": 1}[form]
             assert brute.tensor_rank(grid, brute.random_rows(rng, net)) <= each * net.channels[-1] + 1
@@ -296,13 +303,12 @@ def test_a_mirror_window_that_cannot_grow_has_no_family(window):
 
 def offered_evidence(net):
     """All that might speak for any verdict, whether or not the analyzer would choose it."""
-    graph, offered = build(net), []
-    offered += [Collapse(form) for form in ("constant", "additive", "maximum", "product", "signed")]
-    offered += [Coupling(layer, family=True) for layer in range(len(net.layers) + 2)]
-    if isinstance(graph, Chain):
+    graph, offered = build(net), [Family()]
+    if graph.is_chain:
         offered += [Region(graph, shape).box for shape in ("order", "additive", "product", "dead")]
-        offered += [find_growth(graph, family_of(graph))] if isinstance(family_of(graph), Stack) else []
-    return [{"rule": "growth"}, *(encode(item) for item in offered if item)]
+    if isinstance(find_family(graph), Stack):
+        offered += map(Family, proposed_tests(find_family(graph)))
+    return list(map(encode, offered))
 
 
 def accepted_verdicts(net, rival):

@@ -21,12 +21,12 @@ SLIDING = {
 
 
 def accepted(net):
-    """The network's evidence of growth, and each altered copy that still proves its verdict."""
+    """The network's tests, and each altered copy that still proves its verdict."""
     certificate = expressive.depth_efficiency(net).certificate()
     assert expressive.check(certificate).valid
-    place = [item["rule"] for item in certificate["evidence"]].index("growth")
-    changed = mutation.survivors_at(certificate, ("evidence", place))
-    return [each["evidence"][place] for each in (certificate, *changed)]
+    place = [item["rule"] for item in certificate["evidence"]].index("family")
+    changed = mutation.survivors_at(certificate, ("evidence", place, "tests"))
+    return [each["evidence"][place]["tests"] for each in (certificate, *changed)]
 
 
 def padded(matrix, height, width, bias):

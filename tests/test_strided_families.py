@@ -69,7 +69,7 @@ def test_overlapping_windows_cannot_be_repeated():
     )
     forged = found.certificate()
     forged["statement"]["efficiency"] = "complete"
-    forged["evidence"].append({"rule": "growth"})
+    forged["evidence"].append({"rule": "family", "tests": None})
     assert found.efficiency == "unknown" and not expressive.check(forged).valid
 
 
@@ -79,5 +79,5 @@ def test_a_pooling_counts_even_where_the_given_size_does_not_apply_it():
     )
     forged = found.certificate()
     forged["statement"]["efficiency"] = "complete"
-    forged["evidence"].append({"rule": "growth"})
+    forged["evidence"].append({"rule": "family", "tests": None})
     assert found.efficiency != "complete" and not expressive.check(forged).valid

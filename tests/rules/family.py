@@ -23,9 +23,13 @@ def members(net):
     return found
 
 
+def has_head(keys):
+    return "global" in _by_layer(keys, "window") or "full" in _by_layer(keys, "kernel")
+
+
 def _next_member(keys):
     shape, widths = np.ravel(keys["patches"]).tolist(), keys["channels"]
-    if "global" in _by_layer(keys, "window") or "full" in _by_layer(keys, "kernel"):
+    if has_head(keys):
         return _first_network(keys, [[2 * side for side in shape]])
     if keys.get("geometry") == "recurrent":
         cell = max(range(len(widths)), key=lambda layer: (widths[layer], layer))

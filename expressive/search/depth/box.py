@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 from math import log10
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from expressive.checker.proof import Facts, derive
 from expressive.checker.rules.box import Box
 from expressive.checker.rules.box.regular import suits
 from expressive.checker.statements.rival import channels_for_box, realizes_box
-from expressive.checker.wiring.nodes import PADDING, Indices, Reduce
+from expressive.checker.wiring.nodes import PADDING, Indices
 
 # A box says the more, the more its scores depend on the patches.
 SHAPES: tuple[BoxShape, ...] = ("order", "additive", "product", "pattern", "dead")
@@ -136,8 +136,10 @@ def gains(graph: Graph) -> list[Indices]:
 
     It undoes the average below, so that long chains keep small numbers.
     """
-    divisors = np.array([node.divisors.max() if isinstance(node, Reduce) else 1 for node in graph.nodes])
-    of_sites = divisors[graph.owners]
+    of_sites = np.ones(graph.sites, np.int64)
+    for node in graph.reduces:
+        if node.pooling.averaged:
+            of_sites[node.span] = node.divisors.max()
     if graph.in_sequence:
         return [np.full(node.size, of_sites[node.first - 1]) for node in graph.linears]
     return [of_sites[node.taps[:, 0]] for node in graph.linears]
@@ -151,11 +153,11 @@ class _Entries(NamedTuple):
 
 
 def _weights(graph: Graph, shape: BoxShape, change: Callable[[Number], Number]) -> Weights:
-    """The centre, with each weight changed. Equal matrices are one object, so the JSON form is short."""
+    """The centre, with each weight changed. A repeated matrix is one object, so the JSON form is short."""
     on_patches, on_pooled = _on_patches(graph, shape), cache(partial(_on_pooled, shape))
     change_cells = cache(lambda cells: tuple((row, column, change(weight)) for row, column, weight in cells))
 
-    @cache
+    @lru_cache(maxsize=8)
     def matrix(size: tuple[int, int], has_bias: bool, entries: _Entries) -> Sparse:
         cells = entries.cells
         if has_bias and shape in _BIASES:

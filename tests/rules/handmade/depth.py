@@ -1,21 +1,46 @@
 """Evidence for families and boxes."""
 
 from fractions import Fraction
+from itertools import product
 from math import prod
 
 import flint
 
+from ..family import has_head
 from ..subject import Trial, rank
 from .parts import square_lines
 
+GAUGES = [[1, 0], [-1, 1], [-1, 2], [1, 1], [2, 1]]
+COPY, COPY_TWO, SWAP_TWO, BIT = [[1, 0]], [[1, 0, 0], [0, 1, 0]], [[0, 1, 0], [1, 0, 0]], [[0, 1, 0]]
+
 
 def families(subject, partitions):
-    yield {"rule": "growth"}
-    for form in ("constant", "additive", "maximum", "product", "signed"):
-        yield {"rule": "collapse", "form": form}
-    for layer in range(len(subject.net.channels)):
-        yield {"rule": "coupling", "layer": layer, "family": False}
-        yield {"rule": "coupling", "layer": layer, "family": True}
+    yield {"rule": "family", "tests": None}
+    for tests in (*_in_windows(subject), *_in_sequence(subject.rng)):
+        yield {"rule": "family", "tests": tests}
+
+
+def _in_windows(subject):
+    """One or two channels reach some layer, and the next combines them. A cell would add two steps."""
+    layers = len(subject.net.channels)
+    combinations = [(COPY_TWO, [1, 1, 0]), (SWAP_TWO, [1, 1, 0]), (BIT, [-1, 1]), (BIT, [2, 0])]
+    for (entry, row), gauge, layer in product(combinations, GAUGES, range(min(layers, 2))):
+        *carriers, test = entry, *[COPY if entry == BIT else COPY_TWO] * layer
+        above = layers - layer - 1 + (0 if has_head(subject.keys) else 2)
+        steps = [{"row": each, "gauge": gauge} for each in [row, *COPY * above][:above]]
+        unbounded = gauge[1] == 1 and gauge[0] > 0
+        bits = {"fillers": [0, 0] if unbounded else [0, 1], "lone": subject.rng.randint(0, 1)}
+        matrices = {"carriers": carriers, "first": test, "others": test}
+        yield {"kind": "in_windows", **matrices, **bits, "steps": steps, "unbounded": unbounded}
+
+
+def _in_sequence(rng):
+    """The first layer hands on two channels, and the second pools them with two functions of its patch."""
+    for start, gauge, read in ((1, [1, 0], [1, 1]), (0, [-1, 1], [1, -1])):
+        first = rng.choice([COPY * 2, [[2, 0], [1, 0]]])
+        for on_patches in product([COPY_TWO, SWAP_TWO, BIT * 2], [COPY_TWO, SWAP_TWO, [*BIT, [0, 0, 0]]]):
+            layers = [list(pair) for pair in zip([first, COPY_TWO], on_patches)]
+            yield {"kind": "in_sequence", "start": start, "layers": layers, "read": read, "gauge": gauge}
 
 
 def listed_boxes(subject, partitions):
@@ -42,9 +67,9 @@ def listed_boxes(subject, partitions):
     first = rng.choices(range(subject.templates), k=subject.size)
     changes = [[first, [(first[0] + 1) % subject.templates, *first[1:]]]]
     for radius in (tiny, rng.choice([1, 10, 40])):
-        box = {"lower": moved(-radius), "upper": moved(radius), "inverse": inverse, **lines}
         options = {"count_rows": True, "changes": rng.choice([changes, []])}
-        yield {"rule": "box", "shape": "listed", "rows": rows, **box, **options}
+        listed = {"kind": "listed", "rows": rows, **lines, "inverse": inverse, **options}
+        yield {"rule": "box", "lower": moved(-radius), "upper": moved(radius), "shape": listed}
 
 
 def regular_boxes(subject, partitions):

@@ -10,22 +10,24 @@ Matrices whose cells lie in the same places are read together, as one array.
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...arithmetic.matrices import Objects, integer_form
-from ...errors import Rejected, require
+from ...errors import require
 from ...exact import Number
 from ...graph.graph import Graph
-from ...graph.weights import Matrix, Sparse, Weights, dense
+from ...graph.weights import Sparse, Weights, dense
 from ...meter import spend
-from ...wiring.nodes import Indices
+from ...wiring.nodes import Indices, Linear
 
 Places = tuple[tuple[int | None, int | None], ...]  # The row and the column of each cell.
+_PLACE, _VALUE = itemgetter(0, 1), itemgetter(2)  # Of a cell.
 
 
 class Lines(NamedTuple):
@@ -96,76 +98,73 @@ class _Layout(NamedTuple):
     upper: Places
 
 
-class _Pair(NamedTuple):
-    """A matrix of each corner, and the sites that have them."""
+@dataclass
+class _Group:
+    """The matrices of one layout. `numbers` has the fill and the cells of each, in both corners."""
 
-    lower: Sparse
-    upper: Sparse
-    sites: list[int]
+    numbers: list[Number] = field(default_factory=list)
+    sites: list[int] = field(default_factory=list)
+    matrices: list[int] = field(default_factory=list)
+    count: int = 0
+
+    def add(self, lower: Sparse, upper: Sparse) -> None:
+        self.count += 1
+        for matrix in (lower, upper):
+            self.numbers.append(matrix.fill)
+            self.numbers += map(_VALUE, matrix.cells)
 
 
 def read_sides(graph: Graph, lower: Weights, upper: Weights) -> list[Sides]:
     """The intervals of all the matrices of a chain. They have one unit."""
     groups = _by_layout(graph, lower, upper)
-    numbers: list[Number] = []
-    for pairs in groups.values():
-        for pair in pairs:
-            numbers += _numbers(pair.lower)
-            numbers += _numbers(pair.upper)
-    integers, unit = integer_form(np.fromiter(numbers, object, len(numbers)))
-    sizes = [len(pairs) * (2 + len(layout.lower) + len(layout.upper)) for layout, pairs in groups.items()]
-    parts = np.split(integers, np.cumsum(sizes)[:-1])
-    return [_sides(graph, *group, part, unit) for group, part in zip(groups.items(), parts)]
+    numbers = (number for group in groups.values() for number in group.numbers)
+    integers, unit = integer_form(np.fromiter(numbers, object))
+    parts = np.split(integers, np.cumsum([len(group.numbers) for group in groups.values()]))
+    return [_sides(graph, layout, group, part, unit) for (layout, group), part in zip(groups.items(), parts)]
 
 
-def _numbers(matrix: Sparse) -> list[Number]:
-    return [matrix.fill, *[value for _, _, value in matrix.cells]]
-
-
-def _by_layout(graph: Graph, lower: Weights, upper: Weights) -> dict[_Layout, list[_Pair]]:
-    groups: dict[_Layout, list[_Pair]] = defaultdict(list)
-    pairs: dict[tuple[int, int, bool, bool], _Pair] = {}  # A repeated matrix is read once.
+def _by_layout(graph: Graph, lower: Weights, upper: Weights) -> dict[_Layout, _Group]:
+    groups: dict[_Layout, _Group] = defaultdict(_Group)
     for slot, node in enumerate(graph.linears):
         spend(10 * node.size)
-        for site, index, tap in zip(count(node.first), node.matrices.tolist(), node.taps[:, 0].tolist()):
-            low, high = lower.at(slot, index), upper.at(slot, index)
+        previous = None
+        lows, highs = _at_positions(lower, slot, node), _at_positions(upper, slot, node)
+        for site, tap, low, high in zip(count(node.first), node.taps[:, 0].tolist(), lows, highs):
             reads_patches = slot == 0 or 0 <= tap < graph.size
-            key = id(low), id(high), node.bias, reads_patches
-            if key not in pairs:
-                pairs[key] = pair = _Pair(_compact(low), _compact(high), [])
-                layout = _Layout(
-                    low.shape, node.bias, reads_patches, _places(pair.lower), _places(pair.upper)
-                )
-                groups[layout].append(pair)
-            pairs[key].sites.append(site)
+            # A matrix that is repeated at the next position is not read again.
+            if (low, high, reads_patches) != previous:
+                previous = low, high, reads_patches
+                group = groups[_Layout(low.shape, node.bias, reads_patches, _places(low), _places(high))]
+                group.add(low, high)
+            group.sites.append(site)
+            group.matrices.append(group.count - 1)
     return groups
 
 
-def _compact(matrix: Matrix) -> Sparse:
-    if not isinstance(matrix, Sparse):
-        raise Rejected("a matrix of a regular box is not compact")
-    return matrix
+def _at_positions(corner: Weights, slot: int, node: Linear) -> list[Sparse]:
+    compact = [matrix for matrix in corner.matrices[slot] if isinstance(matrix, Sparse)]
+    require(len(compact) == len(corner.matrices[slot]), "a matrix of a regular box is not compact")
+    return [compact[index % len(compact)] for index in node.matrices.tolist()]
 
 
 def _places(matrix: Sparse) -> Places:
-    return tuple([(row, column) for row, column, _ in matrix.cells])
+    return tuple(map(_PLACE, matrix.cells))
 
 
-def _sides(graph: Graph, layout: _Layout, pairs: list[_Pair], integers: Objects, unit: int) -> Sides:
+def _sides(graph: Graph, layout: _Layout, group: _Group, integers: Objects, unit: int) -> Sides:
     (height, width), cells = layout.shape, layout.lower + layout.upper
-    alone = [0, width - 1] if layout.has_bias else [0]
+    alone = [width - 1] if layout.has_bias else []
     if layout.reads_patches:
         spend(width // graph.templates)
         alone += range(0, width, graph.templates)
     rows = _lines(height, [0, *(row for row, _ in cells)])
     columns = _lines(width, [*alone, *(column for _, column in cells)])
-    spend(500 + len(pairs) * len(rows.kept) * len(columns.kept) * (10 + unit.bit_length() // 64))
-    of_lower, of_upper = np.split(integers.reshape(len(pairs), -1), [1 + len(layout.lower)], axis=1)
+    spend(500 + group.count * len(rows.kept) * len(columns.kept) * (10 + unit.bit_length() // 64))
+    of_lower, of_upper = np.split(integers.reshape(group.count, -1), [1 + len(layout.lower)], axis=1)
     lows = of_lower[:, _which_number(layout.lower, rows, columns)]
     highs = of_upper[:, _which_number(layout.upper, rows, columns)]
     require((lows < highs).all(), "a side of the box has no length")
-    sites = np.array([site for pair in pairs for site in pair.sites])
-    matrices = np.repeat(np.arange(len(pairs)), [len(pair.sites) for pair in pairs])
+    sites, matrices = np.array(group.sites), np.array(group.matrices)
     return Sides(lows, highs, unit, rows, columns, layout.has_bias, layout.reads_patches, sites, matrices)
 
 
