@@ -289,6 +289,6 @@ def _efficiency(efficiency: Term, family: Family) -> Iterator[Fact]:
     entry = LEAST if family.shape_name == "chain" else Term("r0")
     verdict = Term("complete" if is_circuit(family) else "incomplete")
     yield Fact(efficiency.equals(verdict).unless(one_layer, M.equals(1), entry.equals(1)), "family")
-    yield Fact(none.unless(M >= 2), "collapse")
+    yield Fact(none.unless(M >= 2), "family")
     if is_circuit(family) and family.shape_name == "tree":
-        yield Fact(none.unless(entry >= 2), "collapse")
+        yield Fact(none.unless(entry >= 2), "family")

@@ -21,14 +21,15 @@ from expressive.checker.rules.box.regular import suits
 from expressive.checker.statements.rival import channels_for_box, realizes_box
 from expressive.checker.wiring.nodes import PADDING, Indices
 
-# A box says the more, the more its scores depend on the patches.
+# The shapes whose scores depend on every patch come first, and the one whose scores are constant last.
 SHAPES: tuple[BoxShape, ...] = ("order", "additive", "product", "pattern", "dead")
 _OF_ONE_CHANNEL = tuple(shape for shape in SHAPES if channels_for_box(shape) == 1)
 
-# At the centre of the shape `pattern`.
+# At the centre of a pattern: the first layer's weight on template 1, any later weight, and any bias.
 ON_PATTERN, LATER_WEIGHT, PATTERN_BIAS = 2, 3, Fraction(-1, 4)
 
-_BIASES: dict[BoxShape, Number] = {"order": 0, "additive": 1, "pattern": PATTERN_BIAS}  # Others are the fill.
+# In a box of any other shape, a bias is like the weights beside it.
+_BIASES: dict[BoxShape, Number] = {"order": 0, "additive": 1, "pattern": PATTERN_BIAS}
 
 
 @dataclass(frozen=True)
@@ -132,9 +133,9 @@ def firing_position(graph: Graph) -> int | None:
 
 
 def gains(graph: Graph) -> list[Indices]:
-    """For each linear map of a sum's centre and each position, the sum of a row that reads pooled values.
+    """For each linear map and each position, what the weights in a row of a sum's centre add up to.
 
-    It undoes the average below, so that long chains keep small numbers.
+    That undoes the average below, so that long chains keep small numbers.
     """
     of_sites = np.ones(graph.sites, np.int64)
     for node in graph.reduces:

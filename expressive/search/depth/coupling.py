@@ -28,9 +28,8 @@ def find_coupling(graph: Graph) -> tuple[Rows, Bound] | None:
     if layer is None:
         return None
     facts, witness = partial(derive, graph, WITHOUT_TESTS), partial(_interacting_weights, graph, layer)
-    return (_first_patch(graph, graph.chain[layer]),), Bound(
-        1, "two patches interact", facts, witness=witness
-    )
+    rows = (_first_patch(graph, graph.chain[layer]),)
+    return rows, Bound(1, "two patches interact", facts, witness=witness)
 
 
 def _largest_window(layer: ChainLayer) -> int:
@@ -67,15 +66,16 @@ def _interacting_weights(graph: Graph, layer: int) -> Weights:
         column, is_patch = kept_taps[slot] * graph.site_channels[read], read < graph.size
         if stack.pooling_class != "additive":
             return [(0, column, 1), (0, column + 1, 2)] if is_patch else [(0, column, 1)]
-        carry: Cell = 0, column + 1 if is_patch else column, 1
-        if stack.is_shared and slot <= layer:
-            return [carry, (1, column, 1), (1, column + 1, 1)] if is_patch else [carry, (1, column + 1, 1)]
-        if stack.is_shared and slot == layer + 1:
-            return [carry, (0, column + 1, Fraction(-1, len(window)))]
-        if not stack.is_shared and (slot, position) == (layer, window[0]):
-            return [(1, *carry[1:])]
-        if not stack.is_shared and read == meeting.top.first + largest:
-            return [carry, (0, column + 1, -1)]
-        return [carry]
+        carried = column + 1 if is_patch else column
+        carry: Cell = 0, carried, 1
+        if stack.is_shared:
+            if slot <= layer:
+                return (
+                    [carry, (1, column, 1), (1, column + 1, 1)] if is_patch else [carry, (1, column + 1, 1)]
+                )
+            return [carry, (0, column + 1, Fraction(-1, len(window)))] if slot == layer + 1 else [carry]
+        if (slot, position) == (layer, window[0]):
+            return [(1, carried, 1)]
+        return [carry, (0, column + 1, -1)] if read == meeting.top.first + largest else [carry]
 
     return fill_weights(graph, lambda slot, position, shape: Sparse(shape, 0, tuple(cells(slot, position))))

@@ -10,8 +10,15 @@ from ..family import has_head
 from ..subject import Trial, rank
 from .parts import square_lines
 
-GAUGES = [[1, 0], [-1, 1], [-1, 2], [1, 1], [2, 1]]
 COPY, COPY_TWO, SWAP_TWO, BIT = [[1, 0]], [[1, 0, 0], [0, 1, 0]], [[0, 1, 0], [1, 0, 0]], [[0, 1, 0]]
+# The first matrix, the row that makes a test of a window, and a gauge. Each is right for some pooling.
+TESTS = [
+    *((entry, [1, 1, 0], [1, 0]) for entry in (COPY_TWO, SWAP_TWO)),
+    *((entry, [1, 1, 0], [-1, 2]) for entry in (COPY_TWO, SWAP_TWO)),
+    *((entry, [3, 3, 0], ["-1/3", 2]) for entry in (COPY_TWO, SWAP_TWO)),
+    *((entry, [-1, 1], gauge) for entry in (BIT, [[1, 0, 0]]) for gauge in ([1, 0], [-1, 1])),
+    (BIT, [2, 0], [1, 1]),
+]
 
 
 def families(subject, partitions):
@@ -21,26 +28,26 @@ def families(subject, partitions):
 
 
 def _in_windows(subject):
-    """One or two channels reach some layer, and the next combines them. A cell would add two steps."""
+    """The tests are in layer 0 or 1. Without a head, the copies of the cell take two more steps."""
     layers = len(subject.net.channels)
-    combinations = [(COPY_TWO, [1, 1, 0]), (SWAP_TWO, [1, 1, 0]), (BIT, [-1, 1]), (BIT, [2, 0])]
-    for (entry, row), gauge, layer in product(combinations, GAUGES, range(min(layers, 2))):
-        *carriers, test = entry, *[COPY if entry == BIT else COPY_TWO] * layer
+    for (entry, row, gauge), layer, lone in product(TESTS, range(min(layers, 2)), (0, 1)):
+        *carriers, test = entry, *[COPY if len(entry) == 1 else COPY_TWO] * layer
         above = layers - layer - 1 + (0 if has_head(subject.keys) else 2)
         steps = [{"row": each, "gauge": gauge} for each in [row, *COPY * above][:above]]
-        unbounded = gauge[1] == 1 and gauge[0] > 0
-        bits = {"fillers": [0, 0] if unbounded else [0, 1], "lone": subject.rng.randint(0, 1)}
+        unbounded = gauge == [1, 1]
+        bits = {"fillers": [0, 0] if unbounded else [0, 1], "lone": lone}
         matrices = {"carriers": carriers, "first": test, "others": test}
         yield {"kind": "in_windows", **matrices, **bits, "steps": steps, "unbounded": unbounded}
 
 
 def _in_sequence(rng):
     """The first layer hands on two channels, and the second pools them with two functions of its patch."""
-    for start, gauge, read in ((1, [1, 0], [1, 1]), (0, [-1, 1], [1, -1])):
-        first = rng.choice([COPY * 2, [[2, 0], [1, 0]]])
-        for on_patches in product([COPY_TWO, SWAP_TWO, BIT * 2], [COPY_TWO, SWAP_TWO, [*BIT, [0, 0, 0]]]):
-            layers = [list(pair) for pair in zip([first, COPY_TWO], on_patches)]
-            yield {"kind": "in_sequence", "start": start, "layers": layers, "read": read, "gauge": gauge}
+    for on_patches in product([COPY_TWO, SWAP_TWO], repeat=2):
+        layers = [list(pair) for pair in zip([COPY * 2, COPY_TWO], on_patches)]
+        yield {"kind": "in_sequence", "start": 1, "layers": layers, "read": [1, 1], "gauge": [1, 0]}
+    bits = rng.choice([BIT, [[1, 0, 0]]])
+    layers = [[[[2, 0], [1, 0]], bits * 2], [COPY_TWO, [*bits, [0, 0, 0]]]]
+    yield {"kind": "in_sequence", "start": 0, "layers": layers, "read": [1, -1], "gauge": [-1, 1]}
 
 
 def listed_boxes(subject, partitions):

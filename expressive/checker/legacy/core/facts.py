@@ -69,16 +69,6 @@ class TemplateRankAtLeast(Fact):
 
 
 @dataclass(frozen=True)
-class RankInBox(Fact):
-    """On a box of positive volume, the rank is within these bounds, and the score feels so many patches."""
-
-    lower: int
-    upper: int | None
-    rows: Rows
-    patches: int
-
-
-@dataclass(frozen=True)
 class DimensionAtLeast(Fact):
     """The tensors of all the scores together form a set of at least this dimension."""
 
@@ -149,30 +139,3 @@ class ContainedIn(Fact):
     """The network with this description realizes every grid tensor of this one."""
 
     description: Any
-
-
-@dataclass(frozen=True)
-class ExponentialRank(Fact):
-    """Some weights give each large member of the family a rank of at least 2^(cN) - 1, with c > 0."""
-
-
-@dataclass(frozen=True)
-class NotAdditive(Fact):
-    """Some weights give no sum of one-patch functions: here, or in each large member of the family."""
-
-    in_family: bool
-
-
-@dataclass(frozen=True)
-class ShallowForm(Fact):
-    """Each score of each member of the family has this form. See proofs/collapse.md."""
-
-    form: str
-
-
-@dataclass(frozen=True)
-class ShallowBox(Fact):
-    """Every point of a box of positive volume equals one shallow channel. See proofs/box.md."""
-
-    shape: str
-    feels_every_patch: bool

@@ -53,7 +53,6 @@ class Sides:
     lows: Objects
     highs: Objects
     unit: int
-    rows: Lines
     columns: Lines
     has_bias: bool
     reads_patches: bool
@@ -165,7 +164,7 @@ def _sides(graph: Graph, layout: _Layout, group: _Group, integers: Objects, unit
     highs = of_upper[:, _which_number(layout.upper, rows, columns)]
     require((lows < highs).all(), "a side of the box has no length")
     sites, matrices = np.array(group.sites), np.array(group.matrices)
-    return Sides(lows, highs, unit, rows, columns, layout.has_bias, layout.reads_patches, sites, matrices)
+    return Sides(lows, highs, unit, columns, layout.has_bias, layout.reads_patches, sites, matrices)
 
 
 def _lines(size: int, named: Iterable[int | None]) -> Lines:
