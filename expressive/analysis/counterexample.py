@@ -90,9 +90,8 @@ def box_proof(region: Region, rival: Description) -> Proof:
         scores = "every_patch"
     elif region.shape == "pattern":
         scores = "not_constant"
-    return prove(
-        region.facts, Bounded(ShallowChannelsInABox(rival, scores), 1, channels_for_box(region.shape))
-    )
+    statement = Bounded(ShallowChannelsInABox(rival, scores), 1, channels_for_box(region.shape))
+    return prove(region.facts, statement)
 
 
 def counterexample(graph: Graph, effort: Effort = DEFAULT_EFFORT) -> Counterexample:
@@ -109,9 +108,8 @@ def counterexample(graph: Graph, effort: Effort = DEFAULT_EFFORT) -> Counterexam
         return not_found("the pooling has no global form, so there is no rival")
     region = find_region(graph, build(depth.rival), SHAPES)
     if region is None:
-        return not_found(
-            f"no box of weights is known that fits into one channel of {rival_name(depth.rival)}"
-        )
+        name = rival_name(depth.rival)
+        return not_found(f"no box of weights is known that fits into one channel of {name}")
     if depth.region and region.shape == depth.region.shape:
         region = depth.region  # So that its rule runs once, and a certificate holds the box once.
     rival, channels = depth.rival, "one channel"

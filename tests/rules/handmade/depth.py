@@ -98,4 +98,20 @@ def regular_boxes(subject, partitions):
         yield {"rule": "box", "shape": shape, "lower": lower, "upper": upper}
 
 
-MAKERS = [families, listed_boxes, regular_boxes]
+def ladders(subject, partitions):
+    """Template d gives about d + 1 in the first layer, and any later weight is about 1."""
+    width = Fraction(1, subject.rng.choice([3, 30, 300]))
+
+    def corner(shift):
+        first = {
+            "fill": str(1 + shift),
+            "set": [[None, d, str(d + 1 + shift)] for d in range(subject.templates)],
+        }
+        *later, output = [{"fill": str(1 + shift), "set": []}] * (len(subject.shapes) - 1)
+        return {"layers": [[first], *([matrix] for matrix in later)], "output": output}
+
+    for shape in ("order", "additive"):
+        yield {"rule": "box", "shape": shape, "lower": corner(0), "upper": corner(width)}
+
+
+MAKERS = [families, listed_boxes, regular_boxes, ladders]
