@@ -19,7 +19,6 @@ from expressive.checker.arithmetic.matrices import matricize
 from expressive.checker.graph.weights import Weights
 from expressive.errors import ExpressiveError
 from expressive.numerics.arithmetic import FLOATS
-from expressive.numerics.modular import pivots_mod
 from expressive.search.rank.minor import find_minor
 from expressive.views.plots import TEXT_WIDTH, canvas
 from expressive.views.plots.canvas import BLUE, GREEN, GREY, PURPLE, VERMILION, Measured, Plot
@@ -114,8 +113,9 @@ def _of_a_minor(subject: Subject, weights: Weights, sampled: Spectrum) -> Spectr
     minor = find_minor(subject.graph, subject.rows, weights, subject.quick())
     if minor.bound.value <= sampled.rank:
         return None
-    inputs = minor.submatrix.inputs(*pivots_mod(minor.submatrix.residues(minor.prime), minor.prime))
-    values = spectra.singular_values(spectra.float_entries(subject.graph, weights, subject.rows, *inputs))
+    values = spectra.singular_values(
+        spectra.float_entries(subject.graph, weights, subject.rows, *minor.inputs)
+    )
     above = sum(value > sampled.tolerance * values[0] for value in values)
     return replace(sampled, shape=(len(values), len(values)), values=values, rank=above)
 
