@@ -18,13 +18,13 @@ from expressive import ExpressiveError, Network, checker
 from expressive.checker.errors import Rejected
 from expressive.checker.graph.graph import build
 from expressive.checker.meter import Meter, metered
-from expressive.checker.sizes.bounds import ROOT, fold
-from expressive.checker.sizes.claim import Claim, bound_of, parts_of
-from expressive.checker.sizes.facts import Knowledge
+from expressive.checker.sizes.claim import FamilyClaim, parts_of
+from expressive.checker.sizes.induction import CutInduction, WrittenCosts
 from expressive.checker.sizes.inequalities import NotProved, prove
+from expressive.checker.sizes.knowledge import Knowledge
 from expressive.checker.sizes.polynomials import normal
+from expressive.checker.sizes.recurrence import ROOT, fold, recurrence
 from expressive.checker.sizes.terms import Term, parse
-from expressive.checker.sizes.wiring import recurrence
 from expressive.claims import all_sizes
 from expressive.claims.all_sizes import checkers_family
 from expressive.claims.cases.architectures import Needs
@@ -32,7 +32,7 @@ from expressive.claims.cases.families import read_open_cases
 from expressive.claims.claim import read_claim
 from expressive.inputs.partition import read_rows
 from expressive.search.sizes.all_sizes import bounds_of, progressions
-from expressive.search.sizes.steps import Search
+from expressive.search.sizes.steps import StepSearch
 
 EVERY = {"templates": "1..", "channels": "1..", "pooling": "product", "workers": 1}
 RNN = {"kind": "rnn", "patches": "2..", "layers": 2, "rows": "left-right"}
@@ -68,12 +68,12 @@ def shape_of(children, leaves):
 def test_the_recurrence_unrolls_to_the_built_tree(seed):
     keys, grows, rows = random_family(random.Random(seed))
     [opened] = read_open_cases(keys | {grows: "1..", "templates": 2, "channels": 2}, rows, Needs()).families
-    claim, family = Claim(parse("rank >= 0"), "all", None), checkers_family(opened)
+    claim, family = FamilyClaim(parse("rank >= 0"), "all", None), checkers_family(opened)
     for sizes in parts_of(claim, family, *next(progressions(claim, family))):
         tree = recurrence(sizes)
         for n in (1, 2, 3) if sizes.period and not tree.rerooted and tree.base[-1].layer is not None else ():
             size = sizes.start + sizes.period * n
-            if grows == "layers" and family.key("window") ** (size * family.axes) > 4096:
+            if grows == "layers" and family.window ** (size * family.axes) > 4096:
                 break
             net = opened.architecture(size, 2, [range(2, 3)]).narrowest()
             chosen = read_rows(net, rows)
@@ -195,7 +195,7 @@ def test_the_arithmetic_proves_only_what_is_true_at_every_point(seed):
     points = [dict(zip("xyn", map(Fraction, point))) for point in itertools.product(range(1, 5), repeat=3)]
     for sign in ("<=", "<", "=="):
         try:
-            prove(parse(f"{left} {sign} {right}"), [parse(given)], Search())
+            prove(parse(f"{left} {sign} {right}"), [parse(given)], StepSearch())
         except NotProved:
             continue
         for point in (point for point in points if eval(given, dict(point))):
@@ -222,7 +222,7 @@ def test_no_fact_contradicts_the_analysis_of_a_member(seed):
     if not checkers_family(opened).has_one_cell:
         net = net.with_channels([rng.randint(1, 3) for _ in net.channels])
     claim, family = (
-        Claim(parse(f"min({', '.join(NAMES.split())}) >= 0"), "some", None),
+        FamilyClaim(parse(f"min({', '.join(NAMES.split())}) >= 0"), "some", None),
         checkers_family(opened),
     )
     sizes = parts_of(claim, family, *next(progressions(claim, family)))[0]
@@ -341,9 +341,7 @@ def test_a_certificate_does_not_prove_a_changed_claim_or_family():
         assert not checker.check(mutant).valid, change
     for bound in proof["parts"][0]["bounds"]:
         honest = bound["closed"]
-        bound["closed"] = json.loads(
-            json.dumps(honest).replace("/2", "/4" if bound["method"] == "cut" else "")
-        )
+        bound["closed"] = json.loads(json.dumps(honest).replace("/2", "/4" if bound["kind"] == "cut" else ""))
         assert not checker.check(certificate).valid
         bound["closed"] = honest
     assert checker.check(certificate).valid
@@ -355,8 +353,9 @@ def test_a_closed_form_cannot_name_what_means_zero_in_the_claim():
     [proof] = expressive.verify("best_rank >= 1", **keys).proofs
 
     def cut(cost):
-        evidence = {"geometry": "square", "rows": "even-odd", "method": "cut", "cheap": ["M"]}
-        return bound_of(proof.claim, proof.parts[0].sizes, evidence | {"closed": [[cost] * 2]}, Search())
+        closed, part = (WrittenCosts(cost, cost),), proof.parts[0]
+        induction = CutInduction(geometry="square", rows="even-odd", cheap=("M",), closed=closed)
+        return induction.bound(part.members, part.known.widths, StepSearch())
 
     assert cut("M**(2**n)").value
     with pytest.raises(Rejected, match="no size"):

@@ -13,7 +13,7 @@ from expressive.checker.sizes.inequalities import NotProved, prove
 from expressive.claims.from_sympy import claim_text
 from expressive.claims.intervals import decide
 from expressive.claims.parser import parse
-from expressive.search.sizes.steps import Search
+from expressive.search.sizes.steps import StepSearch
 
 CIRCUIT = {"patches": 4, "templates": 2, "channels": 2, "pooling": "product", "workers": 1}
 M, N = sympy.symbols("M N")
@@ -94,7 +94,7 @@ def test_nothing_is_proved_for_all_sizes_where_some_size_has_no_value(operation)
     proved = 0
     for formula, operands in random.Random(0).sample(list(tautologies(operation)), 40):
         try:
-            prove(formula, [], Search())
+            prove(formula, [], StepSearch())
         except NotProved:
             continue
         proved += 1

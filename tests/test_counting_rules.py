@@ -22,9 +22,10 @@ from expressive.checker.rules.closed_form import ClosedFormBound
 from expressive.checker.rules.counting import Counting
 from expressive.checker.rules.dimension import DimensionCount
 from expressive.checker.rules.monomials import Monomials
-from expressive.checker.sizes.facts import BEST
-from expressive.checker.sizes.family import Sizes, Span
-from expressive.checker.sizes.stacks import Stack, stack_facts
+from expressive.checker.sizes.family import LayeredFamily, SizeRange
+from expressive.checker.sizes.knowledge import BEST
+from expressive.checker.sizes.layered import layered_facts
+from expressive.checker.sizes.members import Members
 from expressive.checker.sizes.terms import Term
 from expressive.checker.statements.bound import Bounded
 from expressive.checker.statements.quantities import Dimension
@@ -147,14 +148,16 @@ def random_stack(rng):
 
 
 def test_a_closed_form_for_all_sizes_says_no_more_than_the_rule_at_one_size():
-    rng, any_size, compared = random.Random(0), Span(1, None), 0
+    rng, any_size, compared = random.Random(0), SizeRange(1, None), 0
     for _ in range(60):
         net, partition = random_stack(rng), rng.choice(["left-right", "even-odd"])
         graph, rows, layers = build(net), read_rows(net, partition), len(net.channels)
-        family = Stack(net.describe(), None, 1, any_size, (any_size,), False, partition, Span(layers, layers))
+        family = LayeredFamily(
+            net, None, 1, any_size, (any_size,), False, partition, SizeRange(layers, layers)
+        )
         sizes = {"N": net.size, "M": net.templates, "r0": net.channels[0], "rmin": min(net.channels)}
         numbers = {name: Term(size) for name, size in sizes.items()}
-        for formula, page in stack_facts(BEST, Sizes(family)):
+        for formula, page in layered_facts(BEST, Members(family)):
             if page != "closed_form":
                 continue
             compared += 1
@@ -167,9 +170,10 @@ def test_a_closed_form_for_all_sizes_says_no_more_than_the_rule_at_one_size():
     assert compared >= 50
 
 
-def test_a_family_may_not_leave_out_a_key_that_its_words_would_lack():
+def test_the_words_of_a_family_have_the_keys_that_it_leaves_out():
     certificate = expressive.formula(kind="rnn", pooling="product", layers=2, rows="left-right").certificate()
     [proof] = certificate["statement"]["families"]
     network = {key: value for key, value in proof["family"]["network"].items() if key != "activation"}
     certificate["statement"]["families"].append(proof | {"family": proof["family"] | {"network": network}})
-    assert "not the resolved ones" in checker.check(certificate).reason
+    _, whole, short = checker.check(certificate).statement.splitlines()
+    assert short == whole and "activation linear" in short

@@ -46,7 +46,6 @@ _PLAIN: dict[object, Schema] = {
     bool: {"type": "boolean"},
     str: {"type": "string"},
     NoneType: {"type": "null"},
-    object: {},  # LEGACY
     Count: {"type": "string", "pattern": "^[0-9]+$"},
     Number: _named("Number"),
     Indices: {"type": "array"},

@@ -230,7 +230,6 @@ _PLAIN_READERS: dict[object, Reader] = {
     Number: lambda data, context: read_number(data),
     bool: partial(_read_literal, (True, False)),
     str: _read_text,
-    object: lambda data, context: data,  # LEGACY
     Indices: _read_indices,
     Numbers: _read_numbers,
     Description: _read_description,

@@ -8,13 +8,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from expressive.checker.errors import Rejected
+from expressive.checker.description.description import Description
+from expressive.checker.errors import Rejected, TooLarge
 from expressive.checker.graph.partition import Rows
-from expressive.checker.legacy.core.meter import TooLarge
 from expressive.checker.meter import Meter, metered
-from expressive.checker.sizes.claim import Claim
-from expressive.checker.sizes.family import CHANGEABLE, Family, Span
-from expressive.checker.sizes.stacks import Stack
+from expressive.checker.sizes.claim import FamilyClaim
+from expressive.checker.sizes.family import CHANGEABLE, LayeredFamily, SizeRange, TreeFamily
 from expressive.checker.sizes.terms import Term
 from expressive.claims.cases.architectures import Case, Needs
 from expressive.claims.cases.families import OpenFamily
@@ -51,8 +50,8 @@ def prove_case(question: Question, case: Case) -> FamilyProof | NoProof:
     net = case.network
     family = OpenFamily(
         keys={key: value for key, value in net.said.items() if key not in ("templates", "channels")},
-        templates=Span(net.templates, net.templates),
-        channels=tuple(Span(width, width) for width in net.channels),
+        templates=SizeRange(net.templates, net.templates),
+        channels=tuple(SizeRange(width, width) for width in net.channels),
         rows=None,
         needs=Needs(partition=False),
     )
@@ -64,7 +63,7 @@ def _prove_one(question: Question, family: OpenFamily, rows: Rows | None = None)
     try:
         with metered(Meter()):
             claim, members = _checkers_claim(question, family.smallest()), checkers_family(family)
-            found = prove_family(claim, members if rows is None else replace(members, rows=list(rows)))
+            found = prove_family(claim, members if rows is None else replace(members, rows=tuple(rows)))
     except (Rejected, TooLarge) as fault:
         return NoProof(str(fault))
     if isinstance(found, str):
@@ -72,7 +71,7 @@ def _prove_one(question: Question, family: OpenFamily, rows: Rows | None = None)
     return found
 
 
-def checkers_family(family: OpenFamily, one_width: bool = False) -> Family:
+def checkers_family(family: OpenFamily, one_width: bool = False) -> TreeFamily | LayeredFamily:
     """Raises Rejected if the checker has no rule for this family. With `one_width`, all layers are alike.
 
     Its networks have one score. No fact about all scores together depends on how many there are.
@@ -81,10 +80,10 @@ def checkers_family(family: OpenFamily, one_width: bool = False) -> Family:
     grows, first, open_keys = family.grows, family.first, list(family.other_open_keys)
     layers = None
     if net.kind != "conv":
-        layers = Span(len(net.layers), len(net.layers))
+        layers = SizeRange(len(net.layers), len(net.layers))
         if "layers" in open_keys:
             open_keys.remove("layers")
-            layers = Span(len(net.layers), None)
+            layers = SizeRange(len(net.layers), None)
     elif grows and family.keys.keys() & {"patches", "layers"}:
         raise Rejected("of patches and layers, one must follow from the other")
     if open_keys:
@@ -97,8 +96,8 @@ def checkers_family(family: OpenFamily, one_width: bool = False) -> Family:
         keys["window"] = side
     rows = _checkers_rows(net, family.rows) if family.needs.partition else None
     one_width = len(family.channels) == 1 and (one_width or _must_have_one_width(net, family.channels[0]))
-    kind = Stack if layers else Family
-    return kind(keys, grows, first, family.templates, family.channels, one_width, rows, layers)
+    fields = Description(**keys), grows, first, family.templates, family.channels, one_width, rows
+    return LayeredFamily(*fields, layers) if layers else TreeFamily(*fields)
 
 
 def _side_of_square_windows(net: Network) -> int | None:
@@ -110,25 +109,25 @@ def _side_of_square_windows(net: Network) -> int | None:
     return sides.pop() if len(sides) == 1 else None
 
 
-def _must_have_one_width(net: Network, channels: Span) -> bool:
+def _must_have_one_width(net: Network, channels: SizeRange) -> bool:
     is_one_cell = net.kind == "conv" and net.shared and net.geometry == "recurrent"
     return is_one_cell or channels.least == channels.most
 
 
-def _checkers_rows(net: Network, rows: object) -> str | list[int]:
+def _checkers_rows(net: Network, rows: object) -> str | Rows:
     """A name, a mask that repeats, or else the row patches. The default is every partition."""
     if rows is None:
         return "all"
     if keyword(rows) in ("all", "even-odd", "left-right", *IMAGE_ONLY):
         return keyword(rows)
     mask = repeated_mask(rows) if isinstance(rows, str) else None
-    return f"repeat:{'/'.join(mask)}" if mask else list(read_rows(net, rows))
+    return f"repeat:{'/'.join(mask)}" if mask else tuple(read_rows(net, rows))
 
 
-def _checkers_claim(question: Question, net: Network) -> Claim:
+def _checkers_claim(question: Question, net: Network) -> FamilyClaim:
     names = {name: _checkers_name(question.variant(name), question, net) for name in sorted(question.names)}
     where = question.where.term.substitute(names) if question.where else None
-    return Claim(question.formula.term.substitute(names), question.quantifier, where)
+    return FamilyClaim(question.formula.term.substitute(names), question.quantifier, where)
 
 
 def _checkers_name(variant: Variant, question: Question, net: Network) -> Term:
@@ -145,7 +144,8 @@ def _checkers_name(variant: Variant, question: Question, net: Network) -> Term:
         return Term(variant.name)
     written: dict[str, object] = {}
     if "rows" in changes:
-        written["rows"] = _checkers_rows(net, changes.pop("rows"))
+        rows = _checkers_rows(net, changes.pop("rows"))
+        written["rows"] = rows if isinstance(rows, str) else list(rows)
     other = changed_network(net, changes)
     differing = {key for key in {*net, *other} if net.get(key) != other.get(key)}
     if unknown := differing - CHANGEABLE.keys():

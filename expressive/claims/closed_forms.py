@@ -9,22 +9,25 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from expressive.checker.sizes.claim import Claim, parts_of
-from expressive.checker.sizes.facts import BEST, Bound, Knowledge, gates
-from expressive.checker.sizes.family import Family, Sizes, n
-from expressive.checker.sizes.induction import Widths
+from expressive.checker.sizes.claim import FamilyClaim, parts_of
+from expressive.checker.sizes.family import LayeredFamily, NetworkFamily
+from expressive.checker.sizes.induction import TreeBound
 from expressive.checker.sizes.inequalities import prove
+from expressive.checker.sizes.knowledge import BEST, Knowledge
+from expressive.checker.sizes.layered import layered_facts
+from expressive.checker.sizes.members import Members, n
 from expressive.checker.sizes.polynomials import UNIT, Polynomial, alone, normal
-from expressive.checker.sizes.stacks import L, Stack, stack_facts
-from expressive.checker.sizes.terms import ONE, M, N, Term, apply, minimum
+from expressive.checker.sizes.terms import ONE, L, M, N, Term, apply, minimum
+from expressive.checker.sizes.theorems import has_gates
+from expressive.checker.sizes.widths import WidthNames
 from expressive.search.closed_form import rewritten
 from expressive.search.sizes.all_sizes import FAILURES, bounds_of, progressions
-from expressive.search.sizes.steps import Search
+from expressive.search.sizes.steps import StepSearch
 
 _PATCHES_FOR_EVERY_THEOREM = 4  # From here on, every theorem about rnn, attention and gnn applies.
 
 # The rules look for the bounds that a claim may need. This one needs all those of the best rank.
-_ANY_CLAIM = Claim(BEST >= 0, "all", None)
+_ANY_CLAIM = FamilyClaim(BEST >= 0, "all", None)
 
 
 class Piece(NamedTuple):
@@ -50,29 +53,29 @@ class ClosedForms(NamedTuple):
     sure_from: int
 
 
-def closed_forms(family: Family) -> ClosedForms:
-    return _of_stacks(family) if isinstance(family, Stack) else _of_trees(family)
+def closed_forms(family: NetworkFamily) -> ClosedForms:
+    return _of_layered(family) if isinstance(family, LayeredFamily) else _of_trees(family)
 
 
-def _of_stacks(family: Stack) -> ClosedForms:
+def _of_layered(family: LayeredFamily) -> ClosedForms:
     """The theorems about rnn, attention and gnn are already in N and L."""
     if family.grows:
-        sizes = Sizes(family, start=max(family.first, _PATCHES_FOR_EVERY_THEOREM), period=2)
+        sizes = Members(family, start=max(family.first, _PATCHES_FOR_EVERY_THEOREM), period=2)
     else:
-        sizes = Sizes(family)
-    names = Widths.of(sizes, frozenset()).definitions
+        sizes = Members(family)
+    names = WidthNames.of(family, ()).meanings
     if family.depth:
         names["L"] = Term(family.depth)
     if not family.grows:
         names["N"] = sizes.patches
-    facts = [fact.formula.substitute(names) for fact in stack_facts(BEST, sizes)]
+    facts = [fact.formula.substitute(names) for fact in layered_facts(BEST, sizes)]
     lower = _extreme("max", _right_sides(facts, "GtE") or [Term(0)])
     upper = minimum(*(_right_sides(facts, "LtE") or [M**N]))
     claim = apply("And", BEST <= M**N, *facts)
     return ClosedForms([Piece(lower, upper)], claim, _PATCHES_FOR_EVERY_THEOREM if family.grows else 1)
 
 
-def _of_trees(family: Family) -> ClosedForms:
+def _of_trees(family: NetworkFamily) -> ClosedForms:
     for start, period in progressions(_ANY_CLAIM, family):
         # The parts are some small members, and then one progression for each remainder.
         parts = parts_of(_ANY_CLAIM, family, start, period)[-period:]
@@ -93,33 +96,33 @@ def _extreme(function: str, terms: list[Term]) -> Term:
     return apply(function, *terms) if len(terms) > 1 else terms[0]
 
 
-def _best_bounds(sizes: Sizes, bounds: list[Bound]) -> Piece:
+def _best_bounds(sizes: Members[NetworkFamily], bounds: list[TreeBound]) -> Piece:
     """The best bounds in one progression, in n, without those that others make redundant."""
     known = Knowledge(sizes, _ANY_CLAIM.names, "all", bounds)
     facts = [fact.formula for fact in known.facts]
 
     def follows(goal: Term) -> bool:
         try:
-            prove(goal, known.ranges, Search())
+            prove(goal, known.ranges, StepSearch())
         except FAILURES:
             return False
         return True
 
     def best(function: str, at_least_as_good: str, terms: list[Term]) -> Term:
-        kept = list(dict.fromkeys(rewritten(term.substitute(known.widths.definitions)) for term in terms))
+        kept = list(dict.fromkeys(rewritten(term.substitute(known.widths.meanings)) for term in terms))
         for term in kept[::-1]:
             others = [other for other in kept if other != term]
             if others and follows(apply(at_least_as_good, apply(function, *others), term)):
                 kept = others
         return _extreme(function, kept)
 
-    evident = ONE if gates(sizes.family) else Term(0)
+    evident = ONE if has_gates(sizes.family) else Term(0)
     lower = best("max", "GtE", [*_right_sides(facts, "GtE"), evident])
     upper = best("min", "LtE", _right_sides(facts, "LtE"))
     return Piece(lower, lower if follows(upper <= lower) else upper)
 
 
-def _merged(parts: list[Sizes], pieces: list[Piece]) -> list[Piece]:
+def _merged(parts: list[Members[NetworkFamily]], pieces: list[Piece]) -> list[Piece]:
     """One piece if some rounding of the size serves all remainders, and otherwise one for each."""
     first = parts[0]
     size = L if first.family.grows == "layers" else N
@@ -137,7 +140,7 @@ def _merged(parts: list[Sizes], pieces: list[Piece]) -> list[Piece]:
     return separate
 
 
-def _roundings(sizes: Sizes, size: Term) -> Iterator[tuple[Term, Term]]:
+def _roundings(sizes: Members[NetworkFamily], size: Term) -> Iterator[tuple[Term, Term]]:
     """Terms that equal the size in this progression, each with the meaning of its name `rounded`.
 
     For odd N, one is 2*rounded + 1, where `rounded` is floor(N/2).
@@ -150,7 +153,7 @@ def _roundings(sizes: Sizes, size: Term) -> Iterator[tuple[Term, Term]]:
                 yield Term("rounded") * step + rest, apply("floor", (size + shift) / step)
 
 
-def _from_n(term: Term, sizes: Sizes, size: Term) -> Term:
+def _from_n(term: Term, sizes: Members[NetworkFamily], size: Term) -> Term:
     """A term in n, written in N and in `size`, which stands for the number of layers or of patches."""
     meanings = _meanings_of_monomials(sizes)
 
@@ -163,19 +166,19 @@ def _from_n(term: Term, sizes: Sizes, size: Term) -> Term:
     return rewritten(term, rewrite)
 
 
-def _meanings_of_monomials(sizes: Sizes) -> dict[Polynomial, Term]:
+def _meanings_of_monomials(sizes: Members[NetworkFamily]) -> dict[Polynomial, Term]:
     """Each monomial in n that a bound may have, in the names `size` and N."""
     meanings = {UNIT: ONE}
     if sizes.period:
         meanings[normal(n)] = (Term("size") - sizes.start) / sizes.period
     if sizes.family.grows == "layers":
         # A side of the input has N**(1/axes) = window**(start + period*n) patches.
-        window, axes = Term(sizes.family.key("window")), sizes.family.axes
+        window, axes = Term(sizes.family.window), sizes.family.axes
         for power in range(1, axes + 1):
             in_patches = N ** (Term(power) / axes) / window ** (power * sizes.start)
             meanings[normal(window ** (n * (power * sizes.period)))] = in_patches
     return meanings
 
 
-def _to_n(term: Term, sizes: Sizes) -> Term:
+def _to_n(term: Term, sizes: Members[NetworkFamily]) -> Term:
     return rewritten(term, lambda part: normal(part.substitute({"N": sizes.patches, "L": sizes.size})).term)

@@ -9,10 +9,9 @@ from expressive.analysis.all_sizes import all_sizes_proof
 from expressive.analysis.result import Result
 from expressive.checker.meter import Meter, metered
 from expressive.checker.proof import Proof
-from expressive.checker.sizes.claim import Claim
-from expressive.checker.sizes.family import Family, Span
-from expressive.checker.sizes.stacks import L
-from expressive.checker.sizes.terms import N, Term, minimum
+from expressive.checker.sizes.claim import FamilyClaim
+from expressive.checker.sizes.family import LayeredFamily, NetworkFamily, SizeRange, TreeFamily
+from expressive.checker.sizes.terms import L, N, Term, minimum
 from expressive.claims.all_sizes import checkers_family
 from expressive.claims.cases.architectures import Needs, is_convolutional
 from expressive.claims.cases.families import read_open_cases
@@ -89,10 +88,10 @@ def _open_sizes(given: GivenKeys) -> dict[str, object]:
     return sizes | {"patches" if takes_any_length else "layers": "1.."}
 
 
-def _proof(forms: ClosedForms, family: Family) -> FamilyProof:
+def _proof(forms: ClosedForms, family: TreeFamily | LayeredFamily) -> FamilyProof:
     """The bounds were found for large members. They hold from the first size on at which they are proved."""
     for first in range(family.first, max(family.first, forms.sure_from) + 1):
-        found = prove_family(Claim(forms.claim, "all", None), replace(family, first=first))
+        found = prove_family(FamilyClaim(forms.claim, "all", None), replace(family, first=first))
         if isinstance(found, FamilyProof):
             fault = why_rejected(all_sizes_proof([found]))
             assert fault is None, fault
@@ -122,7 +121,7 @@ def _result(ranges: dict[str, str], forms: ClosedForms, proof: FamilyProof) -> R
     )
 
 
-def _named_spans(family: Family) -> list[tuple[str, Span]]:
+def _named_spans(family: NetworkFamily) -> list[tuple[str, SizeRange]]:
     """M and the widths, by their names in the formula, each with its range."""
     channels = family.channels
     if len(channels) > 1:
@@ -134,7 +133,7 @@ def _named_spans(family: Family) -> list[tuple[str, Span]]:
     return [("M", family.templates), *widths]
 
 
-def _given_numbers(family: Family) -> dict[str, Term]:
+def _given_numbers(family: NetworkFamily) -> dict[str, Term]:
     return {name: Term(span.least) for name, span in _named_spans(family) if span.least == span.most}
 
 
@@ -150,16 +149,16 @@ def _with_numbers(term: Term, numbers: Mapping[str, Term]) -> Term:
     return Term(term.head, tuple(arguments))
 
 
-def _hypotheses(family: Family, numbers: Mapping[str, Term]) -> Iterator[Term]:
+def _hypotheses(family: NetworkFamily, numbers: Mapping[str, Term]) -> Iterator[Term]:
     """That M and the widths are at least 1 goes without saying."""
     if family.grows == "layers":
-        yield N.equals(Term(family.key("window") ** family.axes) ** L)
+        yield N.equals(Term(family.window**family.axes) ** L)
         yield family.first <= L
     elif family.grows == "patches":
         yield family.first <= N
     else:
         yield N.equals(family.sample.size)
-    if family.layers and not family.depth:
+    if isinstance(family, LayeredFamily) and not family.depth:
         yield from family.layers.holds(L)
     for name, span in _named_spans(family):
         if name not in numbers:

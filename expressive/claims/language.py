@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple, get_args
 
+from expressive.checker.sizes.knowledge import Extent as Extent
 from expressive.checker.sizes.terms import Term
 from expressive.inputs.network import Network
 
@@ -14,7 +15,6 @@ from expressive.inputs.network import Network
 GivenKeys = Mapping[str, object]
 
 # How large a set of weights is, from the largest to the smallest.
-Extent = Literal["all", "almost-all", "positive-measure", "some"]
 EXTENTS: tuple[Extent, ...] = get_args(Extent)
 
 SIZES = ("N", "M", "L", "rlast", "rmin", "rmax", "kernel", "window")

@@ -4,14 +4,18 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from string import ascii_uppercase
 
 from expressive.checker.meter import Meter, metered
-from expressive.checker.sizes.bounds import COLUMN, PATCHES, ROOT, ROW, Costs, Level, Route, least_term
-from expressive.checker.sizes.family import Sizes, n
-from expressive.checker.sizes.induction import Widths, closed_forms, rule_of, run
+from expressive.checker.sizes.bounds import COLUMN, ROW, Costs, Route, least_term
+from expressive.checker.sizes.family import TreeFamily
+from expressive.checker.sizes.induction import AnyInduction
+from expressive.checker.sizes.inequalities import MonomialPair
+from expressive.checker.sizes.knowledge import DEPEND_ON_WEIGHTS
+from expressive.checker.sizes.members import Members, n
 from expressive.checker.sizes.polynomials import UNIT, Polynomial
+from expressive.checker.sizes.recurrence import ROOT, Level, recurrence
 from expressive.checker.sizes.terms import ONE
-from expressive.checker.sizes.wiring import Recurrence, recurrence
+from expressive.checker.sizes.widths import WidthNames
 from expressive.search.closed_form import rewritten
-from expressive.search.sizes.all_sizes import FamilyProof, Found, Part
+from expressive.search.sizes.all_sizes import FamilyProof, FoundBound, ProvedPart
 from expressive.views.typeset import plain_formula as plain
 from expressive.views.words import counted
 
@@ -31,7 +35,7 @@ class _Letters(dict[Hashable, str]):
     """A letter for each kind of node, in the order of first use. After Z comes A'."""
 
     def __missing__(self, kind: Hashable) -> str:
-        if kind in (*PATCHES, ROOT):
+        if kind in ("row", "column", ROOT):
             return str(kind)
         primes, place = divmod(len(self), len(ascii_uppercase))
         return self.setdefault(kind, ascii_uppercase[place] + "'" * primes)
@@ -40,15 +44,15 @@ class _Letters(dict[Hashable, str]):
 @metered(Meter())
 def proof_text(proof: FamilyProof, conclusion: bool = True) -> str:
     """The first parts of the proof in full, and the sizes of the others. Parts that grow come first."""
-    growing = [part for part in proof.parts if part.sizes.period]
+    growing = [part for part in proof.parts if part.members.period]
     shown = (growing or proof.parts)[:_MOST_PROVED_PARTS]
     lines = []
     for part in shown:
-        lines.append(f"Proof where {plain(part.sizes)}")
-        lines += [f"  {line}" for line in _part(part, proof.claim.names, conclusion)]
+        lines.append(f"Proof where {plain(part.members)}")
+        lines += [f"  {line}" for line in _part(part, conclusion)]
     others = [part for part in proof.parts if not any(part is each for each in shown)]
     if others:
-        sizes = [plain(part.sizes).removesuffix(", for n >= 1") for part in others[:_MOST_NAMED_PARTS]]
+        sizes = [plain(part.members).removesuffix(", for n >= 1") for part in others[:_MOST_NAMED_PARTS]]
         lines.append(f"Likewise where {_first_of(len(others), sizes, '; ')}.")
     return "\n".join(lines)
 
@@ -61,23 +65,23 @@ def _first_of(total: int, texts: Iterable[str], separator: str) -> str:
     return separator.join(shown)
 
 
-def _part(part: Part, names: frozenset[str], conclusion: bool) -> Iterator[str]:
-    trees: dict[str, list[Found]] = {}
+def _part(part: ProvedPart, conclusion: bool) -> Iterator[str]:
+    trees: dict[str, list[FoundBound]] = {}
     for found in part.bounds:
-        trees.setdefault(f"{found.bound.geometry} tree, rows {found.bound.rows}", []).append(found)
+        rows = list(found.bound.rows) if isinstance(found.bound.rows, tuple) else found.bound.rows
+        trees.setdefault(f"{found.bound.geometry} tree, rows {rows}", []).append(found)
     for title, bounds in trees.items():
-        yield from _tree(title, bounds, part.sizes, names)
+        yield from _tree(title, bounds, part)
     if conclusion or not part.bounds:
         yield from _facts(part)
     if conclusion:
         yield _conclusion(part)
 
 
-def _tree(title: str, bounds: list[Found], sizes: Sizes, names: frozenset[str]) -> Iterator[str]:
+def _tree(title: str, bounds: list[FoundBound], part: ProvedPart) -> Iterator[str]:
     """The recurrence of one tree with one partition, and the bounds that it gives."""
-    changes = {key: bounds[0].evidence[key] for key in ("geometry", "rows")}
-    sizes = sizes._replace(family=sizes.family.changed(changes))
-    tree, letters = recurrence(sizes), _Letters()
+    trees = bounds[0].evidence.trees(part.members)
+    tree, letters = recurrence(trees), _Letters()
     rooted = ", rooted between its halves" if tree.rerooted else ""
     yield f"Recurrence of the {title}{rooted}"
     for stage, levels in (("start", tree.base), ("n to n + 1", tree.step), ("top", tree.top)):
@@ -85,7 +89,10 @@ def _tree(title: str, bounds: list[Found], sizes: Sizes, names: frozenset[str]) 
             shown = (_level(level, letters) for level in levels[:_MOST_LEVELS])
             yield f"  {stage:<12} {_first_of(len(levels), shown, '; then ')}"
     for found in bounds:
-        yield from _induction(found, tree, Widths.of(sizes, names), letters)
+        verb = "costs" if found.bound.method == "cut" else "reaches"
+        yield f"A {found.bound.method} {verb} {plain(found.bound.value)}"
+        if tree.step:
+            yield from _induction(found.evidence, trees, part.known.widths, letters)
 
 
 def _level(level: Level, letters: _Letters) -> str:
@@ -98,20 +105,19 @@ def _level(level: Level, letters: _Letters) -> str:
     return _first_of(len(level.kinds), shown, ", ")
 
 
-def _induction(found: Found, tree: Recurrence, widths: Widths, letters: _Letters) -> Iterator[str]:
-    method = found.bound.method
-    yield f"A {method} {'costs' if method == 'cut' else 'reaches'} {plain(found.bound.value)}"
-    if not tree.step:
-        return
+def _induction(
+    induction: AnyInduction, trees: Members[TreeFamily], widths: WidthNames, letters: _Letters
+) -> Iterator[str]:
+    tree = recurrence(trees)
 
     def said(values: Mapping[Hashable, Costs | Route]) -> str:
         shown = (f"{letters[kind]} {_value(values[kind])}" for kind in tree.kinds[:_MOST_KINDS])
         return _first_of(len(tree.kinds), shown, "; ")
 
-    rule, at_n = rule_of(found.evidence, widths), closed_forms(found.evidence, tree, widths, n)
-    yield f"  closed form  {said(at_n)}"
-    yield f"  n = 1        {said(run(rule, tree.base, {}))}"
-    yield f"  induction    one more step: {said(run(rule, tree.step, at_n))}"
+    found = induction.values(trees, widths)
+    yield f"  closed form  {said(induction.claimed(tree, widths, n))}"
+    yield f"  n = 1        {said(found.at_one)}"
+    yield f"  induction    one more step: {said(found.after_a_step)}"
 
 
 def _value(value: Costs | Route) -> str:
@@ -127,21 +133,21 @@ def _value(value: Costs | Route) -> str:
     return lifts if value.rank == ONE else f"{turns} and {lifts}"
 
 
-def _facts(part: Part) -> Iterator[str]:
+def _facts(part: ProvedPart) -> Iterator[str]:
     known = part.known
-    if known.names & {"rank", "shallow_channels"}:
+    if known.names & DEPEND_ON_WEIGHTS:
         yield f"Facts, for {_REGIONS[known.region]}"
     elif known.facts:
         yield "Facts"
     pages: dict[str, list[str]] = {}
     for fact in known.facts:
-        pages.setdefault(fact.proof, []).append(plain(rewritten(fact.formula)))
+        pages.setdefault(fact.page, []).append(plain(rewritten(fact.formula)))
     for page, facts in pages.items():
         yield f"  {'; '.join(dict.fromkeys(facts))}  (proofs/{page}.md)"
 
 
-def _conclusion(part: Part) -> str:
-    sums = sum(isinstance(step, list) and isinstance(step[0], list) for step in part.steps)
+def _conclusion(part: ProvedPart) -> str:
+    sums = sum(step is not None and not isinstance(step, MonomialPair) for step in part.steps)
     if not sums:
         return "The claim follows at once."
     cases = counted(sums, "case")

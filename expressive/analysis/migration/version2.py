@@ -6,6 +6,7 @@ from expressive.analysis.migration import (
     of_counts,
     of_depth,
     of_matrices,
+    of_sizes,
     of_trees,
     of_universality,
 )
@@ -142,6 +143,8 @@ def _statement(network: Table, old: Table, evidence: list[Table]) -> Table:
             )
         case "depth":
             return _depth(network, old, evidence) | {"rows": rows}
+        case "all_sizes":
+            return of_sizes.all_sizes(old)
     return old
 
 

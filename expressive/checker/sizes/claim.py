@@ -1,31 +1,36 @@
-"""Replay the proof that a claim holds in every member of a family. See proofs/all_sizes.md."""
+"""The proof that a claim holds in every member of a family. See proofs/all_sizes.md.
+
+The family is split into parts. In each part, inductions give bounds on the rank, the theorems add their
+facts, and arithmetic leads from those to the claim.
+"""
 
 import re
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple, get_args
 
-from ..legacy.core.meter import spend
-from ..legacy.core.reader import integer, items, require
-from ..legacy.core.words import describe_keys
-from .facts import EXTENTS, Bound, Knowledge
-from .family import CHANGEABLE, Family, Sizes, covering, require_partition
-from .induction import Widths, value_of
-from .inequalities import Case, Steps, prove
-from .stacks import Stack
+from ..description.keys import read_keys
+from ..errors import require
+from .family import CHANGEABLE, LayeredFamily, NetworkFamily, TreeFamily, read_row_pattern
+from .induction import AnyInduction
+from .inequalities import CaseStep, StepSource, prove, replaying
+from .knowledge import DEPEND_ON_WEIGHTS, Extent, Knowledge, WeightRegion
+from .members import Members, covering
 from .terms import Term, apply, changed_keys, parse
-from .wiring import recurrence
+from .widths import WidthNames
+
+MAX_START, MAX_PERIOD = 4096, 256
 
 _NAME = re.compile(
-    "[NMLIJ]|r(0|[1-9][0-9]*|last|min|max|)|kernel|window|(best_)?rank|shallow_channels|mincut|walk_index"
+    "[NMLIJ]|r(0|[1-9][0-9]{0,8}|last|min|max|)|kernel|window|(best_)?rank|shallow_channels|mincut|walk_index"
     "|parameters|dimension|universal|efficiency|true|false|none|(in)?complete|infinite"
 )
 
 
-class Claim(NamedTuple):
+class FamilyClaim(NamedTuple):
     """`formula` is true for the weights that `quantifier` names, in each member that `where` allows."""
 
     formula: Term
-    quantifier: str
+    quantifier: Extent
     where: Term | None
 
     @property
@@ -33,59 +38,77 @@ class Claim(NamedTuple):
         return self.formula.names | (self.where.names if self.where else frozenset())
 
 
-def confirm_family(proof: Mapping[str, Any]) -> tuple[Claim, Family]:
-    claim = Claim(
-        parse(proof["claim"]), proof["of"], None if proof["where"] is None else parse(proof["where"])
-    )
-    for name in claim.names:
-        _require_known(name)
-    family = (Stack if "kind" in proof["family"]["network"] else Family).read(proof["family"])
-    parts = parts_of(claim, family, integer(proof["start"], 1, 4096), integer(proof["period"], 1, 256))
-    for sizes, part in zip(parts, items(proof["parts"], len(parts))):
-        bounds = [bound_of(claim, sizes, bound, _recorded(bound["steps"])) for bound in items(part["bounds"])]
-        conclude(claim, Knowledge(sizes, claim.names, part["region"], bounds), _recorded(part["steps"]))
-    return claim, family
+def read_claim(formula: str, quantifier: Extent, where: str | None) -> FamilyClaim:
+    return FamilyClaim(parse(formula), quantifier, None if where is None else parse(where))
+
+
+@dataclass(frozen=True)
+class PartEvidence:
+    """The bounds in one part of a family, the weights to take, and the steps from the facts to the claim."""
+
+    bounds: tuple[AnyInduction, ...]
+    region: WeightRegion
+    steps: tuple[CaseStep, ...]
+
+
+@dataclass(frozen=True)
+class FamilyEvidence:
+    """A claim, its family, and evidence for each of the parts that `start` and `period` split that into.
+
+    The claim is about the weights that `of` names, in the members for which `where` is true.
+    """
+
+    claim: str
+    of: Extent
+    where: str | None
+    family: TreeFamily | LayeredFamily
+    start: int
+    period: int
+    parts: tuple[PartEvidence, ...]
+
+    def confirm(self) -> FamilyClaim:
+        """The claim, if the evidence proves it."""
+        claim = read_claim(self.claim, self.of, self.where)
+        for name in claim.names:
+            _require_known(name)
+        parts = parts_of(claim, self.family, self.start, self.period)
+        require(len(parts) == len(self.parts), "each part of the family needs its own evidence")
+        for members, part in zip(parts, self.parts):
+            widths = WidthNames.of(members.family, claim.names)
+            bounds = [each.bound(members, widths, replaying(each.steps)) for each in part.bounds]
+            conclude(claim, Knowledge(members, claim.names, part.region, bounds), replaying(part.steps))
+        return claim
 
 
 def _require_known(name: str) -> None:
     """The claim is printed whole, so even a part that the proof ignores may hold no free text."""
     plain, changes = changed_keys(name)
-    require_partition(changes.pop("rows", None))
+    read_row_pattern(changes.pop("rows", None))
     require(_NAME.fullmatch(plain) and changes.keys() <= CHANGEABLE.keys(), "the claim has an unknown name")
-    describe_keys(changes)
+    read_keys(changes)
 
 
-def parts_of(claim: Claim, family: Family, start: int, period: int) -> list[Sizes]:
+def parts_of(
+    claim: FamilyClaim, family: NetworkFamily, start: int, period: int
+) -> list[Members[NetworkFamily]]:
     """A claim that names a layer says nothing of members that are too shallow to have it."""
+    require(1 <= start <= MAX_START and 1 <= period <= MAX_PERIOD, "the start or the period is out of range")
+    highest = max(WidthNames.of(family, claim.names).named)
     parts = covering(family, start, period)
-    return [part for part in parts if max(Widths.of(part, claim.names).named) < (part.family.depth or 2**24)]
+    return [part for part in parts if part.family.depth is None or highest < part.family.depth]
 
 
-def bound_of(claim: Claim, sizes: Sizes, bound: Mapping[str, Any], steps: Steps) -> Bound:
-    geometry, rows = bound["geometry"], bound["rows"]
-    sizes = sizes._replace(family=sizes.family.changed({"geometry": geometry, "rows": rows}))
-    require(not isinstance(sizes.family, Stack) and sizes.family.tree.is_tree, "the network is not a tree")
-    value = value_of(bound, Widths.of(sizes, claim.names), steps)
-    return Bound(geometry, rows, bound["method"], recurrence(sizes).rerooted, value)
-
-
-def conclude(claim: Claim, known: Knowledge, steps: Steps) -> None:
-    require(EXTENTS.index(known.extent) <= EXTENTS.index(claim.quantifier), "too few weights are covered")
-    where = [known.meaning(claim.where)] if claim.where else []
-    require(not (claim.where and claim.where.names & {"rank", "shallow_channels"}), "weights select members")
-    # A part of the claim that is a fact word for word needs no arithmetic.
+def conclude(claim: FamilyClaim, known: Knowledge, steps: StepSource) -> None:
+    """Raise `Rejected` unless the claim follows from what is known."""
+    extents = get_args(Extent)
+    require(extents.index(known.extent) <= extents.index(claim.quantifier), "too few weights are covered")
+    assumptions, selection = known.assumptions, []
+    if claim.where:
+        require(claim.where.names.isdisjoint(DEPEND_ON_WEIGHTS), "weights select members")
+        selection.append(known.meaning(claim.where))
     goal = known.meaning(claim.formula)
-    parts = goal.arguments if goal.head == "And" else [goal]
-    if left := [part for part in parts if part not in known.assumptions or "infinite" in part.names]:
-        prove(apply("And", *left), [*where, *known.assumptions], steps)
-
-
-def _recorded(steps: Iterable[Any]) -> Steps:
-    left = items(steps)[::-1]
-
-    def step(case: Case, can_split: bool) -> Any:
-        spend(2_000 * len(case))
-        require(left, "a case has no step")
-        return left.pop()
-
-    return step
+    goals = goal.arguments if goal.head == "And" else (goal,)
+    # A part of the claim that is a fact word for word needs no arithmetic.
+    open_goals = [each for each in goals if each not in assumptions or "infinite" in each.names]
+    if open_goals:
+        prove(apply("And", *open_goals), [*selection, *assumptions], steps)

@@ -1,320 +1,366 @@
-"""A family of pooling trees whose sizes range without end, and the arithmetic progressions that cover it."""
+"""Families: networks that differ only in their sizes, each with a partition of its patches."""
 
 import re
-from collections.abc import Iterator, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
-from json import dumps, loads
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import ClassVar, Literal, NamedTuple, Self
 
-from ..graph.graph import Graph
-from ..legacy.core.chain import Chain, as_chain
-from ..legacy.core.graph import Net
-from ..legacy.core.lowering import lower
-from ..legacy.core.reader import flag, integer, items, require
-from ..legacy.core.words import describe_keys, describe_rows
-from .terms import ONE, Term, apply
+from ..description.description import Description
+from ..errors import ExpressiveError, Rejected, require
+from ..graph.graph import Graph, build
+from ..graph.partition import Rows
+from ..meter import spend
+from ..operators.operator import Operator
+from ..words import describe_keys, describe_rows, describe_value
+from .terms import Term
 
-n = Term("n")
+# The keys that may differ between two names of a claim, as in best_rank(kernel=3), with their defaults.
+CHANGEABLE = {
+    "shared": False,
+    "kernel": 1,
+    "bias": False,
+    "geometry": "square",
+    "pooling": None,
+    "activation": None,
+}
+_TYPES = {"shared": bool, "kernel": int, "bias": bool, "geometry": str, "pooling": str, "activation": str}
 
-# The keys that may differ between two names of a claim, with their defaults.
-CHANGEABLE = {"shared": False, "kernel": 1, "bias": False, "geometry": "square", "pooling": None}
-CHANGEABLE |= {"activation": None}
-KEYS = {*CHANGEABLE, "patches", "templates", "channels", "window", "tree"}
+# Which patches are rows: a list of them, a name, a mask such as "repeat:110", or None if no name needs rows.
+# The name "all" stands for every partition with two sides, and for a lone patch as a row.
+RowPattern = Rows | str | None
 
-_TILES = {"even-odd": "10", "checkerboard": "10/01"}
+GrowingKey = Literal["layers", "patches"]
+
 HALVES = {"left-right": -1, "top-bottom": 0}  # The axis that each one halves.
+_MASKS = {"even-odd": "10", "checkerboard": "10/01"}
+_MOST_GROWN_LAYERS = 24
 
 
-def require_partition(rows: Any) -> None:
-    """A list of patches, a name, a mask that repeats, or None if the claim needs no partition."""
-    is_list = isinstance(rows, list) and all(type(patch) is int for patch in rows)
-    is_named = rows in (None, "all", *_TILES, *HALVES)
-    require(is_list or is_named or re.fullmatch("repeat:[01/]+", rows), "unknown partition")
+def read_row_pattern(rows: object) -> RowPattern:
+    if isinstance(rows, list | tuple) and all(type(patch) is int for patch in rows):
+        return tuple(rows)
+    if rows is None:
+        return None
+    if isinstance(rows, str) and (rows in ("all", *_MASKS, *HALVES) or re.fullmatch("repeat:[01/]+", rows)):
+        return rows
+    raise Rejected("unknown partition")
 
 
-class Span(NamedTuple):
+class SizeRange(NamedTuple):
     """The whole numbers from `least` to `most`, or without end."""
 
     least: int
     most: int | None
 
-    def holds(self, name: Term) -> list[Term]:
-        return [name >= self.least, *([] if self.most is None else [name <= self.most])]
+    def require_positive(self) -> None:
+        is_ordered = self.most is None or self.least <= self.most
+        require(self.least >= 1 and is_ordered, "a range of sizes is empty, or starts below 1")
+
+    def holds(self, size: Term) -> list[Term]:
+        """The inequalities which say that the size is in the range."""
+        if self.most is None:
+            return [size >= self.least]
+        return [size >= self.least, size <= self.most]
 
     def __str__(self) -> str:
         return str(self.least) if self.least == self.most else f"{self.least}..{self.most or ''}"
 
 
-class Fact(NamedTuple):
-    """A formula, and the page of proofs/ that proves it."""
-
-    formula: Term
-    proof: str
-
-
 @dataclass(frozen=True)
-class Family:
+class NetworkFamily(ABC):
     """The networks that differ from `network` in their templates, their channels, and the key that `grows`.
 
-    That key is "layers" (each axis then has window**layers patches), "patches" or None. It starts
-    at `first`. `channels` has one span for all layers, or one for each. Each layer varies on its own, unless
-    there is `one_width`. The `rows` "all" are every partition with two sides, or a lone patch as a row.
+    That key takes every value from `first` on. With L layers, each axis has window**L patches.
+    `channels` has one range for all layers, or one for each. Each layer varies on its own, unless there is
+    `one_width`.
     """
 
-    network: Mapping[str, Any]
-    grows: str | None
+    kind: ClassVar[str]
+    network: Description
+    grows: GrowingKey | None
     first: int
-    templates: Span
-    channels: tuple[Span, ...]
+    templates: SizeRange
+    channels: tuple[SizeRange, ...]
     one_width: bool
-    rows: Any
-    layers: Span | None = None
+    rows: RowPattern
 
     def __post_init__(self) -> None:
-        self.require_rules()
-        require_partition(self.rows)
-        fits = self.depth == len(self.channels) and not self.one_width
-        require(len(self.channels) == 1 or fits, "the channels do not fit")
-        require(self.grows is None or not isinstance(self.rows, list), "a list of rows cannot grow")
+        for sizes in (SizeRange(self.first, None), self.templates, *self.channels):
+            sizes.require_positive()
+        self._require_rules()
+        one_for_each_layer = len(self.channels) == self.depth and not self.one_width
+        require(len(self.channels) == 1 or one_for_each_layer, "the channels do not fit")
+        read_row_pattern(self.rows)
+        require(self.grows is None or not isinstance(self.rows, tuple), "a list of rows cannot grow")
         if self.rows not in (None, "all"):
-            self.sides(self.sample.shape)
+            self.sides(self.sample.shape)  # It fails unless the partition fits the input.
 
-    def __hash__(self) -> int:
-        """Equal families are made again and again, and what is found of a large one is remembered."""
-        return hash((self.grows, self.first, str(self.network["patches"])))
-
-    def require_keys(self, known: set[str]) -> None:
-        others = sorted(set(self.network) - known)
-        require(not others, f"the key {min(others, default='')!a:.30} has no rule for all sizes")
-
-    def require_rules(self) -> None:
+    @abstractmethod
+    def _require_rules(self) -> None:
         """The rules for all sizes must know every key, and be able to follow the one that grows."""
-        self.require_keys(KEYS)
-        require(self.layers is None, "the patches say how many layers there are")
-        kinds = [type(self.key(key)) for key in CHANGEABLE]
-        require(kinds == [bool, int, bool, str, str, str], "the layers are not all alike")
-        integer(self.key("kernel"), 1, 1 if self.shape_name == "chain" or "tree" in self.network else 2**24)
-        require(self.one_width or not self.has_one_cell, "a shared cell has one width")
-        require(self.key("pooling") != "none", "a layer does not pool")
-        require(self.key("geometry") != "mirror" or self.key("window") == 2, "a mirror pools pairs")
-        if self.grows is not None:
-            by_layers = self.grows == "layers" and self.shape_name == "tree"
-            can_grow = by_layers or (self.grows == "patches" and self.axes == 1)
-            require(self.is_regular and can_grow, "this wiring cannot grow")
 
-    @classmethod
-    def read(cls, data: Any) -> "Family":
-        def span(ends: Any) -> Span:
-            least, most = items(ends, 2)
-            return Span(integer(least, 1), None if most is None else integer(most, least))
+    def _require_only(self, *known: str) -> None:
+        for key in sorted(self.network):
+            require(key in known, f"the key {key!r} has no rule for all sizes")
 
-        spans = span(data["templates"]), tuple(map(span, items(data["channels"])))
-        return cls(
-            data["network"],
-            data["grows"],
-            integer(data["first"], 1),
-            *spans,
-            flag(data["one_width"]),
-            data["rows"],
-            None if data["layers"] is None else span(data["layers"]),
-        )
+    @property
+    @abstractmethod
+    def depth(self) -> int | None:
+        """The number of layers, if it is the same in all members."""
 
-    def key(self, key: str) -> Any:
-        return self.network.get(key, 2 if key == "window" else CHANGEABLE[key])
+    @property
+    @abstractmethod
+    def sample(self) -> Graph:
+        """A network that has the operators of all members, and their input unless that grows."""
 
-    def changed(self, changes: Mapping[str, Any]) -> "Family":
+    @abstractmethod
+    def member(self, size: int) -> Self:
+        """The part of the family in which the key that grows has this value."""
+
+    def changed(self, changes: Mapping[str, object]) -> Self:
         """The family with other keys or rows, but the same patches and layers."""
-        require(changes.get("rows") != "all" or self.rows == "all", "a name has one partition")
         keys = {key: value for key, value in changes.items() if key != "rows"}
-        other = replace(self, network={**self.network, **keys}, rows=changes.get("rows", self.rows))
-        require(
-            set(keys) <= set(CHANGEABLE) and other.shape_name == self.shape_name, "the layers would change"
-        )
-        return other
+        require(all(type(value) is _TYPES.get(key) for key, value in keys.items()), "the layers would change")
+        rows = read_row_pattern(changes.get("rows", self.rows))
+        require(rows != "all" or self.rows == "all", "a name has one partition")
+        keys = {key: value for key, value in keys.items() if value != self.key(key)}
+        if not keys and rows == self.rows:
+            return self
+        return replace(self, network=self._network_with(**keys), rows=rows)
+
+    def _network_with(self, **changes: object) -> Description:
+        """It starts from the resolved keys, so no default follows a change."""
+        spend(100 * len(self.network.layers))
+        try:
+            return Description(**{**self.network, **changes})
+        except ExpressiveError as fault:
+            raise Rejected(str(fault).removesuffix(".")) from None
+
+    # The keys.
+
+    def key(self, name: str) -> object:
+        """The value of a changeable key."""
+        return self.network.get(name, CHANGEABLE[name])
 
     @property
     def axes(self) -> int:
-        return 2 if isinstance(self.network["patches"], list) else 1
+        return len(self.network.shape)
+
+    @property
+    def window(self) -> int:
+        """To ask for it is to require one number for all layers and axes. A recurrence pools pairs."""
+        window = self.network.get("window", 2)
+        if not isinstance(window, int):
+            raise Rejected("the window is not one number")
+        return window
+
+    # The partition.
+
+    @property
+    def halved_axis(self) -> int | None:
+        """The axis whose first half are the rows, if there is one."""
+        if not (isinstance(self.rows, str) and self.rows in HALVES):
+            return None
+        require(self.axes == 2 or self.rows == "left-right", "this partition needs an image")
+        return HALVES[self.rows]
+
+    @cached_property
+    def mask(self) -> list[str]:
+        """The lines of the mask that a periodic partition repeats. A row patch is a 1."""
+        if not isinstance(self.rows, str):
+            raise Rejected("the partition is not a mask")
+        text = _MASKS.get(self.rows, self.rows.removeprefix("repeat:"))
+        if self.rows == "even-odd" and self.axes == 2 and self.sample.shape[1] % 2:
+            text = _MASKS["checkerboard"]  # Patches are numbered line by line, so odd lines alternate.
+        lines = text.split("/")
+        require(re.fullmatch("[01/]{1,256}", text) and lines[0], "unknown partition")
+        is_rectangle = len({len(line) for line in lines}) == 1
+        require(is_rectangle and (self.axes == 2 or len(lines) == 1), "the mask does not fit")
+        return lines
+
+    def sides(self, shape: tuple[int, ...]) -> list[bool]:
+        """Whether each patch of an input of this shape is a row."""
+        height, width = (1, *shape)[-2:]
+        spend(height * width)
+        if isinstance(self.rows, tuple):
+            rows = set(self.rows)
+            require(all(0 <= patch < height * width for patch in rows), "a row is not a patch")
+            return [patch in rows for patch in range(height * width)]
+        cells = [(down, across) for down in range(height) for across in range(width)]
+        axis = self.halved_axis
+        if axis is not None:
+            return [cell[axis] < shape[axis] // 2 for cell in cells]
+        mask = self.mask
+        return [mask[down % len(mask)][across % len(mask[0])] == "1" for down, across in cells]
+
+    @cached_property
+    def row_count(self) -> int:
+        """The number of row patches of the sample."""
+        return sum(self.sides(self.sample.shape))
+
+    # In words.
+
+    def __str__(self) -> str:
+        widths = ",".join(map(str, self.channels))
+        alike = "in all layers alike" if self.one_width else "in each layer"
+        sizes = ("patches", "templates", "channels")
+        others = describe_keys({key: value for key, value in self.network.items() if key not in sizes})
+        words = f"{self._size_in_words()}, templates {self.templates}, channels {widths} {alike}, {others}"
+        if self.rows is None:
+            return words
+        if isinstance(self.rows, tuple):
+            return f"{words}, rows {describe_rows(tuple(sorted(set(self.rows))))}"
+        if self.rows == "all":
+            return f"{words}, rows any that leave both sides a patch (a lone patch is a row)"
+        return f"{words}, rows {self.rows}"
+
+    def _patches_in_words(self) -> str:
+        patches = f"{self.first}.." if self.grows else describe_value("patches", self.network["patches"])
+        return f"patches {patches}"
+
+    @abstractmethod
+    def _size_in_words(self) -> str:
+        """The patches and the layers."""
+
+
+@dataclass(frozen=True)
+class TreeFamily(NetworkFamily):
+    """A family of convolutional networks with like layers. Each holds a tree: one tap and no biases."""
+
+    kind = "trees"
+
+    def _require_rules(self) -> None:
+        self._require_only(*CHANGEABLE, "patches", "templates", "channels", "window", "tree")
+        require(all(type(self.key(key)) is _TYPES[key] for key in CHANGEABLE), "the layers are not all alike")
+        require(self.one_width or not self.has_one_cell, "a shared cell has one width")
+        require(self.key("pooling") != "none", "a layer does not pool")
+        require(self.key("geometry") != "mirror" or self.network["window"] == 2, "a mirror pools pairs")
+        if self.grows is not None:
+            by_layers = self.grows == "layers" and self.layout == "windows"
+            by_patches = self.grows == "patches" and self.axes == 1
+            require(self.is_regular and (by_layers or by_patches), "this wiring cannot grow")
+
+    @property
+    def layout(self) -> Literal["recurrent", "global", "windows"]:
+        """Whether each layer adds one patch, or one layer pools all, or neither."""
+        if self.network.geometry == "recurrent":
+            return "recurrent"
+        return "global" if self.network.get("window") == "global" else "windows"
+
+    @property
+    def depth(self) -> int | None:
+        if self.grows is None:
+            return len(self.network.layers)
+        return 1 if self.layout == "global" else None
+
+    @cached_property
+    def sample(self) -> Graph:
+        """The tree inside the only member, or else inside one that is large enough to apply its pooling."""
+        if self.grows:
+            return self.member(2).sample
+        shared = self.network.shared and not self.has_one_cell
+        return build(self._network_with(kernel=None, bias=None, shared=shared))
+
+    def member(self, size: int) -> Self:
+        side = size
+        if self.grows == "layers":
+            require(size <= _MOST_GROWN_LAYERS, "a small member has too many layers")
+            side = self.window**size
+        spend(100 * size)
+        patches = side if self.axes == 1 else [side, side]
+        return replace(self, network=self._network_with(patches=patches, channels=1), grows=None)
+
+    def changed(self, changes: Mapping[str, object]) -> Self:
+        other = super().changed(changes)
+        require(other.layout == self.layout, "the layers would change")
+        return other
+
+    @property
+    def activation(self) -> Operator:
+        return self.network.layers[0].activation
+
+    @property
+    def pooling(self) -> Operator:
+        return self.network.layers[0].pooling
+
+    @property
+    def kernel(self) -> int:
+        kernel = self.key("kernel")
+        assert isinstance(kernel, int)
+        return kernel
+
+    @property
+    def has_bias(self) -> bool:
+        return bool(self.key("bias"))
+
+    @property
+    def has_one_cell(self) -> bool:
+        """A shared recurrence has one matrix for the patches and one for the states, in all its layers."""
+        return self.layout == "recurrent" and self.network.shared
+
+    @property
+    def is_tree(self) -> bool:
+        """Whether the members are wired as their trees are."""
+        return self.kernel == 1 and self.sample.is_tree
 
     @property
     def is_regular(self) -> bool:
         """Whether all layers have one window, and the last is the first that leaves one position."""
-        window = self.key("window")
-        if "tree" in self.network or not (window == "global" or (type(window) is int and window > 1)):
+        window = self.network.get("window", 2)
+        has_one_window = window == "global" or (isinstance(window, int) and window > 1)
+        if "tree" in self.network or not has_one_window:
             return False
-        return self.grows is not None or self.depth == 1 or len(self.tree.children(self.tree.root)) > 1
+        return self.grows is not None or self.depth == 1 or self.sample.chain[-1].pools
 
-    @property
-    def shape_name(self) -> str:
-        if self.key("geometry") == "recurrent":
-            return "chain"
-        return "star" if self.key("window") == "global" else "tree"
+    def _size_in_words(self) -> str:
+        if self.grows == "layers":
+            sides = " x ".join([f"{self.window}**L"] * self.axes)
+            return f"L = {self.first}.. layers, patches {sides}"
+        return self._patches_in_words() if self.grows else f"{self._patches_in_words()}, layers {self.depth}"
 
-    @property
-    def has_one_cell(self) -> bool:
-        """A shared chain has one matrix for the patches and one for the states, not one for each layer."""
-        return bool(self.shape_name == "chain" and self.key("shared"))
+
+_KEYS_OF_KINDS = {
+    "rnn": ("pooling", "activation", "bias"),
+    "attention": ("heads", "positions", "causal", "embedding"),
+    "gnn": ("pooling", "activation", "bias", "edges"),
+}
+
+
+@dataclass(frozen=True)
+class LayeredFamily(NetworkFamily):
+    """A family of recurrent, attention or graph networks. Their `layers` do not follow from the patches."""
+
+    kind = "layered"
+    layers: SizeRange
+
+    def _require_rules(self) -> None:
+        self.layers.require_positive()
+        require(self.network.kind in _KEYS_OF_KINDS, "this kind of network has no rule for all sizes")
+        self._require_only(
+            "kind", "patches", "templates", "channels", "shared", *_KEYS_OF_KINDS[self.network.kind]
+        )
+        lists = {key for key, value in self.network.items() if isinstance(value, list)}
+        require(lists <= {"channels", "edges"}, "the layers are not all alike")
+        can_grow = self.grows == "patches" and "edges" not in self.network
+        require(self.grows is None or can_grow, "this key cannot grow")
+        require(self.depth in (None, len(self.network.channels)), "the channels do not match the layers")
 
     @property
     def depth(self) -> int | None:
-        """The number of layers, if it is the same in all members."""
-        if self.grows is None:
-            return len(self.network["channels"])
-        return 1 if self.shape_name == "star" else None
-
-    def member(self, size: int) -> "Family":
-        """The part of the family that has this many layers or patches."""
-        window, patches = self.key("window"), size
-        if self.grows == "layers":
-            patches, layers = window ** integer(size, 1, 24), size
-        elif self.shape_name == "tree":
-            layers = next(count for count in range(1, 25) if window**count >= size)
-        else:
-            layers = max(size - 1, 1) if self.shape_name == "chain" else 1
-        sizes = {"patches": patches if self.axes == 1 else [patches] * 2, "channels": [1] * layers}
-        return replace(self, network={**self.network, **sizes}, grows=None)
+        return self.layers.least if self.layers.least == self.layers.most else None
 
     @cached_property
-    def tree(self) -> Chain:
-        """The tree inside one member: the only one, or else one that applies its pooling."""
-        sample = self.member(2) if self.grows else self
-        dropped = ("kernel", "bias", *["shared"] * self.has_one_cell)
-        return _lowered(dumps({key: value for key, value in sample.network.items() if key not in dropped}))
+    def sample(self) -> Graph:
+        return self.member(2).sample if self.grows else build(self.network)
 
-    @property
-    def sample(self) -> Net | Graph:
-        """One member, which has the operators of all."""
-        return self.tree
+    def member(self, size: int) -> Self:
+        return replace(self, network=self._network_with(patches=size), grows=None)
 
-    @property
-    def is_tree(self) -> bool:
-        return self.key("kernel") == 1 and self.tree.is_tree
+    def changed(self, changes: Mapping[str, object]) -> Self:
+        require(changes.keys() <= {"rows", "shared"}, "this key has no rule for all sizes")
+        return super().changed(changes)
 
-    def tile(self) -> list[str]:
-        """The lines of the mask that a periodic partition repeats."""
-        odd_image = self.axes == 2 and self.rows == "even-odd" and self.sample.shape[1] % 2
-        text = (
-            _TILES["checkerboard"] if odd_image else _TILES.get(self.rows, self.rows.removeprefix("repeat:"))
-        )
-        lines = text.split("/")
-        require(re.fullmatch("[01/]{1,256}", text) and lines[0], "unknown partition")
-        require(len(set(map(len, lines))) == 1 and (self.axes == 2 or not lines[1:]), "the mask does not fit")
-        return list(lines)
-
-    @lru_cache(maxsize=8)  # noqa: B019
-    def sides(self, shape: tuple[int, ...]) -> list[bool]:
-        """Whether each patch is a row."""
-        height, width = [1, *shape][-2:]
-        if isinstance(self.rows, list):
-            rows = {integer(patch, 0, height * width - 1) for patch in self.rows}
-            return [patch in rows for patch in range(height * width)]
-        cells = [(down, across) for down in range(height) for across in range(width)]
-        if self.rows in HALVES:
-            axis = self.halved_axis
-            return [cell[axis] < shape[axis] // 2 for cell in cells]
-        tile = self.tile()
-        return [tile[down % len(tile)][across % len(tile[0])] == "1" for down, across in cells]
-
-    @property
-    def halved_axis(self) -> int:
-        require(self.axes == 2 or self.rows == "left-right", "this partition needs an image")
-        return HALVES[self.rows]
-
-    def __str__(self) -> str:
-        keys = {key: value for key, value in self.network.items() if key not in ("templates", "channels")}
-        side = f"{self.key('window')}**L"
-        if self.grows == "layers":
-            sizes = f"L = {self.first}.. layers, patches {' x '.join([side] * self.axes)}"
-        else:
-            sizes = f"patches {self.first}.." if self.grows else describe_keys({"patches": keys["patches"]})
-        if self.layers or not self.grows:
-            sizes += f", layers {self.layers or self.depth}"
-        widths = ",".join(map(str, self.channels)) + (
-            " in all layers alike" if self.one_width else " in each layer"
-        )
-        rows = describe_rows(self.rows) if isinstance(self.rows, list) else self.rows
-        rows = "any that leave both sides a patch (a lone patch is a row)" if rows == "all" else rows
-        others = describe_keys({key: value for key, value in keys.items() if key != "patches"})
-        return f"{sizes}, templates {self.templates}, channels {widths}, {others}" + f", rows {rows}" * (
-            rows is not None
-        )
-
-
-@lru_cache(maxsize=32)
-def _lowered(description: str) -> Chain:
-    return as_chain(lower(loads(description)))
-
-
-class Sizes(NamedTuple):
-    """The members where the key that grows is start + period*n, for n >= 1. Without one, all members."""
-
-    family: Family
-    start: int = 0
-    period: int = 0
-
-    @property
-    def size(self) -> Term:
-        return Term(self.period) * n + self.start
-
-    @property
-    def shape(self) -> list[Term]:
-        family = self.family
-        if family.grows is None:
-            return [Term(side) for side in family.sample.shape]
-        return [
-            Term(family.key("window")) ** self.size if family.grows == "layers" else self.size
-        ] * family.axes
-
-    @property
-    def patches(self) -> Term:
-        return self.shape[0] * self.shape[1] if self.shape[1:] else self.shape[0]
-
-    @property
-    def row_patches(self) -> Term:
-        family, (height, width) = self.family, [ONE, *self.shape][-2:]
-        if family.rows == "all":
-            return Term("I")
-        if family.grows is None:
-            return Term(sum(family.sides(family.sample.shape)))
-        if family.rows in HALVES:
-            return height * (width // 2) if family.halved_axis else height // 2 * width
-
-        def repeats(length: Term, offset: int, period: int) -> Term:
-            return (length + (period - 1 - offset)) // period
-
-        tile, total = family.tile(), Term(0)
-        for down, line in enumerate(tile):
-            for across in (place for place, bit in enumerate(line) if bit == "1"):
-                total = apply(
-                    "Add", total, repeats(height, down, len(tile)) * repeats(width, across, len(line))
-                )
-        return total
-
-    @property
-    def fewest_patches(self) -> int:
-        """A lower bound."""
-        return self.start + self.period if self.family.grows else self.family.sample.size
-
-    @property
-    def has_two_sides(self) -> bool:
-        """Whether every member evidently has both a row patch and a column patch."""
-        family = self.family
-        if family.rows in ("all", "left-right", "even-odd") and family.axes == 1:
-            return self.fewest_patches > 1
-        return not family.grows and len(set(family.sides(family.sample.shape))) > 1
-
-    def __str__(self) -> str:
-        family = self.family
-        if family.grows:
-            return f"{'L' if family.grows == 'layers' else 'N'} = {self.size}, for n >= 1"
-        return f"N = {'x'.join(map(str, self.shape))}"
-
-
-def covering(family: Family, start: int, period: int) -> Iterator[Sizes]:
-    """Each small member by itself, and then one progression for each remainder modulo the period."""
-    if family.grows is None:
-        yield Sizes(family)
-        return
-    yield from (Sizes(family.member(size)) for size in range(family.first, start + period))
-    yield from (Sizes(family, first, period) for first in range(start, start + period))
+    def _size_in_words(self) -> str:
+        return f"{self._patches_in_words()}, layers {self.layers}"

@@ -1,138 +1,186 @@
-"""Check closed forms for a recurrence by induction on n, and so bound the rank at every size."""
+"""Closed forms for a recurrence, checked by induction on n. They bound the rank at every size."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, NamedTuple
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, Generic, Literal, NamedTuple
 
-from ..legacy.core.meter import spend
-from ..legacy.core.reader import integer, items, require
-from .bounds import ROOT, Costs, Cutting, Route, Routing, fold, least_term
-from .family import Sizes, n
-from .inequalities import Steps, prove
+from ..errors import Rejected, require
+from .bounds import Costs, CutRecursion, Least, Recursion, Route, RoutingRecursion, collected_powers
+from .family import NetworkFamily, RowPattern, TreeFamily
+from .inequalities import CaseStep, StepSource, prove
+from .members import Members, n
 from .polynomials import Polynomial, normal
+from .recurrence import ROOT, Kind, Recurrence, Value, recurrence
 from .terms import ONE, Term, parse
-from .wiring import Recurrence, recurrence
-
-LAST, LEAST, MOST = Term("rlast"), Term("rmin"), Term("rmax")
+from .widths import WidthNames
 
 
-class Widths(NamedTuple):
-    """The names of the widths. A layer that is neither `named` nor the last lies between rmin and rmax."""
+class TreeBound(NamedTuple):
+    """The value of a cut, a routing or a diagonal, in the tree with this geometry and these rows."""
 
-    sizes: Sizes
-    named: frozenset[int]
-
-    @classmethod
-    def of(cls, sizes: Sizes, names: frozenset[str]) -> "Widths":
-        """The first layer has a name, and so has each that the claim speaks of or gives a span of its own."""
-        spoken = [int(name[1:]) for name in names if name[0] == "r" and name[1:].isdigit()]
-        return cls(sizes, frozenset([*range(len(sizes.family.channels)), *spoken]))
-
-    def name(self, layer: int | str, otherwise: Term = LEAST) -> str:
-        family = self.sizes.family
-        if family.one_width:
-            return "r"
-        if layer == "last" and family.depth:
-            layer = family.depth - 1
-        if layer in self.named:
-            return f"r{layer}"
-        return str(LAST if layer in ("last", (family.depth or 0) - 1) else otherwise)
-
-    @property
-    def definitions(self) -> dict[str, Term]:
-        if self.sizes.family.one_width:
-            return dict.fromkeys(["r", "rlast", "rmin", "rmax", *map("r{}".format, self.named)], Term("r"))
-        return {name: Term(name) for name in self.names} | {"rlast": Term(self.name("last"))}
-
-    @property
-    def names(self) -> list[str]:
-        if self.sizes.family.one_width:
-            return ["r"]
-        return list(dict.fromkeys([*map(self.name, sorted(self.named)), self.name("last"), "rmin", "rmax"]))
-
-    @property
-    def facts(self) -> list[Term]:
-        spans = self.sizes.family.channels
-        if self.sizes.family.one_width:
-            return spans[0].holds(Term("r"))
-        each = [Term(name) for name in self.names[:-2]]
-        found = [fact for width in each for fact in (width >= LEAST, width <= MOST)]
-        pairs = zip(each, spans) if spans[1:] else [(LEAST, spans[0]), (MOST, spans[0])]
-        return found + [fact for width, span in pairs for fact in span.holds(width)]
+    geometry: str
+    rows: RowPattern
+    method: str
+    rerooted: bool
+    value: Term
 
 
-Rule = Cutting | Routing
+class _Values(NamedTuple, Generic[Value]):
+    """The value of each kind of node in the first member, and in member n + 1."""
+
+    at_one: dict[Kind, Value]
+    after_a_step: dict[Kind, Value]
 
 
-def rule_of(bound: Mapping[str, Any], widths: Widths) -> Rule:
-    if bound["method"] == "cut":
-        return Cutting(lambda layer: widths.name(layer, MOST), items(bound["cheap"]))
-    if bound["method"] == "routing":
-        return Routing(widths.name)
-    family = widths.sizes.family
-    require(bound["method"] == "diagonal" and bound["layer"] is not None, "unknown method")
-    require(family.shape_name != "chain" and "tree" not in family.network, "a diagonal needs whole layers")
-    return Routing(widths.name, bound["layer"])
+@dataclass(frozen=True)
+class _FormReader:
+    """It reads the text of a closed form, with `at` in place of n."""
+
+    widths: WidthNames
+    at: Term
+
+    def polynomial(self, text: str) -> Polynomial:
+        # Any other name would be at least 1 in the induction, but might mean 0 in the claim.
+        form = parse(text)
+        require(form.names <= {"n", "M", *self.widths.symbols}, "a closed form names what is no size")
+        return normal(form.substitute({"n": self.at}))
+
+    def monomial(self, text: str) -> Polynomial:
+        value = self.polynomial(text)
+        require(len(value.terms) == 1, "a closed form is not a monomial")
+        [(powers, coefficient)] = value.terms
+        has_sizes_as_bases = {base for base, _ in powers} <= {"M", *self.widths.symbols}
+        require(coefficient == 1 and has_sizes_as_bases, "a closed form is not a monomial")
+        return value
+
+    def least(self, texts: tuple[str, ...]) -> Least:
+        require(texts, "a minimum is empty")
+        return frozenset(map(self.monomial, texts))
 
 
-def run(rule: Any, levels: Any, values: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
-    spend(3_000 * sum(len(children) for level in levels for children in level.kinds.values()))
-    return fold(levels, rule.patches | values, rule)
+@dataclass(frozen=True, kw_only=True)
+class Induction(ABC, Generic[Value]):
+    """The evidence for one bound, in the family's tree with this geometry and these rows.
 
+    Each subclass has a closed form for each kind that a step hands on. The `steps` prove the inequalities
+    of the induction.
+    """
 
-def value_of(bound: Mapping[str, Any], widths: Widths, steps: Steps) -> Term:
-    """The cost of a cut, or the rank of a routing, in every member of `widths.sizes`."""
-    rule, tree = rule_of(bound, widths), recurrence(widths.sizes)
-    values = run(rule, tree.base, {})
-    if tree.step:
-        first, this, following = (closed_forms(bound, tree, widths, at) for at in (ONE, n, n + 1))
+    kind: ClassVar[str]
+    geometry: str
+    rows: RowPattern
+    steps: tuple[CaseStep, ...] = ()
+
+    @abstractmethod
+    def recursion(self, family: TreeFamily, widths: WidthNames) -> Recursion[Value]: ...
+
+    @abstractmethod
+    def _read_forms(self, reader: _FormReader) -> list[Value]: ...
+
+    def trees(self, members: Members[NetworkFamily]) -> Members[TreeFamily]:
+        """The members, with the geometry and the rows that the bound is about."""
+        family = members.family.changed({"geometry": self.geometry, "rows": self.rows})
+        if not (isinstance(family, TreeFamily) and family.sample.is_tree):
+            raise Rejected("the network is not a tree")
+        return members.of(family)
+
+    def claimed(self, tree: Recurrence, widths: WidthNames, at: Term) -> dict[Kind, Value]:
+        """What the closed forms say of each kind in the member `at`."""
+        values = self._read_forms(_FormReader(widths, at))
+        require(len(values) == len(tree.kinds), "each kind of node needs one closed form")
+        return dict(zip(tree.kinds, values))
+
+    def values(self, trees: Members[TreeFamily], widths: WidthNames) -> _Values[Value]:
+        """What the recursion makes of the patches, and of the closed forms at n."""
+        recursion, tree = self.recursion(trees.family, widths), recurrence(trees)
+        after_a_step = recursion.run(tree.step, self.claimed(tree, widths, n))
+        return _Values(recursion.run(tree.base, {}), after_a_step)
+
+    def bound(self, members: Members[NetworkFamily], widths: WidthNames, steps: StepSource) -> TreeBound:
+        """The bound that holds in all these members. A tree without a step needs no induction."""
+        trees = self.trees(members)
+        recursion, tree = self.recursion(trees.family, widths), recurrence(trees)
+        values = self.values(trees, widths)
+        base_case = values.at_one, self.claimed(tree, widths, ONE)
+        inductive_step = values.after_a_step, self.claimed(tree, widths, n + 1)
         goals = [
-            goal
-            for found, claimed in ((values, first), (run(rule, tree.step, this), following))
+            smaller <= larger
+            for found, claimed in (base_case, inductive_step)
             for kind in tree.kinds
-            for goal in _as_good(found[kind], claimed[kind])
+            for smaller, larger in recursion.ordered_pairs(found[kind], claimed[kind])
+            if smaller != larger
         ]
         for goal in dict.fromkeys(goals):
-            prove(goal, widths.facts, steps)
-        values = run(rule, tree.top, this)
-    root = values[ROOT]
-    return rule.cheapest(*root).term if isinstance(rule, Cutting) else root.rank
+            prove(goal, widths.ranges, steps)
+        below_the_top = self.claimed(tree, widths, n) if tree.step else values.at_one
+        root = recursion.run(tree.top, below_the_top)[ROOT]
+        return TreeBound(self.geometry, self.rows, self.kind, tree.rerooted, recursion.bound(root))
 
 
-def closed_forms(bound: Mapping[str, Any], tree: Recurrence, widths: Widths, at: Term) -> dict[Hashable, Any]:
-    """What the evidence says of each kind of node in the member `at`."""
-
-    def exponent(text: str) -> Polynomial:
-        # Any other name would be at least 1 in the induction, but might mean 0 in the claim.
-        require(parse(text).names <= {"n", "M", *widths.names}, "a closed form names what is no size")
-        return normal(parse(text).substitute({"n": at}))
-
-    def monomial(text: str) -> Polynomial:
-        [(factors, coefficient)] = exponent(text).terms
-        require(coefficient == 1 and {name for name, _ in factors} <= {"M", *widths.names}, "not a monomial")
-        return exponent(text)
-
-    def read(form: Any) -> Costs | Route:
-        if bound["method"] == "cut":
-            return Costs(*map(monomial, items(form, 2)))
-        turned: dict[Any, Polynomial] = {}
-        for texts, count in form["turned"]:
-            least = _each(monomial, texts)
-            turned[least] = turned[least] + exponent(count) if least in turned else exponent(count)
-        return Route(frozenset(turned.items()), integer(form["side"], 0, 3), _each(monomial, form["lift"]))
-
-    return dict(zip(tree.kinds, map(read, items(bound["closed"], len(tree.kinds)))))
+class WrittenCosts(NamedTuple):
+    row: str
+    column: str
 
 
-def _each(read: Callable[[str], Polynomial], texts: Sequence[str]) -> frozenset[Polynomial]:
-    require(items(texts), "a minimum is empty")
-    return frozenset(map(read, texts))
+@dataclass(frozen=True, kw_only=True)
+class CutInduction(Induction[Costs]):
+    """A cut that prefers the `cheap` symbols. No kind of node costs more than its closed form says."""
+
+    kind = "cut"
+    cheap: tuple[str, ...]
+    closed: tuple[WrittenCosts, ...] = ()
+
+    def recursion(self, family: TreeFamily, widths: WidthNames) -> CutRecursion:
+        return CutRecursion(widths.at_most, self.cheap)
+
+    def _read_forms(self, reader: _FormReader) -> list[Costs]:
+        return [Costs(reader.monomial(form.row), reader.monomial(form.column)) for form in self.closed]
 
 
-def _as_good(found: Any, claimed: Any) -> list[Term]:
-    """What is left to prove: the cuts cost no more than is claimed, or the routing carries no less."""
-    if isinstance(found, Costs):
-        pairs = [(cost.term, limit.term) for cost, limit in zip(found, claimed)]
-    else:
-        require(found.side == claimed.side, "a node lifts from another side")
-        pairs = [(claimed.rank, found.rank), (least_term(claimed.lift), least_term(found.lift))]
-    return [smaller <= larger for smaller, larger in pairs if smaller != larger]
+class WrittenPower(NamedTuple):
+    least: tuple[str, ...]
+    exponent: str
+
+
+@dataclass(frozen=True)
+class WrittenRoute:
+    """The powers of minima that turn in a subtree, and the minimum that it lifts from a side."""
+
+    turned: tuple[WrittenPower, ...]
+    side: int
+    lift: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RoutingInduction(Induction[Route]):
+    """A routing. No kind of node turns or lifts less than its closed form says."""
+
+    kind = "routing"
+    closed: tuple[WrittenRoute, ...] = ()
+
+    def recursion(self, family: TreeFamily, widths: WidthNames) -> RoutingRecursion:
+        return RoutingRecursion(widths.at_least)
+
+    def _read_forms(self, reader: _FormReader) -> list[Route]:
+        routes = []
+        for form in self.closed:
+            turned = [(reader.least(least), reader.polynomial(exponent)) for least, exponent in form.turned]
+            routes.append(Route(collected_powers(turned), form.side, reader.least(form.lift)))
+        return routes
+
+
+@dataclass(frozen=True, kw_only=True)
+class DiagonalInduction(RoutingInduction):
+    """The same for shared weights, which follow a diagonal up to this layer."""
+
+    kind = "diagonal"
+    layer: int | Literal["last"]
+
+    def recursion(self, family: TreeFamily, widths: WidthNames) -> RoutingRecursion:
+        require(
+            family.layout != "recurrent" and "tree" not in family.network, "a diagonal needs whole layers"
+        )
+        return RoutingRecursion(widths.at_least, self.layer)
+
+
+AnyInduction = CutInduction | RoutingInduction | DiagonalInduction

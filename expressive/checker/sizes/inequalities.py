@@ -1,10 +1,15 @@
 """Replay a proof that some formulas cannot all be true: split into cases, and end each with a false sum.
 
-The splits come in a fixed order. For each case the proof has one step:
+To prove min(a, b) <= a, assume a < min(a, b), and split on the sign that the minimum depends on:
 
-    None                 split on the next "or", or on the next sign that a min or a floor depends on
-    [i, j]               split on which of the monomials i and j is larger
-    [[c, i, j], ...]     add up c times the product of the consequences i and j, which gives a falsehood
+    b - a < 0     then b - a > 0 is assumed too, and the two add up to 0 > 0
+    b - a >= 0    then the assumption is a - a > 0, which is false as it stands
+
+The cases come in a fixed order. For each one that is not false as it stands, the proof has one step:
+
+    None               split on the next "or", or on the next sign that a min or a floor depends on
+    a MonomialPair     split on which of the two is larger
+    some Summands      add them up, which gives a falsehood
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -12,8 +17,11 @@ from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache, partial
 from math import gcd, lcm
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
+from ..errors import Rejected
+from ..exact import Number
+from ..meter import spend
 from .polynomials import (
     UNIT,
     ZERO,
@@ -22,7 +30,7 @@ from .polynomials import (
     Polynomial,
     Unsupported,
     alone,
-    evidently_natural,
+    evidently_nonnegative,
     factors,
     fractional_part,
     is_whole,
@@ -32,8 +40,10 @@ from .polynomials import (
 )
 from .terms import Term, apply
 
+Item = TypeVar("Item")
 
-class NotProved(ValueError):
+
+class NotProved(Rejected):
     """A step does not do what it must."""
 
 
@@ -43,21 +53,71 @@ class Inequality(NamedTuple):
     left: Polynomial
     strict: bool = False
 
+    @property
+    def is_false(self) -> bool:
+        """Whether it compares a number, and wrongly."""
+        value = self.left.constant
+        return value is not None and (value <= 0 if self.strict else value < 0)
 
-Case = tuple[Inequality, ...]
-# From a case, and whether it has anything left to split on, to its step.
-Steps = Callable[[Case, bool], Any]
+
+Inequalities = tuple[Inequality, ...]  # Those that are assumed in one case.
+
+
+class MonomialPair(NamedTuple):
+    """Two places in the list of a case's `monomials`."""
+
+    first: int
+    second: int
+
+
+class Summand(NamedTuple):
+    """A positive factor, times the product of two inequalities, by their places among the `consequences`."""
+
+    factor: Number
+    first: int
+    second: int
+
+
+CaseStep = MonomialPair | tuple[Summand, ...] | None
+
+# From a case, and whether it has anything left to split on, to its step. It may replay steps, or seek them.
+StepSource = Callable[[Inequalities, bool], CaseStep]
+
+
+def replaying(steps: Sequence[CaseStep]) -> StepSource:
+    """The source that gives these steps in turn."""
+    remaining = list(reversed(steps))
+
+    def next_step(case: Inequalities, can_split: bool) -> CaseStep:
+        spend(2_000 * len(case))
+        if not remaining:
+            raise NotProved("a case has no step")
+        return remaining.pop()
+
+    return next_step
+
 
 _OPPOSITES = {"Lt": "GtE", "LtE": "Gt", "Eq": "NotEq", "And": "Or"}
 _OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
-_LOG_DIGITS = 64
+_MIRRORED = {"Gt": "Lt", "GtE": "LtE"}
+_LOG_DIGITS = 64  # The logarithm of a number is known to within 1/64.
 
 
 class _OpenSign(Exception):
-    """Its argument is a polynomial whose sign the case does not give."""
+    """The case does not give the sign of this polynomial."""
+
+    def __init__(self, polynomial: Polynomial) -> None:
+        self.polynomial = polynomial
 
 
-def prove(goal: Term, assumptions: Sequence[Term], steps: Steps) -> None:
+class _Waiting(NamedTuple):
+    """A formula that needs a split: an "or", or a comparison that depends on the sign of a polynomial."""
+
+    formula: Term
+    open_sign: Polynomial | None = None
+
+
+def prove(goal: Term, assumptions: Sequence[Term], steps: StepSource) -> None:
     """Raise NotProved unless, wherever no assumption is false, the goal has a value and is true."""
     _close((), [_simple(goal, False), *(_simple(each, True) for each in assumptions)], steps)
 
@@ -74,9 +134,9 @@ def _simple(formula: Term, true: bool) -> Term:
     left, right = formula.arguments
     if head in ("Eq", "NotEq"):
         return _simple(apply("And", left <= right, right <= left), head == "Eq")
-    if head.startswith("G"):
-        head, left, right = head.replace("G", "L"), right, left
-    # Where a logarithm is compared, its argument is, unless it has no logarithm.
+    if head in _MIRRORED:
+        head, left, right = _MIRRORED[head], right, left
+    # If a side is log2(a), raise 2 to both sides. That says nothing where a <= 0, which has no logarithm.
     logged = {
         side: side.arguments[0] for side in (left, right) if side.head == "log2" and len(side.arguments) == 1
     }
@@ -86,65 +146,83 @@ def _simple(formula: Term, true: bool) -> Term:
     return apply(head, *raised).unless(*(argument <= 0 for argument in logged.values()))
 
 
-def _close(case: Case, pending: list[Term], steps: Steps) -> None:
-    """Show that the inequalities of the case and the pending formulas contradict one another."""
-    waiting: list[tuple[Term, Polynomial | None]] = []
-    while pending:
-        formula, *pending = pending
-        if formula.head == "And" or len(formula.arguments) == 1:
-            pending = [*formula.arguments, *pending]
-        elif formula.head == "Or":
-            waiting.append((formula, None))
-        else:
-            try:
-                left, right = (normal(side, partial(_is_natural, case)) for side in formula.arguments)
-                case += (Inequality(right - left, formula.head == "Lt"),)
-            except _OpenSign as sign:
-                waiting.append((formula, sign.args[0]))
-            except Unsupported:
-                pass  # To forget an inequality only makes a contradiction harder to find.
-    if any(_is_false(each) for each in case):
+def _close(case: Inequalities, formulas: list[Term], steps: StepSource) -> None:
+    """Show that the inequalities of the case and the formulas contradict one another."""
+    case, waiting = _absorb(case, formulas)
+    if any(inequality.is_false for inequality in case):
         return
-    step, rest = steps(case, bool(waiting)), [formula for formula, _ in waiting]
-    if step is None and not waiting:
+    step, rest = steps(case, bool(waiting)), [each.formula for each in waiting]
+
+    def split_on_sign(polynomial: Polynomial) -> None:
+        _close((*case, Inequality(-polynomial, strict=True)), rest, steps)
+        _close((*case, Inequality(polynomial)), rest, steps)
+
+    if isinstance(step, MonomialPair):
+        listed = monomials(case)
+        split_on_sign(alone(_at(listed, step.first)) - alone(_at(listed, step.second)))
+    elif step is not None:
+        if not _sum(consequences(case), step).is_false:
+            raise NotProved("a sum of inequalities is no contradiction")
+    elif not waiting:
         raise NotProved("a case is left open")
-    if step is None and waiting[0][1] is None:
+    elif waiting[0].open_sign is not None:
+        split_on_sign(waiting[0].open_sign)
+    else:
         for choice in rest[0].arguments:
             _close(case, [choice, *rest[1:]], steps)
-    elif step is None or isinstance(step[0], int):
-        listed = monomials(case)
-        unknown = waiting[0][1] if step is None else alone(listed[step[0]]) - alone(listed[step[1]])
-        assert unknown is not None
-        _close((*case, Inequality(-unknown, True)), rest, steps)
-        _close((*case, Inequality(unknown)), rest, steps)
-    elif not _is_false(_sum(consequences(case), step)):
-        raise NotProved("a sum of inequalities is no contradiction")
 
 
-def _is_natural(case: Case, polynomial: Polynomial) -> bool:
+def _absorb(case: Inequalities, formulas: list[Term]) -> tuple[Inequalities, list[_Waiting]]:
+    """The case with each comparison that needs no split, and the formulas that need one."""
+    waiting = []
+    while formulas:
+        formula, *formulas = formulas
+        if formula.head == "And" or len(formula.arguments) == 1:
+            formulas = [*formula.arguments, *formulas]
+        elif formula.head == "Or":
+            waiting.append(_Waiting(formula))
+        else:
+            try:
+                left, right = (normal(side, partial(_is_nonnegative, case)) for side in formula.arguments)
+                case += (Inequality(right - left, strict=formula.head == "Lt"),)
+            except _OpenSign as sign:
+                waiting.append(_Waiting(formula, sign.polynomial))
+            except Unsupported:
+                pass  # To forget an inequality only makes a contradiction harder to find.
+    return case, waiting
+
+
+def _is_nonnegative(case: Inequalities, polynomial: Polynomial) -> bool:
     with suppress(Unsupported):
-        return evidently_natural(polynomial)
-    if Inequality(polynomial) in case or Inequality(-polynomial, True) in case:
-        return Inequality(polynomial) in case
+        return evidently_nonnegative(polynomial)
+    if Inequality(polynomial) in case:
+        return True
+    if Inequality(-polynomial, strict=True) in case:
+        return False
     raise _OpenSign(polynomial)
 
 
-def _is_false(inequality: Inequality) -> bool:
-    value = inequality.left.constant
-    return value is not None and (value <= 0 if inequality.strict else value < 0)
+def _at(items: Sequence[Item], place: int) -> Item:
+    if not 0 <= place < len(items):
+        raise NotProved("a step names a place that its case does not have")
+    return items[place]
 
 
-def _sum(known: list[Inequality], step: Any) -> Inequality:
+def _sum(known: list[Inequality], summands: Sequence[Summand]) -> Inequality:
     total, strict = ZERO, False
-    for factor, first, second in step:
-        if not (isinstance(factor, str) and factor.isdigit() and int(factor) > 0):
+    for summand in summands:
+        if summand.factor <= 0:
             raise NotProved("a factor is not positive")
-        total += (known[first].left * known[second].left).scaled(int(factor))
-        strict = strict or (known[first].strict and known[second].strict)
+        first, second = _at(known, summand.first), _at(known, summand.second)
+        total += (first.left * second.left).scaled(summand.factor)
+        strict = strict or (first.strict and second.strict)
     return Inequality(total, strict)
 
 
-def monomials(case: Case) -> list[Monomial]:
+# What follows from a case. Steps name these by their places, so the order is the same in every process.
+
+
+def monomials(case: Inequalities) -> list[Monomial]:
     """Those of the inequalities, of their exponents, and of what their opaque bases stand for."""
 
     def within(polynomial: Polynomial) -> Iterator[Monomial]:
@@ -154,12 +232,13 @@ def monomials(case: Case) -> list[Monomial]:
                 yield frozenset([(base, exponent)])
                 yield from (single for single, _ in symbol(base).terms)
                 yield from within(exponent)
-                yield from within(base.of) if isinstance(base, Opaque) else ()
+                if isinstance(base, Opaque):
+                    yield from within(base.of)
 
     return list(dict.fromkeys([frozenset(), *(found for each in case for found in within(each.left))]))
 
 
-def consequences(case: Case) -> list[Inequality]:
+def consequences(case: Inequalities) -> list[Inequality]:
     """The inequalities, what holds of their monomials, and their logarithms. The first is 1 > 0."""
     known = [found for monomial in monomials(case) for found in _about(monomial)] + list(case)
     known += [found for each in known for found in _between_integers(each)]
@@ -169,20 +248,22 @@ def consequences(case: Case) -> list[Inequality]:
 
 @lru_cache(maxsize=2**12)
 def _about(monomial: Monomial) -> tuple[Inequality, ...]:
+    """Every monomial is positive. More is known of one that is a single power."""
     value = alone(monomial)
-    found = [Inequality(value, True)]
-    for base, exponent in monomial if len(monomial) == 1 else ():
-        if exponent == UNIT and isinstance(base, Opaque) and base.function != "comb":
-            over = value - base.of if base.function == "ceil" else base.of - value
-            found += [
-                Inequality(over),
-                Inequality(-over) if base.function == "same" else Inequality(UNIT - over, True),
-            ]
-        elif exponent != UNIT and fractional_part(exponent) == 0:
-            # Bernoulli's inequality: b**k >= 1 + k*(b - 1), for the integer k = exponent - 1.
-            line = UNIT + (exponent - UNIT) * (symbol(base) - UNIT)
-            found.append(Inequality(value - symbol(base) * line))
-    return tuple(found)
+    is_positive = Inequality(value, strict=True)
+    if len(monomial) != 1:
+        return (is_positive,)
+    [(base, exponent)] = monomial
+    if exponent == UNIT and isinstance(base, Opaque) and base.function in ("same", "floor", "ceil"):
+        gap = value - base.of if base.function == "ceil" else base.of - value
+        if base.function == "same":
+            return is_positive, Inequality(gap), Inequality(-gap)
+        return is_positive, Inequality(gap), Inequality(UNIT - gap, strict=True)
+    if exponent != UNIT and fractional_part(exponent) == 0:
+        # Bernoulli's inequality: b**k >= 1 + k*(b - 1), for the integer k = exponent - 1.
+        line = UNIT + (exponent - UNIT) * (symbol(base) - UNIT)
+        return is_positive, Inequality(value - symbol(base) * line)
+    return (is_positive,)
 
 
 @lru_cache(maxsize=2**12)
@@ -210,5 +291,5 @@ def _logarithms(inequality: Inequality) -> tuple[Inequality, ...]:
         total += exponent * logarithm
         if isinstance(base, int) and base > 2:
             bits, scaled = number((base**_LOG_DIGITS).bit_length()), logarithm.scaled(_LOG_DIGITS)
-            bounds += [Inequality(bits - scaled, True), Inequality(scaled - bits + UNIT)]
+            bounds += [Inequality(bits - scaled, strict=True), Inequality(scaled - bits + UNIT)]
     return (Inequality(total, inequality.strict), *bounds)

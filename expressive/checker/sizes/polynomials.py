@@ -9,29 +9,36 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache, reduce
 from math import floor, gcd, prod
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from ..errors import Rejected
 from .terms import Term, apply, product
 
 MOST_TERMS = 200
 MOST_BITS = 20_000
+_MULTIPLIED_OUT = range(9)  # The exponents, and the numbers chosen in a binomial, that are small enough.
 
 
-class Unsupported(ArithmeticError):
+class Unsupported(Rejected):
     """The formula may have no value, or it has no normal form of a reasonable size."""
 
 
 class Opaque(NamedTuple):
-    """A base that is a function of a positive polynomial: "same", "floor", "ceil", "log2" or "comb"."""
+    """A base that is a function of a positive polynomial, and is treated like a name.
 
-    function: str
+    The function "same" is the polynomial itself: a sum such as M + 1, under a power that is not multiplied
+    out. Only "comb" has a number that is `chosen`.
+    """
+
+    function: Literal["same", "floor", "ceil", "log2", "comb"]
     of: "Polynomial"
     chosen: "Polynomial | None" = None
 
 
 Base = str | int | Opaque
 Monomial = frozenset[tuple[Base, "Polynomial"]]
-IsNatural = Callable[["Polynomial"], bool]
+# It says whether a polynomial is at least 0. If it cannot tell, it raises an exception.
+SignTest = Callable[["Polynomial"], bool]
 
 
 @dataclass(frozen=True)
@@ -94,6 +101,7 @@ def number(value: Fraction | int) -> Polynomial:
 
 
 def alone(monomial: Monomial) -> Polynomial:
+    """The polynomial that has only this monomial."""
     return Polynomial(frozenset([(monomial, Fraction(1))]))
 
 
@@ -164,9 +172,13 @@ def is_whole(monomial: Monomial) -> bool:
 
 
 def fractional_part(polynomial: Polynomial) -> Fraction | None:
-    """It is known when each monomial is whole, and is 1 modulo the denominator of its coefficient."""
+    """The polynomial modulo 1, if that is evidently the same at all sizes. For 4**n/3 it is 1/3.
+
+    It is so when each monomial is whole, and is 1 modulo the denominator of its coefficient.
+    """
 
     def is_one(base: Base, exponent: Polynomial, modulus: int) -> bool:
+        """Whether this power is 1 modulo the modulus."""
         values = [value for _, value in exponent.terms]
         step = gcd(*(value.numerator for value in values))
         whole = all(value.denominator == 1 for value in values)
@@ -179,7 +191,7 @@ def fractional_part(polynomial: Polynomial) -> Fraction | None:
     return polynomial.at_one % 1 if known else None
 
 
-def evidently_natural(polynomial: Polynomial) -> bool:
+def evidently_nonnegative(polynomial: Polynomial) -> bool:
     """Whether the polynomial is at least 0, which the signs of its coefficients must show."""
     signs = {value > 0 for _, value in polynomial.terms}
     if len(signs) > 1:
@@ -187,10 +199,13 @@ def evidently_natural(polynomial: Polynomial) -> bool:
     return False not in signs
 
 
-def power(base: Polynomial, exponent: Polynomial, is_natural: IsNatural = evidently_natural) -> Polynomial:
-    if exponent.constant in range(9):
+def power(
+    base: Polynomial, exponent: Polynomial, is_nonnegative: SignTest = evidently_nonnegative
+) -> Polynomial:
+    """A small power is multiplied out. Any other needs a positive base, and raises each of its factors."""
+    if exponent.constant in _MULTIPLIED_OUT:
         return prod([base] * int(exponent.at_one), start=UNIT)
-    if is_natural(-base):
+    if is_nonnegative(-base):
         raise Unsupported("the base of a power is not positive")
     monomial, value = base.ordered[0]
     if len(base.terms) > 1:
@@ -200,21 +215,24 @@ def power(base: Polynomial, exponent: Polynomial, is_natural: IsNatural = eviden
     return prod(raised, start=UNIT)
 
 
-def _floor(value: Polynomial, is_natural: IsNatural) -> Polynomial:
-    if (part := fractional_part(value)) is not None:
+def _floor(value: Polynomial, is_nonnegative: SignTest) -> Polynomial:
+    """An opaque base must be at least 1, so the floor of a negative value is written with a ceiling."""
+    part = fractional_part(value)
+    if part is not None:
         return value - number(part)
-    if is_natural(value - UNIT):
+    if is_nonnegative(value - UNIT):
         return symbol(Opaque("floor", value))
-    return ZERO if is_natural(value) else -symbol(Opaque("ceil", -value))
+    return ZERO if is_nonnegative(value) else -symbol(Opaque("ceil", -value))
 
 
-def _binomial(total: Polynomial, chosen: Polynomial, is_natural: IsNatural) -> Polynomial:
-    if not all(fractional_part(each) == 0 and is_natural(each) for each in (total, chosen)):
+def _binomial(total: Polynomial, chosen: Polynomial, is_nonnegative: SignTest) -> Polynomial:
+    if not all(fractional_part(each) == 0 and is_nonnegative(each) for each in (total, chosen)):
         raise Unsupported("comb takes whole numbers")
-    if not is_natural(total - chosen):
+    if not is_nonnegative(total - chosen):
         return ZERO
+    # Both choices give the same number. The simpler is taken, so that equal binomials are written alike.
     chosen = min(chosen, total - chosen, key=lambda each: (each.constant is None, len(str(each)), str(each)))
-    if chosen.constant not in range(9):
+    if chosen.constant not in _MULTIPLIED_OUT:
         return symbol(Opaque("comb", total, chosen))
     return prod(
         ((total - number(k)).scaled(Fraction(1, k + 1)) for k in range(int(chosen.at_one))), start=UNIT
@@ -222,7 +240,7 @@ def _binomial(total: Polynomial, chosen: Polynomial, is_natural: IsNatural) -> P
 
 
 def _log2(value: Polynomial) -> Polynomial:
-    """Only of a power of 2."""
+    """The logarithm is known only for a power of 2."""
     if len(value.terms) == 1 and value.at_one > 0:
         exponents = [*value.ordered[0][0], *((p, number(k)) for p, k in factors(value.at_one).items())]
         if all(base == 2 for base, _ in exponents):
@@ -230,8 +248,12 @@ def _log2(value: Polynomial) -> Polynomial:
     raise Unsupported("a logarithm is not known")
 
 
-def normal(term: Term, is_natural: IsNatural = evidently_natural) -> Polynomial:
-    """The term's value. `is_natural` says whether a polynomial is at least 0, where that matters."""
+def normal(term: Term, is_nonnegative: SignTest = evidently_nonnegative) -> Polynomial:
+    """The term's value. A minimum or a floor depends on a sign, which `is_nonnegative` is asked for.
+
+    Two functions cannot be written in a claim, but only in the meaning of a name. Where their first argument
+    is positive, both are their second. Elsewhere `if_positive` is 0, and `only_if_positive` has no value.
+    """
     if not term.arguments:
         if isinstance(term.head, float) or term.head == "infinite":
             raise Unsupported("infinity has no normal form")
@@ -239,12 +261,12 @@ def normal(term: Term, is_natural: IsNatural = evidently_natural) -> Polynomial:
 
     def smaller(first: Polynomial, second: Polynomial) -> Polynomial:
         first, second = sorted((first, second), key=str)
-        return first if is_natural(second - first) else second
+        return first if is_nonnegative(second - first) else second
 
     def divided(top: Polynomial, bottom: Polynomial) -> Polynomial:
-        return top * power(bottom, -UNIT, is_natural)
+        return top * power(bottom, -UNIT, is_nonnegative)
 
-    match term.head, [normal(argument, is_natural) for argument in term.arguments]:
+    match term.head, [normal(argument, is_nonnegative) for argument in term.arguments]:
         case "Add", [a, b]:
             return a + b
         case "Sub", [a, b]:
@@ -254,11 +276,11 @@ def normal(term: Term, is_natural: IsNatural = evidently_natural) -> Polynomial:
         case "Div", [a, b]:
             return divided(a, b)
         case "FloorDiv", [a, b]:
-            return _floor(divided(a, b), is_natural)
+            return _floor(divided(a, b), is_nonnegative)
         case "Mod", [a, b]:
-            return a - b * _floor(divided(a, b), is_natural)
+            return a - b * _floor(divided(a, b), is_nonnegative)
         case "Pow", [a, b]:
-            return power(a, b, is_natural)
+            return power(a, b, is_nonnegative)
         case "USub", [a]:
             return -a
         case "UAdd", [a]:
@@ -270,15 +292,17 @@ def normal(term: Term, is_natural: IsNatural = evidently_natural) -> Polynomial:
         case "abs", [a]:
             return -smaller(a, -a)
         case "floor", [a]:
-            return _floor(a, is_natural)
+            return _floor(a, is_nonnegative)
         case "ceil", [a]:
-            return -_floor(-a, is_natural)
+            return -_floor(-a, is_nonnegative)
         case "sqrt", [a]:
-            return power(a, number(Fraction(1, 2)), is_natural)
+            return power(a, number(Fraction(1, 2)), is_nonnegative)
         case "log2", [a]:
             return _log2(a)
         case "comb", [a, b]:
-            return _binomial(a, b, is_natural)
+            return _binomial(a, b, is_nonnegative)
         case "if_positive", [test, value]:
-            return ZERO if is_natural(-test) else value
+            return ZERO if is_nonnegative(-test) else value
+        case "only_if_positive", [test, value] if not is_nonnegative(-test):
+            return value
     raise Unsupported(f"{term.head} has no normal form here")

@@ -6,17 +6,40 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
 from operator import mul
+from typing import NamedTuple
 
-# The sign of each operation, and how tightly it binds.
-_SIGNS = {
-    **{"Or": (" or ", 0), "And": (" and ", 1), "Eq": (" == ", 3), "NotEq": (" != ", 3)},
-    **{"Lt": (" < ", 3), "LtE": (" <= ", 3), "Gt": (" > ", 3), "GtE": (" >= ", 3)},
-    **{"Add": (" + ", 4), "Sub": (" - ", 4), "Mult": ("*", 5), "Div": ("/", 5)},
-    **{"FloorDiv": ("//", 5), "Mod": (" % ", 5), "Pow": ("**", 7)},
+from ..errors import Rejected, require
+
+_MAX_LENGTH = 20_000  # Of a formula, in characters.
+
+# How tightly each kind of term binds, as in Python.
+_OR, _AND, _NOT, _COMPARISON, _SUM, _PRODUCT, _NEGATION, _POWER, _ATOM = range(9)
+
+
+class _Sign(NamedTuple):
+    text: str
+    binds: int
+
+
+_INFIXES = {
+    "Or": _Sign(" or ", _OR),
+    "And": _Sign(" and ", _AND),
+    "Eq": _Sign(" == ", _COMPARISON),
+    "NotEq": _Sign(" != ", _COMPARISON),
+    "Lt": _Sign(" < ", _COMPARISON),
+    "LtE": _Sign(" <= ", _COMPARISON),
+    "Gt": _Sign(" > ", _COMPARISON),
+    "GtE": _Sign(" >= ", _COMPARISON),
+    "Add": _Sign(" + ", _SUM),
+    "Sub": _Sign(" - ", _SUM),
+    "Mult": _Sign("*", _PRODUCT),
+    "Div": _Sign("/", _PRODUCT),
+    "FloorDiv": _Sign("//", _PRODUCT),
+    "Mod": _Sign(" % ", _PRODUCT),
+    "Pow": _Sign("**", _POWER),
 }
-_PREFIXES = {"Not": ("not ", 2), "USub": ("-", 6), "UAdd": ("+", 6)}
+_PREFIXES = {"Not": _Sign("not ", _NOT), "USub": _Sign("-", _NEGATION), "UAdd": _Sign("+", _NEGATION)}
 _FUNCTIONS = ("min", "max", "abs", "floor", "ceil", "sqrt", "log2", "comb")
-_ATOM = 8
 
 
 @dataclass(frozen=True)
@@ -36,7 +59,9 @@ class Term:
         return self if other == 0 else apply("Sub", self, other)
 
     def __mul__(self, other: "Term | int") -> "Term":
-        return _term(other) if self == ONE else self if _term(other) == ONE else apply("Mult", self, other)
+        if self == ONE:
+            return _term(other)
+        return self if _term(other) == ONE else apply("Mult", self, other)
 
     def __truediv__(self, other: "Term | int") -> "Term":
         return self if _term(other) == ONE else apply("Div", self, other)
@@ -60,6 +85,7 @@ class Term:
         return apply("Eq", self, other)
 
     def unless(self, *exceptions: "Term") -> "Term":
+        """The formula which says that this one is true, or else one of the exceptions is."""
         return apply("Or", *exceptions, self)
 
     @property
@@ -77,7 +103,8 @@ class Term:
         return show(self, {})
 
 
-ONE, N, M = Term(1), Term("N"), Term("M")
+ONE = Term(1)
+N, M, L = Term("N"), Term("M"), Term("L")  # The numbers of patches, of templates and of layers.
 
 
 def _term(value: Term | int) -> Term:
@@ -90,7 +117,7 @@ def apply(head: str, *arguments: Term | int) -> Term:
 
 def minimum(*terms: Term) -> Term:
     distinct = tuple(dict.fromkeys(terms))
-    return Term("min", distinct) if distinct[1:] else distinct[0]
+    return Term("min", distinct) if len(distinct) > 1 else distinct[0]
 
 
 def product(*terms: Term) -> Term:
@@ -102,15 +129,17 @@ def show(term: Term, spelling: Mapping[str, str], outer: int = 0) -> str:
     head, arguments = str(term.head), term.arguments
     if not arguments:
         text = "infinite" if isinstance(term.head, float) else head
-        binds = 4 if not isinstance(term.head, str) and set(text) & set("-/") else _ATOM
+        is_negative_or_fraction = not isinstance(term.head, str) and ("-" in text or "/" in text)
+        binds = _SUM if is_negative_or_fraction else _ATOM
     elif head in ("And", "Or") and len(arguments) == 1:
         return show(arguments[0], spelling, outer)
     elif head in _PREFIXES:
         sign, binds = _PREFIXES[head]
         text = sign + show(arguments[0], spelling, binds)
-    elif head in _SIGNS:
-        sign, binds = _SIGNS[head]
-        first = show(arguments[0], spelling, binds + (binds in (3, 7)))
+    elif head in _INFIXES:
+        sign, binds = _INFIXES[head]
+        groups_from_the_left = binds not in (_COMPARISON, _POWER)
+        first = show(arguments[0], spelling, binds if groups_from_the_left else binds + 1)
         text = sign.join([first, *(show(argument, spelling, binds + 1) for argument in arguments[1:])])
     else:
         listed = ", ".join(show(argument, spelling) for argument in arguments)
@@ -120,9 +149,15 @@ def show(term: Term, spelling: Mapping[str, str], outer: int = 0) -> str:
 
 def parse(text: str) -> Term:
     """The term that `str` wrote. A name with changed keys, such as best_rank(kernel=3), is one name."""
-    if len(text) > 20_000:
-        raise ValueError("a formula is too long")
-    return _read(ast.parse(text, mode="eval").body)
+    return _read(_syntax_tree(text))
+
+
+def _syntax_tree(text: str) -> ast.expr:
+    require(len(text) <= _MAX_LENGTH, "a formula is too long")
+    try:
+        return ast.parse(text, mode="eval").body
+    except (SyntaxError, ValueError, MemoryError):  # The parser raises the last on deep nesting.
+        raise Rejected("this is not a formula") from None
 
 
 def _read(tree: ast.expr) -> Term:
@@ -140,14 +175,19 @@ def _read(tree: ast.expr) -> Term:
         case (
             ast.BinOp(left=left, op=between, right=right)
             | ast.Compare(left=left, ops=[between], comparators=[right])
-        ) if type(between).__name__ in _SIGNS:
+        ) if type(between).__name__ in _INFIXES:
             return apply(type(between).__name__, _read(left), _read(right))
-    raise ValueError("this is not a formula")
+    raise Rejected("this is not a formula")
 
 
 def changed_keys(name: str) -> tuple[str, dict[str, object]]:
     """A name without its changed keys, and those keys."""
-    tree = ast.parse(name, mode="eval").body
+    tree = _syntax_tree(name)
     if not isinstance(tree, ast.Call):
         return name, {}
-    return ast.unparse(tree.func), {str(each.arg): ast.literal_eval(each.value) for each in tree.keywords}
+    try:
+        changes = {str(each.arg): ast.literal_eval(each.value) for each in tree.keywords}
+    except (ValueError, TypeError):
+        raise Rejected("a changed key is not a constant") from None
+    require(len(changes) == len(tree.keywords), "a key is changed twice")
+    return ast.unparse(tree.func), changes

@@ -6,7 +6,7 @@ from itertools import product
 from math import prod
 
 from expressive.checker.description.keys import MAX_CHANNELS, MAX_TEMPLATES
-from expressive.checker.sizes.family import Span
+from expressive.checker.sizes.family import GrowingKey, SizeRange
 from expressive.claims.cases.architectures import (
     Architecture,
     Needs,
@@ -45,11 +45,11 @@ class OpenFamily:
     """
 
     keys: GivenKeys
-    templates: Span
-    channels: tuple[Span, ...]
+    templates: SizeRange
+    channels: tuple[SizeRange, ...]
     rows: object
     needs: Needs
-    grows: str | None = None
+    grows: GrowingKey | None = None
     first: int = 1
     other_open_keys: tuple[str, ...] = ()
 
@@ -129,16 +129,17 @@ def _families(keys: GivenKeys, rows: object, needs: Needs, tried: int) -> Iterat
         yield OpenFamily(dict(zip(choices, values)), span, widths, partition, needs, grows, first, still_open)
 
 
-def _channel_alternatives(channels: object) -> list[tuple[Span, ...]]:
+def _channel_alternatives(channels: object) -> list[tuple[SizeRange, ...]]:
     if channels is None:
         return [()]
     lists = [layer_entries(each) for each in alternatives(channels)]
     return [tuple(read_span(entry, MAX_CHANNELS) for entry in entries) for entries in lists]
 
 
-def _growing_key(keys: GivenKeys) -> tuple[str | None, int]:
+def _growing_key(keys: GivenKeys) -> tuple[GrowingKey | None, int]:
     """The key that makes the input grow, and its first value. Only convolutions grow with their layers."""
-    for key in ("patches", "layers") if is_convolutional(keys) else ("patches",):
+    can_grow: list[GrowingKey] = ["patches", "layers"] if is_convolutional(keys) else ["patches"]
+    for key in can_grow:
         first = open_start(keys.get(key))
         if first is not None:
             return key, first

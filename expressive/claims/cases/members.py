@@ -15,7 +15,7 @@ from itertools import islice
 from expressive.checker.description.keys import MAX_CHANNELS, MAX_PATCHES, MAX_TEMPLATES
 from expressive.checker.graph.graph import build
 from expressive.checker.graph.partition import Rows
-from expressive.checker.sizes.family import Span
+from expressive.checker.sizes.family import SizeRange
 from expressive.claims.cases.architectures import AllPartitions, Architecture, Case
 from expressive.claims.cases.families import OpenCases, OpenFamily
 from expressive.errors import ExpressiveError
@@ -80,7 +80,7 @@ def _sizes(family: OpenFamily) -> range:
     return range(family.first, last + 1)
 
 
-def _first_numbers(span: Span, count: int, limit: int) -> range:
+def _first_numbers(span: SizeRange, count: int, limit: int) -> range:
     return range(span.least, (span.most or limit) + 1)[:count]
 
 
@@ -207,7 +207,7 @@ def _suspects(probes: list[_Probe], patches: int) -> list[Case]:
     return [case for case in found if case is not None]
 
 
-def _probed_numbers(span: Span, limit: int) -> list[int]:
+def _probed_numbers(span: SizeRange, limit: int) -> list[int]:
     """Numbers of several magnitudes, each moved into the span."""
     numbers = (span.least, span.least + 1, *_PROBED_NUMBERS)
     return [min(max(number, span.least), span.most or limit) for number in numbers]

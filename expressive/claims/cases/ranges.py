@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from expressive.checker.description.keys import MAX_CHANNELS
 from expressive.checker.exact import digits
-from expressive.checker.sizes.family import Span
+from expressive.checker.sizes.family import SizeRange
 from expressive.errors import ExpressiveError, at, quoted
 from expressive.inputs.keys import read_loose_keys
 from expressive.inputs.values import listed, whole
@@ -118,15 +118,15 @@ def read_range(value: object) -> range:
     return range(number, number + 1)
 
 
-def read_span(value: object, limit: int) -> Span:
+def read_span(value: object, limit: int) -> SizeRange:
     """One number, or one range without gaps, which may be open."""
     start = open_start(value)
     if start is not None:
-        return Span(whole(start, 1, limit), None)
+        return SizeRange(whole(start, 1, limit), None)
     numbers = read_range(value)
     if numbers.step != 1:
         raise ExpressiveError("beside an open range, write a range with gaps as alternatives, such as 2|4|6.")
-    return Span(numbers[0], whole(numbers[-1], 1, limit))
+    return SizeRange(numbers[0], whole(numbers[-1], 1, limit))
 
 
 def open_start(value: object) -> int | None:

@@ -2,88 +2,97 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import lcm
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from expressive.checker.errors import Rejected
-from expressive.checker.legacy.core.meter import TooLarge
-from expressive.checker.sizes.claim import Claim, bound_of, conclude, parts_of
-from expressive.checker.sizes.facts import Bound, Knowledge, gates, is_circuit
-from expressive.checker.sizes.family import HALVES, Family, Sizes
-from expressive.checker.sizes.induction import MOST, Widths
-from expressive.checker.sizes.inequalities import NotProved
-from expressive.checker.sizes.polynomials import Unsupported
-from expressive.checker.sizes.terms import changed_keys, parse
-from expressive.checker.sizes.wiring import recurrence
-from expressive.search.sizes.guess import closed_forms
-from expressive.search.sizes.steps import Search
+from expressive.checker.errors import Rejected, TooLarge
+from expressive.checker.sizes.claim import (
+    MAX_PERIOD,
+    MAX_START,
+    FamilyClaim,
+    FamilyEvidence,
+    PartEvidence,
+    conclude,
+    parts_of,
+    read_claim,
+)
+from expressive.checker.sizes.family import LayeredFamily, NetworkFamily, TreeFamily
+from expressive.checker.sizes.induction import (
+    AnyInduction,
+    CutInduction,
+    DiagonalInduction,
+    RoutingInduction,
+    TreeBound,
+)
+from expressive.checker.sizes.inequalities import CaseStep
+from expressive.checker.sizes.knowledge import DEPEND_ON_WEIGHTS, Extent, Knowledge, WeightRegion
+from expressive.checker.sizes.members import Members
+from expressive.checker.sizes.recurrence import recurrence
+from expressive.checker.sizes.terms import changed_keys
+from expressive.checker.sizes.theorems import is_circuit, lower_method
+from expressive.checker.sizes.widths import WidthNames
+from expressive.search.sizes.guess import with_closed_forms
+from expressive.search.sizes.steps import StepSearch
 
-FAILURES = (Rejected, TooLarge, NotProved, Unsupported)
+FAILURES = (Rejected, TooLarge)
+
+_REGIONS: tuple[WeightRegion, ...] = ("best", "all", "box", "zero")  # In the order in which they are tried.
 
 
-class Found(NamedTuple):
-    """A bound, and its evidence for the checker."""
-
-    bound: Bound
-    evidence: dict[str, Any]
+class FoundBound(NamedTuple):
+    bound: TreeBound
+    evidence: AnyInduction
 
 
-class Part(NamedTuple):
-    """Some members, the bounds that hold in them, and the steps from what is `known` to the claim."""
+class ProvedPart(NamedTuple):
+    """The bounds that hold in some members, and the steps from what is `known` of those to the claim."""
 
-    sizes: Sizes
-    bounds: list[Found]
+    members: Members[NetworkFamily]
+    bounds: list[FoundBound]
     known: Knowledge
-    steps: list[Any]
+    steps: tuple[CaseStep, ...]
+
+    def evidence(self) -> PartEvidence:
+        return PartEvidence(tuple(found.evidence for found in self.bounds), self.known.region, self.steps)
 
 
 @dataclass(frozen=True)
 class FamilyProof:
-    claim: Claim
-    family: Family
+    """The evidence for a claim, together with what the checker derives from it, which a report shows."""
+
+    claim: FamilyClaim
+    family: TreeFamily | LayeredFamily
     start: int
     period: int
-    parts: list[Part]
+    parts: list[ProvedPart]
 
-    def evidence(self) -> dict[str, Any]:
-        claim = self.claim
-        parts = [
-            {
-                "bounds": [each.evidence for each in part.bounds],
-                "region": part.known.region,
-                "steps": part.steps,
-            }
-            for part in self.parts
-        ]
-        keys = ("network", "grows", "first", "templates", "channels", "one_width", "rows", "layers")
-        return {
-            **{
-                "claim": str(claim.formula),
-                "of": claim.quantifier,
-                "where": claim.where and str(claim.where),
-            },
-            "family": {key: getattr(self.family, key) for key in keys},
-            **{"start": self.start, "period": self.period, "parts": parts},
-        }
+    def evidence(self) -> FamilyEvidence:
+        parts = tuple(part.evidence() for part in self.parts)
+        return FamilyEvidence(*_written(self.claim), self.family, self.start, self.period, parts)
 
 
-def prove_family(claim: Claim, family: Family) -> FamilyProof | str:
+def _written(claim: FamilyClaim) -> tuple[str, Extent, str | None]:
+    try:
+        return str(claim.formula), claim.quantifier, str(claim.where) if claim.where else None
+    except ValueError:  # Python does not print a number of thousands of digits.
+        raise Rejected("the claim is too long for a certificate") from None
+
+
+def prove_family(claim: FamilyClaim, family: TreeFamily | LayeredFamily) -> FamilyProof | str:
     """A proof, or else the members for which none was found."""
     # The order of the steps follows the formula's tree, so use the tree that the checker will read.
-    try:
-        claim = Claim(parse(str(claim.formula)), claim.quantifier, claim.where and parse(str(claim.where)))
-    except ValueError:
-        raise Rejected("the claim is too long for a certificate") from None
+    claim = read_claim(*_written(claim))
     failed = ""
     for start, period in progressions(claim, family):
         parts = []
         # The progressions come first, since they are the likeliest to fail.
-        for sizes in reversed(parts_of(claim, family, start, period)):
-            if (part := prove_part(claim, sizes)) is None:
-                failed = failed or _listed(sizes)
-                if not sizes.period:
-                    return failed
+        for members in reversed(parts_of(claim, family, start, period)):
+            part = _prove_part(claim, members)
+            if part is None:
+                failed = failed or _listed(members)
+                if not members.period:
+                    return failed  # No later start would leave this member out.
                 break
             parts.append(part)
         else:
@@ -91,110 +100,135 @@ def prove_family(claim: Claim, family: Family) -> FamilyProof | str:
     return failed
 
 
-def _listed(sizes: Sizes) -> str:
-    first = ", ".join(str(sizes.start + sizes.period * n) for n in (1, 2, 3))
-    return f"{str(sizes)[0]} = {first}, ..." if sizes.period else str(sizes)
+def _listed(members: Members[NetworkFamily]) -> str:
+    if not members.period:
+        return str(members)
+    name = "L" if members.family.grows == "layers" else "N"
+    first_sizes = ", ".join(str(members.start + members.period * n) for n in (1, 2, 3))
+    return f"{name} = {first_sizes}, ..."
 
 
-def progressions(claim: Claim, family: Family) -> Iterator[tuple[int, int]]:
+def _prove_part(claim: FamilyClaim, members: Members[NetworkFamily]) -> ProvedPart | None:
+    found = bounds_of(claim, members)
+    regions: tuple[WeightRegion, ...] = _REGIONS if claim.formula.names & DEPEND_ON_WEIGHTS else ("all",)
+    for region in regions:
+        with suppress(*FAILURES):
+            known, search = (
+                Knowledge(members, claim.names, region, [each.bound for each in found]),
+                StepSearch(),
+            )
+            conclude(claim, known, search)
+            return ProvedPart(members, found, known, tuple(search.steps))
+    return None
+
+
+# How to split the family.
+
+
+def progressions(claim: FamilyClaim, family: NetworkFamily) -> Iterator[tuple[int, int]]:
     """Starts and periods after which every tree of the claim repeats: the earliest, then some later ones."""
     if family.grows is None:
         yield 1, 1
         return
-    window, trees = (
-        family.key("window"),
-        [tree for tree, _ in _trees(claim, family)] + [family] * bool(family.rows),
-    )
-    lengths = (
-        2 if t.rows in HALVES else lcm(len(t.tile()), len(t.tile()[0])) for t in trees if t.rows != "all"
-    )
-    period, lowest = lcm(*lengths), 1
+    partitioned: list[NetworkFamily] = [tree for tree, _ in _wanted_bounds(claim, family)]
+    if family.rows:
+        partitioned.append(family)
+    period = lcm(*(_period_of_rows(each) for each in partitioned))
+    layout = family.layout if isinstance(family, TreeFamily) else None
+    first_size = max(family.first, max(WidthNames.of(family, claim.names).named) + 1)
     if family.grows == "layers":
-        # The powers of the window repeat modulo the length of the mask.
-        residues = [pow(window, layer, period) for layer in range(2 * period + 2)]
-        lowest, period = next(
-            (residues.index(each), layer - residues.index(each))
-            for layer, each in enumerate(residues)
-            if each in residues[:layer]
-        )
-        lowest -= period - 1
-    elif family.shape_name == "tree" and trees:
-        period = lcm(period, window)
-    elif family.shape_name == "chain":
-        lowest = (4 if any(tree.rows in HALVES for tree in trees) else 3) - period
-    named = max(Widths.of(Sizes(family), claim.names).named)
-    first = max(
-        1,
-        lowest,
-        family.first - period,
-        (named + 1 - period) * (family.shape_name != "tree" or family.grows == "layers"),
-    )
-    if period <= 256 and first <= 4000:
-        yield from ((start, period) for start in (first, first + 1, first + 3))
+        preperiod, period = _cycle_of_powers(family.window, period)
+        first_size = max(first_size, preperiod + 1)
+    elif layout == "windows":
+        first_size = family.first
+        period = lcm(period, family.window) if partitioned else period
+    elif layout == "recurrent":
+        has_two_chains = any(each.halved_axis is not None for each in partitioned)
+        first_size = max(first_size, 4 if has_two_chains else 3)
+    earliest = max(1, first_size - period)
+    for start in (earliest, earliest + 1, earliest + 3):
+        if start <= MAX_START and period <= MAX_PERIOD:
+            yield start, period
 
 
-def _trees(claim: Claim, family: Family) -> Iterator[tuple[Family, str]]:
+def _period_of_rows(family: NetworkFamily) -> int:
+    if family.rows == "all":
+        return 1
+    return 2 if family.halved_axis is not None else lcm(len(family.mask), len(family.mask[0]))
+
+
+def _cycle_of_powers(base: int, modulus: int) -> tuple[int, int]:
+    """The exponent from which the powers repeat modulo the modulus, and the length of their cycle."""
+    exponents: dict[int, int] = {}
+    power = 1 % modulus
+    while power not in exponents:
+        exponents[power] = len(exponents)
+        power = power * base % modulus
+    return exponents[power], len(exponents) - exponents[power]
+
+
+# The bounds.
+
+
+def _wanted_bounds(claim: FamilyClaim, family: NetworkFamily) -> Iterator[tuple[TreeFamily, str]]:
     """The trees and partitions whose bounds the claim may need, each with a method."""
+    if not isinstance(family, TreeFamily):
+        return
     for name in sorted(claim.names):
         plain, changes = changed_keys(name)
         with suppress(Rejected):
             tree = family.changed(changes)
-            lower = "diagonal" if tree.key("shared") else "routing"
-            if (plain == "mincut" and tree.is_tree) or (plain in ("rank", "best_rank") and is_circuit(tree)):
+            is_rank, lower = plain in ("rank", "best_rank"), lower_method(tree)
+            if (plain == "mincut" and tree.is_tree) or (is_rank and is_circuit(tree)):
                 yield tree, "cut"
-            if plain == "mincut" or (plain in ("rank", "best_rank") and gates(tree)):
-                yield tree, "routing" if plain == "mincut" else lower
-            if plain == "shallow_channels" and gates(tree):
-                finest = "even-odd" if tree.key("geometry") in ("square", "recurrent") else "left-right"
-                yield (
-                    tree.changed(
-                        {"rows": "checkerboard" if (finest, tree.axes) == ("even-odd", 2) else finest}
-                    ),
-                    lower,
-                )
+            if plain == "mincut":
+                yield tree, "routing"
+            elif is_rank and lower:
+                yield tree, lower
+            elif plain == "shallow_channels" and lower:
+                yield tree.changed({"rows": _hardest_rows(tree)}), lower
 
 
-def prove_part(claim: Claim, sizes: Sizes) -> Part | None:
-    bounds = bounds_of(claim, sizes)
-    weighted = claim.formula.names & {"rank", "shallow_channels"}
-    for region in ("best", "all", "box", "zero") if weighted else ("all",):
-        with suppress(*FAILURES):
-            known, search = Knowledge(sizes, claim.names, region, [each.bound for each in bounds]), Search()
-            conclude(claim, known, search)
-            return Part(sizes, bounds, known, search.steps)
-    return None
+def _hardest_rows(family: TreeFamily) -> str:
+    """The partition that splits the windows of the first layer, and so asks most of a shallow network."""
+    if family.network.geometry not in ("square", "recurrent"):
+        return "left-right"
+    return "checkerboard" if family.axes == 2 else "even-odd"
 
 
-def bounds_of(claim: Claim, sizes: Sizes) -> list[Found]:
+def bounds_of(claim: FamilyClaim, members: Members[NetworkFamily]) -> list[FoundBound]:
     """The cuts and routings whose closed forms the induction confirms, each value once."""
-    found: dict[str, Found] = {}
-    for tree, method in _trees(claim, sizes.family):
-        widths = Widths.of(sizes._replace(family=tree), claim.names)
+    widths = WidthNames.of(members.family, claim.names)
+    found: dict[TreeBound, FoundBound] = {}
+    for tree, method in _wanted_bounds(claim, members.family):
+        trees = members.of(tree)
         with suppress(*FAILURES):
-            for choice in _choices(method, widths):
-                evidence = {"geometry": tree.key("geometry"), "rows": tree.rows, "method": method, **choice}
-                if confirmed := _confirmed(claim, widths, evidence):
-                    found.setdefault(repr(confirmed.bound), confirmed)
+            for induction in _inductions(method, trees, widths):
+                confirmed = _confirmed(induction, trees, widths)
+                if confirmed:
+                    found.setdefault(confirmed.bound, confirmed)
     return list(found.values())
 
 
-def _choices(method: str, widths: Widths) -> list[dict[str, Any]]:
-    """A cut for each name, or all widths, being small, and a diagonal at each layer that can be named."""
-    levels = [level for levels in recurrence(widths.sizes)[:3] for level in levels if level.layer is not None]
-    if method == "diagonal":
-        return [
-            {"layer": layer} for layer in dict.fromkeys(level.layer for level in levels) if layer != "inner"
-        ]
+def _inductions(method: str, trees: Members[TreeFamily], widths: WidthNames) -> list[AnyInduction]:
+    """A cut for each symbol, or all widths, being small, and a diagonal at each layer that can be named."""
+    geometry, rows, tree = trees.family.network.geometry, trees.family.rows, recurrence(trees)
     if method == "routing":
-        return [{}]
-    names = list(dict.fromkeys(["M", *(widths.name(level.layer or 0, MOST) for level in levels)]))
-    return [{"cheap": cheap} for cheap in (*([name] for name in names), names[1:])]
+        return [RoutingInduction(geometry=geometry, rows=rows)]
+    levels = [*tree.base, *tree.step, *tree.top]
+    layers = list(dict.fromkeys(level.layer for level in levels if level.layer is not None))
+    if method == "diagonal":
+        return [DiagonalInduction(geometry=geometry, rows=rows, layer=at) for at in layers if at != "inner"]
+    symbols = tuple(dict.fromkeys(map(widths.at_most, layers)))
+    choices = [("M",), *((symbol,) for symbol in symbols), symbols]
+    return [CutInduction(geometry=geometry, rows=rows, cheap=cheap) for cheap in dict.fromkeys(choices)]
 
 
-def _confirmed(claim: Claim, widths: Widths, evidence: dict[str, Any]) -> Found | None:
-    for closed in closed_forms(evidence, widths) if recurrence(widths.sizes).step else [None]:
+def _confirmed(induction: AnyInduction, trees: Members[TreeFamily], widths: WidthNames) -> FoundBound | None:
+    """The bound, with the first guess at its closed forms that the checker accepts."""
+    for guess in with_closed_forms(induction, trees, widths):
         with suppress(*FAILURES):
-            search = Search()
-            full = evidence | {"closed": closed, "steps": search.steps}
-            return Found(bound_of(claim, widths.sizes, full, search), full)
+            search = StepSearch()
+            bound = guess.bound(trees, widths, search)
+            return FoundBound(bound, replace(guess, steps=tuple(search.steps)))
     return None

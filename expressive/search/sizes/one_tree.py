@@ -4,10 +4,11 @@ from collections import Counter
 from contextlib import suppress
 from math import prod
 
+from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
-from expressive.checker.legacy.old_chain import Chain
-from expressive.checker.sizes.bounds import ROOT, Least, Route, Routing, fold, least_term, levels_of
+from expressive.checker.sizes.bounds import Least, Route, RoutingRecursion, exponents_of, least_term
 from expressive.checker.sizes.polynomials import Polynomial, Unsupported
+from expressive.checker.sizes.recurrence import ROOT, fold, levels_of
 from expressive.checker.sizes.terms import N, Term, product
 from expressive.search.closed_form import ClosedForm
 
@@ -17,20 +18,20 @@ _SHORT = 50  # Characters.
 _MOST_CONDITIONS = 8
 
 
-def routed_form(graph: Chain, rows: Rows, diagonal: int | None, rank: int) -> ClosedForm | None:
+def routed_form(graph: Graph, rows: Rows, diagonal: int | None, rank: int) -> ClosedForm | None:
     """A short formula that is true for all sizes which meet its conditions, and gives `rank` at these sizes.
 
     Where minima would be long, the member that is least here stands for each, on the condition that it is.
     """
-    if len(graph.layers) > _MOST_LAYERS:
+    widths = graph.channels
+    if len(widths) > _MOST_LAYERS:
         return None
-    widths = [pool.channels for _, pool in graph.layers]
     sizes = {"M": graph.templates, "rmin": min(widths), **{f"r{i}": width for i, width in enumerate(widths)}}
 
     def value(monomial: Polynomial) -> int:
         # The other members of a minimum may be astronomical, and only need to be seen to be larger.
         most = max(rank.bit_length(), 1)
-        return prod(sizes[str(name)] ** min(int(k.at_one), most) for name, k in monomial.ordered[0][0])
+        return prod(sizes[name] ** min(int(k.at_one), most) for name, k in exponents_of(monomial).items())
 
     def power(base: Term, count: int) -> Term:
         return base ** (N / (graph.size // count) if count > 1 and graph.size % count == 0 else count)
@@ -51,18 +52,19 @@ def routed_form(graph: Chain, rows: Rows, diagonal: int | None, rank: int) -> Cl
             smallest, *others = sorted(least, key=lambda each: (value(each), len(str(each)), str(each)))
             active[frozenset([smallest])] += count
             conditions |= dict.fromkeys(smallest.term <= other.term for other in others)
-        forms += [written(active, *conditions)] * (len(conditions) <= _MOST_CONDITIONS)
+        if len(conditions) <= _MOST_CONDITIONS:
+            forms.append(written(active, *conditions))
     return next((form for form in forms if len(str(form.value)) <= _SHORT), None)
 
 
-def _routes(graph: Chain, rows: Rows, diagonal: int | None) -> list[Route]:
+def _routes(graph: Graph, rows: Rows, diagonal: int | None) -> list[Route]:
     """With a name for each layer's width, and with the least width for all."""
     chosen, found = set(rows), []
-    layers = [graph.children[pool.first : pool.first + len(pool.divisors)] for _, pool in graph.layers]
+    names = ["r{}", "rmin"] if len(graph.channels) <= _MOST_NAMED_LAYERS else ["rmin"]
     with suppress(Unsupported):
-        levels = levels_of([patch in chosen for patch in range(graph.size)], layers)
-        for name in ("r{}", "rmin")[len(layers) > _MOST_NAMED_LAYERS :]:
+        levels = levels_of(graph.tree, [patch in chosen for patch in range(graph.size)])
+        for name in names:
             with suppress(Unsupported):
-                rule = Routing(name.format, diagonal)
-                found.append(fold(levels, rule.patches, rule)[ROOT])
+                routing = RoutingRecursion(name.format, diagonal)
+                found.append(fold(levels, routing.patches, routing.pool)[ROOT])
     return found

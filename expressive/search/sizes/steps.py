@@ -6,33 +6,41 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import combinations_with_replacement, permutations
 from math import lcm
-from typing import Any
 
-from expressive.checker.sizes.inequalities import Case, Inequality, NotProved, consequences, monomials
-from expressive.checker.sizes.polynomials import Opaque, Polynomial, Unsupported, alone, symbol
+from expressive.checker.sizes.inequalities import (
+    CaseStep,
+    Inequalities,
+    Inequality,
+    MonomialPair,
+    NotProved,
+    Summand,
+    consequences,
+    monomials,
+)
+from expressive.checker.sizes.polynomials import Monomial, Opaque, Polynomial, Unsupported, alone, symbol
 
 MOST_CASES = 600
 _MOST_COMPARED = 10
 _MOST_MULTIPLIED = 60
 
 
-class Search:
+class StepSearch:
     """Gives each case its step, and keeps the `steps`."""
 
     def __init__(self) -> None:
-        self.steps: list[Any] = []
+        self.steps: list[CaseStep] = []
 
-    def __call__(self, case: Case, can_split: bool) -> Any:
+    def __call__(self, case: Inequalities, can_split: bool) -> CaseStep:
         if len(self.steps) >= MOST_CASES:
             raise NotProved("there are too many cases")
-        step: Any = _contradiction(case, False)
+        step: CaseStep = _contradiction(case, all_products=False)
         if step is None and not can_split:
-            step = _comparison(case) or _contradiction(case, True)
+            step = _comparison(case) or _contradiction(case, all_products=True)
         self.steps.append(step)
         return step
 
 
-def _comparison(case: Case) -> list[int] | None:
+def _comparison(case: Inequalities) -> MonomialPair | None:
     """Two monomials whose order follows from their logarithms, where the sums have not yet seen it."""
     listed = monomials(case)
     summed = {monomial for each in case if len(each.left.terms) > 2 for monomial, _ in each.left.terms}
@@ -45,13 +53,13 @@ def _comparison(case: Case) -> list[int] | None:
     for i, j in pairs:
         gap = alone(listed[i]) - alone(listed[j])
         is_new = listed[i] and listed[j] and Inequality(gap) not in case
-        if is_new and _contradiction((*case, Inequality(-gap, True)), False):
-            return [i, j]
+        if is_new and _contradiction((*case, Inequality(-gap, strict=True)), all_products=False):
+            return MonomialPair(i, j)
     return None
 
 
 @lru_cache(maxsize=2**12)
-def _contradiction(case: Case, all_products: bool) -> list[list[Any]] | None:
+def _contradiction(case: Inequalities, all_products: bool) -> tuple[Summand, ...] | None:
     """A false sum. Logarithms come multiplied by exponents, so each is also multiplied by facts about n."""
     known = consequences(case)
     logarithms = [i for i, each in enumerate(known) if _has_logarithm(each.left)]
@@ -69,7 +77,7 @@ def _contradiction(case: Case, all_products: bool) -> list[list[Any]] | None:
     if factors is None:
         return None
     scale = lcm(*(factor.denominator for factor in factors.values()))
-    return [[str(factor * scale), *pair] for pair, factor in factors.items() if factor]
+    return tuple(Summand(int(factor * scale), *pair) for pair, factor in factors.items() if factor)
 
 
 _times = lru_cache(maxsize=2**15)(Polynomial.__mul__)
@@ -95,10 +103,11 @@ def _solve(products: dict[tuple[int, int], Inequality]) -> dict[tuple[int, int],
     """Factors that cancel every monomial, and leave a negative number or a strict 0 > 0."""
     import z3
 
-    sums: dict[Any, list[str]] = {frozenset(): []}
+    sums: dict[Monomial, list[str]] = {frozenset(): []}
     strict = []
     for index, each in enumerate(products.values()):
-        strict += [f"x{index}"] * each.strict
+        if each.strict:
+            strict.append(f"x{index}")
         for monomial, value in each.left.ordered:
             ratio = f"(/ {abs(value.numerator)} {value.denominator})"
             sums.setdefault(monomial, []).append(f"(* {ratio if value > 0 else f'(- {ratio})'} x{index})")
