@@ -230,7 +230,7 @@ def test_no_fact_contradicts_the_analysis_of_a_member(seed):
     for fact in known.facts:
         text = str(fact.formula.substitute({"n": Term(1), "r": Term("r0")}))
         text = re.sub(r"(universal\S*) == ([01])", lambda found: f"{found[1]} == {found[2] == '1'}", text)
-        if not re.match(r"universal\S* <=", text) and not (family.has_one_cell and "mincut" in text):
+        if not re.match(r"universal\S* <=", text):
             found = expressive.verify(text, net, rows=rows, quantifier="some", max_side=32, workers=1)
             assert found.verdict != "refuted", text
 

@@ -1,5 +1,7 @@
 """The proofs for all sizes. Version 2 did not tag a family or a bound with its kind."""
 
+from contextlib import suppress
+
 from expressive.analysis.encoding import encode
 from expressive.analysis.migration.tables import Table
 from expressive.checker.errors import Rejected, TooLarge
@@ -20,7 +22,7 @@ def _proof(old: Table) -> Table:
         del family["layers"]
     parts = [part | {"bounds": [_bound(bound) for bound in part["bounds"]]} for part in old["parts"]]
     proof = old | {"family": family, "parts": parts}
-    return _proved_again(proof) if "efficiency" in f"{old['claim']} {old['where']}" else proof
+    return _mended(proof) if "efficiency" in f"{old['claim']} {old['where']}" else proof
 
 
 def _bound(old: Table) -> Table:
@@ -28,13 +30,15 @@ def _bound(old: Table) -> Table:
     return kept | {"kind": old["method"], "closed": old["closed"] or []}
 
 
-def _proved_again(proof: Table) -> Table:
-    """The steps of version 2 take for granted that the efficiency has a value, which needs a proof."""
-    try:
-        with metered(Meter()):
-            old = reader_for(FamilyEvidence)(proof, Context({}, {}))
-            assert isinstance(old, FamilyEvidence)
-            found = prove_family(read_claim(old.claim, old.of, old.where), old.family)
-    except (Rejected, TooLarge):
-        return proof
-    return dict(encode(found.evidence())) if isinstance(found, FamilyProof) else proof
+def _mended(proof: Table) -> Table:
+    """Version 2 took for granted that the efficiency has a value. Where that needs steps, seek them."""
+    with suppress(Rejected, TooLarge), metered(Meter()):
+        old = reader_for(FamilyEvidence)(proof, Context({}, {}))
+        assert isinstance(old, FamilyEvidence)
+        with suppress(Rejected):
+            old.confirm()
+            return proof
+        found = prove_family(read_claim(old.claim, old.of, old.where), old.family)
+        if isinstance(found, FamilyProof):
+            return dict(encode(found.evidence()))
+    return proof

@@ -147,7 +147,7 @@ class Knowledge:
         elif plain == "window" and family.is_regular:
             has_one_patch = family.layout == "recurrent" and self.members.fewest_patches == 1
             self.meanings[name] = ONE if has_one_patch else Term(family.window)
-        elif plain == "mincut" and family.is_tree:
+        elif plain == "mincut" and family.is_tree and not family.has_one_cell:
             self.meanings[name] = symbol
             self.facts += self._bracket(symbol, family, "routing", cuts_apply=True)
         elif plain in ("parameters", "dimension"):

@@ -132,17 +132,21 @@ def facts_of_efficiency(efficiency: Term, family: TreeFamily) -> EfficiencyFacts
     if not (is_plain(family) and family.is_regular and (has_gates(family) or has_box(family))):
         return EfficiencyFacts([], Term(0))
     is_none = efficiency.equals(Term("none"))
-    formulas, is_decided = [is_none.unless(L >= 2)], Term(2) - L
-    if _gains_from_depth(family):
-        width = LEAST if family.layout == "recurrent" else Term("r0")
-        verdict = Term("complete" if is_circuit(family) else "incomplete")
-        formulas.append(efficiency.equals(verdict).unless(L.equals(1), M.equals(1), width.equals(1)))
-        formulas.append(is_none.unless(M >= 2))
-        is_decided = apply("max", Term(2) - L, Term(2) - M, width - 1)
-        if is_circuit(family) and family.layout == "windows":
-            formulas.append(is_none.unless(width >= 2))
-            is_decided = ONE
-    return EfficiencyFacts([CitedFact(formula, "family") for formula in formulas], is_decided)
+    facts = [CitedFact(is_none.unless(L >= 2), "family")]
+    if not _gains_from_depth(family):
+        return EfficiencyFacts(facts, Term(2) - L)
+    # The width that matters is that of the first layer, or in a recurrence the least of all.
+    width, ranges = (
+        (LEAST, family.channels) if family.layout == "recurrent" else (Term("r0"), family.channels[:1])
+    )
+    verdict = efficiency.equals(Term("complete" if is_circuit(family) else "incomplete"))
+    facts.append(CitedFact(verdict.unless(L.equals(1), M.equals(1), width.equals(1)), "family"))
+    facts.append(CitedFact(is_none.unless(M >= 2), "family"))
+    if is_circuit(family) and family.layout == "windows":
+        return EfficiencyFacts([*facts, CitedFact(is_none.unless(width >= 2), "family")], ONE)
+    if all(sizes.least >= 2 for sizes in ranges):
+        return EfficiencyFacts(facts, ONE)
+    return EfficiencyFacts(facts, apply("max", Term(2) - L, Term(2) - M, width - 1))
 
 
 def _gains_from_depth(family: TreeFamily) -> bool:
