@@ -8,6 +8,7 @@ import random
 import re
 import shlex
 from fractions import Fraction
+from pathlib import Path
 
 import brute
 import pytest
@@ -20,7 +21,7 @@ from expressive.checker.graph.graph import build
 from expressive.checker.meter import Meter, metered
 from expressive.checker.sizes.claim import FamilyClaim, parts_of
 from expressive.checker.sizes.induction import CutInduction, WrittenCosts
-from expressive.checker.sizes.inequalities import NotProved, prove
+from expressive.checker.sizes.inequalities import NotProved, Summand, prove, replaying
 from expressive.checker.sizes.knowledge import Knowledge
 from expressive.checker.sizes.polynomials import normal
 from expressive.checker.sizes.recurrence import ROOT, fold, recurrence
@@ -450,3 +451,92 @@ def test_a_name_without_a_value_proves_nothing():
 def test_parameters_count_every_score():
     keys = {"patches": 4, "templates": 2, "channels": 2, "pooling": "max", "outputs": 3, "workers": 1}
     assert [expressive.verify(f"parameters == {n}", **keys).verdict for n in (26, 30)] == ["refuted", "holds"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "verdict"),
+    [
+        ({"layers": "1.."}, "holds"),
+        ({"patches": "1..", "window": "global"}, "holds"),
+        ({"layers": "1..", "pooling": "max", "channels": "2.."}, "holds"),
+        ({"layers": "1..", "pooling": "max", "where": "r0 >= 2 or M == 1"}, "holds"),
+        ({"patches": 4, "tree": "[[0,1],[2,3]]"}, "undecided"),
+        ({"patches": 4, "geometry": "recurrent", "shared": True}, "undecided"),
+        ({"layers": "1..", "pooling": "min(a, b)", "activation": "relu"}, "undecided"),
+    ],
+)
+def test_the_efficiency_equals_itself_only_where_a_theorem_gives_it_a_value(keys, verdict):
+    found = expressive.verify("efficiency == efficiency", **EVERY | keys, max_cases=1)
+    assert found.verdict == verdict
+    assert verdict != "holds" or expressive.check(found).valid
+
+
+def test_an_old_proof_about_the_efficiency_gets_the_steps_that_it_lacks():
+    def checked(claim, steps):
+        network = Network(patches=4, templates=2, channels=1, pooling="max").describe()
+        family = {"network": network, "grows": None, "first": 1, "one_width": False, "rows": None}
+        family |= {"templates": [2, None], "channels": [[1, None]], "layers": None}
+        proof = {"claim": claim, "of": "all", "where": None, "family": family, "start": 1, "period": 1}
+        proof["parts"] = [{"bounds": [], "region": "all", "steps": steps}]
+        statement = {"kind": "all_sizes", "families": [proof]}
+        header = {"format": "expressive-certificate", "version": 2}
+        return expressive.check(header | {"network": network, "evidence": [], "statement": statement})
+
+    assert checked("efficiency == efficiency or r0 == 1", [None]).valid
+    assert not checked("efficiency == efficiency", [None]).valid
+
+
+def certificate_with(claim, keys):
+    """A certificate of the claim, and its proof, which a test may change."""
+    certificate = json.loads(json.dumps(expressive.verify(claim, **EVERY | keys, max_cases=1).certificate()))
+    [proof] = certificate["statement"]["families"]
+    return certificate, proof
+
+
+def test_a_layer_however_high_is_in_some_member():
+    certificate, proof = certificate_with("1 <= 2", {"layers": "1.."})
+    proof |= {"claim": "r20000000 < 0", "parts": []}
+    assert "each part" in checker.check(certificate).reason
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        *({"claim": text} for text in ("1 <", "(" * 999, "-" * 9999 + "1", "N(kernel=M) > 0", "a\0")),
+        {"claim": "N(kernel=1, kernel=2) > 0 or 1 <= 2"},
+        {"start": 0},
+        {"period": 0},
+        {"parts": [{"bounds": [], "region": "all", "steps": [[0, -1]]}]},
+        {"parts": [{"bounds": [], "region": "all", "steps": [[[1, 0, 999]]]}]},
+    ],
+)
+def test_bad_evidence_is_rejected_in_the_checkers_own_words(change):
+    certificate, proof = certificate_with("M + 1 >= 2", {"patches": 2})
+    proof |= change
+    verdict = checker.check(certificate)
+    assert not verdict.valid and "malformed" not in verdict.reason
+
+
+def test_a_sum_takes_only_positive_factors():
+    """The second consequence is x > 0. With a negative factor it would cancel the assumption x > 2."""
+    with pytest.raises(NotProved, match="not positive"):
+        prove(parse("x <= 2"), [], replaying([(Summand(-1, 0, 1), Summand(1, 0, 2))]))
+
+
+@pytest.mark.parametrize("sizes", [[0, None], [3, 2]])
+def test_a_range_starts_at_one_and_is_not_empty(sizes):
+    certificate, proof = certificate_with("M >= 1", {"patches": 2})
+    proof["family"]["templates"] = sizes
+    assert "range of sizes" in checker.check(certificate).reason
+
+
+def test_every_fact_cites_a_page_that_exists():
+    keys = {"layers": "1..", "templates": "1..", "channels": "1.."}
+    claim = FamilyClaim(parse(f"min(rank, {', '.join(NAMES.split())}) >= 0"), "some", None)
+    pages = set()
+    for pooling in ("product", "average"):
+        [opened] = read_open_cases(keys | {"pooling": pooling}, "left-right", Needs()).families
+        for members in parts_of(claim, checkers_family(opened), 1, 1):
+            bounds = [found.bound for found in bounds_of(claim, members)]
+            pages |= {fact.page for fact in Knowledge(members, claim.names, "all", bounds).facts}
+    assert len(pages) >= 10 and all(Path(f"proofs/{page}.md").exists() for page in pages)
