@@ -1,6 +1,7 @@
 """The rank of a routing in one given tree, with the templates and the widths as symbols."""
 
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from math import prod
 
@@ -33,28 +34,39 @@ def routed_form(graph: Graph, rows: Rows, diagonal: int | None, rank: int) -> Cl
         most = max(rank.bit_length(), 1)
         return prod(sizes[name] ** min(int(k.at_one), most) for name, k in exponents_of(monomial).items())
 
-    def power(base: Term, count: int) -> Term:
-        return base ** (N / (graph.size // count) if count > 1 and graph.size % count == 0 else count)
-
-    def written(turned: Counter[Least], *conditions: Term) -> ClosedForm:
-        powers = sorted((power(least_term(least), count) for least, count in turned.items()), key=str)
-        return ClosedForm(product(*powers), (N.equals(graph.size), *conditions))
-
-    counts = [
-        Counter({least: int(k.at_one) for least, k in r.turned}) for r in _routes(graph, rows, diagonal)
-    ]
-    exact = [turned for turned in counts if prod(min(map(value, t)) ** k for t, k in turned.items()) == rank]
-    forms = [written(turned) for turned in exact]
-    for turned in exact[:1]:
-        active: Counter[Least] = Counter()
-        conditions: dict[Term, None] = {}
-        for least, count in sorted(turned.items(), key=lambda pair: str(least_term(pair[0]))):
-            smallest, *others = sorted(least, key=lambda each: (value(each), len(str(each)), str(each)))
-            active[frozenset([smallest])] += count
-            conditions |= dict.fromkeys(smallest.term <= other.term for other in others)
+    exact = []
+    for route in _routes(graph, rows, diagonal):
+        turned = Counter({least: int(exponent.at_one) for least, exponent in route.turned})
+        if prod(min(map(value, least)) ** count for least, count in turned.items()) == rank:
+            exact.append(turned)
+    forms = [_written(turned, graph.size, []) for turned in exact]
+    if exact:
+        turned, conditions = _without_minima(exact[0], value)
         if len(conditions) <= _MOST_CONDITIONS:
-            forms.append(written(active, *conditions))
+            forms.append(_written(turned, graph.size, conditions))
     return next((form for form in forms if len(str(form.value)) <= _SHORT), None)
+
+
+def _without_minima(
+    turned: Counter[Least], value: Callable[[Polynomial], int]
+) -> tuple[Counter[Least], list[Term]]:
+    """Each minimum as its member of the least value, and the conditions under which that is the least."""
+    smallest_members: Counter[Least] = Counter()
+    conditions = []
+    for least in sorted(turned, key=lambda least: str(least_term(least))):
+        smallest, *others = sorted(least, key=lambda each: (value(each), len(str(each)), str(each)))
+        smallest_members[frozenset([smallest])] += turned[least]
+        conditions += [smallest.term <= other.term for other in others]
+    return smallest_members, list(dict.fromkeys(conditions))
+
+
+def _written(turned: Counter[Least], patches: int, conditions: list[Term]) -> ClosedForm:
+    """An exponent that divides the number of patches is written as a fraction of N."""
+    powers = []
+    for least, count in turned.items():
+        divides = count > 1 and patches % count == 0
+        powers.append(least_term(least) ** (N / (patches // count) if divides else count))
+    return ClosedForm(product(*sorted(powers, key=str)), (N.equals(patches), *conditions))
 
 
 def _routes(graph: Graph, rows: Rows, diagonal: int | None) -> list[Route]:
