@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from expressive.analysis.result import Result
 from expressive.checker.operators.operator import Operator
-from expressive.checker.operators.terms import Term
+from expressive.checker.operators.terms import OperatorTerm
 from expressive.errors import ExpressiveError
 from expressive.search.violations import Violation, find_violations
 
@@ -42,7 +42,7 @@ def operator_laws(activation: Operator, pooling: Operator) -> OperatorLaws:
     )
 
 
-def _substitute(term: Term, values: dict[str, Term]) -> Term:
+def _substitute(term: OperatorTerm, values: dict[str, OperatorTerm]) -> OperatorTerm:
     if isinstance(term, tuple):
         return term[0], _substitute(term[1], values), _substitute(term[2], values)
     return values[term] if isinstance(term, str) else term

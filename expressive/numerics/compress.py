@@ -26,7 +26,7 @@ from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows, columns_of
 from expressive.checker.graph.weights import Weights, dense
 from expressive.checker.operators.operator import POOLINGS, Operator
-from expressive.checker.operators.terms import Term
+from expressive.checker.operators.terms import OperatorTerm
 from expressive.checker.rules.span import Reduction
 from expressive.checker.wiring.nodes import Indices
 from expressive.numerics.cost import TooCostly, exact_work, work_scale
@@ -234,7 +234,7 @@ class _WithoutComparisons(Evaluation):
             return super().apply(operator, **values)
         # It is piecewise linear too, so no two variables are multiplied.
         constant = operator(*[0] * len(operator.variables))
-        term: Term = constant
+        term: OperatorTerm = constant
         for name in operator.variables:
             slope = operator(*(int(other == name) for other in operator.variables)) - constant
             term = ("add", term, ("mul", slope, name))

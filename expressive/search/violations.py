@@ -9,7 +9,7 @@ from typing import TypeVar
 import z3
 
 from expressive.checker.exact import Number, simplest
-from expressive.checker.operators.terms import ON_NUMBERS, Term, compute
+from expressive.checker.operators.terms import ON_NUMBERS, OperatorTerm, compute
 from expressive.errors import ExpressiveError
 
 Value = TypeVar("Value")
@@ -33,7 +33,7 @@ class Violation:
     right: Number
 
 
-def find_violations(g: Term) -> dict[str, Violation]:
+def find_violations(g: OperatorTerm) -> dict[str, Violation]:
     """One for each law that fails. z3 has proved the others for all real numbers."""
     found = {law: _violation(law, g) for law in _ARGUMENTS}
     return {law: violation for law, violation in found.items() if violation}
@@ -47,7 +47,7 @@ def _sides(law: str, g: Callable[[Value, Value], Value], *numbers: Value) -> tup
     return g(g(a, b), c), g(a, g(b, c))
 
 
-def _violation(law: str, term: Term) -> Violation | None:
+def _violation(law: str, term: OperatorTerm) -> Violation | None:
     """Small integers if some break the law, and else z3's numbers. Either are tried in exact arithmetic."""
 
     def g(a: Number, b: Number) -> Number:
@@ -66,7 +66,7 @@ def _violation(law: str, term: Term) -> Violation | None:
     return Violation(solution, left, right)
 
 
-def as_function(term: Term, context: z3.Context) -> Callable[..., z3.ArithRef]:
+def as_function(term: OperatorTerm, context: z3.Context) -> Callable[..., z3.ArithRef]:
     """The term as a function of z3 reals: of one for an activation, of two for a pooling."""
 
     def apply(*values: z3.ArithRef) -> z3.ArithRef:
@@ -76,7 +76,7 @@ def as_function(term: Term, context: z3.Context) -> Callable[..., z3.ArithRef]:
     return apply
 
 
-def _solve(law: str, term: Term) -> tuple[Number, ...] | None:
+def _solve(law: str, term: OperatorTerm) -> tuple[Number, ...] | None:
     """Numbers that break the law, rounded if they are irrational, or None if it holds for all reals."""
     context = z3.Context()  # The shared one must not be used from two threads.
     variables = z3.Reals("a b c", context)[: _ARGUMENTS[law]]

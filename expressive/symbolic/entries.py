@@ -14,7 +14,7 @@ from expressive.checker.graph.fold import fold
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.weights import Weights
 from expressive.checker.operators.operator import SMOOTH
-from expressive.checker.operators.terms import Smooth, Term
+from expressive.checker.operators.terms import OperatorTerm, Smooth
 from expressive.checker.wiring.nodes import Indices, Linear, Map, Reduce
 from expressive.errors import ExpressiveError
 from expressive.numerics.sampling import fill_weights
@@ -116,7 +116,7 @@ class _Length:
         return total
 
 
-def _uses(term: Term, variable: str) -> int:
+def _uses(term: OperatorTerm, variable: str) -> int:
     """How often the term writes the variable."""
     if isinstance(term, tuple):
         return _uses(term[1], variable) + _uses(term[2], variable)

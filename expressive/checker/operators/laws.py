@@ -18,7 +18,7 @@ from collections.abc import Callable
 from functools import partial
 
 from .piecewise import Piecewise
-from .terms import Term, compute
+from .terms import OperatorTerm, compute
 
 _OPERATIONS: dict[str, Callable[[Piecewise, Piecewise], Piecewise]] = {
     "add": operator.add,
@@ -63,10 +63,10 @@ def laws_of(variables: tuple[str, ...]) -> dict[str, Callable[[Function], bool]]
     return ACTIVATION_LAWS if variables == ("z",) else POOLING_LAWS
 
 
-def obeys(term: Term, variables: tuple[str, ...], law: str) -> bool:
+def obeys(term: OperatorTerm, variables: tuple[str, ...], law: str) -> bool:
     return laws_of(variables)[law](partial(applied, term, variables))
 
 
-def applied(term: Term, variables: tuple[str, ...], *arguments: Piecewise) -> Piecewise:
+def applied(term: OperatorTerm, variables: tuple[str, ...], *arguments: Piecewise) -> Piecewise:
     """The term as a piecewise polynomial of its arguments."""
     return compute(term, dict(zip(variables, arguments)), _OPERATIONS, Piecewise.constant)

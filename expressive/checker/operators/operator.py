@@ -20,7 +20,7 @@ from typing import Literal, NamedTuple, TypeVar, get_args
 from ..errors import ExpressiveError
 from ..exact import Number, simplest
 from .laws import laws_of, obeys
-from .terms import ON_NUMBERS, Smooth, Term, compute, is_polynomial, parse
+from .terms import ON_NUMBERS, OperatorTerm, Smooth, compute, is_polynomial, parse
 
 Value = TypeVar("Value")
 Familiar = Literal["product", "maximum", "minimum", "additive"]
@@ -58,7 +58,7 @@ class Operator:
 
     name: str
     variables: tuple[str, ...]
-    term: Term = field(compare=False, repr=False)
+    term: OperatorTerm = field(compare=False, repr=False)
     averaged: bool = field(default=False, compare=False, repr=False)
     _decided: dict[tuple[str, ...], bool] = field(default_factory=dict, compare=False, repr=False)
 

@@ -29,7 +29,7 @@ class Irrational(ExpressiveError):
 
 
 # A number, a variable's name, a smooth function, or ("add" | "mul" | "max" | "min", left, right).
-Term = Number | str | Smooth | tuple[str, "Term", "Term"]
+OperatorTerm = Number | str | Smooth | tuple[str, "OperatorTerm", "OperatorTerm"]
 
 MAX_LENGTH = 200
 MAX_DEGREE = 8
@@ -45,7 +45,7 @@ ON_NUMBERS: dict[str, Callable[[Number, Number], Number]] = {
 
 
 def compute(
-    term: Term,
+    term: OperatorTerm,
     variables: Mapping[str, Value],
     operations: Mapping[str, Callable[..., Value]],
     constant: Callable[[Number], Value],
@@ -68,7 +68,7 @@ def compute(
     return operations[term.name](variables["z"], *term.parameters)
 
 
-def degree(term: Term) -> int:
+def degree(term: OperatorTerm) -> int:
     """An upper bound on the degree of each piece. A smooth function counts as 1, by its growth."""
     if not isinstance(term, tuple):
         return int(isinstance(term, str | Smooth))
@@ -76,12 +76,12 @@ def degree(term: Term) -> int:
     return degree(left) + degree(right) if name == "mul" else max(degree(left), degree(right))
 
 
-def is_polynomial(term: Term) -> bool:
+def is_polynomial(term: OperatorTerm) -> bool:
     """Whether the term is written with sums and products alone, so that it has a value modulo a prime."""
     return not isinstance(term, Smooth) and _count(term, ("max", "min")) == 0
 
 
-def parse(text: str, variables: tuple[str, ...]) -> Term:
+def parse(text: str, variables: tuple[str, ...]) -> OperatorTerm:
     """Read `+ - * / **`, `max`, `min`, `abs` and `relu` over the variables. Nothing is ever executed."""
     if len(text) > MAX_LENGTH or not text.isascii():
         raise ExpressiveError(f"an operator is written in at most {MAX_LENGTH} ASCII characters.")
@@ -104,8 +104,8 @@ def parse(text: str, variables: tuple[str, ...]) -> Term:
     return term
 
 
-def _read(node: ast.expr, source: str, variables: tuple[str, ...]) -> Term:
-    def read(child: ast.expr) -> Term:
+def _read(node: ast.expr, source: str, variables: tuple[str, ...]) -> OperatorTerm:
+    def read(child: ast.expr) -> OperatorTerm:
         return _read(child, source, variables)
 
     piece = source[node.col_offset : node.end_col_offset]
@@ -139,7 +139,7 @@ def _read(node: ast.expr, source: str, variables: tuple[str, ...]) -> Term:
     )
 
 
-def _join(name: str, left: Term, right: Term) -> Term:
+def _join(name: str, left: OperatorTerm, right: OperatorTerm) -> OperatorTerm:
     """One operation on two terms. On two numbers it is carried out at once."""
     if isinstance(left, int | Fraction) and isinstance(right, int | Fraction):
         number = simplest(ON_NUMBERS[name](left, right))
@@ -150,7 +150,7 @@ def _join(name: str, left: Term, right: Term) -> Term:
     raise ExpressiveError("the operator is too large once its powers are multiplied out.")
 
 
-def _count(term: Term, names: tuple[str, ...]) -> int:
+def _count(term: OperatorTerm, names: tuple[str, ...]) -> int:
     """How often the term uses these operations."""
     if not isinstance(term, tuple):
         return 0
