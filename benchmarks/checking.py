@@ -46,7 +46,7 @@ def resnet50():
 
 def rows():
     import expressive
-    from expressive.checker.legacy.core.lowering import lower
+    from expressive.checker.graph.graph import build
 
     questions = {
         "`rank`, float weights, 16 patches, 3 templates, 3 channels, product": partial(
@@ -74,5 +74,5 @@ def rows():
         agree(work, verdict.valid, True)
         note = f"solved in {solving:.1f} s"
         yield Row(work, seconds, under=max(5, round(5 * solving, 1)), note=note)
-    net, seconds = timed(partial(lower, resnet50()))
-    yield Row("lowering ResNet-50 at 224×224", seconds, note=f"{net.parameters:,} weights")
+    net, seconds = timed(lambda: build(expressive.Network(**resnet50())), 1)
+    yield Row("the graph of ResNet-50 at 224×224", seconds, note=f"{net.parameters:,} weights")

@@ -451,16 +451,11 @@ def random_rows(rng, net):
 
 
 def random_weights(rng, net, draw=None):
-    """Weights in their JSON form. Only their shapes come from the package."""
-    from expressive.checker.graph.graph import build
-
+    """Weights in their JSON form."""
     draw = draw or (lambda: rng.randint(-9, 9))
     *layers, [output] = [
-        [
-            [[draw() for _ in range(slot.shape(p)[1])] for _ in range(slot.channels)]
-            for p in range(slot.matrices)
-        ]
-        for slot in build(net).slots
+        [[[draw() for _ in range(columns)] for _ in range(rows)] for rows, columns in shapes]
+        for shapes in weight_shapes(net)
     ]
     return {"layers": layers, "output": output[0] if len(output) == 1 else output}
 

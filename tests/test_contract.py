@@ -11,7 +11,7 @@ import sympy
 
 import expressive
 from expressive import ExpressiveError, checker
-from expressive.checker.legacy.core.meter import TooLarge
+from expressive.checker.errors import TooLarge
 
 NET = {"patches": 4, "templates": 2, "channels": 2, "pooling": "max"}
 FLAGS = "--patches 4 --templates 2 --channels 2 --pooling max"

@@ -12,8 +12,7 @@ import sympy
 
 import expressive
 from expressive import ExpressiveError, Network
-from expressive.checker.legacy.core.lowering import lower
-from expressive.checker.meter import Meter, metered
+from expressive.checker.graph.graph import build
 from expressive.cli import main
 from expressive.inputs.flags import command_line
 from expressive.symbolic.notation import Over
@@ -123,8 +122,7 @@ def test_an_exported_model_gives_the_score(kind):
 def test_a_key_that_changes_nothing_may_differ_between_the_steps_of_a_shared_cell():
     keys = {"geometry": "recurrent", "shared": True, "count_padding": [False, True]}
     net = Network(patches=3, templates=2, channels=2, pooling="product", **keys)
-    with metered(Meter()):
-        assert lower(net.describe()).parameters == 2 * 2 + 2 * 2 + 2
+    assert build(net).parameters == 2 * 2 + 2 * 2 + 2
 
 
 def test_edges_come_as_pairs_text_a_file_or_a_graph(tmp_path):

@@ -7,7 +7,6 @@ import pytest
 import expressive
 from expressive import ExpressiveError, Network
 from expressive.checker.graph.graph import build
-from expressive.checker.legacy.old_chain import Chain, is_circuit
 
 
 def parallel_trees(join):
@@ -58,14 +57,14 @@ def test_the_dimension_of_any_wiring_is_the_rank_of_its_symbolic_jacobian(seed):
 
 def test_a_list_without_branches_is_a_chain_and_gets_its_theorems():
     net = Network(patches=1024, templates=3, channels=3, pooling="product", layer=[{}] * 10)
-    assert is_circuit(build(net))
+    assert build(net).is_circuit
     assert expressive.rank(net).lower == 3**512
 
 
 def test_tied_layers_are_no_chain_and_count_their_weights_once():
     tables = [{"name": "first"}, {"weights": "first"}]
     net = Network(patches=4, templates=2, channels=2, pooling="product", shared=True, layer=tables)
-    assert not isinstance(build(net), Chain)
+    assert not build(net).is_chain
     assert expressive.decompose(net).parameters == 2 * 2 + 2
 
 

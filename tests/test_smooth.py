@@ -11,7 +11,6 @@ import expressive
 from expressive import ExpressiveError, Network, checker
 from expressive.checker.graph.graph import build
 from expressive.checker.graph.weights import dense
-from expressive.checker.legacy.core import formulas
 from expressive.inputs import operators
 from expressive.numerics.arithmetic import FLOATS
 from expressive.search.rank.comparing.search import plans, weights_at
@@ -32,7 +31,6 @@ def test_the_declared_laws_hold(name):
     def run(values):
         return FLOATS.smooth[name](values, *operator.term.parameters)
 
-    assert operator.properties == set(formulas.SMOOTH[name].split())
     assert operator.has("keeps_zero") == (not run(0 * z).any())
     assert operator.has("tends_to_relu") == np.allclose(run(1e7 * z) / 1e7, np.maximum(z, 0), atol=1e-6)
     assert operator.has("tends_to_step") == (np.allclose(run(1e3 * z), run(1e4 * np.sign(z)), atol=1e-9))

@@ -24,7 +24,7 @@ from expressive.checker.meter import Meter, metered
 from expressive.checker.proof import derive
 from expressive.checker.reader import Context, read_facts
 from expressive.checker.rules.table import RULES
-from expressive.checker.rules.triangular import Digit, Side, Term, Triangular, polynomials
+from expressive.checker.rules.triangular import Digit, DigitSide, Triangular, WeightTerm, polynomials
 from expressive.search.rank.comparing.draft import LARGE_BASE, NotEnoughChannels
 from expressive.search.rank.comparing.search import plans, weights_at
 from expressive.search.rank.strategies import constructed_lower
@@ -212,20 +212,22 @@ def random_comparisons(rng):
         for unit in {rng.randrange(width) for _ in range(rng.choice([1, 1, 1, 2]))}:
             for d in range(1, templates):
                 factor, power = rng.choice([(d, k + 1), (d, k + 1), (-d, k + 1), (1, k + 3 * d), (1, 1)])
-                first += [Term(None, unit, k * templates + d, factor, power)]
-                first += [Term(None, unit, (pairs + k) * templates + d, -factor, power)]
+                first += [WeightTerm(None, unit, k * templates + d, factor, power)]
+                first += [WeightTerm(None, unit, (pairs + k) * templates + d, -factor, power)]
     for unit in rng.sample(range(width), rng.randrange(width)):
-        first.append(Term(None, unit, net.size * templates, rng.choice([1, -1]), rng.choice([0, 0, 1, 9])))
+        first.append(
+            WeightTerm(None, unit, net.size * templates, rng.choice([1, -1]), rng.choice([0, 0, 1, 9]))
+        )
     later = [
         [
-            Term(None, out, column, rng.choice([1, -1, -1, 2]), rng.choice([0, 0, 0, 1, -1, 2, 5]))
+            WeightTerm(None, out, column, rng.choice([1, -1, -1, 2]), rng.choice([0, 0, 0, 1, -1, 2, 5]))
             for out, column in np.ndindex(slot.shape(0))
             if rng.random() < 0.6
         ]
         for slot in build(net).slots[1:]
     ]
     alphabet = [[(0, d)] for d in range(1, templates)]
-    digits = [Digit(Side((k,), 0), Side((pairs + k,), 0)) for k in range(pairs)]
+    digits = [Digit(DigitSide((k,), 0), DigitSide((pairs + k,), 0)) for k in range(pairs)]
     return net, Triangular(tuple(range(pairs)), [first, *later], [0] * net.size, [alphabet], digits)
 
 
@@ -260,7 +262,7 @@ def test_polynomials_add_multiply_and_order_as_their_values_do():
 
 
 # Two row patches and two column patches, which show 0, 1 or 2. Patch k makes a digit with patch k + 2.
-DIGITS = tuple(Digit(Side((k,), 0), Side((k + 2,), 0)) for k in range(2))
+DIGITS = tuple(Digit(DigitSide((k,), 0), DigitSide((k + 2,), 0)) for k in range(2))
 COUNTING = (((0, 1),), ((0, 2),))
 
 
@@ -275,7 +277,7 @@ def two_layers(first, second=({0: 1},), activation="relu", score=None, settings=
     first = [{read and 3 * read[0] + read[1]: weight for read, weight in unit.items()} for unit in first]
     weights = [
         [
-            Term(
+            WeightTerm(
                 None, out, bias if read is None else read, *(weight if type(weight) is tuple else (weight, 0))
             )
             for out, unit in enumerate(units)
@@ -356,15 +358,15 @@ def test_tanh_compares_only_with_a_large_negative_offset(offset, rank):
         {"background": (0, 0, 0)},
         {"background": (0, 0, 0, -1)},
         {"digits": (DIGITS[0], DIGITS[0])},
-        {"digits": (Digit(Side((0,), 0), Side((-2,), 0)),)},
-        {"digits": (Digit(Side((0,), 0), Side((2,), -1)),)},
-        {"digits": (Digit(Side((0,), 0), Side((), 0)),)},
-        {"digits": (Digit(Side((0,), 0), Side((2,), 1)),), "alphabets": (COUNTING, COUNTING[:1])},
+        {"digits": (Digit(DigitSide((0,), 0), DigitSide((-2,), 0)),)},
+        {"digits": (Digit(DigitSide((0,), 0), DigitSide((2,), -1)),)},
+        {"digits": (Digit(DigitSide((0,), 0), DigitSide((), 0)),)},
+        {"digits": (Digit(DigitSide((0,), 0), DigitSide((2,), 1)),), "alphabets": (COUNTING, COUNTING[:1])},
         {"alphabets": ((((0, 1),), ((0, 3),)),)},
         {"alphabets": ((((0, 1),), ((-1, 2),)),)},
         {"weights": ((), ())},
         *(
-            {"weights": ((), (), (Term(*place, 1, 0),))}
+            {"weights": ((), (), (WeightTerm(*place, 1, 0),))}
             for place in [(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (None, 0, 2), (None, 0, -1)]
         ),
     ],
@@ -378,31 +380,37 @@ def test_evidence_out_of_range_is_rejected(change):
 
 def test_a_product_is_refused_only_where_it_reaches_the_score():
     net = Network(patches=2, templates=2, channels=1, pooling="product", activation="relu", output_bias=True)
-    first = tuple(Term(None, 0, d, 1, 0) for d in range(2))
+    first = tuple(WeightTerm(None, 0, d, 1, 0) for d in range(2))
     constant = Triangular((0,), (first, ()), (0, 0), (), ())
     assert derived(net, constant) == 0
     with pytest.raises(Rejected, match="pooling"):
-        derived(net, replace(constant, weights=(first, (Term(None, 0, 0, 1, 0),))))
+        derived(net, replace(constant, weights=(first, (WeightTerm(None, 0, 0, 1, 0),))))
 
 
 def test_a_member_without_weights_wins_a_maximum_over_a_negative_one():
     net = Network(patches=2, templates=2, channels=1, pooling="max", activation="linear")
     for sign, rank in (1, 1), (-1, 0):
-        weights = (Term(0, 0, 0, sign, 0),), (Term(None, 0, 0, 1, 0),)
+        weights = (WeightTerm(0, 0, 0, sign, 0),), (WeightTerm(None, 0, 0, 1, 0),)
         assert derived(net, Triangular((0,), weights, (0, 0), (), ())) == rank
 
 
 def test_a_unit_reads_only_its_own_group():
     net = Network(patches=4, templates=2, channels=2, pooling="sum", groups=[1, 2])
     for lit, rank in (1, 1), (0, 0):
-        weights = (Term(None, lit, 0, 1, 0),), (Term(None, 1, 0, 1, 0),), (Term(None, 0, 1, 1, 0),)
+        weights = (
+            (WeightTerm(None, lit, 0, 1, 0),),
+            (WeightTerm(None, 1, 0, 1, 0),),
+            (WeightTerm(None, 0, 1, 1, 0),),
+        )
         evidence = Triangular((0,), weights, (0,) * 4, (), ())
         assert derived(net, evidence) == rank == rank_on_digits(net, evidence, LARGE_BASE)
 
 
 def test_polynomials_that_double_at_each_layer_pass_the_limit_on_work():
     net = Network(patches=1, templates=2, channels=1, layer=[{"kernel": 1}] * 40)
-    weights = [(Term(None, 0, 0, 1, 0), Term(None, 0, 0, 1, 2**k)) for k in range(len(build(net).slots))]
+    weights = [
+        (WeightTerm(None, 0, 0, 1, 0), WeightTerm(None, 0, 0, 1, 2**k)) for k in range(len(build(net).slots))
+    ]
     with pytest.raises(TooLarge), metered(Meter(10**5)):
         derived(net, Triangular((), weights, (0,), (), ()))
     assert gc.isenabled()

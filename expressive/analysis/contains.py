@@ -16,7 +16,6 @@ from expressive.checker.arithmetic.forward import scores
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
-from expressive.checker.legacy.old_chain import is_tree
 from expressive.checker.proof import Facts, Proof, derive, prove
 from expressive.checker.rules.embed import Places
 from expressive.checker.statements.realizes import Realizes, TensorsOf
@@ -189,7 +188,7 @@ def _by_rank(graph: Graph, other: Graph, effort: Effort, names: Names) -> Iterat
     small = range(1, graph.size // 2 + 1 if graph.size <= _ALL_PARTITIONS_UP_TO else 0)
     partitions = [*telling_partitions(graph), *candidates(other, graph)]
     partitions += [rows for count in small for rows in combinations(range(graph.size), count)]
-    if not is_tree(graph):
+    if not graph.is_tree:
         # Each partition costs a pass over both networks, so only some patches are tried alone.
         spread = set(np.linspace(0, graph.size - 1, _MOST_LONE_PATCHES).round().tolist())
         partitions = [rows for rows in partitions if len(rows) != 1 or rows[0] in spread]

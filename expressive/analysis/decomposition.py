@@ -20,7 +20,7 @@ from expressive.inputs.tensor import check_buildable
 from expressive.inputs.values import listed, whole
 from expressive.inputs.weight_files import read_weights
 from expressive.symbolic import chains, entries, kinds, nodes
-from expressive.symbolic.notation import Formula
+from expressive.symbolic.notation import Equation
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Decomposition(Result):
     text: str
     latex: str
     expression: str | None
-    formulas: tuple[Formula, ...] = field(repr=False)
+    formulas: tuple[Equation, ...] = field(repr=False)
     notes: tuple[str, ...] = field(repr=False)
     graph: Graph = field(repr=False, compare=False)
     weights: Weights | None = field(repr=False)

@@ -16,7 +16,7 @@ from expressive.search.depth.family import family_facts
 from expressive.search.depth.rival import rival_name
 
 
-class Verdict(NamedTuple):
+class EfficiencyVerdict(NamedTuple):
     """`family` names the networks that the verdict is about. Without one, the question does not arise."""
 
     efficiency: Efficiency
@@ -27,34 +27,38 @@ class Verdict(NamedTuple):
     wide_rival: Facts | None = None  # That the rival contains the network.
 
 
-def efficiency(graph: Graph, rival: Graph | None) -> Verdict:
+def efficiency(graph: Graph, rival: Graph | None) -> EfficiencyVerdict:
     if rival is not None and not is_shallow(rival):
         return _against_deep_rival(graph, rival.net)
     if rival is not None and is_own_kind(graph, rival):
         reason = f"the network is itself of the same kind as {rival_name(rival.net)}"
-        return Verdict("none", reason, "this one layer, which pools all the patches however many there are")
+        return EfficiencyVerdict(
+            "none", reason, "this one layer, which pools all the patches however many there are"
+        )
     family = find_family(graph)
     if isinstance(family, NoFamily):
-        return Verdict("unknown", f"{family.reason}. Depth efficiency is about growing sizes")
+        return EfficiencyVerdict("unknown", f"{family.reason}. Depth efficiency is about growing sizes")
     name = _family_name(graph, family)
     if rival is None:
-        return Verdict("unknown", "the pooling has no global form. Name a shallow one with --rival", name)
+        return EfficiencyVerdict(
+            "unknown", "the pooling has no global form. Name a shallow one with --rival", name
+        )
     return _in_family(graph, family, rival)._replace(family=name)
 
 
-def _against_deep_rival(graph: Graph, rival: Description) -> Verdict:
+def _against_deep_rival(graph: Graph, rival: Description) -> EfficiencyVerdict:
     name = rival_name(rival)
     if rival.kind == graph.net.kind != "conv":
         reason = f"no theorem here follows this network as N grows. At this size, it is compared with {name}"
-        return Verdict("unknown", reason)
+        return EfficiencyVerdict("unknown", reason)
     # The rival is tried at the network's own largest width, and then as it is given.
     widened = [] if "layer" in rival else [rival.with_channels(max(graph.channels))]
     for each in [*widened, rival]:
         if found := find_containment(build(each), graph):
             reason = f"for all weights, a width of {max(each.channels):,} is enough for {name}"
-            return Verdict("none", reason, wide_rival=found.facts)
+            return EfficiencyVerdict("none", reason, wide_rival=found.facts)
     reason = f"growth is compared only with one unshared layer of 1x1 convolutions, and not with {name}"
-    return Verdict("unknown", reason)
+    return EfficiencyVerdict("unknown", reason)
 
 
 def _family_name(graph: Graph, family: Stack) -> str:
@@ -64,31 +68,31 @@ def _family_name(graph: Graph, family: Stack) -> str:
     return f"these layers, {cell} repeated as N grows"
 
 
-def _in_family(graph: Graph, family: Stack, rival: Graph) -> Verdict:
+def _in_family(graph: Graph, family: Stack, rival: Graph) -> EfficiencyVerdict:
     for facts in family_facts(graph):
         if _is_accepted("none", facts, rival):
             reason = f"for all weights, a polynomial size is enough for {rival_name(rival.net)}"
-            return Verdict("none", reason, facts=facts)
+            return EfficiencyVerdict("none", reason, facts=facts)
         if outgrows(facts, rival):
             return _complete_or_not(facts, family, rival)
-    return Verdict("unknown", "no construction makes the rank grow, and no theorem bounds it")
+    return EfficiencyVerdict("unknown", "no construction makes the rank grow, and no theorem bounds it")
 
 
-def _complete_or_not(facts: Facts, family: Stack, rival: Graph) -> Verdict:
+def _complete_or_not(facts: Facts, family: Stack, rival: Graph) -> EfficiencyVerdict:
     """The facts show that some weights are beyond every small rival."""
     name = rival_name(rival.net)
     beyond = f"no {'size' if is_shallow_sum(rival) else 'polynomial size'} is enough for {name}"
     if _is_accepted("complete", facts, rival):
-        return Verdict("complete", f"for almost all weights, {beyond}", facts=facts)
+        return EfficiencyVerdict("complete", f"for almost all weights, {beyond}", facts=facts)
     region = find_region(facts.graph, rival, [shape for shape in SHAPES if box_lasts(family, rival, shape)])
     if region and _is_accepted("incomplete", facts + region.facts, rival):
         reason = (
             f"for some weights, {beyond}. But there is a box of weights, of positive volume, "
             "where one channel of that rival gives the same function"
         )
-        return Verdict("incomplete", reason, facts=facts + region.facts, region=region)
+        return EfficiencyVerdict("incomplete", reason, facts=facts + region.facts, region=region)
     no_box = f"no box of weights is known that fits into one channel of {name}"
-    return Verdict("unknown", f"a construction makes the rank grow, but {no_box}")
+    return EfficiencyVerdict("unknown", f"a construction makes the rank grow, but {no_box}")
 
 
 def _is_accepted(efficiency: Efficiency, facts: Facts, rival: Graph) -> bool:

@@ -68,18 +68,11 @@ def candidates(graph: Graph, rival: Graph | None) -> Iterator[Rows]:
     """The named partitions, and some that suit the tree inside either network."""
     yield from named_partitions(graph.net).values()
     for network in (graph, rival):
-        tree = _tree_inside(network) if network else None
-        if tree:
+        if found := network and inner_tree(network):
+            tree = found[0]
             yield _balanced(tree)
             branching = [layer for layer in tree.chain if layer.pools]
             yield from (_alternating(tree, layer) for layer in dict.fromkeys(branching[:3] + branching[-2:]))
-
-
-def _tree_inside(graph: Graph) -> Graph | None:
-    if graph.is_tree:
-        return graph
-    found = inner_tree(graph) if graph.is_chain else None  # type: ignore[arg-type]  # LEGACY
-    return found[0] if found else None
 
 
 def _balanced(graph: Graph) -> Rows:

@@ -27,7 +27,7 @@ STANDINGS = ("proved", "probable", "at_least")
 
 
 @dataclass(frozen=True)
-class Plan:
+class SurveyPlan:
     """Everything that decides the outcome of each trial."""
 
     network: Network
@@ -85,7 +85,7 @@ def survey(
     save: Callable[[Tally], None] | None = None,
 ) -> Survey:
     """Run trials 0, 1, ... in order, going on from those `done`. `save` sees the tally of each prefix."""
-    plan, tally = Plan(network_of(graph), rows, distribution, effort), done or Tally()
+    plan, tally = SurveyPlan(network_of(graph), rows, distribution, effort), done or Tally()
     batches = _batches(graph, first_side(graph, rows, effort), tally.counts.total(), trials)
     for batch in (workers or Workers(1)).map(partial(_run, plan), batches):
         tally += batch
@@ -118,7 +118,7 @@ def _batches(graph: Graph, side: int, first: int, trials: int) -> Iterator[range
     return (range(start, min(start + size, trials)) for start in range(first, trials, size))
 
 
-def _run(plan: Plan, trials: range) -> Tally:
+def _run(plan: SurveyPlan, trials: range) -> Tally:
     graph = build(plan.network)
     counts: Counter[tuple[int, str]] = Counter()
     worst = 0.0
@@ -130,7 +130,7 @@ def _run(plan: Plan, trials: range) -> Tally:
     return Tally(counts, worst)
 
 
-def summarize_tally(plan: Plan, tally: Tally) -> Survey:
+def summarize_tally(plan: SurveyPlan, tally: Tally) -> Survey:
     histogram, at_least = tally.by_rank("proved", "probable"), tally.by_rank("at_least")
     trials = tally.counts.total()
     return Survey(

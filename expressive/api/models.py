@@ -125,7 +125,7 @@ def _read(source: object, input_shape: object, output: object, keys: Mapping[str
         if type(source) is NetworkModule and not (source._forward_hooks or source._forward_pre_hooks):
             return source.read()
     onnx = optional("onnx", "torch" if is_module(source) else "onnx")
-    from expressive.interop.onnx_in import Request, Traced, read_onnx
+    from expressive.interop.onnx_in import ModelOptions, Traced, read_onnx
 
     if is_module(source):
         optional("onnxscript", "torch")
@@ -133,10 +133,10 @@ def _read(source: object, input_shape: object, output: object, keys: Mapping[str
 
         shape = shape or input_shape_of(source, patches)
         traced = Traced(partial(run_singly, source, outputs=output), module_roles(source))
-        return read_onnx(trace(source, shape, output), Request(shape, patches, output), traced)
+        return read_onnx(trace(source, shape, output), ModelOptions(shape, patches, output), traced)
     if not isinstance(source, str | os.PathLike | onnx.ModelProto):
         raise ExpressiveError(f"expected an onnx.ModelProto or a torch.nn.Module, found {quoted(source)}.")
-    return read_onnx(source, Request(shape, patches, output))
+    return read_onnx(source, ModelOptions(shape, patches, output))
 
 
 def told_model(source: object, keys: Mapping[str, object], literal: bool = False) -> Model:

@@ -62,7 +62,7 @@ def survey(
     {4: 20}
     """
     graph, _ = weighted(net, keys, None)
-    plan = surveys.Plan(
+    plan = surveys.SurveyPlan(
         network_of(graph),
         read_rows(network_of(graph), rows),
         read_distribution(distribution),

@@ -12,8 +12,8 @@ from expressive.claims.language import (
     EXTENTS,
     OF_ROWS,
     OF_WEIGHTS,
+    Assertion,
     Extent,
-    Formula,
     GivenKeys,
     Question,
     layer_of,
@@ -77,7 +77,7 @@ def _question(table: GivenKeys, folder: Path) -> Question:
     return question
 
 
-def _where(text: object) -> Formula | None:
+def _where(text: object) -> Assertion | None:
     if text is None:
         return None
     where = parse(text)

@@ -65,7 +65,7 @@ class Variant(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Formula:
+class Assertion:
     """A statement that is true or false.
 
     In `term`, something like best_rank(kernel=3) is one name, and `variants` says what it stands for.
@@ -88,9 +88,9 @@ class Question:
     that the formulas call by name.
     """
 
-    formula: Formula
+    formula: Assertion
     quantifier: Extent
-    where: Formula | None
+    where: Assertion | None
     rival: Network | str | None
     networks: Mapping[str, GivenKeys]
 

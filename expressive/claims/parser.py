@@ -14,7 +14,16 @@ from typing import NoReturn
 from expressive.checker.description.keys import KEYS
 from expressive.checker.sizes.terms import Term
 from expressive.claims.intervals import ARITHMETIC, COMPARISONS, FUNCTIONS, evaluate
-from expressive.claims.language import NAMES, OF_WEIGHTS, SIZES, Efficiency, Formula, Truth, Variant, layer_of
+from expressive.claims.language import (
+    NAMES,
+    OF_WEIGHTS,
+    SIZES,
+    Assertion,
+    Efficiency,
+    Truth,
+    Variant,
+    layer_of,
+)
 from expressive.claims.reals import Undefined
 from expressive.errors import ExpressiveError, quoted, unknown
 from expressive.inputs.values import exact, refuse_thousands
@@ -58,7 +67,7 @@ _SPELLINGS = {
 _TOKEN = re.compile(r"(?P<value>\bglobal\b|\b\d+x\d+\b)|[<>=!]=|&&|\|\||.", re.IGNORECASE)
 
 
-def parse(text: object) -> Formula:
+def parse(text: object) -> Assertion:
     """The formula in this text. An error shows the column at which the text is wrong."""
     if not isinstance(text, str) or not text.strip():
         raise ExpressiveError(f'expected a formula such as "rank <= mincut", found {quoted(text)}.')
@@ -68,7 +77,7 @@ def parse(text: object) -> Formula:
     source = _Source(re.sub(r"\s", " ", text))
     reader = _Reader(source)
     term = reader.expect(source.syntax_tree(), _Kind.TRUTH, 0)
-    return Formula(" ".join(text.split()), term, reader.variants)
+    return Assertion(" ".join(text.split()), term, reader.variants)
 
 
 class _Source:

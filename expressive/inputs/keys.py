@@ -7,7 +7,16 @@ from typing import TypedDict
 import numpy as np
 
 from expressive.checker.description.architectures.layer_list import TABLE_KEYS
-from expressive.checker.description.forms import Choice, Form, Formula, Line, ListOf, Size, Switch, Whole
+from expressive.checker.description.forms import (
+    AxisSizes,
+    Choice,
+    Form,
+    FreeText,
+    ListOf,
+    OperatorText,
+    Switch,
+    Whole,
+)
 from expressive.checker.description.keys import EACH_LAYER, KEYS, MAX_CHANNELS, read_keys
 from expressive.checker.description.trees import tree_tokens
 from expressive.checker.operators.operator import activation as plain_activation
@@ -99,9 +108,9 @@ def plain_value(form: Form, value: object) -> object:
             return switch(value)
         case Choice():
             return keyword(value) if keyword(value) in form.words else value
-        case Size():
+        case AxisSizes():
             return _size(form, value)
-        case Formula(operator):
+        case OperatorText(operator):
             return (operators.activation if operator is plain_activation else operators.pooling)(value).name
         case ListOf(entry):
             # A layer's name may hold a comma, so text is only split where the entries are no names.
@@ -109,14 +118,14 @@ def plain_value(form: Form, value: object) -> object:
                 value
                 if isinstance(value, list | tuple)
                 else None
-                if isinstance(entry, Line)
+                if isinstance(entry, FreeText)
                 else listed(value)
             )
             return [plain_value(entry, each) for each in ([value] if entries is None else entries)]
     return value
 
 
-def _size(form: Size, value: object) -> int | str:
+def _size(form: AxisSizes, value: object) -> int | str:
     word = keyword(value)
     if word in form.words:
         return word

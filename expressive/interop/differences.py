@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from expressive.errors import ExpressiveError
-from expressive.interop.drafts import Draft, Ingredient, Use
-from expressive.interop.freedom import Part, overlap, tensor_name
+from expressive.interop.drafts import ConstantUse, DraftTable, Ingredient
+from expressive.interop.freedom import TensorPart, overlap, tensor_name
 from expressive.interop.model import AROUND, Enclosure
 from expressive.interop.onnx_file import refusing_damage
 from expressive.interop.roles import Roles
@@ -22,7 +22,7 @@ from expressive.interop.tables import Tables, tables_of
 from expressive.interop.walk import Walk
 
 # Walks the graph again, with the constants of these origins held at their present values.
-Reread = Callable[[frozenset[Hashable]], tuple[Walk, list[Draft]]]
+Reread = Callable[[frozenset[Hashable]], tuple[Walk, list[DraftTable]]]
 
 # A stored matrix with this share of exact zeros may be pruned. Chance gives far fewer, even in float16.
 _PRUNED = 0.05
@@ -52,7 +52,9 @@ class Differences(NamedTuple):
         return Enclosure(outer, inner, self.is_contained)
 
 
-def differences(roles: Roles, walk: Walk, drafts: list[Draft], tables: Tables, reread: Reread) -> Differences:
+def differences(
+    roles: Roles, walk: Walk, drafts: list[DraftTable], tables: Tables, reread: Reread
+) -> Differences:
     """The walk has made the drafts, and those the tables."""
     limits = _Limits(walk, tables)
     causes, missing = limits.causes(), _missing_parameters(roles, walk)
@@ -98,7 +100,7 @@ class _Limits:
         # A table that repeats the weights of another is no further use of them, since the network ties it.
         own = {each.use for draft in self.drafts for each in draft.ingredients}
         repeats = {each.use for draft in tables.hidden for each in draft.ingredients} - own
-        self.readers: dict[str, list[tuple[Use, Part]]] = defaultdict(list)
+        self.readers: dict[str, list[tuple[ConstantUse, TensorPart]]] = defaultdict(list)
         for use, name in walk.uses.items():
             if use not in repeats:
                 for part in walk.freedom.of(name).depends:
@@ -118,7 +120,7 @@ class _Limits:
             if each.use and self._limit(each, draft)
         )
 
-    def _causes_in(self, draft: Draft) -> Iterator[str]:
+    def _causes_in(self, draft: DraftTable) -> Iterator[str]:
         matrices = [each for each in draft.ingredients if each.kind == "matrix"]
         factors = [each for each in draft.ingredients if each.kind == "factor"]
         shifts = [each for each in draft.ingredients if each.kind == "shift"]
@@ -131,7 +133,7 @@ class _Limits:
             if self._is_stuck_at_zero(factor):
                 yield f"in {factor.operator}, a factor of zero may not be able to change"
 
-    def _limit(self, ingredient: Ingredient, draft: Draft) -> str | None:
+    def _limit(self, ingredient: Ingredient, draft: DraftTable) -> str | None:
         """Why the ingredient cannot give its part of the table any value. None if it can."""
         if ingredient.use is None:
             return "a number is fixed"
@@ -143,7 +145,7 @@ class _Limits:
             return f"one number of {tensor_name(driver.tensor)} serves several channels or positions"
         return None
 
-    def _own_limit(self, ingredient: Ingredient, use: Use) -> str | None:
+    def _own_limit(self, ingredient: Ingredient, use: ConstantUse) -> str | None:
         """Why the constant itself cannot take any value here. None if it can."""
         name = self.walk.uses[use]
         found = self.walk.freedom.of(name)

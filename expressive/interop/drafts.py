@@ -24,7 +24,7 @@ GATHERING = set(STAGES[:3])
 _MONOTONE = ("relu", "sigmoid", "tanh", "softplus", "elu")
 
 
-class Use(NamedTuple):
+class ConstantUse(NamedTuple):
     """A place where the model computes with a constant: an input of the operator at this step of the walk."""
 
     step: int
@@ -39,21 +39,21 @@ class Ingredient(NamedTuple):
 
     kind: IngredientKind
     operator: str
-    use: Use | None = None
+    use: ConstantUse | None = None
     number: Fraction | None = None
     covers: bool = True
     by_position: bool = False
 
 
 @dataclass(frozen=True, eq=False)
-class Draft:
+class DraftTable:
     """A table that leaves `channels` at the positions of `shape`. The input is the one without `sources`.
 
     Its linear stage is `scale * (weight @ x) + shift`, where each may be missing. The weight is
     [out, tap, channel]. The other two are [position, channel], with one position unless it is `by_position`.
     """
 
-    sources: tuple["Draft", ...]
+    sources: tuple["DraftTable", ...]
     channels: int
     shape: Shape
     keys: dict[str, object] = field(default_factory=dict)
@@ -92,9 +92,9 @@ class Draft:
         is_linear = "activation" not in self.keys and "groups" not in self.keys
         return bool(self.weight) and not self.tied and is_linear and adds
 
-    def then(self, keys: Mapping[str, object], channels: int | None = None) -> "Draft":
+    def then(self, keys: Mapping[str, object], channels: int | None = None) -> "DraftTable":
         """A draft without weights that reads this one."""
-        return Draft((self,), channels or self.channels, _layer(self.shape, keys).shape, dict(keys))
+        return DraftTable((self,), channels or self.channels, _layer(self.shape, keys).shape, dict(keys))
 
     def matrices(self, blank_template: bool = False) -> Array:
         """[position][out][in]. A blank template is one more input channel, whose weights are zero."""
@@ -117,7 +117,7 @@ def _layer(shape: Shape, keys: Mapping[str, object]) -> Layer:
     return lay_out(shape, LayerKeys(**read))  # type: ignore[arg-type]
 
 
-def live(drafts: list[Draft]) -> list[Draft]:
+def live(drafts: list[DraftTable]) -> list[DraftTable]:
     """Those that the last one depends on, in order."""
     needed = {drafts[-1]}
     for draft in reversed(drafts):
@@ -126,12 +126,12 @@ def live(drafts: list[Draft]) -> list[Draft]:
     return [draft for draft in drafts if draft in needed]
 
 
-def fused(drafts: list[Draft], tie: bool) -> list[Draft]:
+def fused(drafts: list[DraftTable], tie: bool) -> list[DraftTable]:
     """The same function in fewer tables. With `tie`, the drafts that use one matrix are marked as tied."""
     uses = Counter(draft.constant for draft in drafts if draft.weight and tie)
     for rule in (_appended, _prepended):
         readers = Counter(source for draft in drafts for source in draft.sources)
-        new: dict[Draft, Draft] = {}
+        new: dict[DraftTable, DraftTable] = {}
         for old in drafts:
             sources = tuple(new[source] for source in old.sources)
             draft = replace(old, sources=sources, tied=uses[old.constant] > 1)
@@ -145,7 +145,7 @@ def fused(drafts: list[Draft], tie: bool) -> list[Draft]:
     return drafts
 
 
-def _appended(source: Draft, draft: Draft) -> Draft | None:
+def _appended(source: DraftTable, draft: DraftTable) -> DraftTable | None:
     """The source, extended by a draft of one stage. None if no table does both."""
     [stage], last, keys = draft.stages, source.stages[-1], source.keys | draft.keys
     if STAGES.index(stage) > STAGES.index(last):
@@ -164,7 +164,7 @@ def _appended(source: Draft, draft: Draft) -> Draft | None:
     return None
 
 
-def _absorbs(source: Draft, affine: Draft) -> bool:
+def _absorbs(source: DraftTable, affine: DraftTable) -> bool:
     """Whether the source's linear stage can take in a draft that follows it, and only scales and shifts."""
     if affine.weight or (source.weight and affine.by_position) or (source.tied and affine.scale):
         return False
@@ -176,7 +176,7 @@ def _absorbs(source: Draft, affine: Draft) -> bool:
     return source.stages[-1] == "linear"
 
 
-def _rescaled(source: Draft, affine: Draft) -> Draft:
+def _rescaled(source: DraftTable, affine: DraftTable) -> DraftTable:
     scaled_shift = source.shift and _combined(np.multiply, source.shift, affine.scale)
     return replace(
         source,
@@ -192,7 +192,7 @@ def _combined(operation: Callable[[Array, Array], Array], a: Lazy | None, b: Laz
     return (lambda: operation(a(), b())) if a and b else a or b
 
 
-def _cropped(source: Draft, crop: Crop) -> Draft | None:
+def _cropped(source: DraftTable, crop: Crop) -> DraftTable | None:
     """A convolution with less padding, if that is all that the crop removes. Causal ones are made so."""
     pads = []
     for slide, (start, stop, step) in zip(_layer(source.sources[0].shape, source.keys).kernel, crop):
@@ -203,7 +203,7 @@ def _cropped(source: Draft, crop: Crop) -> Draft | None:
     return replace(source, keys=source.keys | {"padding": tuple(np.transpose(pads).ravel().tolist())})
 
 
-def _prepended(source: Draft, draft: Draft) -> Draft | None:
+def _prepended(source: DraftTable, draft: DraftTable) -> DraftTable | None:
     """The draft, with a source that only rescales and shifts folded into its weights."""
     weight, scale, shift = draft.weight, source.scale, source.shift
     if not weight or source.weight or source.stages[-1] != "linear" or draft.stages[0] != "linear":

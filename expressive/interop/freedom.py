@@ -25,7 +25,7 @@ _PICKING = ("Slice", "Gather", "Split", "SequenceAt", "Expand", "Tile")
 _MOVING = (*_KEEPING, *_REARRANGING, *_PICKING)
 
 
-class Part(NamedTuple):
+class TensorPart(NamedTuple):
     """Some `entries` of a stored tensor, or with None all of them."""
 
     tensor: str
@@ -38,13 +38,13 @@ class Dependence(NamedTuple):
     It is `learned` if one of those tensors is declared to be a parameter.
     """
 
-    depends: tuple[Part, ...]
-    drivers: tuple[Part, ...]
+    depends: tuple[TensorPart, ...]
+    drivers: tuple[TensorPart, ...]
     limit: str | None
     learned: bool
 
 
-def overlap(these: Iterable[Part], those: Sequence[Part]) -> Part | None:
+def overlap(these: Iterable[TensorPart], those: Sequence[TensorPart]) -> TensorPart | None:
     """The first of these parts that has an entry in common with one of those."""
     for a in these:
         for b in (part for part in those if part.tensor == a.tensor):
@@ -77,7 +77,7 @@ class Freedom:
 
     def _stored(self, name: str) -> Dependence:
         role = self.roles.get(name, FIXED)
-        parts = (Part(role.parameter or name),) if role.may_change else ()
+        parts = (TensorPart(role.parameter or name),) if role.may_change else ()
         if role.limit:
             return Dependence(parts, (), f"{tensor_name(name)} {role.limit}", role.declared)
         return Dependence(parts, parts, None, role.declared)
@@ -107,7 +107,7 @@ class Freedom:
             return None
         if not is_stored:
             return source
-        parts = (Part(source.drivers[0].tensor, numbers.ravel()),)
+        parts = (TensorPart(source.drivers[0].tensor, numbers.ravel()),)
         return source._replace(depends=parts, drivers=parts)
 
     def _numbers(self, name: str) -> tuple[Array, bool]:
@@ -126,7 +126,7 @@ class Freedom:
             numbers = self.constants.run(node, {node.input[0]: numbers})[list(node.output).index(name)]
         return numbers, is_stored
 
-    def _drivers(self, node: onnx.NodeProto, name: str) -> tuple[Part, ...]:
+    def _drivers(self, node: onnx.NodeProto, name: str) -> tuple[TensorPart, ...]:
         if node.op_type == "Concat":
             return self._side_by_side(node.input)
         if node.op_type not in ("Add", "Sub", "Mul", "Div"):
@@ -140,7 +140,7 @@ class Freedom:
                 return self.of(lead).drivers
         return ()
 
-    def _side_by_side(self, names: Sequence[str]) -> tuple[Part, ...]:
+    def _side_by_side(self, names: Sequence[str]) -> tuple[TensorPart, ...]:
         """The drivers of all these constants, if each has some that the others do not depend on."""
         found = [self.of(name) for name in names]
         is_entangled = any(overlap(a.drivers, b.depends) for a, b in permutations(found, 2))
@@ -157,7 +157,7 @@ class Freedom:
         # Where a file does not say which factor is the parameter, the one with zeros may be a mask.
         return self.has_no_zero(other) and (self.of(lead).learned or self.has_no_zero(lead))
 
-    def _normalized(self, factor: str, quotient: str) -> tuple[Part, ...]:
+    def _normalized(self, factor: str, quotient: str) -> tuple[TensorPart, ...]:
         """The drivers of g * (v / |v|) or v * (g / |v|), where each norm has a length g of its own."""
         division = self._makers.get(quotient)
         if division is None or division.op_type != "Div":

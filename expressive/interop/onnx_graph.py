@@ -19,7 +19,7 @@ from expressive.checker.wiring.nodes import Indices
 from expressive.errors import ExpressiveError, at, quoted
 from expressive.interop import pointwise
 from expressive.interop.constants import is_foldable
-from expressive.interop.drafts import Draft, live
+from expressive.interop.drafts import DraftTable, live
 from expressive.interop.onnx_file import STANDARD_DOMAINS, data_inputs, label, refusing_damage
 from expressive.interop.operators import OPERATORS
 from expressive.interop.walk import Scrambled, Walk
@@ -81,7 +81,7 @@ def check_operators(nodes: list[onnx.NodeProto], start: str) -> None:
         raise ExpressiveError(f"{'; '.join(list(faults.values())[:8])}. {WAY_OUT}")
 
 
-def walk_nodes(walk: Walk, nodes: list[onnx.NodeProto], output: str) -> list[Draft]:
+def walk_nodes(walk: Walk, nodes: list[onnx.NodeProto], output: str) -> list[DraftTable]:
     """The drafts that compute this tensor. The first is the input, and the last has one position."""
     curves = {name: Curve(entries) for name, entries in walk.tensors.items()}
     reads_left = Counter([output, *(name for node in nodes for name in node.input)])
@@ -145,7 +145,7 @@ def _fold(walk: Walk, curves: dict[str, Curve]) -> None:
     constants.add(node)
 
 
-def _ending(walk: Walk, scores: Indices) -> list[Draft]:
+def _ending(walk: Walk, scores: Indices) -> list[DraftTable]:
     try:
         last = walk.entries.traced(scores[:, None])
     except Scrambled:

@@ -23,7 +23,7 @@ from expressive.inputs.weight_files import read_weights
 from expressive.interop import onnx_file, onnx_graph
 from expressive.interop.constants import Constants
 from expressive.interop.differences import differences
-from expressive.interop.drafts import Draft
+from expressive.interop.drafts import DraftTable
 from expressive.interop.freedom import Freedom
 from expressive.interop.layout import Layout, batched_layouts, doubt
 from expressive.interop.model import Model
@@ -42,7 +42,7 @@ _EDITED = "the graph was changed after its export"
 _UNMARKED = "The file does not say which tensors are trained, so each stored tensor counts as a parameter."
 
 
-class Request(NamedTuple):
+class ModelOptions(NamedTuple):
     """What the user says of a model: the shape of one input, its positions, and the name of an output."""
 
     input_shape: Shape | None = None
@@ -94,7 +94,7 @@ class Source:
         return np.array([session({self.input.name: feed})[0].reshape(batch, -1)[0] for feed in feeds])
 
 
-def read_onnx(given: File | onnx.ModelProto, request: Request, module: Traced | None = None) -> Model:
+def read_onnx(given: File | onnx.ModelProto, request: ModelOptions, module: Traced | None = None) -> Model:
     """The network of a model, once it is seen to compute what the model does, or the traced `module`."""
     proto, folder = onnx_file.load(given)
     with refusing_damage():
@@ -132,7 +132,7 @@ def _source(proto: onnx.ModelProto, folder: str | None, output: object, module: 
     return Source(proto, folder, module, entry, nodes, scores, left_off, asked if module else name)
 
 
-def _first_reading(source: Source, request: Request) -> Model:
+def _first_reading(source: Source, request: ModelOptions) -> Model:
     """Try each layout. If none works, report the fault of the one that got furthest."""
     declared = onnx_file.declared_sides(source.input)
     attempts, faults = list(batched_layouts(declared, request.input_shape, request.patches)), []
@@ -156,7 +156,7 @@ def _first_reading(source: Source, request: Request) -> Model:
 
 
 def _reading(source: Source, walk: Walk, is_guess: bool) -> Model:
-    def reread(held: frozenset[Hashable]) -> tuple[Walk, list[Draft]]:
+    def reread(held: frozenset[Hashable]) -> tuple[Walk, list[DraftTable]]:
         again = source.new_walk(walk.layout, walk.batch, held)
         return again, onnx_graph.walk_nodes(again, source.nodes, source.scores)
 

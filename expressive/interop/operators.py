@@ -14,7 +14,7 @@ from expressive.checker.wiring.nodes import Indices, Shape
 from expressive.errors import ExpressiveError
 from expressive.interop import pointwise
 from expressive.interop.constants import check_size
-from expressive.interop.drafts import Draft, Ingredient, Lazy
+from expressive.interop.drafts import DraftTable, Ingredient, Lazy
 from expressive.interop.walk import ZERO, Scrambled, Walk
 
 _POOLINGS = {"Max": "max", "Average": "average", "Mean": "average", "Sum": "sum", "Prod": "product"}
@@ -28,7 +28,7 @@ class Image(NamedTuple):
     The tensor may have more or fewer sides of length 1 than the draft.
     """
 
-    draft: Draft
+    draft: DraftTable
     inner: Indices  # The tensor without the zeros.
     sides: Shape  # Those of the tensor's positions.
     zeros: Shape  # How many lie before each of those axes, then after each.
@@ -96,7 +96,7 @@ def _pads(walk: Walk, sides: Shape, spans: Shape) -> Shape:
 # Operators with weights.
 
 
-def _weighted(walk: Walk, draft: Draft, index: int, weight: Lazy, bias_factor: float) -> Draft:
+def _weighted(walk: Walk, draft: DraftTable, index: int, weight: Lazy, bias_factor: float) -> DraftTable:
     """The draft with a weight from this input of the operator, and its third input as a bias."""
     draft = replace(draft, weight=weight, ingredients=(walk.ingredient("matrix", index),))
     # PyTorch writes fixed zeros for a layer that has no bias.
@@ -174,7 +174,7 @@ def _gemm(walk: Walk) -> Indices:
     return result.swapaxes(-1, -2) if is_reversed and tensor.ndim > 1 and outputs else result
 
 
-def _summands(walk: Walk, features: Indices, width: int) -> Iterator[tuple[Draft, Indices | slice]]:
+def _summands(walk: Walk, features: Indices, width: int) -> Iterator[tuple[DraftTable, Indices | slice]]:
     """The layers whose sum multiplies the features by a matrix, each with the columns that are its weights.
 
     Several rows of features make a convolution of size 1. One row may be joined of layers of unlike shapes.
@@ -197,7 +197,7 @@ def _pooling(walk: Walk) -> str:
     return next(name for word, name in _POOLINGS.items() if word in walk.node.op_type)
 
 
-def _pooled(walk: Walk, draft: Draft, window: Shape, **keys: object) -> Indices:
+def _pooled(walk: Walk, draft: DraftTable, window: Shape, **keys: object) -> Indices:
     size = "global" if window == draft.shape and not keys else window
     return walk.add(draft.then({"window": size, **keys, "pooling": _pooling(walk)}))
 

@@ -14,7 +14,7 @@ from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.wiring.nodes import Indices, Shape
 from expressive.errors import ExpressiveError
 from expressive.inputs import operators
-from expressive.interop.drafts import Draft, Ingredient, IngredientKind, Lazy
+from expressive.interop.drafts import DraftTable, Ingredient, IngredientKind, Lazy
 from expressive.interop.onnx_file import FLOATS
 from expressive.interop.walk import Scrambled, Walk
 
@@ -56,7 +56,7 @@ def joined(walk: Walk, join: str, tensors: list[Indices]) -> Indices:
     if any(source.size > 1 and source.shape != lead.draft.shape for source in sources):
         raise Scrambled
     keys: dict[str, object] = {"join": "sum" if join == "average" else join}
-    result = lead.restored(walk.add(Draft(tuple(sources), lead.draft.channels, lead.draft.shape, keys)))
+    result = lead.restored(walk.add(DraftTable(tuple(sources), lead.draft.channels, lead.draft.shape, keys)))
     return activated(walk, result, f"z/{len(sources)}") if join == "average" else result
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from expressive.checker.description.keys import EACH_LAYER, KEYS
 from expressive.inputs.network import Network
-from expressive.interop.drafts import GATHERING, Draft, Lazy, fused
+from expressive.interop.drafts import GATHERING, DraftTable, Lazy, fused
 from expressive.interop.model import ScoreNetworks
 
 _NEUTRAL = {"activation": "linear", "pooling": "none"}
@@ -24,9 +24,9 @@ _NEUTRAL = {"activation": "linear", "pooling": "none"}
 class Tables:
     """The input, the hidden layers and the output map."""
 
-    input: Draft
-    hidden: tuple[Draft, ...]
-    output: Draft
+    input: DraftTable
+    hidden: tuple[DraftTable, ...]
+    output: DraftTable
     output_is_added: bool  # Whether the model's scores are just the channels of the last hidden layer.
 
     @property
@@ -35,15 +35,15 @@ class Tables:
         return self.output_is_added and not self.hidden[-1].is_affine
 
     @cached_property
-    def ties(self) -> dict[Draft, Draft]:
+    def ties(self) -> dict[DraftTable, DraftTable]:
         """For each draft that uses the matrix of an earlier one, that draft."""
-        first: dict[Hashable, Draft] = {}
+        first: dict[Hashable, DraftTable] = {}
         tied = (draft for draft in self.hidden if draft.tied)
         owners = {draft: first.setdefault((draft.constant, draft.origin), draft) for draft in tied}
         return {draft: owner for draft, owner in owners.items() if owner is not draft}
 
     @property
-    def owners_of_weights(self) -> list[Draft]:
+    def owners_of_weights(self) -> list[DraftTable]:
         """The drafts with matrices of their own, one for each slot of the network."""
         weighted = (draft for draft in (*self.hidden, self.output) if "linear" in draft.stages)
         return [draft for draft in weighted if draft not in self.ties]
@@ -97,7 +97,7 @@ class Tables:
         return ScoreNetworks(first, name and f"{name}'s score {{output}}, up to a factor", takes_score)
 
 
-def tables_of(drafts: list[Draft], tie: bool = True) -> Tables:
+def tables_of(drafts: list[DraftTable], tie: bool = True) -> Tables:
     """From the input, then one draft for each operator, of which the last has the scores.
 
     Without `tie`, each use of a matrix gets a copy of its own.
@@ -109,26 +109,26 @@ def tables_of(drafts: list[Draft], tie: bool = True) -> Tables:
         return Tables(start, tuple(hidden), _identity(last), output_is_added=True)
     hidden.pop()
     if last.keys:  # The output map reads one layer, so what it gathers gets a table.
-        hidden.append(Draft(last.sources, 0, last.shape, last.keys))
+        hidden.append(DraftTable(last.sources, 0, last.shape, last.keys))
     return Tables(start, tuple(hidden), last, output_is_added=False)
 
 
-def _identity(last: Draft) -> Draft:
+def _identity(last: DraftTable) -> DraftTable:
     return replace(last.then({}), weight=lambda: np.eye(last.channels)[:, None])
 
 
-def _takes_weights_in(draft: Draft) -> bool:
+def _takes_weights_in(draft: DraftTable) -> bool:
     """Whether the draft begins with a matrix of its own, into which factors on its input can pass."""
     return bool(draft.weight) and not draft.tied and draft.stages[0] == "linear"
 
 
-def _made_exact(drafts: list[Draft]) -> list[Draft]:
+def _made_exact(drafts: list[DraftTable]) -> list[DraftTable]:
     """A table with a bias has factors too. Where the model has none, they must change nothing."""
     readers = defaultdict(list)
     for draft in drafts:
         for source in draft.sources:
             readers[source].append(draft)
-    new: dict[Draft, Draft] = {}
+    new: dict[DraftTable, DraftTable] = {}
     result = []
     for old in drafts:
         draft = replace(old, sources=tuple(new[source] for source in old.sources))
@@ -147,13 +147,13 @@ def _made_exact(drafts: list[Draft]) -> list[Draft]:
     return result
 
 
-def _parted_keys(draft: Draft) -> tuple[dict[str, object], dict[str, object]]:
+def _parted_keys(draft: DraftTable) -> tuple[dict[str, object], dict[str, object]]:
     """The keys of the stages before the linear one, and the others."""
     gathering = {key: value for key, value in draft.keys.items() if key in GATHERING}
     return gathering, {key: value for key, value in draft.keys.items() if key not in GATHERING}
 
 
-def _as_activation(draft: Draft) -> list[Draft]:
+def _as_activation(draft: DraftTable) -> list[DraftTable]:
     """Fixed numbers that no weights absorbed, as an activation a * z + b, which has no weights."""
     slope, offset = Fraction(1), Fraction(0)
     for each in draft.ingredients:
@@ -171,19 +171,21 @@ def _as_activation(draft: Draft) -> list[Draft]:
     return [first, replace(bare, sources=(first,), keys=rest)]
 
 
-def _as_sum(draft: Draft) -> list[Draft]:
+def _as_sum(draft: DraftTable) -> list[DraftTable]:
     """x + b as the sum of x and a layer that reads zeros, and so is its own bias."""
     gathering, rest = _parted_keys(draft)
-    value = Draft(draft.sources, draft.channels, draft.shape, gathering) if gathering else draft.sources[0]
+    value = (
+        DraftTable(draft.sources, draft.channels, draft.shape, gathering) if gathering else draft.sources[0]
+    )
     zeros = value.then({"activation": "0"})
     bias = replace(draft, sources=(zeros,), keys={}, shape=zeros.shape, operators=())
-    total = Draft(
+    total = DraftTable(
         (value, bias), draft.channels, draft.shape, {"join": "sum"} | rest, operators=draft.operators
     )
     return [value, zeros, bias, total] if gathering else [zeros, bias, total]
 
 
-def _keys(draft: Draft) -> dict[str, object]:
+def _keys(draft: DraftTable) -> dict[str, object]:
     """The draft as a table. Factors without a matrix are a kernel with a group for each channel."""
     if "linear" not in draft.stages:
         return {"kernel": "none"} | draft.keys
@@ -197,7 +199,7 @@ def _keys(draft: Draft) -> dict[str, object]:
     return keys | draft.keys
 
 
-def _follows(before: Draft, draft: Draft) -> bool:
+def _follows(before: DraftTable, draft: DraftTable) -> bool:
     """Whether the plain keys can describe the draft. They allow no window on a single position."""
     is_layer = draft.stages[0] == "linear" and not draft.by_position and not draft.tied
     late_window = before.sources and before.size == 1 and "pooling" in draft.keys

@@ -17,7 +17,7 @@ import onnx
 from expressive.checker.wiring.nodes import Indices, Shape
 from expressive.errors import ExpressiveError, quoted
 from expressive.interop.constants import check_size
-from expressive.interop.drafts import Crop, Draft, Ingredient, IngredientKind, Use
+from expressive.interop.drafts import ConstantUse, Crop, DraftTable, Ingredient, IngredientKind
 from expressive.interop.freedom import Freedom
 from expressive.interop.layout import Layout
 from expressive.interop.onnx_file import Attribute, attributes_of, data_inputs
@@ -39,7 +39,7 @@ class Scrambled(ExpressiveError):
 class Gathered(NamedTuple):
     """A tensor of this `shape` that holds each entry of the draft once. `order` sorts it as the draft is."""
 
-    draft: Draft
+    draft: DraftTable
     shape: Shape
     order: Indices | None
 
@@ -61,17 +61,17 @@ class Entries:
     """The drafts so far. A draft's entries are numbered channel by channel, then row by row."""
 
     def __init__(self) -> None:
-        self.drafts: list[Draft] = []
+        self.drafts: list[DraftTable] = []
         self._starts = [ZERO + 1]  # The number of each draft's first entry, and the next free number.
-        self._gathering: dict[Hashable, Draft] = {}
+        self._gathering: dict[Hashable, DraftTable] = {}
 
-    def add(self, draft: Draft) -> Indices:
+    def add(self, draft: DraftTable) -> Indices:
         """The numbers of a new draft, as [channel, *positions]."""
         check_size(draft.channels * draft.size)
         self._register(draft)
         return np.arange(*self._starts[-2:]).reshape(draft.channels, *draft.shape)
 
-    def _register(self, draft: Draft) -> None:
+    def _register(self, draft: DraftTable) -> None:
         self.drafts.append(draft)
         self._starts.append(self._starts[-1] + draft.channels * draft.size)
 
@@ -102,7 +102,7 @@ class Entries:
         changes = np.flatnonzero(np.diff(kinds[self._owners(features)])) + 1
         return [slice(*ends) for ends in pairwise([0, *changes.tolist(), len(features)])]
 
-    def traced(self, table: Indices) -> Draft:
+    def traced(self, table: Indices) -> DraftTable:
         """The draft whose entries are those of this array [channel, position]."""
         firsts = table[:, 0]
         if firsts.min() == ZERO:
@@ -129,22 +129,22 @@ class Entries:
             draft = self._gatherer((draft,), "crop", crop, len(take), kept)
         return draft
 
-    def _stacked(self, tables: list[Indices]) -> Draft:
+    def _stacked(self, tables: list[Indices]) -> DraftTable:
         """Parts of several drafts that are each cropped in their own way, concatenated."""
         parts = tuple(map(self.traced, tables)) if len(tables) > 1 else ()
         if len({part.shape for part in parts}) != 1:
             raise Scrambled
         return self._concatenated(parts)
 
-    def _concatenated(self, parts: tuple[Draft, ...]) -> Draft:
+    def _concatenated(self, parts: tuple[DraftTable, ...]) -> DraftTable:
         return self._gatherer(parts, "join", "concat", sum(part.channels for part in parts), parts[0].shape)
 
     def _gatherer(
-        self, sources: tuple[Draft, ...], key: str, value: Hashable, channels: int, shape: Shape
-    ) -> Draft:
+        self, sources: tuple[DraftTable, ...], key: str, value: Hashable, channels: int, shape: Shape
+    ) -> DraftTable:
         """The draft with just this key. Operators that read the same tensor share it."""
         if (sources, key, value) not in self._gathering:
-            self._gathering[sources, key, value] = Draft(sources, channels, shape, {key: value})
+            self._gathering[sources, key, value] = DraftTable(sources, channels, shape, {key: value})
             self._register(self._gathering[sources, key, value])
         return self._gathering[sources, key, value]
 
@@ -176,13 +176,13 @@ class Walk:
         self.freedom, self.constants, self.held = freedom, freedom.constants, held
         self.layout, self.batch = layout, batch
         self.steps = 0  # The operators so far.
-        self.uses: dict[Use, str] = {}  # The name of each constant that meets the data.
-        self.weight_uses: set[Use] = set()  # Those of them that are read as weights.
+        self.uses: dict[ConstantUse, str] = {}  # The name of each constant that meets the data.
+        self.weight_uses: set[ConstantUse] = set()  # Those of them that are read as weights.
         self.notes: dict[str, None] = {}
         # What the last operator that tells positions from channels read, as [channel, *positions].
         self.slides_over: Shape | None = None
         self.entries = Entries()
-        image = layout.arranged(self.entries.add(Draft((), layout.channels, layout.shape))[None])
+        image = layout.arranged(self.entries.add(DraftTable((), layout.channels, layout.shape))[None])
         # The entries of each tensor that depends on the input, for a batch of one.
         self.tensors: dict[str, Indices] = {input_name: image if batch else image[0]}
 
@@ -193,15 +193,15 @@ class Walk:
     def record_uses(self) -> None:
         for index, name in enumerate(self.node.input):
             if name in self.constants and name in data_inputs(self.node):
-                self.uses[Use(self.steps, index)] = name
+                self.uses[ConstantUse(self.steps, index)] = name
 
     def ingredient(self, kind: IngredientKind, index: int) -> Ingredient:
         """This input of the operator in hand, read as weights."""
-        self.weight_uses.add(Use(self.steps, index))
+        self.weight_uses.add(ConstantUse(self.steps, index))
         name = self.constant(index)
         if self.freedom.of(name).limit and kind == "matrix" and not self.constants.is_stored(name):
             self.note("Some weights are computed in floating point, and --own-weights takes them as rounded.")
-        return Ingredient(kind, self.node.op_type, Use(self.steps, index))
+        return Ingredient(kind, self.node.op_type, ConstantUse(self.steps, index))
 
     def is_held(self, index: int) -> bool:
         return bool(self.held) and self.constants.origin(self.constant(index)) in self.held
@@ -235,12 +235,14 @@ class Walk:
     def origin(self) -> tuple[Hashable, ...]:
         """What the operator in hand does with which weights."""
         indices = (
-            index for index in range(len(self.node.input)) if Use(self.steps, index) in self.weight_uses
+            index
+            for index in range(len(self.node.input))
+            if ConstantUse(self.steps, index) in self.weight_uses
         )
         constants = ((index, self.constants.origin(self.operand(index))) for index in indices)
         return self.node.op_type, *constants, *map(self.attributes.get, ("transA", "transB", "alpha", "beta"))
 
-    def add(self, draft: Draft) -> Indices:
+    def add(self, draft: DraftTable) -> Indices:
         """The entries of a draft that the operator in hand makes."""
         return self.entries.add(replace(draft, operators=(self.node.op_type,)))
 

@@ -33,26 +33,26 @@ def score_bits(graph: Graph, weights: Weights) -> int:
         return bit_length(numerators(run(graph, weights, lambda patch: largest, _SIZES))[0])
 
 
-class Size(NamedTuple):
+class PolynomialSize(NamedTuple):
     """Bounds on a degree, and on log2 of the sum of the coefficients' sizes: infinite past the integers."""
 
     degree: int
     bits: float
 
 
-def _add(a: Size, b: Size) -> Size:
-    return Size(max(a.degree, b.degree), float(np.logaddexp2(a.bits, b.bits)))
+def _add(a: PolynomialSize, b: PolynomialSize) -> PolynomialSize:
+    return PolynomialSize(max(a.degree, b.degree), float(np.logaddexp2(a.bits, b.bits)))
 
 
-def _multiply(a: Size, b: Size) -> Size:
-    return Size(a.degree + b.degree, a.bits + b.bits)
+def _multiply(a: PolynomialSize, b: PolynomialSize) -> PolynomialSize:
+    return PolynomialSize(a.degree + b.degree, a.bits + b.bits)
 
 
-def _constant(number: Number) -> Size:
-    return Size(0, inf if isinstance(number, Fraction) else log2(abs(number) or 1))
+def _constant(number: Number) -> PolynomialSize:
+    return PolynomialSize(0, inf if isinstance(number, Fraction) else log2(abs(number) or 1))
 
 
-def _apply(operator: Operator, *arguments: Size) -> Size:
+def _apply(operator: Operator, *arguments: PolynomialSize) -> PolynomialSize:
     return operator.compute(arguments, {"add": _add, "mul": _multiply}, _constant)
 
 
@@ -62,26 +62,28 @@ class _Sizing:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
 
-    def input(self, patch: int) -> Size:
-        return Size(0, 0)
+    def input(self, patch: int) -> PolynomialSize:
+        return PolynomialSize(0, 0)
 
-    def linear(self, node: Linear, position: int, taps: list[Size | None]) -> Size:
+    def linear(self, node: Linear, position: int, taps: list[PolynomialSize | None]) -> PolynomialSize:
         if node.fixed is not None:
-            return _multiply(Size(0, log2(node.fixed.shape[1])), reduce(_add, filter(None, taps)))
+            return _multiply(PolynomialSize(0, log2(node.fixed.shape[1])), reduce(_add, filter(None, taps)))
         # Only one channel of a patch is not zero, but every channel of another site may add its terms.
         terms = [
-            _multiply(tap, Size(0, 0 if site < self.graph.size else log2(self.graph.site_channels[site])))
+            _multiply(
+                tap, PolynomialSize(0, 0 if site < self.graph.size else log2(self.graph.site_channels[site]))
+            )
             for site, tap in zip(node.taps[position].tolist(), taps)
             if tap is not None
         ]
         if node.bias or not terms:
-            terms.append(Size(0, 0))
-        return _multiply(Size(1, 0), reduce(_add, terms))
+            terms.append(PolynomialSize(0, 0))
+        return _multiply(PolynomialSize(1, 0), reduce(_add, terms))
 
-    def map(self, node: Map, value: Size) -> Size:
+    def map(self, node: Map, value: PolynomialSize) -> PolynomialSize:
         return _apply(node.activation, value)
 
-    def reduce(self, node: Reduce, position: int, members: list[Size]) -> Size:
+    def reduce(self, node: Reduce, position: int, members: list[PolynomialSize]) -> PolynomialSize:
         pooled = reduce(lambda a, b: _apply(node.pooling, a, b), members)
         return pooled._replace(bits=inf) if node.divisor(position) > 1 else pooled
 

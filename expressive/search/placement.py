@@ -5,11 +5,12 @@ from functools import cache, lru_cache
 
 import numpy as np
 
+from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.exact import simplest
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.weights import Cell, Sparse, Weights, dense
-from expressive.checker.legacy.old_chain import Chain
 from expressive.checker.rules.embed import Place, Places
+from expressive.checker.wiring.nodes import Linear
 from expressive.inputs.values import exact
 from expressive.numerics.sampling import fill_weights
 
@@ -30,25 +31,10 @@ class Placement:
         def placed(slot: int, place: Place | None, shape: tuple[int, int]) -> Sparse:
             if place is None:
                 return Sparse(shape)
-            wide = (shape[1] - outer[slot].bias) // max(outer[slot].taps.shape[1], 1)
             if place.slot is None:
-                small, bias, groups = (
-                    np.eye(min(shape[0] - place.target, wide - place.source), dtype=int),
-                    False,
-                    1,
-                )
-            else:
-                small, node = dense(weights.at(place.slot, place.matrix or 0)), inner[place.slot]
-                bias, groups = node.bias, node.groups // outer[slot].groups
-            narrow, cells = (small.shape[1] - bias) // max(len(place.taps), 1), list[Cell]()
-            for out, into in np.argwhere(small).tolist():
-                value = exact(small.item(out, into))
-                if bias and into == small.shape[1] - 1:
-                    cells.append((place.target + out, shape[1] - 1, value))
-                elif (tap := place.taps[into // narrow]) is not None:
-                    channel = place.source + out * groups // len(small) * narrow + into % narrow
-                    cells.append((place.target + out, tap * wide + channel, simplest(value * place.factor)))
-            return Sparse(shape, 0, tuple(cells))
+                return Sparse(shape, 0, _copying_cells(outer[slot], place, shape))
+            small = dense(weights.at(place.slot, place.matrix or 0))
+            return Sparse(shape, 0, _moved_cells(outer[slot], inner[place.slot], place, shape, small))
 
         def matrix(slot: int, index: int, shape: tuple[int, int]) -> Sparse:
             place = self.places[slot][index % len(self.places[slot])]
@@ -59,16 +45,49 @@ class Placement:
         return Weights(fill_weights(self.outer, matrix).matrices, weights.F)
 
 
+def _columns_per_tap(node: Linear, columns: int) -> int:
+    return (columns - node.bias) // max(node.taps.shape[1], 1)
+
+
+def _copying_cells(outer: Linear, place: Place, shape: tuple[int, int]) -> tuple[Cell, ...]:
+    """An outer matrix that stands for no inner one only hands on the channels of one tap."""
+    wide, [tap] = _columns_per_tap(outer, shape[1]), place.taps
+    if tap is None:
+        return ()
+    copied = range(min(shape[0] - place.target, wide - place.source))
+    return tuple((place.target + k, tap * wide + place.source + k, place.factor) for k in copied)
+
+
+def _moved_cells(
+    outer: Linear, inner: Linear, place: Place, shape: tuple[int, int], small: Array
+) -> tuple[Cell, ...]:
+    """Each entry of the inner matrix `small`, at its channel and tap of the outer one."""
+    wide, narrow = _columns_per_tap(outer, shape[1]), _columns_per_tap(inner, small.shape[1])
+    groups = inner.groups // outer.groups
+    cells: list[Cell] = []
+    for row, column in np.argwhere(small).tolist():
+        value = exact(small.item(row, column))
+        if inner.bias and column == small.shape[1] - 1:
+            cells.append((place.target + row, shape[1] - 1, value))
+            continue
+        inner_tap, inner_channel = divmod(column, narrow)
+        if (tap := place.taps[inner_tap]) is not None:
+            group = row * groups // len(small)
+            channel = place.source + group * narrow + inner_channel
+            cells.append((place.target + row, tap * wide + channel, simplest(value * place.factor)))
+    return tuple(cells)
+
+
 @lru_cache(maxsize=16)
-def layer_by_layer(outer: Chain, inner: Chain) -> Placement | None:
+def layer_by_layer(outer: Graph, inner: Graph) -> Placement | None:
     """The inner chain on the first channels of the outer one, if each of its taps is one of the outer's.
 
     The caller sees to it that the inner one is no wider, no less shared and has no more biases.
     """
-    if [len(mix.taps) for mix in outer.mixes] != [len(mix.taps) for mix in inner.mixes]:
+    if [node.size for node in outer.nodes] != [node.size for node in inner.nodes]:
         return None
     places = []
-    for slot, (large, small) in enumerate(zip(outer.mixes, inner.mixes)):
+    for slot, (large, small) in enumerate(zip(outer.linears, inner.linears)):
         kept: list[int] = []
         for tap in small.taps.T:
             matches = (large.taps == tap[:, None]).all(axis=0)

@@ -15,7 +15,7 @@ from expressive.checker.wiring.nodes import PADDING
 from expressive.symbolic.notation import (
     LAYER_BY_LAYER,
     LONGEST_WINDOW,
-    Formula,
+    Equation,
     GeneralizedProduct,
     Over,
     Written,
@@ -76,17 +76,17 @@ def activation_pooling(layer: ChainLayer) -> sympy.Lambda:
     return sympy.Lambda((a, b), applied(layer.pooling, left, right))
 
 
-def operator_formulas(graph: Graph) -> list[Formula]:
+def operator_formulas(graph: Graph) -> list[Equation]:
     """What g stands for, or else sigma and P, layer by layer where they differ."""
     if _has_tensor_form(graph):
         g = activation_pooling(next(layer for layer in graph.chain if layer.pools))
-        return [Formula(sympy.Function("g")(a, b), g.expr)]
+        return [Equation(sympy.Function("g")(a, b), g.expr)]
     formulas = []
     for layer in graph.chain[:MOST_STEPS]:
         sigma, pool = _operator_names(graph, layer)
-        formulas.append(Formula(sigma(z), applied(layer.activation, z)))
+        formulas.append(Equation(sigma(z), applied(layer.activation, z)))
         if layer.pools:
-            formulas.append(Formula(pool(a, b), applied(layer.pooling, a, b)))
+            formulas.append(Equation(pool(a, b), applied(layer.pooling, a, b)))
     return list(dict.fromkeys(formulas))
 
 
@@ -97,7 +97,7 @@ def _operator_names(graph: Graph, layer: ChainLayer) -> tuple[sympy.FunctionClas
     return sympy.Function(activation), sympy.Function(pooling)
 
 
-def step_formulas(graph: Graph) -> list[Formula]:
+def step_formulas(graph: Graph) -> list[Equation]:
     """The first steps, and then the score. A step is a layer, or one window of a tree that the user gave."""
     last = graph.chain[-1]
     scored = _channel(graph, last.top.first, alpha)
@@ -110,36 +110,36 @@ def step_formulas(graph: Graph) -> list[Formula]:
             scored = _window(graph, last, 0, alpha)
     bias = v[last.channels] if graph.output.bias else 0
     score = sympy.Sum(v[alpha] * scored, (alpha, 0, last.channels - 1)) + bias
-    return [*formulas, Formula(sympy.Symbol("A"), score)]
+    return [*formulas, Equation(sympy.Symbol("A"), score)]
 
 
-def _of_layer(graph: Graph, layer: ChainLayer) -> list[Formula]:
+def _of_layer(graph: Graph, layer: ChainLayer) -> list[Equation]:
     """phi and psi. A tree needs no psi, since the one position that reads a window writes it out."""
     index = layer.index
     if graph.is_tree:
         below = _window(graph, graph.chain[index - 1], j, alpha) if index else f[j, alpha]
-        return [Formula(phi[index, j, gamma], _linear(graph, layer, j, below))]
+        return [Equation(phi[index, j, gamma], _linear(graph, layer, j, below))]
     below = psi[index - 1, tap(index, j, t), alpha] if index else f[tap(index, j, t), alpha]
     return [
-        Formula(phi[index, j, gamma], _linear(graph, layer, j, below)),
-        Formula(psi[index, n, gamma], _window(graph, layer, n, gamma)),
+        Equation(phi[index, j, gamma], _linear(graph, layer, j, below)),
+        Equation(psi[index, n, gamma], _window(graph, layer, n, gamma)),
     ]
 
 
-def site_formula(graph: Graph, site: int) -> Formula:
+def site_formula(graph: Graph, site: int) -> Equation:
     """Channel gamma of a patch, or of a site that a layer hands on, in terms of what it reads."""
     left = _channel(graph, site, gamma)
     if site < graph.size:
-        return Formula(left, sympy.IndexedBase("F")[sympy.Symbol(f"d_{site}"), gamma])
+        return Equation(left, sympy.IndexedBase("F")[sympy.Symbol(f"d_{site}"), gamma])
     layer = graph.chain[graph.node_at(site).layer]
     window = site - layer.top.first
     if len(layer.windows[window]) > LONGEST_WINDOW or not graph.is_tree:
-        return Formula(left, _window(graph, layer, window, gamma))
+        return Equation(left, _window(graph, layer, window, gamma))
     members = [
         _linear(graph, layer, position, _channel(graph, int(layer.linear.taps[position, 0]), alpha))
         for position in layer.windows[window]
     ]
-    return Formula(left, _pooled(graph, layer, members) / _divisor(layer, window))
+    return Equation(left, _pooled(graph, layer, members) / _divisor(layer, window))
 
 
 def _channel(graph: Graph, site: int, channel: Index) -> Expr:

@@ -6,7 +6,7 @@ from sympy import Expr
 from expressive.checker.description.description import Description
 from expressive.checker.description.layers import Layer
 from expressive.checker.graph.graph import Graph
-from expressive.symbolic.notation import Formula, Over, Written
+from expressive.symbolic.notation import Equation, Over, Written
 from expressive.symbolic.symbols import Index, W, alpha, applied, f, gamma, j, k, size, w, weighted
 
 _MOST_LAYERS = 8
@@ -41,7 +41,7 @@ def write(graph: Graph) -> Written:
     notes = [f"{legend} {_WEIGHTS}"]
     if net.kind != "conv" and len(net.layers) > _MOST_LAYERS:
         notes.append(f"Only the first {_MOST_LAYERS} layers are written out. The others have the same form.")
-    return Written(form, [*formulas, Formula(sympy.Symbol("A"), score)], notes)
+    return Written(form, [*formulas, Equation(sympy.Symbol("A"), score)], notes)
 
 
 def _activated(net: Description, layer: Layer, entry: int, matrix: Index, below: Expr, width: int) -> Expr:
@@ -49,11 +49,11 @@ def _activated(net: Description, layer: Layer, entry: int, matrix: Index, below:
     return applied(layer.activation, weighted(row, below, width, layer.bias))
 
 
-def _layer_input(net: Description, index: int, entry: int) -> Formula:
+def _layer_input(net: Description, index: int, entry: int) -> Equation:
     """u, from the patches or from the states of the layer below."""
     below = h[index - 1, j, alpha] if index else f[j, alpha]
     width = net.channels[index - 1] if index else net.templates
-    return Formula(u[index, j, gamma], _activated(net, net.layers[index], entry, j, below, width))
+    return Equation(u[index, j, gamma], _activated(net, net.layers[index], entry, j, below, width))
 
 
 def _pooled_pair(layer: Layer, left: Expr, right: Expr) -> Expr:
@@ -68,7 +68,7 @@ def _pooled_set(layer: Layer, member: Expr, window: Expr) -> Expr:
 # Each of these gives the equations of the first layers, and channel alpha of what is scored.
 
 
-def _recurrence(net: Description) -> tuple[list[Formula], Expr]:
+def _recurrence(net: Description) -> tuple[list[Equation], Expr]:
     layers = net.layers if net.kind == "rnn" else net.layers[:1]
     entries_per_layer = 2 if net.size > 1 else 1  # One for the input, and one for the state before.
     formulas = []
@@ -76,24 +76,24 @@ def _recurrence(net: Description) -> tuple[list[Formula], Expr]:
         entry = entries_per_layer * index
         formulas.append(_layer_input(net, index, entry))
         if net.kind == "rnn":
-            formulas.append(Formula(h[index, 0, gamma], u[index, 0, gamma]))
+            formulas.append(Equation(h[index, 0, gamma], u[index, 0, gamma]))
         else:
-            formulas.append(Formula(h[0, 1, gamma], _pooled_pair(layer, u[0, 0, gamma], u[0, 1, gamma])))
+            formulas.append(Equation(h[0, 1, gamma], _pooled_pair(layer, u[0, 0, gamma], u[0, 1, gamma])))
         if net.size > 1:
             kept = _activated(net, layer, entry + 1, j - 1, h[index, j - 1, alpha], net.channels[index])
-            formulas.append(Formula(h[index, j, gamma], _pooled_pair(layer, kept, u[index, j, gamma])))
+            formulas.append(Equation(h[index, j, gamma], _pooled_pair(layer, kept, u[index, j, gamma])))
     return formulas, h[len(layers) - 1, net.size - 1, alpha]
 
 
-def _message_passing(net: Description) -> tuple[list[Formula], Expr]:
+def _message_passing(net: Description) -> tuple[list[Equation], Expr]:
     formulas = []
     for index, layer in enumerate(net.layers[:_MOST_LAYERS]):
         formulas.append(_layer_input(net, index, index))
-        formulas.append(Formula(h[index, j, gamma], _pooled_set(layer, u[index, k, gamma], W(j))))
+        formulas.append(Equation(h[index, j, gamma], _pooled_set(layer, u[index, k, gamma], W(j))))
     return formulas, _pooled_set(net.layers[-1], h[len(net.layers) - 1, k, alpha], sympy.Symbol("V"))
 
 
-def _attention(net: Description) -> tuple[list[Formula], Expr]:
+def _attention(net: Description) -> tuple[list[Equation], Expr]:
     keys, matrix = net.architecture.keys, 0 if net.shared else j
 
     def linear(entry: int, below: Expr, width: int) -> Expr:
@@ -102,18 +102,20 @@ def _attention(net: Description) -> tuple[list[Formula], Expr]:
     formulas = []
     entry, below, width = 0, f[j, alpha], net.templates
     if keys.embedding:
-        formulas.append(Formula(u[0, j, gamma], linear(0, below, width)))
+        formulas.append(Equation(u[0, j, gamma], linear(0, below, width)))
         entry, below, width = 1, u[0, j, alpha], keys.embedding
     position = w[entry + 1, j, gamma, 0] if keys.positions else 0
-    formulas.append(Formula(y[0, j, gamma], linear(entry, below, width) + position))
+    formulas.append(Equation(y[0, j, gamma], linear(entry, below, width) + position))
     entry, width = entry + (2 if keys.positions else 1), net.channels[0]
     for index, channels in enumerate(net.channels[:_MOST_LAYERS]):
         for step, letter in enumerate((Q, K, V)):
-            formulas.append(Formula(letter[index, j, gamma], linear(entry + step, y[index, j, alpha], width)))
+            formulas.append(
+                Equation(letter[index, j, gamma], linear(entry + step, y[index, j, alpha], width))
+            )
         per_head = channels // keys.heads
         in_head = beta + (per_head * sympy.floor(alpha / per_head) if keys.heads > 1 else 0)
         term = Q[index, j, in_head] * K[index, k, in_head] * V[index, k, alpha]
         attended = sympy.Sum(term, (beta, 0, per_head - 1), (k, 0, j if keys.causal else net.size - 1))
-        formulas.append(Formula(y[index + 1, j, gamma], linear(entry + 3, attended, channels)))
+        formulas.append(Equation(y[index + 1, j, gamma], linear(entry + 3, attended, channels)))
         entry, width = entry + 4, channels
     return formulas, y[len(net.channels), net.size - 1, alpha]

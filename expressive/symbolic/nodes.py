@@ -8,7 +8,7 @@ from sympy import Expr
 
 from expressive.checker.graph.graph import Graph
 from expressive.checker.wiring.nodes import PADDING, Indices, Linear, Map, Reduce
-from expressive.symbolic.notation import LAYER_BY_LAYER, LONGEST_WINDOW, Formula, Over, Written
+from expressive.symbolic.notation import LAYER_BY_LAYER, LONGEST_WINDOW, Equation, Over, Written
 from expressive.symbolic.symbols import Index, W, alpha, applied, f, gamma, j, k, size, t, tap, w, weighted
 
 _MOST_STEPS = 60
@@ -25,7 +25,7 @@ h, s = sympy.IndexedBase("h"), sympy.IndexedBase("s")
 
 def write(graph: Graph) -> Written:
     """The first nodes, in order."""
-    formulas = [Formula(h[0, j, gamma], f[j, gamma])]
+    formulas = [Equation(h[0, j, gamma], f[j, gamma])]
     for step, node in enumerate(graph.nodes[1:_MOST_STEPS], 1):
         if isinstance(node, Linear):
             right = _fixed(graph, step, node) if node.slot is None else _free(graph, step, node)
@@ -34,7 +34,7 @@ def write(graph: Graph) -> Written:
         else:
             assert isinstance(node, Reduce)
             right = _reduced(graph, step, node)
-        formulas.append(Formula(h[step, j, gamma], right))
+        formulas.append(Equation(h[step, j, gamma], right))
     notes = [_LEGEND]
     if len(graph.nodes) > _MOST_STEPS:
         notes.append(f"Only the first {_MOST_STEPS} of {len(graph.nodes):,} steps are written out.")

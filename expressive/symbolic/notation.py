@@ -14,7 +14,7 @@ LONGEST_WINDOW = 4  # A longer window is not written out, but stands under a big
 
 
 @dataclass(frozen=True)
-class Formula:
+class Equation:
     """`left = right`, as SymPy expressions."""
 
     left: Expr
@@ -39,7 +39,7 @@ class Written(NamedTuple):
     """A network as formulas, with the name of their `form`. `notes` explain the symbols and any omission."""
 
     form: str
-    formulas: list[Formula]
+    formulas: list[Equation]
     notes: list[str]
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from time import monotonic
 
 from expressive.analysis.encoding import encode
-from expressive.analysis.survey import STANDINGS, Plan, Tally, summarize_tally
+from expressive.analysis.survey import STANDINGS, SurveyPlan, Tally, summarize_tally
 from expressive.checker.described import Json
 from expressive.errors import ExpressiveError, at
 from expressive.inputs.files import File, read_data, read_text
@@ -24,7 +24,7 @@ _ADVICE = "Give another file, or delete this one to start again."
 
 
 @contextmanager
-def survey_file(path: File, plan: Plan, trials: int) -> Iterator[tuple[Tally, Callable[[Tally], None]]]:
+def survey_file(path: File, plan: SurveyPlan, trials: int) -> Iterator[tuple[Tally, Callable[[Tally], None]]]:
     """The trials that the file already holds, and a function that keeps it up to date."""
     if as_path(path).suffix.lower() not in (".csv", ".json"):
         raise ExpressiveError(f"{path}: a survey is saved as .csv or .json.")
@@ -50,11 +50,11 @@ def survey_file(path: File, plan: Plan, trials: int) -> Iterator[tuple[Tally, Ca
                 _write(path, plan, latest)
 
 
-def _settings(plan: Plan) -> dict[str, Json]:
+def _settings(plan: SurveyPlan) -> dict[str, Json]:
     return {"format": FORMAT, "version": VERSION, **encode(plan)}
 
 
-def _write(path: File, plan: Plan, tally: Tally) -> None:
+def _write(path: File, plan: SurveyPlan, tally: Tally) -> None:
     survey = summarize_tally(plan, tally)
     table: list[dict[str, Json]] = []
     for rank in tally.by_rank(*STANDINGS):
@@ -74,7 +74,7 @@ def _write(path: File, plan: Plan, tally: Tally) -> None:
     write_file(path, text.getvalue())
 
 
-def _read(path: File, plan: Plan) -> Tally:
+def _read(path: File, plan: SurveyPlan) -> Tally:
     try:
         if Path(path).suffix.lower() == ".json":
             head = read_data(path)

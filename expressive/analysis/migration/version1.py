@@ -8,7 +8,6 @@ from expressive.analysis.migration.version2 import Current
 from expressive.checker.facts import ExponentialRank
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
-from expressive.checker.legacy.old_chain import Chain
 from expressive.inputs.network import Network
 from expressive.search.depth.family import family_facts
 from expressive.search.placement import layer_by_layer
@@ -119,7 +118,7 @@ class Migration:
 
     def _restrictions(self, network: Table, old: Table) -> list[Table]:
         outer, inner = _graph(network), _graph(old["network"])
-        found = isinstance(outer, Chain) and isinstance(inner, Chain) and layer_by_layer(outer, inner)
+        found = outer.is_chain and inner.is_chain and layer_by_layer(outer, inner)
         if not found:
             return []
         placed = {

@@ -33,7 +33,7 @@ EVERY_KIND = (
 _DEFAULTS = {name: key.default for name, key in KEYS.items()}
 
 
-class Growth(NamedTuple):
+class Repetition(NamedTuple):
     """How a network grows with N: the layer `cell` is repeated or, without one, the layers stay as they are.
 
     Each copy of a `recurrent` cell reads one more patch.
@@ -98,7 +98,7 @@ class Architecture(ABC):
             each for each in (given if isinstance(given, list) else [given]) if isinstance(each, Operator)
         ]
 
-    def growth(self) -> Growth | NoFamily:
+    def growth(self) -> Repetition | NoFamily:
         """The same architecture on more and more patches, which depth efficiency is about."""
         return NoFamily("this description does not say which layers to repeat on a larger input")
 

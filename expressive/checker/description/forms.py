@@ -52,7 +52,7 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Size:
+class AxisSizes:
     """One of some `words`, one number for every axis, or a number for each: [2, 1] or "2x1"."""
 
     least: int
@@ -76,7 +76,7 @@ class Size:
 
 
 @dataclass(frozen=True)
-class Formula:
+class OperatorText:
     """An activation or a pooling."""
 
     operator: Callable[[str], Operator]
@@ -88,7 +88,7 @@ class Formula:
 
 
 @dataclass(frozen=True)
-class Line:
+class FreeText:
     """Free text, which means nothing to the network."""
 
     def read(self, value: object) -> str:

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, TypeVar, cast
 from ..errors import ExpressiveError, at, unknown
 from ..operators.operator import Operator, activation, pooling
 from ..wiring.nodes import Shape
-from .forms import Choice, Form, Formula, Line, Size, Structure, Switch, Whole
+from .forms import AxisSizes, Choice, Form, FreeText, OperatorText, Structure, Switch, Whole
 
 MAX_PATCHES = 2**18
 MAX_TEMPLATES = 2**12
@@ -44,15 +44,15 @@ def _key_without_default(form: Form, help: str) -> Value:  # type: ignore[type-v
     return cast(Value, field(metadata={"key": Key(form, None, help)}))
 
 
-_STEP = Size(1, MAX_PATCHES)
+_STEP = AxisSizes(1, MAX_PATCHES)
 
 
 @dataclass(frozen=True, kw_only=True)
 class NetworkKeys:
     """The keys of the network as a whole. None stands for a key that is missing, or that follows others."""
 
-    name: str | None = _key(Line(), None, "A name to show.")
-    kind: str = _key(Line(), "conv", "The architecture: conv, rnn, attention or gnn. Default: conv.")
+    name: str | None = _key(FreeText(), None, "A name to show.")
+    kind: str = _key(FreeText(), "conv", "The architecture: conv, rnn, attention or gnn. Default: conv.")
     patches: int | Shape | None = _key(_STEP, None, "N, or an image such as 32x32.")
     templates: int = _key_without_default(
         Whole(1, MAX_TEMPLATES), "M, the number of values that a patch takes."
@@ -72,7 +72,10 @@ class NetworkKeys:
         Switch(), None, "The score has a bias. Default: as the last layer.", "Scores"
     )
     output_activation: Operator | None = _key(
-        Formula(activation), None, "An expression in z that is applied to the score, such as z**2.", "Scores"
+        OperatorText(activation),
+        None,
+        "An expression in z that is applied to the score, such as z**2.",
+        "Scores",
     )
     heads: int = _key(
         Whole(1, MAX_CHANNELS), 1, "The number of heads, which share the channels. Default: 1.", "Attention"
@@ -94,24 +97,24 @@ class LayerKeys:
 
     channels: int = _key_without_default(Whole(1, None), "One number, or one for each hidden layer: 4,4,2.")
     pooling: Operator = _key_without_default(
-        Formula(pooling), "product, max, average, sum, or an expression in a and b."
+        OperatorText(pooling), "product, max, average, sum, or an expression in a and b."
     )
     activation: Operator = _key_without_default(
-        Formula(activation),
+        OperatorText(activation),
         "linear, relu, gelu, tanh, ..., or an expression in z. Default: linear for product, else relu.",
     )
     window: int | Shape | Literal["global"] = _key(
-        Size(1, MAX_PATCHES, ("global",)), 2, "One size, one for each layer, or global. Default: 2."
+        AxisSizes(1, MAX_PATCHES, ("global",)), 2, "One size, one for each layer, or global. Default: 2."
     )
     kernel: int | Shape | Literal["full", "none"] = _key(
-        Size(1, MAX_PATCHES, ("full", "none")),
+        AxisSizes(1, MAX_PATCHES, ("full", "none")),
         1,
         "The convolution's size, or full. Default: 1.",
         "Convolutions",
     )
     stride: int | Shape = _key(_STEP, 1, "The convolution's stride. Default: 1.", "Convolutions")
     padding: int | Shape | Literal["same"] = _key(
-        Size(0, MAX_PATCHES, ("same",)),
+        AxisSizes(0, MAX_PATCHES, ("same",)),
         "same",
         "same, valid, or a number of zeros. Default: same.",
         "Convolutions",
@@ -123,7 +126,7 @@ class LayerKeys:
         _STEP, None, "The windows' stride. Default: their size.", "Convolutions"
     )
     pool_padding: int | Shape = _key(
-        Size(0, MAX_PATCHES), 0, "Empty cells around the windows' input. Default: 0.", "Convolutions"
+        AxisSizes(0, MAX_PATCHES), 0, "Empty cells around the windows' input. Default: 0.", "Convolutions"
     )
     short_windows: bool = _key(
         Switch(), True, "Keep a last window that is short. Default: yes.", "Convolutions"

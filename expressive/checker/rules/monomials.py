@@ -56,7 +56,7 @@ class Monomials(Evidence):
         yield RealRankAtMost(count_monomials(groups), self.rows)
 
 
-class Step(NamedTuple):
+class MixedSite(NamedTuple):
     """A mixed site, and the sites that it reads."""
 
     site: int
@@ -85,7 +85,7 @@ class ScorePolynomial:
     """The `steps` that lead from the sites of the variables, each with its node, up to the score."""
 
     owners: dict[int, Node]
-    steps: list[Step]
+    steps: list[MixedSite]
 
     @property
     def wires(self) -> int:
@@ -144,7 +144,7 @@ def score_polynomial(graph: Graph, side: Rows, frontier: bool) -> ScorePolynomia
             reads = [pooled, *(read for read in reads if not is_inside[read])]
         else:
             owners.update((read, graph.node_at(read)) for read in inside)
-        steps.append(Step(site, node, reads))
+        steps.append(MixedSite(site, node, reads))
     return ScorePolynomial(owners, steps)
 
 
@@ -152,7 +152,7 @@ def _pools_in_any_order(node: Node) -> bool:
     return isinstance(node, Reduce) and node.pooling.has_any("product", "additive")
 
 
-def _steps(graph: Graph, sites: Indices) -> Iterator[Step]:
+def _steps(graph: Graph, sites: Indices) -> Iterator[MixedSite]:
     """What each of these sites reads, without the padding."""
     for node, of_node in groupby(sites.tolist(), key=graph.node_at):
         reads, starts = node.reads.tolist(), node.starts.tolist()
@@ -160,4 +160,4 @@ def _steps(graph: Graph, sites: Indices) -> Iterator[Step]:
             position = site - node.first
             own = reads[starts[position] : starts[position + 1]]
             spend(15 + 10 * len(own))
-            yield Step(site, node, [read for read in own if read != PADDING])
+            yield MixedSite(site, node, [read for read in own if read != PADDING])

@@ -18,8 +18,8 @@ from expressive.checker.rules.family.growth import (
     InSequence,
     InWindows,
     Matrix,
+    OneChannel,
     Row,
-    Step,
     Tests,
 )
 from expressive.checker.rules.limit import Limit
@@ -97,12 +97,12 @@ def _carried(entry: Matrix, layer: int) -> tuple[tuple[Matrix, ...], Matrix]:
     return tuple(carriers), last
 
 
-def _steps(family: Stack, layer: int, row: Row, gauge: Gauge) -> tuple[Step, ...]:
+def _steps(family: Stack, layer: int, row: Row, gauge: Gauge) -> tuple[OneChannel, ...]:
     """The layer above the tests has this row, and the others pass its channel on."""
-    return Step(row, gauge), *[Step(COPY[0], gauge)] * (len(family.stages) - layer - 2)
+    return OneChannel(row, gauge), *[OneChannel(COPY[0], gauge)] * (len(family.stages) - layer - 2)
 
 
-def _alike(layer: int, entry: Matrix, steps: tuple[Step, ...], lone: Bit = 0) -> InWindows:
+def _alike(layer: int, entry: Matrix, steps: tuple[OneChannel, ...], lone: Bit = 0) -> InWindows:
     """All positions of a window have the same matrix, so this suits shared weights too."""
     carriers, matrix = _carried(entry, layer)
     return InWindows(carriers, matrix, matrix, fillers=(0, 1), lone=lone, steps=steps)
@@ -121,14 +121,14 @@ def _leaking(family: Stack, layer: int) -> Iterator[InWindows]:
     slopes = [-stage.activation(-1) for stage in family.stages[layer + 1 :]]
     if all(slopes):
         gauge = Gauge(Fraction(-1, slopes[0]), -1)
-        later = [Step((Fraction(1, slope), 0), gauge) for slope in slopes[1:]]
-        yield _alike(layer, ((1, 2, 0),), (Step((-1, 0), gauge), *later), lone=1)
+        later = [OneChannel((Fraction(1, slope), 0), gauge) for slope in slopes[1:]]
+        yield _alike(layer, ((1, 2, 0),), (OneChannel((-1, 0), gauge), *later), lone=1)
 
 
 def _shifted(family: Stack, layer: int) -> InWindows:
     """The pooling a + b + cab multiplies 1 + ca by 1 + cb. Doubling a window's value makes it a test."""
     slopes = [Fraction(stage.pooling(1, 1) - 2 if stage.branches else 1) for stage in family.stages[layer:]]
     slopes[0] *= 2
-    steps = tuple(Step((below / slope, 0), Gauge(slope, 1)) for below, slope in pairwise(slopes))
+    steps = tuple(OneChannel((below / slope, 0), Gauge(slope, 1)) for below, slope in pairwise(slopes))
     carriers, matrix = _carried(BIT, layer)
     return InWindows(carriers, matrix, matrix, fillers=(0, 0), lone=0, steps=steps, unbounded=True)

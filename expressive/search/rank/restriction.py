@@ -1,11 +1,11 @@
-"""A network has at least the ranks of a network that it contains. See proofs/restriction.md."""
+"""A network has at least the ranks of a network that it contains. See proofs/embed.md."""
 
+from collections.abc import Mapping
 from functools import partial
 
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
-from expressive.checker.legacy.old_chain import Chain, is_tree
 from expressive.checker.proof import derive
 from expressive.checker.rules.embed import Embed
 from expressive.errors import ExpressiveError
@@ -33,41 +33,39 @@ def _placed_witness(found: Placement, witness: Witness) -> Weights:
 
 def smaller_version(graph: Graph, **changes: object) -> Placement | None:
     """The chain with these keys changed, if that is another one. They must only take something away."""
-    if not isinstance(graph, Chain) or graph.net.tables or graph.has_groups:
+    inner = None if graph.has_groups else _with_keys(graph, changes)
+    if inner is None or not inner.is_chain or inner.parameters >= graph.parameters:
         return None
-    try:
-        inner = build(graph.net.replace(**changes))
-    except ExpressiveError:
-        return None
-    return (
-        layer_by_layer(graph, inner)
-        if isinstance(inner, Chain) and inner.parameters < graph.parameters
-        else None
-    )
+    return layer_by_layer(graph, inner)
 
 
 def tree_inside(graph: Graph) -> Placement | None:
-    if not isinstance(graph, Chain) or graph.is_tree or graph.has_groups:
-        return None
-    found = inner_tree(graph)
+    """The tree inside a chain that has no groups, and is not itself a tree."""
+    found = None if graph.is_tree or graph.has_groups else inner_tree(graph)
     return found[1] if found else None
 
 
-def inner_tree(graph: Chain) -> tuple[Chain, Placement] | None:
+def inner_tree(graph: Graph) -> tuple[Graph, Placement] | None:
     """The tree that is left without the biases, the groups, and all taps but each position's own."""
-    tree = graph
-    if not graph.is_tree:
-        if "layer" in graph.net:
-            return None
-        full = [graph.net.architecture.layer_keys(mix.layer).kernel == "full" for mix in graph.mixes[:-1]]
-        kernels = ["full" if each else 1 for each in full] if any(full) else None
-        dropped = dict.fromkeys(("dilation", "padding", "groups", "bias", "output_bias"))
-        try:
-            built = build(graph.net.replace(kernel=kernels, **dropped))
-        except ExpressiveError:
-            return None
-        if not is_tree(built):
-            return None
-        tree = built
-    found = layer_by_layer(graph, tree)
-    return (tree, found) if found else None
+    if not graph.is_chain:
+        return None
+    tree = graph if graph.is_tree else _with_own_taps(graph)
+    found = layer_by_layer(graph, tree) if tree and tree.is_tree else None
+    return (found.inner, found) if found else None
+
+
+def _with_own_taps(graph: Graph) -> Graph | None:
+    layers = range(len(graph.channels))
+    kernels = ["full" if graph.net.architecture.layer_keys(layer).kernel == "full" else 1 for layer in layers]
+    dropped = dict.fromkeys(("dilation", "padding", "groups", "bias", "output_bias"))
+    return _with_keys(graph, dropped | {"kernel": kernels if "full" in kernels else None})
+
+
+def _with_keys(graph: Graph, changes: Mapping[str, object]) -> Graph | None:
+    """A chain with some keys changed. The tables of a layer list would overrule them."""
+    if not graph.is_chain or graph.net.tables:
+        return None
+    try:
+        return build(graph.net.replace(**changes))
+    except ExpressiveError:
+        return None

@@ -66,7 +66,7 @@ def _model_settings(path: Path) -> dict[str, str]:
     from expressive.interop import onnx_in
 
     with at(path):
-        model = onnx_in.read_onnx(path, onnx_in.Request())
+        model = onnx_in.read_onnx(path, onnx_in.ModelOptions())
         if model.enclosure:
             model.require_exact()
     said = ["Answers are about this model's architecture, and not its trained weights.", *model.notes]

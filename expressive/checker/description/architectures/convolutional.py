@@ -5,7 +5,7 @@ from math import prod
 from ...errors import ExpressiveError, at
 from ...wiring.builder import Builder
 from ...wiring.nodes import Node, Shape
-from ..architecture import Architecture, Growth, NoFamily, check_wires
+from ..architecture import Architecture, NoFamily, Repetition, check_wires
 from ..forms import plain
 from ..keys import EACH_LAYER, MAX_PATCHES, LayerKeys
 from ..layers import Layer
@@ -52,12 +52,12 @@ class Convolutional(Architecture):
             below = sliding.pool(builder, builder.map(mixed, layer.activation), layer, self.keys.geometry)
         return below
 
-    def growth(self) -> Growth | NoFamily:
+    def growth(self) -> Repetition | NoFamily:
         """A head that takes in all positions lets the layers stay. Otherwise the last one is repeated."""
         head = next((layer for layer in self.layers if layer.reach != "local"), None)
         if head and head.reach == "global" and self.keys.geometry == "mirror":
             return NoFamily("a global mirror window cannot pool a longer input")
-        return Growth(cell=None if head else len(self.layers) - 1)
+        return Repetition(cell=None if head else len(self.layers) - 1)
 
     def _counting_key(self) -> str | None:
         """The key whose list counts the layers, if there is one. That is `window`, if it can be."""

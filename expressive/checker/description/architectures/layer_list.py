@@ -14,7 +14,7 @@ from ...operators.operator import POOLINGS, Operator
 from ...wiring.builder import Builder
 from ...wiring.nodes import Node, Shape
 from ..architecture import Architecture, check_wires
-from ..forms import Choice, Form, Line, ListOf, Whole, plain
+from ..forms import Choice, Form, FreeText, ListOf, Whole, plain
 from ..keys import EACH_LAYER, KEYS, MAX_CHANNELS, MAX_PATCHES, LayerKeys
 from ..layers import Layer
 from . import sliding
@@ -25,12 +25,12 @@ INPUT = -1  # The place of the input among the tables.
 
 _RANGES = "a start, a later stop and a step for each axis, such as [[0, 7, 1]]"
 TABLE_KEYS: dict[str, Form] = {
-    "name": Line(),
-    "from": ListOf(Line(), 'the names of earlier layers, or "input"'),
+    "name": FreeText(),
+    "from": ListOf(FreeText(), 'the names of earlier layers, or "input"'),
     "join": Choice("join", JOINS),
     "take": ListOf(Whole(0, MAX_CHANNELS - 1), "the channels to keep, such as [0, 2, 1]"),
     "crop": ListOf(ListOf(Whole(0, MAX_PATCHES), _RANGES), _RANGES),
-    "weights": Line(),
+    "weights": FreeText(),
     **{name: KEYS[name].form for name in ("shared", *EACH_LAYER)},
 }
 _KERNEL_KEYS = ("stride", "padding", "dilation", "groups", "bias")

@@ -6,7 +6,7 @@ from ...described import Json
 from ...errors import ExpressiveError, at
 from ...wiring.builder import Builder
 from ...wiring.nodes import Node, Shape
-from ..architecture import Architecture, Growth, NoFamily, check_window
+from ..architecture import Architecture, NoFamily, Repetition, check_window
 from ..layers import pointwise_layer
 from ..trees import PoolingTree, read_tree, recurrent_tree
 from .recurrent import run_cell
@@ -82,14 +82,14 @@ class OneTree(Architecture):
             state = next(steps)
         return state
 
-    def growth(self) -> Growth | NoFamily:
+    def growth(self) -> Repetition | NoFamily:
         """A recurrence repeats its last widest step. Repeating a narrower one would hide what it can do."""
         if not self.is_recurrence:
             return NoFamily("a tree has no family")
         if self.keys.shared:
             return NoFamily("no theorem follows a shared cell to longer inputs")
         cell = max(range(len(self.channels)), key=lambda layer: (self.channels[layer], layer))
-        return Growth(cell, recurrent=True)
+        return Repetition(cell, recurrent=True)
 
     def structures(self) -> dict[str, Json]:
         return {} if self.is_recurrence else {"tree": self.tree.describe()}

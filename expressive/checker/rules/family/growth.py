@@ -40,7 +40,7 @@ class Gauge(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Step:
+class OneChannel:
     """The one channel of a layer above the tests. Its pooling multiplies the values of the `gauge`."""
 
     row: Row
@@ -62,7 +62,7 @@ class InWindows:
     others: Matrix
     fillers: tuple[Bit, Bit]
     lone: Bit
-    steps: tuple[Step, ...]
+    steps: tuple[OneChannel, ...]
     unbounded: bool = False
 
 
@@ -152,7 +152,7 @@ def _windows(family: Stack, tests: InWindows) -> list[Channels]:
     return [*windows, first[tests.lone]]
 
 
-def _require_affine_steps(family: Stack, steps: Sequence[Step]) -> None:
+def _require_affine_steps(family: Stack, steps: Sequence[OneChannel]) -> None:
     """No value turns negative, and each step is affine in each of them. So two values stand for all."""
     require(family.activations_are("fixes_positives"), "an activation changes positive numbers")
     require(family.poolings_are("multilinear"), "a pooling is not multilinear")
@@ -162,7 +162,7 @@ def _require_affine_steps(family: Stack, steps: Sequence[Step]) -> None:
     require(all(weight >= 0 for step in steps[1:] for weight in step.row), "a weight is negative")
 
 
-def _unit(stage: Stage, step: Step, channels: Channels) -> Number:
+def _unit(stage: Stage, step: OneChannel, channels: Channels) -> Number:
     [value] = _activated(stage, (step.row,), channels)
     return value
 

@@ -24,13 +24,13 @@ from ...graph.partition import Rows, require_below, row_mask
 from ...meter import spend
 from ...proof import Evidence
 from ...wiring.nodes import Slot
-from .forms import Bend, Comparison, Form, Kink, Kinks, Table, height, kinks_of
+from .forms import Bend, DigitComparison, Form, Kink, Kinks, Table, height, kinks_of
 from .polynomials import MINUS_ONE, ONE, ZERO, Polynomial, degree, monomial, sum_of_products
 from .run import Cell, Channels, Matrices, score
 from .values import UNIT, Value
 
 
-class Term(NamedTuple):
+class WeightTerm(NamedTuple):
     """Adds `coefficient * B**power` to one weight of a slot's `matrix` or, if that is None, of them all."""
 
     matrix: int | None
@@ -40,7 +40,7 @@ class Term(NamedTuple):
     power: int
 
 
-class Side(NamedTuple):
+class DigitSide(NamedTuple):
     """Patches that vary together, through the settings of the alphabet with this number."""
 
     patches: tuple[int, ...]
@@ -50,8 +50,8 @@ class Side(NamedTuple):
 class Digit(NamedTuple):
     """Row patches and column patches that have equally many settings."""
 
-    row: Side
-    column: Side
+    row: DigitSide
+    column: DigitSide
 
 
 # Setting 0 is the background. Each other one lists its changes: a place among the patches, and a template.
@@ -64,7 +64,7 @@ class Triangular(Evidence):
 
     rule = "triangular"
     rows: Rows
-    weights: tuple[tuple[Term, ...], ...]
+    weights: tuple[tuple[WeightTerm, ...], ...]
     background: tuple[int, ...]
     alphabets: tuple[Alphabet, ...]
     digits: tuple[Digit, ...]
@@ -96,7 +96,7 @@ def collector_paused() -> Iterator[None]:
 # The weights and the inputs.
 
 
-def _matrices(slot: Slot, terms: Sequence[Term]) -> Matrices:
+def _matrices(slot: Slot, terms: Sequence[WeightTerm]) -> Matrices:
     """The terms of each weight are added up, so that its sign is known."""
     count, channels, inputs = slot
     narrowest = min(inputs)
@@ -132,7 +132,7 @@ class _Inputs:
             require(others == len(evidence.alphabets[column.alphabet]), "a digit's sides do not correspond")
             self.settings.append(1 + others)
 
-    def _add_side(self, digit: int, side: Side, is_row: bool) -> None:
+    def _add_side(self, digit: int, side: DigitSide, is_row: bool) -> None:
         patches, alphabet = side
         require(0 <= alphabet < len(self.changes), "an alphabet is out of range")
         require(max(self.changes[alphabet], default=-1) < len(patches), "a setting changes a missing patch")
@@ -196,7 +196,7 @@ def _rank(score: Form) -> int:
     return mixed_rank
 
 
-def _comparisons(bend: Bend) -> list[Comparison]:
+def _comparisons(bend: Bend) -> list[DigitComparison]:
     kinks = kinks_of(bend)
     spend(5 * len(kinks))
     found = [kink.comparison for kink in kinks if kink.comparison]
@@ -204,7 +204,7 @@ def _comparisons(bend: Bend) -> list[Comparison]:
     return found
 
 
-def _has_one_full_triangle(score: Form, comparisons: list[Comparison]) -> bool:
+def _has_one_full_triangle(score: Form, comparisons: list[DigitComparison]) -> bool:
     """Case 1: the score has only bends, and exactly one comparison is positive on its diagonal."""
     return score == Form(bends=score.bends) and sum(each.offset > ZERO for each in comparisons) == 1
 

@@ -16,7 +16,7 @@ Key = TypeVar("Key", bound=Hashable)
 Entry = TypeVar("Entry")
 
 
-class Comparison(NamedTuple):
+class DigitComparison(NamedTuple):
     """U(row) - U(column) + offset, where U is a number that these `digits` spell.
 
     U takes so many different `values`, which are of order B**gap or more apart. The offset has a lower order.
@@ -33,7 +33,7 @@ class Kink:
     """A function with values from 0 to `high`. If it has a `comparison` D, it is max(D, 0)."""
 
     high: Polynomial
-    comparison: Comparison | None = None
+    comparison: DigitComparison | None = None
 
 
 Alarm = frozenset[Kink]  # 1 if one of these comparisons is positive, and else 0. None has a positive offset.
@@ -217,7 +217,7 @@ def _outweighs(bend: Bend, factor: Polynomial, constant: Polynomial) -> bool:
     return sign(factor) < 0 and degree(factor) + bend.comparison.gap > degree(constant)
 
 
-def _comparison(form: Form, settings: Sequence[int]) -> Comparison | None:
+def _comparison(form: Form, settings: Sequence[int]) -> DigitComparison | None:
     """The form as U(row) - U(column) + a small offset, if it is one, and U takes no value twice."""
     if form.bends or not form.rows or form.rows.keys() != form.columns.keys():
         return None
@@ -232,4 +232,4 @@ def _comparison(form: Form, settings: Sequence[int]) -> Comparison | None:
     if len(set(orders)) < len(orders) or degree(form.constant) >= min(orders):
         return None
     count = product_of(settings[digit] for digit in form.rows)
-    return Comparison(tuple(form.rows), count, min(orders), form.constant)
+    return DigitComparison(tuple(form.rows), count, min(orders), form.constant)

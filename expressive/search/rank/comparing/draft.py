@@ -22,9 +22,9 @@ from numpy.typing import NDArray
 from expressive.checker.exact import Number, simplest
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
-from expressive.checker.rules.triangular import Alphabet, Digit, Side, Term, Triangular
+from expressive.checker.rules.triangular import Alphabet, Digit, DigitSide, Triangular, WeightTerm
 from expressive.checker.wiring.nodes import Linear, Node
-from expressive.search.rank.comparing.path import Path, Stage, sources
+from expressive.search.rank.comparing.path import Path, PathStage, sources
 
 AS_NUMBERS = "weights that write each side's input as a number, and compare the two"
 LARGE_BASE = 2**16  # Far above every ratio of coefficients in the weights that the constructions write.
@@ -74,12 +74,12 @@ def paired_sides(is_row: NDArray[np.bool_]) -> list[tuple[int, int]]:
     return list(zip(np.flatnonzero(is_row).tolist(), np.flatnonzero(~is_row).tolist()))
 
 
-def offset(top: Stage, position: int | None = None) -> Read:
+def offset(top: PathStage, position: int | None = None) -> Read:
     """What decides between equal numbers. A kink gains one in rank if it is positive. A step needs -B."""
     return Read(CONSTANT, None, -1 if top.bend == "step" else 1, FIRST_DIGIT - 1, position)
 
 
-def compared_rank(top: Stage, values: int) -> int:
+def compared_rank(top: PathStage, values: int) -> int:
     """The rank that a unit with that offset gives, if it compares two numbers with so many values."""
     return values - 1 if top.bend == "step" else values
 
@@ -89,18 +89,18 @@ class Draft:
 
     def __init__(self, graph: Graph, rows: Rows) -> None:
         self.rows, self.background = rows, [0] * graph.size
-        self.terms: list[list[Term]] = [[] for _ in graph.slots]
+        self.terms: list[list[WeightTerm]] = [[] for _ in graph.slots]
         self.digits: list[Digit] = []
         self._alphabets: dict[Alphabet, int] = {}
 
-    def side(self, patches: Sequence[int], settings: tuple[tuple[int, ...], ...]) -> Side:
+    def side(self, patches: Sequence[int], settings: tuple[tuple[int, ...], ...]) -> DigitSide:
         """Each setting has a template for each patch, and the first becomes the background."""
         for patch, template in zip(patches, settings[0]):
             self.background[patch] = template
         return self.changing_side(patches, _alphabet(settings))
 
-    def changing_side(self, patches: Sequence[int], alphabet: Alphabet) -> Side:
-        return Side(tuple(patches), self._alphabets.setdefault(alphabet, len(self._alphabets)))
+    def changing_side(self, patches: Sequence[int], alphabet: Alphabet) -> DigitSide:
+        return DigitSide(tuple(patches), self._alphabets.setdefault(alphabet, len(self._alphabets)))
 
     def add_pair(self, row: int, column: int, values: int, opposed: bool = False) -> None:
         """A digit of one patch a side, on the first templates.
@@ -192,7 +192,7 @@ class _Channels:
             if (images := self._images(path.entry, template))
         }
 
-    def terms(self, stage: Stage, lanes: Lanes) -> list[Term]:
+    def terms(self, stage: PathStage, lanes: Lanes) -> list[WeightTerm]:
         self._advance(stage)
         width, terms, made = stage.below.channels // stage.linear.groups, [], {}
         for lane, reads in lanes.items():
@@ -208,7 +208,7 @@ class _Channels:
                     channel, factor = self.held[source]
                     column, coefficient = tap * width + channel % width, simplest(coefficient * factor)
                 matrix = None if position is None else int(stage.linear.matrices[position])
-                terms.append(Term(matrix, out, column, coefficient, power))
+                terms.append(WeightTerm(matrix, out, column, coefficient, power))
         self.held = made
         return terms
 
@@ -233,7 +233,7 @@ class _Channels:
             start += self.graph.site_channels[site]
         return set(np.flatnonzero(np.isin(node.fixed, columns).any(axis=1)).tolist())
 
-    def _advance(self, stage: Stage) -> None:
+    def _advance(self, stage: PathStage) -> None:
         """Work out the busy channels up to the stage's end, from the lanes of the stages before it."""
         nodes, owners = self.graph.nodes, self.graph.owners
         for node in nodes[self.settled + 1 : owners[stage.nodes[-1].first] + 1]:
@@ -243,7 +243,7 @@ class _Channels:
                     self.busy[node] |= self._fed(below, node, self.busy[below])
         self.settled = int(owners[stage.linear.first])
 
-    def _take(self, stage: Stage, group: int) -> tuple[int, int]:
+    def _take(self, stage: PathStage, group: int) -> tuple[int, int]:
         """A free channel in this group of the stage's matrix, and what it has become at the stage's end."""
         size = stage.linear.channels // stage.linear.groups
         for channel in range(group * size, (group + 1) * size):

@@ -20,7 +20,7 @@ from expressive.checker.exact import Number, simplest
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows, row_mask
 from expressive.checker.graph.views import ChainLayer
-from expressive.checker.rules.triangular import Term, Triangular
+from expressive.checker.rules.triangular import Triangular, WeightTerm
 from expressive.checker.wiring.nodes import PADDING, Indices
 from expressive.search.rank.comparing.draft import Draft, Plan, numbered
 
@@ -147,5 +147,5 @@ def _write(head: Head, rows: Rows, pairs: list[tuple[Seen, Seen]]) -> Triangular
         width = (node.inputs[0] - node.bias) // node.taps.shape[1]
         for tap, coefficient, power in compared if index == len(head.below) else [(kept, 1, 0)]:
             for channel, value in ({0: 1} if index else numbered(graph.templates)).items():
-                terms.append(Term(None, 0, tap * width + channel, coefficient * value, power))
+                terms.append(WeightTerm(None, 0, tap * width + channel, coefficient * value, power))
     return draft.finished()

@@ -45,7 +45,7 @@ from expressive.search.rank.comparing.draft import (
     numbered,
     offset,
 )
-from expressive.search.rank.comparing.path import Path, Stage, power_steps, without_padding
+from expressive.search.rank.comparing.path import Path, PathStage, power_steps, without_padding
 
 REASON = "weights that gather each side's input into a number, steered by marker patches, and compare the two"
 DATA, PILOT = "data", "pilot"
@@ -58,7 +58,7 @@ Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class Tiling:
     """What the top unit needs of the `stages` up to its own: the `live` positions of each, and their `tiles`.
 
     The pilot chooses among the positions of the `steered` stages. With two templates, the first stage that
@@ -66,7 +66,7 @@ class Layout:
     """
 
     path: Path
-    stages: tuple[Stage, ...]
+    stages: tuple[PathStage, ...]
     live: list[Indices]
     tiles: list[list[int]]
     steered: list[int]
@@ -86,7 +86,7 @@ class Pilot(NamedTuple):
     works: dict[int, Mask]
 
 
-class Routes(NamedTuple):
+class TapRoutes(NamedTuple):
     """A route takes one tap of each tile below the top: `places[stage, route]` says which.
 
     `patches[place, route]` is where it ends from that place of the top's tile, or PADDING if that is no use.
@@ -127,7 +127,7 @@ def marker_plans(path: Path, rows: Rows) -> Iterator[Plan]:
 # Step 1: from the top unit down, the positions and the taps that it needs.
 
 
-def _layout(path: Path, top: int, unit: int) -> Layout | None:
+def _layout(path: Path, top: int, unit: int) -> Tiling | None:
     stages = path.stages[: top + 1]
     top_tile = np.flatnonzero(stages[top].taps[unit] != PADDING).tolist()
     if not top_tile or stages[top].tap_count > MOST_TAPS:
@@ -147,10 +147,10 @@ def _layout(path: Path, top: int, unit: int) -> Layout | None:
         gathers = unsteered is None or k > unsteered
         tiles.insert(0, stages[k].tile(live[0]) if gathers else [stages[k].own_tap])
     values = max(path.graph.templates - 1, 2) if steered else path.graph.templates
-    return Layout(path, stages, live, tiles, steered, unsteered, values)
+    return Tiling(path, stages, live, tiles, steered, unsteered, values)
 
 
-def _below(stages: tuple[Stage, ...], k: int, positions: Indices, taps: int | list[int]) -> Indices:
+def _below(stages: tuple[PathStage, ...], k: int, positions: Indices, taps: int | list[int]) -> Indices:
     """What positions of stage k read at some taps: picked positions of the stage before, or patches."""
     read = np.where(positions == PADDING, PADDING, stages[k].taps[positions, taps])
     return stages[k - 1].picked(read) if k else read
@@ -159,7 +159,7 @@ def _below(stages: tuple[Stage, ...], k: int, positions: Indices, taps: int | li
 # Step 2: place the markers, and see at which positions the pilot does its job.
 
 
-def _pilot(layout: Layout) -> Pilot:
+def _pilot(layout: Tiling) -> Pilot:
     stages, is_marker = layout.stages, np.zeros(layout.path.graph.size + 1, dtype=bool)
     if not layout.steered:
         return Pilot(is_marker, {}, {})
@@ -172,7 +172,7 @@ def _pilot(layout: Layout) -> Pilot:
     return Pilot(is_marker, *_run_pilot(layout, marks, reads))
 
 
-def _later_picks(layout: Layout) -> Indices:
+def _later_picks(layout: Tiling) -> Indices:
     """For each live position of the first steered stage, how many later ones pick it too."""
     stages, live, first = layout.stages, layout.live, layout.steered[0]
     picks = np.zeros(1, np.int64)
@@ -183,7 +183,7 @@ def _later_picks(layout: Layout) -> Indices:
     return picks
 
 
-def _marks(stage: Stage, live: Indices, later_picks: Indices) -> tuple[Indices, list[Read]]:
+def _marks(stage: PathStage, live: Indices, later_picks: Indices) -> tuple[Indices, list[Read]]:
     """The positions below this stage that get markers, and the reads that make the pilot of them.
 
     Each live position has one at its own tap. Those just after it spell its `later_picks` in binary.
@@ -197,7 +197,7 @@ def _marks(stage: Stage, live: Indices, later_picks: Indices) -> tuple[Indices, 
     return without_padding(np.concatenate(marks)), reads
 
 
-def _neighbouring_taps(stage: Stage) -> list[tuple[int, int]]:
+def _neighbouring_taps(stage: PathStage) -> list[tuple[int, int]]:
     """Up to three taps just after the stage's own, each with the tap as far before it."""
     own, pairs = np.array(np.unravel_index(stage.own_tap, stage.kernel)), []
     _, *shifts = product(range(4 if len(own) == 1 else 2), repeat=len(own))
@@ -209,7 +209,7 @@ def _neighbouring_taps(stage: Stage) -> list[tuple[int, int]]:
 
 
 def _run_pilot(
-    layout: Layout, marks: Indices, first_reads: list[Read]
+    layout: Tiling, marks: Indices, first_reads: list[Read]
 ) -> tuple[dict[int, list[Read]], dict[int, Mask]]:
     """Compute the lane PILOT from the first steered stage up. A sum and the top get a threshold."""
     first, reads, works = layout.steered[0], {}, {}
@@ -230,7 +230,7 @@ def _run_pilot(
     return reads, works
 
 
-def _pooled(stage: Stage, pilot: Indices) -> tuple[Mask, Indices]:
+def _pooled(stage: PathStage, pilot: Indices) -> tuple[Mask, Indices]:
     """For each position, whether it gets through its windows alone. And the pilot after those windows."""
     works, origins = pilot >= 0, np.arange(len(pilot))
     for link in stage.links:
@@ -248,7 +248,7 @@ def _pooled(stage: Stage, pilot: Indices) -> tuple[Mask, Indices]:
 # Step 3: the patches that reach the top unit, by one route only, and are no markers.
 
 
-def _routes(layout: Layout, pilot: Pilot) -> Routes:
+def _routes(layout: Tiling, pilot: Pilot) -> TapRoutes:
     def read_by(k: int, positions: Indices) -> Indices:
         if k in pilot.works:
             positions = np.where(pilot.works[k][positions], positions, PADDING)
@@ -261,13 +261,13 @@ def _routes(layout: Layout, pilot: Pilot) -> Routes:
         route_so_far, place = np.divmod(used, len(layout.tiles[k]))
         ends, places = ends[:, used], np.vstack([place, places[:, route_so_far]])
     has_one_route = np.bincount(without_padding(ends), minlength=len(pilot.is_marker)) == 1
-    return Routes(places, np.where((has_one_route & ~pilot.is_marker)[ends], ends, PADDING))
+    return TapRoutes(places, np.where((has_one_route & ~pilot.is_marker)[ends], ends, PADDING))
 
 
 # Step 4: give each tap a power of B. A row patch and a column patch with the same power are a digit.
 
 
-def _tap_levels(layout: Layout) -> Iterator[list[list[int]]]:
+def _tap_levels(layout: Tiling) -> Iterator[list[list[int]]]:
     """For each tile below the top, the level of each tap: 0 for the tile's lowest power, and so on.
 
     First all differ. Then the lowest tile's taps are tied, with their neighbours or with its other half. That
@@ -283,7 +283,7 @@ def _tap_levels(layout: Layout) -> Iterator[list[list[int]]]:
             yield [*apart[:lowest], tied, *apart[lowest + 1 :]]
 
 
-def _spelling(layout: Layout, routes: Routes, levels: list[list[int]], is_row: Mask) -> Spelling:
+def _spelling(layout: Tiling, routes: TapRoutes, levels: list[list[int]], is_row: Mask) -> Spelling:
     *steps, span = power_steps(len(set(of_tile)) for of_tile in levels)
     reads, route_powers = [], np.zeros(routes.patches.shape[1], np.int64)
     for tile, of_tile, step, places in zip(layout.tiles, levels, steps, routes.places):
@@ -305,7 +305,7 @@ def _spelling(layout: Layout, routes: Routes, levels: list[list[int]], is_row: M
     return Spelling([*reads, top_reads], digits, opposed, above_all=FIRST_DIGIT + len(groups) * span + 1)
 
 
-def _by_power(routes: Routes, route_powers: Indices, span: int, is_on_side: Mask) -> Indices:
+def _by_power(routes: TapRoutes, route_powers: Indices, span: int, is_on_side: Mask) -> Indices:
     """[place of the top's tile, power]: a patch of this side, or PADDING."""
     table = np.full((len(routes.patches), span), PADDING)
     places, found = np.nonzero(is_on_side[routes.patches] & (routes.patches != PADDING))
@@ -330,7 +330,7 @@ def _matched(row_patches: Indices, column_patches: Indices) -> list[tuple[int, .
 # Step 5: the evidence.
 
 
-def _write(layout: Layout, pilot: Pilot, spelling: Spelling, rows: Rows) -> Triangular:
+def _write(layout: Tiling, pilot: Pilot, spelling: Spelling, rows: Rows) -> Triangular:
     graph, first = layout.path.graph, layout.stages[0]
     draft, markers = Draft(graph, rows), np.flatnonzero(pilot.is_marker)
     if layout.unsteered is not None:
@@ -349,7 +349,7 @@ def _write(layout: Layout, pilot: Pilot, spelling: Spelling, rows: Rows) -> Tria
     return draft.finished()
 
 
-def _lanes(layout: Layout, pilot: Pilot, spelling: Spelling, k: int) -> Lanes:
+def _lanes(layout: Tiling, pilot: Pilot, spelling: Spelling, k: int) -> Lanes:
     own = layout.stages[k].own_tap
     pilot_reads = pilot.reads.get(k, [Read(PILOT, own)])
     if k == 0 and layout.unsteered is not None:

@@ -16,7 +16,7 @@ from expressive.checker.graph.partition import Rows
 from expressive.checker.rules.triangular import Digit, Triangular
 from expressive.checker.wiring.nodes import PADDING
 from expressive.search.rank.comparing.draft import CONSTANT, RESULT, Draft, Inputs, Lanes, Plan, Read
-from expressive.search.rank.comparing.path import Path, Stage
+from expressive.search.rank.comparing.path import Path, PathStage
 
 REASON = "weights that test many pairs of a row patch and a column patch, each in a window of its own"
 MOST_WIRES = 2**18
@@ -34,7 +34,7 @@ def meeting_plans(path: Path, rows: Rows) -> Iterator[Plan]:
         yield Plan(rank, REASON, partial(_write, path, rows, pairs, column_template))
 
 
-def _pairs(first: Stage, second: Stage, rows: set[int]) -> list[tuple[int, int]]:
+def _pairs(first: PathStage, second: PathStage, rows: set[int]) -> list[tuple[int, int]]:
     """Window by window, a row patch and a column patch that are in no window of an earlier pair."""
     [link] = first.links
     patches_in: dict[int, list[int]] = defaultdict(list)

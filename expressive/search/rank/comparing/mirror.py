@@ -35,7 +35,7 @@ from expressive.search.rank.comparing.draft import (
     numbered,
     offset,
 )
-from expressive.search.rank.comparing.path import Path, Stage, power_steps, without_padding
+from expressive.search.rank.comparing.path import Path, PathStage, power_steps, without_padding
 
 REASON = "weights that write each side's input as a number, by mirrored kernels, and compare the two"
 FORWARD, MIRRORED = "forward", "mirrored"
@@ -53,7 +53,7 @@ class Mirror:
     That position is told from the others by the taps at which it reads padding, which are `outside`.
     """
 
-    stages: tuple[Stage, ...]
+    stages: tuple[PathStage, ...]
     tiles: list[list[int]]
     mirrored_tiles: list[list[int]]
     outside: list[int]
@@ -88,7 +88,7 @@ def _images(shape: Shape, axes: Axes) -> Indices:
     return np.flip(np.arange(prod(shape)).reshape(shape), axes).ravel()
 
 
-def _mirror(stages: tuple[Stage, ...], axes: Axes) -> Mirror | None:
+def _mirror(stages: tuple[PathStage, ...], axes: Axes) -> Mirror | None:
     """The top's tile has the taps whose mirror images it also reads. The other tiles follow from that."""
     *below, top = stages
     images = _images(top.below.shape, axes)
@@ -108,7 +108,7 @@ def _mirror(stages: tuple[Stage, ...], axes: Axes) -> Mirror | None:
     return Mirror(stages, tiles, mirrored_tiles, outside)
 
 
-def _is_symmetric(stage: Stage, axes: Axes) -> bool:
+def _is_symmetric(stage: PathStage, axes: Axes) -> bool:
     """Whether the taps and the windows are their own mirror images."""
     below, images = np.append(_images(stage.below.shape, axes), PADDING), _images(stage.linear.shape, axes)
     if (below[stage.taps] != stage.taps[images][:, _images(stage.kernel, axes)]).any():

@@ -66,7 +66,7 @@ class Link:
 
 
 @dataclass(frozen=True, eq=False)
-class Stage:
+class PathStage:
     """A free matrix that reads the node `below`, and the nodes without weights `after` it."""
 
     below: Node
@@ -179,7 +179,7 @@ class Path:
 
     graph: Graph
     entry: tuple[Node, ...]
-    stages: tuple[Stage, ...]
+    stages: tuple[PathStage, ...]
 
     def tops(self, most: int, least_taps: int = 2) -> list[int]:
         """The last few stages whose units can compare, from the last one down."""
@@ -229,7 +229,9 @@ def paths(graph: Graph) -> list[Path]:
         entry = nodes[: min(free, default=0)]
         if free and all(node.size == graph.size for node in entry):
             spans = pairwise([*free, len(nodes)])
-            stages = (Stage(nodes[start - 1], free[start], nodes[start + 1 : stop]) for start, stop in spans)
+            stages = (
+                PathStage(nodes[start - 1], free[start], nodes[start + 1 : stop]) for start, stop in spans
+            )
             found.append(Path(graph, entry, tuple(stages)))
     return found
 

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows, row_mask
-from expressive.checker.rules.triangular import Term, Triangular
+from expressive.checker.rules.triangular import Triangular, WeightTerm
 from expressive.search.rank.comparing.draft import AS_NUMBERS, Draft, Plan, paired_sides
 
 LATEST, FIRST, SECOND, SPARE = range(4)  # The channels of the first layer.
@@ -64,13 +64,13 @@ def _mirrored_pairs(is_row: NDArray[np.bool_]) -> Pairs:
 
 def _write_shared(graph: Graph, rows: Rows, unit: Unit, pairs: Pairs) -> Triangular:
     draft = _begun(graph, rows, unit, pairs)
-    draft.terms[OF_INPUT] += [Term(None, LATEST, d, d, 0) for d in range(1, graph.templates)]
+    draft.terms[OF_INPUT] += [WeightTerm(None, LATEST, d, d, 0) for d in range(1, graph.templates)]
     # This power puts the centre of the mirror between the patches of each pair.
     shift = 2 * unit.last - sum(pairs[0])
     for channel, sign, power in (FIRST, 1, 0), (SECOND, -1, shift):
         for source in (channel, LATEST):
-            draft.terms[OF_STATE].append(Term(None, channel, source, 1, sign))
-            draft.terms[unit.slot].append(Term(None, unit.channel, source, sign, power))
+            draft.terms[OF_STATE].append(WeightTerm(None, channel, source, 1, sign))
+            draft.terms[unit.slot].append(WeightTerm(None, unit.channel, source, sign, power))
     return draft.finished()
 
 
@@ -78,13 +78,15 @@ def _write_unshared(graph: Graph, rows: Rows, unit: Unit, pairs: Pairs) -> Trian
     draft = _begun(graph, rows, unit, pairs)
     for power, pair in enumerate(pairs):
         for patch, channel in zip(pair, (FIRST, SECOND)):
-            draft.terms[OF_INPUT] += [Term(patch, LATEST, d, d, power) for d in range(1, graph.templates)]
+            draft.terms[OF_INPUT] += [
+                WeightTerm(patch, LATEST, d, d, power) for d in range(1, graph.templates)
+            ]
             if patch < unit.last:
-                draft.terms[OF_STATE].append(Term(patch, channel, LATEST, 1, 0))
-    draft.terms[OF_STATE] += [Term(None, channel, channel, 1, 0) for channel in (FIRST, SECOND)]
+                draft.terms[OF_STATE].append(WeightTerm(patch, channel, LATEST, 1, 0))
+    draft.terms[OF_STATE] += [WeightTerm(None, channel, channel, 1, 0) for channel in (FIRST, SECOND)]
     signs = {FIRST: 1, SECOND: -1, LATEST: 1 if unit.last in rows else -1}
     draft.terms[unit.slot] += [
-        Term(unit.last, unit.channel, source, sign, 0) for source, sign in signs.items()
+        WeightTerm(unit.last, unit.channel, source, sign, 0) for source, sign in signs.items()
     ]
     return draft.finished()
 
@@ -95,5 +97,5 @@ def _begun(graph: Graph, rows: Rows, unit: Unit, pairs: Pairs) -> Draft:
     for row, column in pairs:
         draft.add_pair(row, column, graph.templates)
     for slot in unit.later:
-        draft.terms[slot].append(Term(None, 0, unit.channel, 1, 0))
+        draft.terms[slot].append(WeightTerm(None, 0, unit.channel, 1, 0))
     return draft

@@ -12,7 +12,7 @@ from expressive.checker.graph.partition import Rows, columns_of
 from expressive.checker.graph.weights import Sparse, Weights
 from expressive.checker.meter import WORK, Meter, metered
 from expressive.checker.proof import derive
-from expressive.checker.rules.triangular import Term, Triangular, collector_paused
+from expressive.checker.rules.triangular import Triangular, WeightTerm, collector_paused
 from expressive.numerics.sampling import fill_weights
 from expressive.search.bounds import Bound, rank_at_least
 from expressive.search.rank.comparing.draft import CONSTANT, RESULT, Draft, NotEnoughChannels, Plan, Read
@@ -116,7 +116,7 @@ def _weight_bits(evidence: Triangular) -> int:
 
 def weights_at(graph: Graph, evidence: Triangular, base: int) -> Weights:
     """The weights for one value of B."""
-    terms: dict[tuple[int, int | None], list[Term]] = defaultdict(list)
+    terms: dict[tuple[int, int | None], list[WeightTerm]] = defaultdict(list)
     for slot, listed in enumerate(evidence.weights):
         for term in listed:
             terms[slot, term.matrix].append(term)

@@ -56,7 +56,7 @@ Settings = tuple[tuple[int, ...], ...]  # Each has a template for each patch of 
 Target = tuple[int, ...]  # One number is a sum of templates. Two say how many patches show templates 1 and 2.
 
 
-class Block(NamedTuple):
+class PatchGroup(NamedTuple):
     """Row patches and column patches, each with its settings. With two settings or more, they are a digit."""
 
     rows: list[int]
@@ -65,7 +65,9 @@ class Block(NamedTuple):
     column_settings: Settings
 
 
-def _write(path: Path, rows: Rows, blocks: list[Block], inputs: Inputs, program: list[Lanes]) -> Triangular:
+def _write(
+    path: Path, rows: Rows, blocks: list[PatchGroup], inputs: Inputs, program: list[Lanes]
+) -> Triangular:
     draft = Draft(path.graph, rows)
     for block in blocks:
         row = draft.side(block.rows, block.row_settings)
@@ -108,14 +110,14 @@ def _targets(size: int, templates: int) -> Iterator[Target]:
         yield from ((tally, tally) for tally in sorted({size // 3, 3 * size // 8}))
 
 
-def _counted(patches: list[int], row_set: set[int], target: Target, templates: int) -> Block:
+def _counted(patches: list[int], row_set: set[int], target: Target, templates: int) -> PatchGroup:
     rows = [patch for patch in patches if patch in row_set]
     columns = [patch for patch in patches if patch not in row_set]
     if len(rows) <= len(columns):
         row_settings, column_settings = _shares(len(rows), len(columns), target, templates)
     else:
         column_settings, row_settings = _shares(len(columns), len(rows), target, templates)
-    return Block(rows, row_settings, columns, column_settings)
+    return PatchGroup(rows, row_settings, columns, column_settings)
 
 
 @lru_cache(maxsize=1024)
@@ -157,7 +159,7 @@ States = dict[frozenset[int], tuple[int, ...]]  # For each set of lanes that may
 
 
 @dataclass(frozen=True)
-class Gates:
+class GatedLayers:
     """A listed vertex has the `bits` from 1 on. The gated layers above it have `windows` of these sizes.
 
     Its first bits are its identity in the first gated layer. If it is member k there, its next bits are the
@@ -191,7 +193,7 @@ def identity_plans(path: Path, rows: Rows) -> Iterator[Plan]:
         if prod(windows[:listed]) > MOST_LISTED:
             return
         program, states = _listing(graph, windows[:listed])
-        gates = Gates(len(program[-1]), windows[listed:-1])
+        gates = GatedLayers(len(program[-1]), windows[listed:-1])
         if not gates.fit:
             continue
         settings = [_identified(gates, states, members[::-1]) for members in np.ndindex(*gates.windows[::-1])]
@@ -227,7 +229,7 @@ def _is_exactly(on: frozenset[int], below: Lanes) -> list[Read]:
     return [*(Read(lane, 0, 1 if lane in on else -1) for lane in below), Read(CONSTANT, None, 1 - len(on))]
 
 
-def _identified(gates: Gates, states: States, members: tuple[int, ...]) -> Settings:
+def _identified(gates: GatedLayers, states: States, members: tuple[int, ...]) -> Settings:
     """The settings of the listed vertex that is these members of the gated layers, from the lowest."""
     identities = list(members[:1])
     if members and members[0] + 1 < len(members) and not any(members[1 : members[0] + 1]):
@@ -244,7 +246,7 @@ def _binary(number: int, width: int) -> list[bool]:
     return [bool(number & 2**place) for place in range(width)]
 
 
-def _best_blocks(graph: Graph, rows: Rows, children: int, settings: list[Settings]) -> list[Block]:
+def _best_blocks(graph: Graph, rows: Rows, children: int, settings: list[Settings]) -> list[PatchGroup]:
     """The listed vertices under the best two children of the root, side by side.
 
     Two of them vary if one has only rows and the other only columns. The others keep their first setting.
@@ -263,11 +265,11 @@ def _best_blocks(graph: Graph, rows: Rows, children: int, settings: list[Setting
     for vertex, (choices, varies) in enumerate(zip(settings, varying(pair))):
         row, column = sorted(pair, key=lambda child: -share_of_rows[child, vertex])
         kept = choices if varies else choices[:1]
-        blocks.append(Block(patches[row, vertex].tolist(), kept, patches[column, vertex].tolist(), kept))
+        blocks.append(PatchGroup(patches[row, vertex].tolist(), kept, patches[column, vertex].tolist(), kept))
     return blocks
 
 
-def _gating_lanes(gates: Gates) -> list[Lanes]:
+def _gating_lanes(gates: GatedLayers) -> list[Lanes]:
     """Those of the gated layers and of the root. Lane (layer, k) has bit k of the identity for that layer."""
     code, span = [Read(bit, 0, 1, bit - 1) for bit in range(1, gates.bits + 1)], gates.bits
     program: list[Lanes] = []

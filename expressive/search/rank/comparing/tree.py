@@ -19,7 +19,7 @@ from typing import Literal, NamedTuple
 
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows, row_mask
-from expressive.checker.rules.triangular import Digit, Term, Triangular
+from expressive.checker.rules.triangular import Digit, Triangular, WeightTerm
 from expressive.search.rank.comparing.draft import AS_NUMBERS, Draft, Plan
 
 Move = Literal["code", "split", "contest", "ladder", "tests", "pass", "sum"]
@@ -82,7 +82,7 @@ class Window(NamedTuple):
     rectifies: bool
 
 
-class Choice(NamedTuple):
+class VertexPlan(NamedTuple):
     """The offers of a vertex's `children`, after its activation, and its own `offer`.
 
     A maximum has `picks`: places in its window. It carries the first few, and compares the first two.
@@ -112,7 +112,7 @@ def tree_plan(graph: Graph, rows: Rows) -> Plan | None:
 # From the patches up.
 
 
-def _choices(graph: Graph, rows: Rows) -> dict[int, Choice]:
+def _choices(graph: Graph, rows: Rows) -> dict[int, VertexPlan]:
     row, column = Offer((1, 0), is_patch=True), Offer((0, 1), is_patch=True)
     offers = dict(enumerate(row if is_row else column for is_row in row_mask(graph.size, rows).tolist()))
     children, choices = graph.tree.children, {}
@@ -127,12 +127,14 @@ def _choices(graph: Graph, rows: Rows) -> dict[int, Choice]:
 
 
 @lru_cache(maxsize=256)
-def _choice(window: Window, offered: tuple[Offer, ...], tie_break_side: int) -> Choice:
+def _choice(window: Window, offered: tuple[Offer, ...], tie_break_side: int) -> VertexPlan:
     children = [_rectified(offer) if window.rectifies and offer.can_split else offer for offer in offered]
     if not window.is_maximum:
-        return Choice(window, children, [], _offer_of_sum(window, children))
+        return VertexPlan(window, children, [], _offer_of_sum(window, children))
     picks = _picks(children, max(window.channels, 2), tie_break_side)
-    return Choice(window, children, picks, _offer_of_maximum(window, children, [children[k] for k in picks]))
+    return VertexPlan(
+        window, children, picks, _offer_of_maximum(window, children, [children[k] for k in picks])
+    )
 
 
 def _rectified(offer: Offer) -> Offer:
@@ -197,7 +199,7 @@ class Task(NamedTuple):
     channels: tuple[int, ...] = (0,)
 
 
-def _write(graph: Graph, rows: Rows, choices: dict[int, Choice], move: Move) -> Triangular:
+def _write(graph: Graph, rows: Rows, choices: dict[int, VertexPlan], move: Move) -> Triangular:
     writer = _Writer(graph, rows, choices, {graph.tree.root: Task(move)})
     if move == "code":
         writer.add_plain_score()
@@ -210,14 +212,16 @@ def _write(graph: Graph, rows: Rows, choices: dict[int, Choice], move: Move) -> 
         for position, child in enumerate(node.taps[:, 0].tolist()):
             if child in writer.tasks:
                 for out in writer.tasks[child].channels:
-                    terms += [Term(position, out, *read) for read in writer.results[child]]
+                    terms += [WeightTerm(position, out, *read) for read in writer.results[child]]
     return writer.draft.finished()
 
 
 class _Writer:
     """A vertex with a task gives tasks to its children, and says how to read its result off its channels."""
 
-    def __init__(self, graph: Graph, rows: Rows, choices: dict[int, Choice], tasks: dict[int, Task]) -> None:
+    def __init__(
+        self, graph: Graph, rows: Rows, choices: dict[int, VertexPlan], tasks: dict[int, Task]
+    ) -> None:
         self.graph, self.children, self.choices, self.tasks = graph, graph.tree.children, choices, tasks
         self.rows, self.draft = set(rows), Draft(graph, rows)
         # For each vertex, the terms of its result: a channel, a coefficient and a power of B.

@@ -35,7 +35,7 @@ from expressive.search.rank.comparing.draft import (
     offset,
     paired_sides,
 )
-from expressive.search.rank.comparing.path import Link, Path, Stage
+from expressive.search.rank.comparing.path import Link, Path, PathStage
 
 
 class Hops(NamedTuple):
@@ -70,7 +70,7 @@ def unshared_plans(path: Path, rows: Rows) -> Iterator[Plan]:
             yield Plan(rank, AS_NUMBERS, partial(_write, path, rows, routes, pairs))
 
 
-def _routes(stages: tuple[Stage, ...], unit: int) -> Routes:
+def _routes(stages: tuple[PathStage, ...], unit: int) -> Routes:
     """Go down from the unit. Each site belongs to the first position that reads it."""
     positions, arrivals = np.array([unit]), np.zeros(1, np.int64)
     hops: list[Hops] = []
