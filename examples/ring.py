@@ -6,11 +6,11 @@ Every question then answers for `--kind ring`, with a certificate.
 
 import numpy as np
 
-from expressive.checker.description.architecture import check_window, check_wires
-from expressive.checker.description.architectures.stacked import Stacked
-from expressive.checker.operators.operator import POOLINGS
-from expressive.checker.wiring.builder import Builder
-from expressive.checker.wiring.nodes import Node
+from ...operators.operator import POOLINGS
+from ...wiring.builder import Builder
+from ...wiring.nodes import Node
+from ..architecture import check_window, check_wires
+from .stacked import Stacked
 
 
 class Ring(Stacked):

@@ -9,6 +9,7 @@ from rules import adapter, handmade, hearing, pool
 from rules.judges import JUDGES, Court, Refuted
 
 from expressive import Network
+from expressive.checker.graph.graph import build
 
 CLANS = range(32)
 
@@ -37,9 +38,8 @@ def test_brute_force_refutes_no_fact_of_a_close_call():
 @pytest.mark.parametrize("seed", range(2 * len(pool.FOUNDERS)))
 def test_the_forward_pass_asks_for_the_matrices_that_the_package_has(seed):
     for net in pool.clan(seed):
-        weights = brute.random_weights(None, net, lambda: 0)
-        slots = [*weights["layers"], [np.atleast_2d(weights["output"])]]
-        assert brute.weight_shapes(net) == [list(map(np.shape, slot)) for slot in slots]
+        shapes = [list(map(slot.shape, range(slot.matrices))) for slot in build(net).slots]
+        assert brute.weight_shapes(net) == shapes
 
 
 CIRCUIT = {"patches": 4, "templates": 2, "channels": 2, "pooling": "product"}
