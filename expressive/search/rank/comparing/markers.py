@@ -113,21 +113,21 @@ def marker_plans(path: Path, rows: Rows) -> Iterator[Plan]:
     is_row = row_mask(path.graph.size, rows)
     for top in path.tops(3):
         for unit in path.stages[top].units:
-            layout = _layout(path, top, unit)
-            if layout is None:
+            tiling = _tiling(path, top, unit)
+            if tiling is None:
                 continue
-            pilot = _pilot(layout)
-            routes = _routes(layout, pilot)
-            for levels in _tap_levels(layout):
-                spelling = _spelling(layout, routes, levels, is_row)
-                rank = compared_rank(path.stages[top], layout.values ** len(spelling.digits))
-                yield Plan(rank, REASON, partial(_write, layout, pilot, spelling, rows))
+            pilot = _pilot(tiling)
+            routes = _routes(tiling, pilot)
+            for levels in _tap_levels(tiling):
+                spelling = _spelling(tiling, routes, levels, is_row)
+                rank = compared_rank(path.stages[top], tiling.values ** len(spelling.digits))
+                yield Plan(rank, REASON, partial(_write, tiling, pilot, spelling, rows))
 
 
 # Step 1: from the top unit down, the positions and the taps that it needs.
 
 
-def _layout(path: Path, top: int, unit: int) -> Tiling | None:
+def _tiling(path: Path, top: int, unit: int) -> Tiling | None:
     stages = path.stages[: top + 1]
     top_tile = np.flatnonzero(stages[top].taps[unit] != PADDING).tolist()
     if not top_tile or stages[top].tap_count > MOST_TAPS:
@@ -159,26 +159,26 @@ def _below(stages: tuple[PathStage, ...], k: int, positions: Indices, taps: int 
 # Step 2: place the markers, and see at which positions the pilot does its job.
 
 
-def _pilot(layout: Tiling) -> Pilot:
-    stages, is_marker = layout.stages, np.zeros(layout.path.graph.size + 1, dtype=bool)
-    if not layout.steered:
+def _pilot(tiling: Tiling) -> Pilot:
+    stages, is_marker = tiling.stages, np.zeros(tiling.path.graph.size + 1, dtype=bool)
+    if not tiling.steered:
         return Pilot(is_marker, {}, {})
-    first = layout.steered[0]
-    marks, reads = _marks(stages[first], layout.live[first], _later_picks(layout))
+    first = tiling.steered[0]
+    marks, reads = _marks(stages[first], tiling.live[first], _later_picks(tiling))
     positions = marks
     for k in reversed(range(first)):
         positions = stages[k].taps[without_padding(stages[k].picked(positions)), stages[k].own_tap]
     is_marker[without_padding(positions)] = True
-    return Pilot(is_marker, *_run_pilot(layout, marks, reads))
+    return Pilot(is_marker, *_run_pilot(tiling, marks, reads))
 
 
-def _later_picks(layout: Tiling) -> Indices:
+def _later_picks(tiling: Tiling) -> Indices:
     """For each live position of the first steered stage, how many later ones pick it too."""
-    stages, live, first = layout.stages, layout.live, layout.steered[0]
+    stages, live, first = tiling.stages, tiling.live, tiling.steered[0]
     picks = np.zeros(1, np.int64)
-    for k in range(layout.top, first, -1):
+    for k in range(tiling.top, first, -1):
         below = np.zeros(stages[k - 1].linear.size + 1, np.int64)
-        below[_below(stages, k, live[k], stages[k].own_tap)] = picks + (k in layout.steered)
+        below[_below(stages, k, live[k], stages[k].own_tap)] = picks + (k in tiling.steered)
         picks = below[live[k - 1]]
     return picks
 
@@ -209,22 +209,22 @@ def _neighbouring_taps(stage: PathStage) -> list[tuple[int, int]]:
 
 
 def _run_pilot(
-    layout: Tiling, marks: Indices, first_reads: list[Read]
+    tiling: Tiling, marks: Indices, first_reads: list[Read]
 ) -> tuple[dict[int, list[Read]], dict[int, Mask]]:
     """Compute the lane PILOT from the first steered stage up. A sum and the top get a threshold."""
-    first, reads, works = layout.steered[0], {}, {}
-    pilot, removed = np.zeros(layout.stages[first].below.size + 1, np.int64), 0
+    first, reads, works = tiling.steered[0], {}, {}
+    pilot, removed = np.zeros(tiling.stages[first].below.size + 1, np.int64), 0
     pilot[marks] = 1
-    for k, stage in enumerate(layout.stages[first:], first):
+    for k, stage in enumerate(tiling.stages[first:], first):
         reads[k] = list(first_reads) if k == first else [Read(PILOT, stage.own_tap)]
         pilot = np.sum([int(read.coefficient) * pilot[stage.taps[:, read.tap]] for read in reads[k]], axis=0)
-        if k in layout.steered and (stage.adds or k == layout.top):
-            threshold = MARKED + layout.steered.index(k) - removed
+        if k in tiling.steered and (stage.adds or k == tiling.top):
+            threshold = MARKED + tiling.steered.index(k) - removed
             reads[k].append(Read(CONSTANT, None, -threshold))
             pilot, removed = pilot - threshold, removed + threshold
-        if k < layout.top:
+        if k < tiling.top:
             works[k], pilot = _pooled(stage, pilot)
-        elif k in layout.steered:
+        elif k in tiling.steered:
             is_alone = np.count_nonzero(pilot >= 0) == 1
             works[k] = (pilot == 0) & is_alone
     return reads, works
@@ -248,17 +248,17 @@ def _pooled(stage: PathStage, pilot: Indices) -> tuple[Mask, Indices]:
 # Step 3: the patches that reach the top unit, by one route only, and are no markers.
 
 
-def _routes(layout: Tiling, pilot: Pilot) -> TapRoutes:
+def _routes(tiling: Tiling, pilot: Pilot) -> TapRoutes:
     def read_by(k: int, positions: Indices) -> Indices:
         if k in pilot.works:
             positions = np.where(pilot.works[k][positions], positions, PADDING)
-        return _below(layout.stages, k, positions[..., None], layout.tiles[k])
+        return _below(tiling.stages, k, positions[..., None], tiling.tiles[k])
 
-    ends, places = read_by(layout.top, layout.live[layout.top]).T, np.zeros((0, 1), np.int64)
-    for k in reversed(range(layout.top)):
+    ends, places = read_by(tiling.top, tiling.live[tiling.top]).T, np.zeros((0, 1), np.int64)
+    for k in reversed(range(tiling.top)):
         ends = read_by(k, ends).reshape(len(ends), -1)
         used = np.flatnonzero((ends != PADDING).any(axis=0))
-        route_so_far, place = np.divmod(used, len(layout.tiles[k]))
+        route_so_far, place = np.divmod(used, len(tiling.tiles[k]))
         ends, places = ends[:, used], np.vstack([place, places[:, route_so_far]])
     has_one_route = np.bincount(without_padding(ends), minlength=len(pilot.is_marker)) == 1
     return TapRoutes(places, np.where((has_one_route & ~pilot.is_marker)[ends], ends, PADDING))
@@ -267,13 +267,13 @@ def _routes(layout: Tiling, pilot: Pilot) -> TapRoutes:
 # Step 4: give each tap a power of B. A row patch and a column patch with the same power are a digit.
 
 
-def _tap_levels(layout: Tiling) -> Iterator[list[list[int]]]:
+def _tap_levels(tiling: Tiling) -> Iterator[list[list[int]]]:
     """For each tile below the top, the level of each tap: 0 for the tile's lowest power, and so on.
 
     First all differ. Then the lowest tile's taps are tied, with their neighbours or with its other half. That
     suits rows and columns that are mixed within a tile.
     """
-    apart = [list(range(len(tile))) for tile in layout.tiles[:-1]]
+    apart = [list(range(len(tile))) for tile in tiling.tiles[:-1]]
     yield apart
     lowest = next((k for k, of_tile in enumerate(apart) if len(of_tile) > 1), None)
     if lowest is not None:
@@ -283,16 +283,16 @@ def _tap_levels(layout: Tiling) -> Iterator[list[list[int]]]:
             yield [*apart[:lowest], tied, *apart[lowest + 1 :]]
 
 
-def _spelling(layout: Tiling, routes: TapRoutes, levels: list[list[int]], is_row: Mask) -> Spelling:
+def _spelling(tiling: Tiling, routes: TapRoutes, levels: list[list[int]], is_row: Mask) -> Spelling:
     *steps, span = power_steps(len(set(of_tile)) for of_tile in levels)
     reads, route_powers = [], np.zeros(routes.patches.shape[1], np.int64)
-    for tile, of_tile, step, places in zip(layout.tiles, levels, steps, routes.places):
+    for tile, of_tile, step, places in zip(tiling.tiles, levels, steps, routes.places):
         reads.append([Read(DATA, tap, 1, step * level) for tap, level in zip(tile, of_tile)])
         route_powers += step * np.array(of_tile)[places]
     row_patches, column_patches = (_by_power(routes, route_powers, span, side) for side in (is_row, ~is_row))
 
     # Each place of the top, or else each pair of them, gets the next `span` powers.
-    top_tile, opposed = layout.tiles[-1], any(len(set(of_tile)) < len(of_tile) for of_tile in levels)
+    top_tile, opposed = tiling.tiles[-1], any(len(set(of_tile)) < len(of_tile) for of_tile in levels)
     singly = [(place,) for place in range(len(top_tile))]
     groups = singly if opposed else _matched(row_patches, column_patches)
     top_reads, digits = [], []
@@ -330,39 +330,39 @@ def _matched(row_patches: Indices, column_patches: Indices) -> list[tuple[int, .
 # Step 5: the evidence.
 
 
-def _write(layout: Tiling, pilot: Pilot, spelling: Spelling, rows: Rows) -> Triangular:
-    graph, first = layout.path.graph, layout.stages[0]
+def _write(tiling: Tiling, pilot: Pilot, spelling: Spelling, rows: Rows) -> Triangular:
+    graph, first = tiling.path.graph, tiling.stages[0]
     draft, markers = Draft(graph, rows), np.flatnonzero(pilot.is_marker)
-    if layout.unsteered is not None:
+    if tiling.unsteered is not None:
         on_marker = pilot.is_marker[first.taps[:, first.own_tap]]
         markers = np.append(markers, without_padding(first.taps[on_marker, first.own_tap + 1]))
     for patch in markers.tolist():
         draft.background[patch] = graph.templates - 1
-    *program, last = (_lanes(layout, pilot, spelling, k) for k in range(len(layout.stages)))
-    result = [*last[DATA], offset(layout.stages[-1])]
+    *program, last = (_lanes(tiling, pilot, spelling, k) for k in range(len(tiling.stages)))
+    result = [*last[DATA], offset(tiling.stages[-1])]
     for row, column, power in spelling.digits:
-        draft.add_pair(row, column, layout.values, spelling.opposed)
+        draft.add_pair(row, column, tiling.values, spelling.opposed)
         if spelling.opposed:
-            result.append(Read(CONSTANT, None, 1 - layout.values, power))
-    inputs: Inputs = {DATA: numbered(layout.values), PILOT: {graph.templates - 1: 1}}
-    draft.add_lanes(layout.path, inputs, [*program, {RESULT: result}])
+            result.append(Read(CONSTANT, None, 1 - tiling.values, power))
+    inputs: Inputs = {DATA: numbered(tiling.values), PILOT: {graph.templates - 1: 1}}
+    draft.add_lanes(tiling.path, inputs, [*program, {RESULT: result}])
     return draft.finished()
 
 
-def _lanes(layout: Tiling, pilot: Pilot, spelling: Spelling, k: int) -> Lanes:
-    own = layout.stages[k].own_tap
+def _lanes(tiling: Tiling, pilot: Pilot, spelling: Spelling, k: int) -> Lanes:
+    own = tiling.stages[k].own_tap
     pilot_reads = pilot.reads.get(k, [Read(PILOT, own)])
-    if k == 0 and layout.unsteered is not None:
+    if k == 0 and tiling.unsteered is not None:
         pilot_reads = [Read(PILOT, own), Read(PILOT, own + 1), Read(CONSTANT, None, -1)]
 
     def pilot_taken_off(power: int) -> list[Read]:
         return [Read(PILOT, read.tap, -read.coefficient, read.power + power) for read in spelling.reads[k]]
 
     data = list(spelling.reads[k])
-    if k - 1 in layout.steered:
+    if k - 1 in tiling.steered:
         data += pilot_taken_off(spelling.above_all)
-    elif k - 1 == layout.unsteered and layout.steered:
+    elif k - 1 == tiling.unsteered and tiling.steered:
         data += pilot_taken_off(0)  # The ones of a marker were gathered as if they were data.
-    if k in layout.steered:
+    if k in tiling.steered:
         data += [read._replace(power=spelling.above_all) for read in pilot_reads]
     return {DATA: data, PILOT: pilot_reads}

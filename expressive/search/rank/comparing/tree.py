@@ -101,33 +101,33 @@ def tree_plan(graph: Graph, rows: Rows) -> Plan | None:
         return None
     if not all(layer.pooling.has_any("maximum", "additive") or not layer.pools for layer in graph.chain):
         return None
-    choices = _choices(graph, rows)
-    root = choices[graph.tree.root].offer
+    plans = _vertex_plans(graph, rows)
+    root = plans[graph.tree.root].offer
     compared = root.comparing.mixed_rank.number(graph.templates) + root.comparing.gains_one
     plain = 2 if all(root.sides) else 1
-    write = partial(_write, graph, rows, choices, root.comparing.move if compared >= plain else "code")
+    write = partial(_write, graph, rows, plans, root.comparing.move if compared >= plain else "code")
     return Plan(max(compared, plain), AS_NUMBERS, write, base=graph.templates, is_certain=True)
 
 
 # From the patches up.
 
 
-def _choices(graph: Graph, rows: Rows) -> dict[int, VertexPlan]:
+def _vertex_plans(graph: Graph, rows: Rows) -> dict[int, VertexPlan]:
     row, column = Offer((1, 0), is_patch=True), Offer((0, 1), is_patch=True)
     offers = dict(enumerate(row if is_row else column for is_row in row_mask(graph.size, rows).tolist()))
-    children, choices = graph.tree.children, {}
+    children, plans = graph.tree.children, {}
     for layer in graph.chain:
         is_maximum = layer.pooling.has("maximum") or not layer.pools
         window = Window(graph.templates, layer.channels, is_maximum, layer.activation.rectifies)
         for vertex in range(layer.top.first, layer.top.first + layer.top.size):
             offered = tuple([offers[child] for child in children[vertex]])
-            choices[vertex] = _choice(window, offered, tie_break_side=len(offers) % 2)
-            offers[vertex] = choices[vertex].offer
-    return choices
+            plans[vertex] = _vertex_plan(window, offered, tie_break_side=len(offers) % 2)
+            offers[vertex] = plans[vertex].offer
+    return plans
 
 
 @lru_cache(maxsize=256)
-def _choice(window: Window, offered: tuple[Offer, ...], tie_break_side: int) -> VertexPlan:
+def _vertex_plan(window: Window, offered: tuple[Offer, ...], tie_break_side: int) -> VertexPlan:
     children = [_rectified(offer) if window.rectifies and offer.can_split else offer for offer in offered]
     if not window.is_maximum:
         return VertexPlan(window, children, [], _offer_of_sum(window, children))
@@ -199,8 +199,8 @@ class Task(NamedTuple):
     channels: tuple[int, ...] = (0,)
 
 
-def _write(graph: Graph, rows: Rows, choices: dict[int, VertexPlan], move: Move) -> Triangular:
-    writer = _Writer(graph, rows, choices, {graph.tree.root: Task(move)})
+def _write(graph: Graph, rows: Rows, plans: dict[int, VertexPlan], move: Move) -> Triangular:
+    writer = _Writer(graph, rows, plans, {graph.tree.root: Task(move)})
     if move == "code":
         writer.add_plain_score()
     for layer in reversed(graph.chain):
@@ -220,9 +220,9 @@ class _Writer:
     """A vertex with a task gives tasks to its children, and says how to read its result off its channels."""
 
     def __init__(
-        self, graph: Graph, rows: Rows, choices: dict[int, VertexPlan], tasks: dict[int, Task]
+        self, graph: Graph, rows: Rows, plans: dict[int, VertexPlan], tasks: dict[int, Task]
     ) -> None:
-        self.graph, self.children, self.choices, self.tasks = graph, graph.tree.children, choices, tasks
+        self.graph, self.children, self.plans, self.tasks = graph, graph.tree.children, plans, tasks
         self.rows, self.draft = set(rows), Draft(graph, rows)
         # For each vertex, the terms of its result: a channel, a coefficient and a power of B.
         self.results: dict[int, list[tuple[int, int, int]]] = defaultdict(list)
@@ -268,25 +268,25 @@ class _Writer:
     def _ask_for_codes(self, vertex: int, split: bool) -> int:
         """Returns how many channels they fill. To split a sum, its first child gets a channel of its own."""
         carriers = self._carriers(vertex)
-        last = len(carriers) - 1 if self.choices[vertex].window.is_maximum else int(split)
+        last = len(carriers) - 1 if self.plans[vertex].window.is_maximum else int(split)
         for place, child in enumerate(carriers):
             self.tasks[child] = Task("code", (min(place, last),))
         return last + 1
 
     def _ask_for_comparisons(self, vertex: int) -> None:
-        choice = self.choices[vertex]
-        offered = [(child, offer.comparing) for child, offer in zip(self.children[vertex], choice.children)]
-        if choice.window.is_maximum:
+        plan = self.plans[vertex]
+        offered = [(child, offer.comparing) for child, offer in zip(self.children[vertex], plan.children)]
+        if plan.window.is_maximum:
             offered = [max(offered, key=lambda pair: pair[1].merit)]
         self.tasks |= {child: Task(comparing.move) for child, comparing in offered if comparing.mixed_rank}
 
     def _add_tests(self, vertex: int) -> list[int]:
         """The children's tests, if they have any. Otherwise one test of two codes, as max(x, y) - y."""
-        offers = zip(self.children[vertex], self.choices[vertex].children)
+        offers = zip(self.children[vertex], self.plans[vertex].children)
         if testing := [child for child, offer in offers if offer.tests]:
             self.tasks |= dict.fromkeys(testing, Task("tests"))
             return [1]
-        first, second = (self.children[vertex][k] for k in sorted(self.choices[vertex].picks[:2]))
+        first, second = (self.children[vertex][k] for k in sorted(self.plans[vertex].picks[:2]))
         self.tasks[first], self.tasks[second] = Task("code"), Task("code", (0, 1))
         self._spell([first], [second], 2, most=1)
         return [1, -1]
@@ -326,11 +326,11 @@ class _Writer:
         self.results[patch] += [(template, coefficient, power) for template in range(self.graph.templates)]
 
     def _picked(self, vertex: int) -> list[int]:
-        return [self.children[vertex][k] for k in self.choices[vertex].picks]
+        return [self.children[vertex][k] for k in self.plans[vertex].picks]
 
     def _carriers(self, vertex: int) -> list[int]:
         """The children whose codes make up the vertex's."""
-        window = self.choices[vertex].window
+        window = self.plans[vertex].window
         return self._picked(vertex)[: window.channels] if window.is_maximum else self.children[vertex]
 
     def _carried(self, tops: list[int]) -> list[int]:
