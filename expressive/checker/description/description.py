@@ -52,7 +52,8 @@ class Description(Described):
 
     def at_widths(self, channels: int | Sequence[int]) -> "Description":
         """The same for a proof, which may need more channels than a user's network can have."""
-        return Description(**overridden(self.said, self.architecture.with_channels(channels)))
+        architecture = self.architecture  # Its keys are plain. A subclass may say them as its user did.
+        return Description(**overridden(architecture.said(), architecture.with_channels(channels)))
 
     def with_activations(self, activations: Sequence[str]) -> Self:
         """The network with these activations, one for each hidden layer."""
