@@ -38,6 +38,27 @@ def test_a_deeper_network_is_not_the_rival_at_other_widths():
     assert not verdict(deep, statement | {"rival": deep | {"channels": [2]}}).valid
 
 
+@pytest.mark.parametrize("edges", ["0-1,1-2", [("a", "b"), ("b", "c")]], ids=str)
+@pytest.mark.filterwarnings("ignore:The vertices are numbered")
+def test_a_graph_network_is_a_rival_however_its_vertices_were_said(edges):
+    keys = {"templates": 3, "channels": 3, "pooling": "product"}
+    depth = expressive.depth_efficiency(patches=3, **keys, rival=Network(kind="gnn", edges=edges, **keys))
+    assert depth.shallow_channels == 3 and "needs at least 3 channels" in expressive.check(depth).statement
+
+
+def test_weights_that_break_an_invariant_are_run_under_the_limit_on_work():
+    """Twelve layers of z**8 make numbers of 8**12 bits."""
+
+    def against(layers):
+        other = PAIR | {"channels": 1, "activation": "z**8", "pooling": ["product"] + ["none"] * (layers - 1)}
+        weights = {"layers": [[[[1, 2]]]] + [[[[1]]]] * (layers - 1), "output": [1]}
+        target = {"kind": "network", "other": {"network": other, "evidence": []}, "weights": weights}
+        statement = {"kind": "realizes", "target": target, "holds": False, "channels": "any"}
+        return verdict(PAIR | {"pooling": "sum"}, statement, [{"rule": "interaction", "patches": [0, 1]}])
+
+    assert against(2).valid and against(12).too_large
+
+
 def test_a_verdict_on_depth_names_its_rival_first():
     """One product channel is itself a shallow product network, so only the rival makes this verdict true."""
     keys = {"patches": 4, "templates": 2, "channels": 1}

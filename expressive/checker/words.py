@@ -91,7 +91,8 @@ def describe_keys(keys: Mapping[str, Json]) -> str:
 def describe_value(name: str, value: Json) -> str:
     """The value of a key that a description has accepted."""
     if isinstance(value, str):
-        return value.replace(" ", "").replace(",", ", ")  # So that no spacing hides a part of an operator.
+        # Many spaces, or a carriage return, could hide a part of an operator or of the sentence.
+        return "".join(value.split()).replace(",", ", ")
     if not isinstance(value, Sequence):
         return str(value)
     parts = []

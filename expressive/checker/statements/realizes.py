@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arithmetic.forward import grid_tensor, scores
 from ..arithmetic.matrices import integer_form, matricize
-from ..arithmetic.scaled import SCALED, are_equal
+from ..arithmetic.scaled import SCALED, are_equal, numerators
 from ..counts import power
 from ..description.description import Description
 from ..errors import Rejected, require
@@ -149,7 +149,8 @@ class TensorsOf(Target):
             return False
         require(weights.fit(graph) and weights.F is None, "the weights do not fit the other network")
         inputs, signs = signed_inputs(invariant, graph.size)
-        return bool(np.dot(scores(graph, weights, list(inputs.T)), signs) != 0)
+        values = numerators(scores(graph, weights, list(inputs.T), SCALED))
+        return bool(np.dot(values.astype(object), signs.astype(object)) != 0)
 
     def is_reached(self, facts: Facts) -> bool:
         is_mapped = any(fact.other.same_as(self.other.graph.net) for fact in facts.of(Contains))
