@@ -19,7 +19,12 @@ from expressive.checker.errors import Rejected
 from expressive.checker.facts import RankAtLeast
 from expressive.checker.graph.graph import build
 from expressive.checker.proof import DenseEvidence, Evidence, Facts, Proof, Statement, derive, expect, prove
+from expressive.checker.rules.counting import Counting
+from expressive.checker.rules.minor import Minor, PositiveScore
 from expressive.checker.rules.table import RULES
+from expressive.checker.statements.all_of import AllOf, Part
+from expressive.checker.statements.bound import Bounded
+from expressive.checker.statements.quantities import Rank
 from expressive.checker.words import describe_network, describe_rows
 
 FOLDER = Path(checker.__file__).parent
@@ -97,6 +102,13 @@ def test_no_value_is_cut_off():
     assert "pooling (a+b)/2*0+max(a, b)," in words
 
 
+@pytest.mark.parametrize("space", "\r\n\t\f\x1c")
+def test_no_space_in_an_operator_reaches_the_statement(space):
+    """After a carriage return, a terminal would write the rest of the sentence over the network."""
+    net = Description(patches=2, templates=2, channels=1, pooling="sum", activation=f"z*z{space}+z")
+    assert "activation z*z+z," in describe_network(net)
+
+
 def test_rows_are_printed_whole_or_named():
     rng = random.Random(0)
     for _ in range(200):
@@ -130,7 +142,7 @@ def test_what_cannot_finish_is_refused_before_the_work():
 
 def test_nothing_outside_the_checker_makes_a_fact():
     """The seal stops honest code. This looks for the ways around it, and for what may be pending."""
-    ways_around = {"_SEAL", "_facts", "__init_subclass__"}
+    ways_around = {"_SEAL", "_facts", "_built", "__init_subclass__"}
     trusting_the_kernel = set()
     for path in set(FOLDER.parent.rglob("*.py")) - set(FOLDER.rglob("*.py")):
         nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
@@ -172,3 +184,43 @@ def test_only_evidence_of_the_checker_is_run():
             run(graph, wish)
     with pytest.raises(TypeError):
         prove(derive(graph), wish)
+
+
+def test_no_part_of_evidence_or_of_a_statement_is_from_outside():
+    """One product channel has the rank 1. Each of these would show that it has the rank 4."""
+    graph = build(Description(patches=4, templates=2, channels=1, pooling="product"))
+    facts, false = derive(graph), RankAtLeast(4, (0, 2))
+    is_four = Bounded(Rank((0, 2)), 4, 4)
+    matrix = SimpleNamespace(fact=lambda graph: false)
+    known = SimpleNamespace(graph=graph, evidence=(), pending=False, _facts=(false,))
+    known.of = lambda kind: [false] if kind is RankAtLeast else []
+    quantity = SimpleNamespace(intervals=lambda facts: [is_four], sentence=lambda *given: "The rank is 4.")
+    registered = Evidence.register(type("Wish", (), {"conclude": lambda self, graph: [false]}))
+    unsealed = type("Unsealed", (Facts,), {"__post_init__": lambda self, seal: None})
+    forgeries = [
+        lambda: expect(graph, Minor(matrix, None)),
+        lambda: derive(graph, registered()),
+        lambda: facts + known,
+        lambda: unsealed(graph, (), (false,), False, None) + facts,
+        lambda: prove(known, is_four),
+        lambda: prove(facts, Bounded(quantity, 4, 4)),
+        lambda: prove(facts, AllOf((Part(known, is_four),))),
+    ]
+    for forge in forgeries:
+        with pytest.raises(TypeError, match="not the checker's"):
+            forge()
+
+
+def test_a_rule_runs_only_on_the_graph_of_its_network():
+    """The bound of one channel would be stated of four, which reach the rank 4."""
+    narrow, wide = (Description(patches=4, templates=2, channels=r, pooling="product") for r in (1, 4))
+    assert prove(derive(build(narrow), Counting((0, 2))), Bounded(Rank((0, 2)), 0, 1))
+    with pytest.raises(TypeError, match="call build"):
+        derive(replace(build(narrow), net=wide), Counting((0, 2)))
+
+
+def test_a_proof_is_pending_if_any_part_is():
+    graph = build(Description(patches=2, templates=1, channels=1, pooling="product"))
+    evidence, trivial = Minor(PositiveScore(), None), Bounded(Rank((0,)), 0, 1)
+    for run, pending in ((derive, False), (expect, True)):
+        assert prove(derive(graph), AllOf((Part(run(graph, evidence), trivial),))).pending is pending

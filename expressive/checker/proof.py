@@ -10,17 +10,25 @@ they can fail but not lie. The analyzer and `check` both come through here.
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import InitVar, dataclass, is_dataclass
+from dataclasses import InitVar, dataclass, fields, is_dataclass
+from fractions import Fraction
+from types import NoneType
 from typing import ClassVar, TypeVar, final
 
+import numpy as np
+
+from .description.description import Description
 from .errors import require
 from .facts import Fact
-from .graph.graph import Graph
+from .graph.graph import Graph, is_built
+from .graph.weights import Weights
 from .meter import spend
 
 AnyFact = TypeVar("AnyFact", bound=Fact)
 
 _SEAL = object()
+_DATA: tuple[type, ...] = (int, float, Fraction, str, NoneType, np.generic, np.ndarray, Description, Weights)
+_DATA += (dict,)  # LEGACY: the statement about all sizes holds JSON.
 
 
 class Trusted:
@@ -71,22 +79,20 @@ class Facts:
         """All that is known of one network. Evidence that both have is kept once."""
         require(self.graph.net.same_as(other.graph.net), "the facts are about different networks")
         evidence = {id(item): item for item in self.evidence + other.evidence}
-        pending = self.pending or other.pending
+        pending = any(each.pending for each in _inspect(self, other))
         return Facts(self.graph, tuple(evidence.values()), self._facts + other._facts, pending, _SEAL)
 
 
 def derive(graph: Graph, *evidence: Evidence) -> Facts:
     """Run each item's rule on the graph."""
+    _require_built(graph)
+    pending = any(premise.pending for premise in _inspect(*evidence))
     facts: list[Fact] = []
     for item in evidence:
-        _require_trusted(item, Evidence)
         spend(graph.sites // 4)
         facts += item.conclude(graph)
         if isinstance(item, DenseEvidence):
             item.confirm(graph)
-    pending = any(
-        part.pending for item in evidence for part in vars(item).values() if isinstance(part, Facts)
-    )
     return Facts(graph, evidence, tuple(facts), pending, _SEAL)
 
 
@@ -95,13 +101,11 @@ def expect(graph: Graph, evidence: DenseEvidence) -> Facts:
 
     The facts are *pending*: the step is taken when their certificate is checked.
     """
-    _require_trusted(evidence, DenseEvidence)
+    _require_built(graph)
+    _inspect(evidence)
+    if not isinstance(evidence, DenseEvidence):
+        raise TypeError(f"the rule {evidence.rule} has no dense step: call derive")
     return Facts(graph, (evidence,), tuple(evidence.conclude(graph)), True, _SEAL)
-
-
-def _require_trusted(value: object, kind: type) -> None:
-    if not isinstance(value, kind):
-        raise TypeError(f"expected the checker's {kind.__name__}, found {type(value).__name__}")
 
 
 class Statement(Trusted, ABC):
@@ -131,17 +135,39 @@ class Proof:
     @property
     def pending(self) -> bool:
         """Whether it rests on a pending fact, about its own network or one that its statement names."""
-        return self.facts.pending or _holds_pending_facts(self.statement)
-
-
-def _holds_pending_facts(value: object) -> bool:
-    if isinstance(value, Facts):
-        return value.pending
-    parts = vars(value).values() if is_dataclass(value) else value if isinstance(value, tuple) else ()
-    return any(map(_holds_pending_facts, parts))
+        return any(each.pending for each in _inspect(self.facts, self.statement))
 
 
 def prove(facts: Facts, statement: Statement) -> Proof:
-    _require_trusted(statement, Statement)
+    """Confirm the statement. It raises `Rejected` if the facts do not imply it."""
+    _inspect(facts, statement)
     spend(facts.graph.sites // 4)
     return Proof(facts, statement, statement.confirm(facts), _SEAL)
+
+
+def _require_built(graph: Graph) -> None:
+    if not is_built(graph):
+        raise TypeError("a graph that was made or changed by hand may not be its network's: call build")
+
+
+def _inspect(*values: object) -> list[Facts]:
+    """All the `Facts` inside the values, once every part is seen to be plain data or of a checker's class.
+
+    Rules and statements call the methods of their parts, so a part of any other class could say anything.
+    """
+    found: list[Facts] = []
+    parts = list(values)
+    while parts:
+        holders = {kind for kind in set(map(type, parts)) if not issubclass(kind, _DATA)}
+        for kind in holders - {tuple, list}:
+            if not kind.__module__.startswith((f"{__package__}.", "expressive.search")):  # LEGACY
+                raise TypeError(f"the class {kind.__name__} is not the checker's, so it cannot be trusted")
+        holding, parts = [part for part in parts if type(part) in holders], []
+        for part in holding:
+            if isinstance(part, tuple | list):
+                parts += part
+            elif isinstance(part, Facts):
+                found.append(part)
+            elif is_dataclass(part):
+                parts += [getattr(part, each.name) for each in fields(part)]
+    return found

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from importlib import import_module
 from itertools import pairwise
+from weakref import WeakSet
 
 import numpy as np
 from numpy.typing import NDArray
@@ -277,6 +278,14 @@ class Graph:
         return build, (self.net,)
 
 
+_built: WeakSet[Graph] = WeakSet()
+
+
+def is_built(graph: Graph) -> bool:
+    """Whether `build` made this very graph, so that its nodes are those of its `net`."""
+    return graph in _built
+
+
 def build(net: Description) -> Graph:
     """The graph of a network, in time linear in its connections."""
     if net.real:
@@ -287,7 +296,10 @@ def build(net: Description) -> Graph:
     graph = remembered_graph(net)
     # Equal descriptions have the same nodes, but may have been said differently.
     is_said_alike = graph.net is net or (type(graph.net) is type(net) and graph.net.said == net.said)
-    return graph if is_said_alike else replace(graph, net=net)
+    if not is_said_alike:
+        graph = replace(graph, net=net)
+    _built.add(graph)
+    return graph
 
 
 @lru_cache(maxsize=16)
