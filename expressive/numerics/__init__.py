@@ -1,1 +1,10 @@
-"""The fast arithmetic that searches use. Nothing here is trusted: a rule confirms what it finds."""
+"""The fast arithmetic that searches use. Nothing here is trusted: a rule confirms what it finds.
+
+modular, kernel, primes             ranks modulo a prime of 21 bits
+entries, compress, root             a matricization: by running any network, or by compressing a tree
+batch, batch_blocks, steps          a tree's ranks for many weights, in code that `compiling` compiles
+wide, sketch                        their ranks modulo a prime of 50 bits
+relations, rational, rank_one       exact linear algebra
+arithmetic, floats, unbounded       floating point
+sampling, polynomial, cost          random weights, how large a score is, and what work is affordable
+"""

@@ -14,7 +14,7 @@ from expressive.numerics.batch_blocks import all_scores, distinct, mixed, pooled
 from expressive.numerics.compiling import compiled
 from expressive.numerics.kernel import Floats, Integers
 from expressive.numerics.sketch import sketched_rank
-from expressive.numerics.steps import ADD, steps
+from expressive.numerics.steps import ADD, NO_POOLING, POOLING, READS_PATCH, START, steps
 from expressive.numerics.wide import eliminate, times
 
 LEAST_EXPONENT = -1073
@@ -43,7 +43,8 @@ def low_rank(
     height, width = a.shape[2] * b.shape[2], a.shape[3] * b.shape[3]
     if height * width > most_entries or not error < _LARGEST_ERROR:
         return None
-    output, pooling, sure = residues[table[-1, 1] :], max(table[-2, 5], ADD), []
+    output, pooling = _root_step(table, residues)
+    sure = []
 
     def columns(chosen: Integers) -> Floats:
         matrix, settled = some_scores(a, b, error, np.arange(height), chosen, output, pooling, float(prime))
@@ -58,11 +59,8 @@ def _program(graph: Graph, rows: Rows) -> tuple[Integers, tuple[Floats, Floats],
     """The steps, the blocks of a column patch and of a row patch, and which of them each patch is."""
     table, patches = steps(graph)
     identity = np.array([np.eye(graph.templates)] * 2)
-    return (
-        table,
-        (identity[:, :, None, :].copy(), identity[..., None].copy()),
-        np.isin(patches, rows).astype(np.int64),
-    )
+    leaves = identity[:, :, None, :].copy(), identity[..., None].copy()
+    return table, leaves, np.isin(patches, rows).astype(np.int64)
 
 
 def _residues(values: Floats, prime: int) -> Floats:
@@ -80,6 +78,7 @@ def _multiply(residues: Floats, factors: Floats, prime: float) -> None:
 
 @lru_cache(maxsize=4)
 def _powers(prime: int) -> Floats:
+    """The residue of 2**(exponent - 53), for each exponent that `frexp` may give."""
     powers = [pow(2, LEAST_EXPONENT - 53, prime)]
     for _ in range(LEAST_EXPONENT, 1024):
         powers.append(2 * powers[-1] % prime)
@@ -103,7 +102,7 @@ def _ranks(
         if error < _LARGEST_ERROR:
             height, width = a.shape[2] * b.shape[2], a.shape[3] * b.shape[3]
             whole[trial] = height * width <= side * side
-            output, pooling = residues[trial, table[-1, 1] :], max(table[-2, 5], ADD)
+            output, pooling = _root_step(table, residues[trial])
             if whole[trial]:
                 matrix, sure = all_scores(a, b, error, output, pooling, prime)
             else:
@@ -111,6 +110,13 @@ def _ranks(
                 matrix, sure = some_scores(a, b, error, rows, columns, output, pooling, prime)
                 height, width = len(rows), len(columns)
             ranks[trial] = eliminate(matrix, height, width, prime) if sure else UNSURE
+
+
+@compiled
+def _root_step(table: Integers, residues: Floats) -> tuple[Floats, int]:
+    """The residues of the output map, and the pooling of the root's two blocks."""
+    pooling = table[-2, POOLING]
+    return residues[table[-1, START] :], ADD if pooling == NO_POOLING else pooling
 
 
 @compiled
@@ -122,7 +128,7 @@ def _root_blocks(
     residues: Floats,
     prime: float,
 ) -> tuple[Floats, Floats, float]:
-    """The last two blocks that the root pools, and the sum of their errors. A root of one pools it with 0."""
+    """The last two blocks that the root pools, and the sum of their errors. If it has one, 0 is added."""
     stack, read = [(leaves[0], 0.0)], 0
     for step in range(len(table) - 1):
         leaf, start, channels, rectified, divisor, pooling = table[step]
@@ -130,14 +136,16 @@ def _root_blocks(
         read += leaf
         y, error = mixed(x, error, weights[start:], residues[start:], channels, rectified, divisor, prime)
         y, error = distinct(y, error)
-        if pooling >= 0 and step < len(table) - 2:
+        if pooling != NO_POOLING and step < len(table) - 2:
             first, first_error = stack.pop()
             y, error = pooled(first, y, first_error + error, pooling, prime)
-            if table[step + 1, 0]:  # No matrix is applied next, so this window may go on.
+            if table[step + 1, READS_PATCH]:  # No matrix is applied next, so this window may go on.
                 y, error = distinct(y, error)
         if not error < _LARGEST_ERROR:
             return y, y, math.inf
         stack.append((y, error))
     last, error = stack.pop()
-    first, first_error = stack.pop() if table[-2, 5] >= 0 else (np.zeros((2, last.shape[1], 1, 1)), 0.0)
+    if table[-2, POOLING] == NO_POOLING:
+        return np.zeros((2, last.shape[1], 1, 1)), last, error
+    first, first_error = stack.pop()
     return first, last, first_error + error

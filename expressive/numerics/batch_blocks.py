@@ -38,16 +38,13 @@ def mixed(
     for channel in range(channels):
         total = 0.0
         for k in range(inputs):
-            weight, factor = (
-                weights[channel * inputs + k],
-                times(residues[channel * inputs + k], share, prime),
-            )
+            weight = weights[channel * inputs + k]
+            factor = times(residues[channel * inputs + k], share, prime)
             total += abs(weight)
             for j in range(height * width):
                 y[VALUE, channel, j] += weight * x[VALUE, k, j]
-                y[RESIDUE, channel, j] = balanced(
-                    y[RESIDUE, channel, j] + times(factor, x[RESIDUE, k, j], prime), prime
-                )
+                term = times(factor, x[RESIDUE, k, j], prime)
+                y[RESIDUE, channel, j] = balanced(y[RESIDUE, channel, j] + term, prime)
         norm = max(norm, total)
     error = norm * (error + _largest(block) * slack) * (1 + slack) + TINY
     flat = y.reshape(2, channels * height * width)
@@ -78,9 +75,8 @@ def pooled(a: Floats, b: Floats, error: float, pooling: int, prime: float) -> tu
                 u, q = a[VALUE, k, i, j], a[RESIDUE, k, i, j]
                 for m in range(height):
                     for n in range(width):
-                        value, residue, settled = _pair(
-                            u, q, b[VALUE, k, m, n], b[RESIDUE, k, m, n], error, pooling, prime
-                        )
+                        v, r = b[VALUE, k, m, n], b[RESIDUE, k, m, n]
+                        value, residue, settled = _pair(u, q, v, r, error, pooling, prime)
                         y[VALUE, k, i * height + m, j * width + n] = value
                         y[RESIDUE, k, i * height + m, j * width + n] = balanced(residue, prime)
                         sure &= settled
@@ -95,7 +91,7 @@ def pooled(a: Floats, b: Floats, error: float, pooling: int, prime: float) -> tu
 def _pair(
     u: float, q: float, v: float, r: float, error: float, pooling: int, prime: float
 ) -> tuple[float, float, bool]:
-    """The pooling of two numbers, each a float and a residue, and whether the new residue is certain."""
+    """The pooling of the floats u and v, that of their residues q and r, and whether that is certain."""
     if pooling == MAXIMUM:
         return (u if u > v else v), (q if u > v else r), (abs(u - v) > 2 * error) | (q == r)
     return (u * v, times(q, r, prime), True) if pooling == MULTIPLY else (u + v, q + r, True)
@@ -109,16 +105,15 @@ def all_scores(
     _, channels, height, width = b.shape
     matrix, sure = zeros(a.shape[2] * height, a.shape[3] * width), True
     # Padded with copies of an entry, the inner loop leaves no slow remainder.
-    y, sums = np.empty((2, channels, (height * width + 7) // 8 * 8)), np.empty((height * width + 7) // 8 * 8)
+    padded = (height * width + 7) // 8 * 8
+    y, sums = np.empty((2, channels, padded)), np.empty(padded)
     flat = b.reshape(2, channels, height * width)
     for k in range(channels):
         weight = 1.0 if pooling == MULTIPLY else output[k]
         for n in range(len(sums)):
             at = min(n, height * width - 1)
-            y[VALUE, k, n], y[RESIDUE, k, n] = (
-                flat[VALUE, k, at],
-                balanced(times(flat[RESIDUE, k, at], weight, prime), prime),
-            )
+            y[VALUE, k, n] = flat[VALUE, k, at]
+            y[RESIDUE, k, n] = balanced(times(flat[RESIDUE, k, at], weight, prime), prime)
     for i, j in np.ndindex(a.shape[2:]):
         sums[:] = 0
         for k in range(channels):
@@ -146,10 +141,8 @@ def some_scores(
 ) -> tuple[Floats, bool]:
     """The same at some rows and columns only."""
     matrix, sure = zeros(len(rows), len(columns)), True
-    (a_rows, a_row), (b_rows, b_row) = (
-        _used(rows // b.shape[2], a.shape[2]),
-        _used(rows % b.shape[2], b.shape[2]),
-    )
+    a_rows, a_row = _used(rows // b.shape[2], a.shape[2])
+    b_rows, b_row = _used(rows % b.shape[2], b.shape[2])
     a_columns, b_columns = columns // b.shape[3], columns % b.shape[3]
     width = matrix.shape[1]  # With its padding of zeros, a row leaves no slow remainder.
     x, y = np.zeros((2, len(a_rows), width)), np.zeros((2, len(b_rows), width))
@@ -182,6 +175,7 @@ def _used(lines: Integers, count: int) -> tuple[Integers, Integers]:
 def _spread(
     channel: Floats, rows: Integers, columns: Integers, weight: float, prime: float, out: Floats
 ) -> None:
+    """Copy a submatrix of one channel into `out`, with its residues times the weight."""
     for i in range(len(rows)):
         for j in range(len(columns)):
             out[VALUE, i, j] = channel[VALUE, rows[i], columns[j]]

@@ -124,7 +124,7 @@ class _Search(Compression):
         self.complete = True
         self.reductions: list[Reduction] = []
         self.primes = working_primes(-1)
-        self.is_small = graph.templates ** min(graph.size, 17) <= ALWAYS_EXACT
+        self.is_small = graph.templates ** min(graph.size, 64) <= ALWAYS_EXACT
         self.work = self.spare_work = (RESIDUE_WORK if prime else EXACT_WORK) * work_scale(max_side)
 
     def compressed(self, rows: Rows) -> Compressed:
@@ -167,7 +167,7 @@ class _Search(Compression):
         return super().pooled(Pair(*self._cut_down(left, right, area), pooling))
 
     def _area(self, left: Block, right: Block, channels: int) -> float:
-        """A block may always have its share of the work. While nothing is lost, it may also use the spare."""
+        """The most entries of the pooled block: its share of the work and, until one is cut, the spare."""
         bits = 0 if self.prime else sum(bit_length(numerators(block.values)) for block in (left, right))
         slowness = 1 + (bits / 1000) ** 1.6
         share = (left.patches + right.patches) / self.graph.size
@@ -197,14 +197,14 @@ def _fitting_shapes(
     left: tuple[int, int], right: tuple[int, int], side: int, area: float
 ) -> tuple[tuple[int, int], tuple[int, int]]:
     """Shorten the longest of the four sides that is to blame, until the pairs fit."""
-    sizes = [left[0], right[0], left[1], right[1]]
-    while True:
-        height, width = sizes[0] * sizes[1], sizes[2] * sizes[3]
-        if max(height, width) <= side and height * width <= area:
-            return (sizes[0], sizes[2]), (sizes[1], sizes[3])
-        to_blame = (0, 1) if height > side else (2, 3) if width > side else range(4)
-        longest = max(to_blame, key=sizes.__getitem__)
-        sizes[longest] -= 1 + sizes[longest] // 128
+    heights, widths = [left[0], right[0]], [left[1], right[1]]
+    while max(prod(heights), prod(widths)) > side or prod(heights + widths) > area:
+        if prod(heights) > side or prod(widths) > side:
+            sides = heights if prod(heights) > side else widths
+        else:
+            sides = max(heights, widths, key=max)
+        sides[sides.index(max(sides))] -= 1 + max(sides) // 128
+    return (heights[0], widths[0]), (heights[1], widths[1])
 
 
 def _shrunk(block: Block, shape: tuple[int, int], prime: int) -> Block:

@@ -57,14 +57,17 @@ def _alike(graph: Graph, node: Node, width: int) -> Iterator[tuple[Indices, Indi
     starts, reads = node.starts, node.reads
     sizes = np.diff(starts)
     kinds = node.divisors if isinstance(node, Reduce) else np.zeros_like(sizes)
-    kinds = node.matrices if isinstance(node, Linear) and node.slot is not None else kinds
+    if isinstance(node, Linear) and node.slot is not None:
+        kinds = node.matrices
     for size in np.unique(sizes).tolist():
         chosen = np.flatnonzero(sizes == size)
         sites = reads[starts[chosen, None] + np.arange(size)]
         owners = graph.owners[np.where(sites == PADDING, sites.max(axis=0, initial=0), sites)]
-        labels = np.column_stack([kinds[chosen], owners[:, (owners != owners[0]).any(axis=0)]])
+        varies = (owners != owners[0]).any(axis=0)
+        labels = np.column_stack([kinds[chosen], owners[:, varies]])
         order = np.lexsort(labels.T)
+        is_new = np.diff(labels[order], axis=0).any(axis=1)
         step = max(_VALUES_AT_ONCE // (width * max(size, 1)), 1)
-        for run in np.split(order, np.flatnonzero(np.diff(labels[order], axis=0).any(axis=1)) + 1):
+        for run in np.split(order, np.flatnonzero(is_new) + 1):
             for start in range(0, len(run), step):
                 yield chosen[run[start : start + step]], sites[run[start : start + step]]

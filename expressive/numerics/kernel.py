@@ -26,11 +26,13 @@ _dgemm = numba.types.ExternalFunction("expressive_dgemm", numba.void(*[numba.typ
 
 @compiled
 def balanced(x: float, prime: float) -> float:
-    return x - prime * np.rint(x * (1 / prime))  # type: ignore[no-any-return]
+    """The residue of x that is nearest to 0."""
+    return float(x - prime * np.rint(x * (1 / prime)))
 
 
 @compiled
 def _load(source: Integers, target: Floats, prime: int) -> None:
+    """Write the residues of the source. An int64 does not fit a float, so it is taken in two halves."""
     carry = float(2**32 % prime)
     for i in range(source.shape[0]):
         row, out = source[i], target[i]
@@ -108,7 +110,9 @@ def _first_column(row: Floats, columns: Integers) -> int:
 
 
 @compiled
-def _base(a: Floats, rows: Integers, columns: Integers, low: int, high: int, start: int, prime: float) -> int:
+def _eliminate_few(
+    a: Floats, rows: Integers, columns: Integers, low: int, high: int, start: int, prime: float
+) -> int:
     """`_eliminate` for a few rows, one at a time."""
     rank, width = start, len(columns)
     for i in range(low, high):
@@ -162,7 +166,7 @@ def _eliminate(
 ) -> int:
     """Eliminate the rows low..high, which are clear of the first `start` pivots. Pivot k moves to a[k, k]."""
     if high - low <= BASE_ROWS:
-        return _base(a, rows, columns, low, high, start, prime)
+        return _eliminate_few(a, rows, columns, low, high, start, prime)
     width, middle = len(columns), low + -(-(high - low) // (2 * BASE_ROWS)) * BASE_ROWS
     half = _eliminate(a, rows, columns, low, middle, start, prime, True)
     if half == width:

@@ -45,7 +45,7 @@ def pivots_mod(matrix: ArrayLike, prime: int) -> tuple[Integers, Integers]:
 
 
 class Profile(NamedTuple):
-    """What `pivots_mod` gives, and those of its columns that the other columns need."""
+    """What `pivots_mod` gives. The other columns are combinations of just the `needed` ones among those."""
 
     rows: Integers
     columns: Integers
@@ -57,7 +57,8 @@ def profile_mod(matrix: Integers, prime: int) -> Profile:
     if use_kernel(matrix.size):
         rows, order, combinations = _kernel(matrix, prime, reduced=True)
         columns = order[: len(rows)]
-        return Profile(rows, np.sort(columns), np.sort(columns[np.fmod(combinations, prime).any(axis=1)]))
+        is_needed = np.fmod(combinations, prime).any(axis=1)
+        return Profile(rows, np.sort(columns), np.sort(columns[is_needed]))
     columns, _, residues = relations_mod(matrix, prime)
     return Profile(independent_rows(matrix[:, columns], prime), columns, columns[residues.any(axis=1)])
 

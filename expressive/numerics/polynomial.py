@@ -63,22 +63,21 @@ class _Sizing:
         self.graph = graph
 
     def input(self, patch: int) -> PolynomialSize:
-        return PolynomialSize(0, 0)
+        return _constant(1)
 
     def linear(self, node: Linear, position: int, taps: list[PolynomialSize | None]) -> PolynomialSize:
         if node.fixed is not None:
-            return _multiply(PolynomialSize(0, log2(node.fixed.shape[1])), reduce(_add, filter(None, taps)))
+            return _multiply(_constant(node.fixed.shape[1]), reduce(_add, filter(None, taps)))
         # Only one channel of a patch is not zero, but every channel of another site may add its terms.
-        terms = [
-            _multiply(
-                tap, PolynomialSize(0, 0 if site < self.graph.size else log2(self.graph.site_channels[site]))
-            )
-            for site, tap in zip(node.taps[position].tolist(), taps)
-            if tap is not None
-        ]
+        terms = []
+        for site, tap in zip(node.taps[position].tolist(), taps):
+            if tap is not None:
+                channels = 1 if site < self.graph.size else self.graph.site_channels[site]
+                terms.append(_multiply(tap, _constant(channels)))
         if node.bias or not terms:
-            terms.append(PolynomialSize(0, 0))
-        return _multiply(PolynomialSize(1, 0), reduce(_add, terms))
+            terms.append(_constant(1))
+        weight = PolynomialSize(degree=1, bits=0)
+        return _multiply(weight, reduce(_add, terms))
 
     def map(self, node: Map, value: PolynomialSize) -> PolynomialSize:
         return _apply(node.activation, value)

@@ -43,7 +43,9 @@ def _attempts(
     """Decompositions, each with the order of its axes. The first `trivial` axes of `order` have rank 1."""
     ones, others = order[:trivial], order[trivial:]
     yield order, _sliced(tensor.transpose(order), MAX_ELIMINATIONS)
-    for turn in range(3 if len(others) >= 3 else 0):
+    if len(others) < 3:
+        return
+    for turn in range(3):
         axes = [*ones, others[turn], *others[:turn], *others[turn + 1 :]]
         yield axes, _diagonalized(tensor.transpose(axes), trivial + 1)
         if turn and len(others) == 3:
@@ -53,9 +55,10 @@ def _attempts(
 def _sliced(tensor: Rationals, budget: int) -> Factors:
     """Write the slices of the first axis in a basis of them, and decompose each slice of that basis."""
     if tensor.ndim == 1 or not budget:
-        *places, _ = fibres = np.nonzero((tensor != 0).any(axis=-1, keepdims=True))
+        # One term for each line along the last axis that is not zero.
+        *places, _ = np.nonzero((tensor != 0).any(axis=-1, keepdims=True))
         units = [rationals(np.eye(side, dtype=int))[place] for side, place in zip(tensor.shape, places)]
-        return [*units, tensor[fibres[:-1]].reshape(-1, tensor.shape[-1])]
+        return [*units, tensor[tuple(places)].reshape(-1, tensor.shape[-1])]
     basis, combinations = column_basis(unfold(tensor, 0))
     parts = [_sliced(tensor[index], budget // len(basis)) for index in basis]
     first = np.repeat(combinations, [len(part[0]) for part in parts], axis=0)

@@ -27,7 +27,8 @@ def sketched_rank(
     (height, width), generator = shape, np.random.default_rng(seed)
     row_places, row_factors = _drawn(height, side, prime, generator)
     column_places, column_factors = _drawn(width, side, prime, generator)
-    sketch, step = zeros(side + 1, side + 1), max(_ENTRIES_AT_ONCE // height // 16, 1) * 16 + 8
+    sketch = zeros(side + 1, side + 1)
+    step = max(_ENTRIES_AT_ONCE // height // 16, 1) * 16 + 8  # A width that `zeros` does not pad.
     for left in range(0, width, step):
         chosen = np.arange(left, min(left + step, width))
         part = columns(chosen)

@@ -1,6 +1,8 @@
-"""A small tree with plain operators, as a program for a stack machine."""
+"""A small tree with plain operators, as a program for a stack machine whose stack holds blocks."""
 
 from functools import lru_cache
+from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,16 +12,33 @@ from expressive.checker.operators.operator import ACTIVATIONS, POOLINGS
 from expressive.checker.wiring.nodes import Linear, Map, Reduce
 from expressive.numerics.modular import Integers
 
-ADD, MULTIPLY, MAXIMUM = range(3)
+NO_POOLING, ADD, MULTIPLY, MAXIMUM = -1, 0, 1, 2
 CODES = {
     POOLINGS["sum"]: ADD,
     POOLINGS["average"]: ADD,
     POOLINGS["product"]: MULTIPLY,
     POOLINGS["max"]: MAXIMUM,
 }
-RECTIFIED = {ACTIVATIONS["linear"]: 0, ACTIVATIONS["relu"]: 1}
+RECTIFIED = {ACTIVATIONS["linear"]: False, ACTIVATIONS["relu"]: True}
 
-Program = tuple[list[list[int]], list[int]]  # The steps, and the patches in the order that they are read.
+
+class Step(NamedTuple):
+    """One position. It reads the next patch or else the top of the stack, and pushes what it makes."""
+
+    reads_patch: bool
+    start: int  # Of its matrix, in the flat weights.
+    channels: int
+    rectified: bool = False
+    divisor: int = 1
+    pooling: int = NO_POOLING  # With the members before it in its window.
+
+
+READS_PATCH, START, POOLING = map(Step._fields.index, ("reads_patch", "start", "pooling"))
+
+
+class Program(NamedTuple):
+    steps: list[Step]
+    patches: list[int]  # In the order that they are read.
 
 
 def has_steps(graph: Graph) -> bool:
@@ -33,57 +52,50 @@ def has_steps(graph: Graph) -> bool:
 
 @lru_cache(maxsize=8)
 def steps(graph: Graph) -> tuple[Integers, list[int]]:
-    """A row for each position, children first, and the order in which the patches are read.
-
-    A row says whether the position reads a patch or the top of the stack, where its matrix starts in the flat
-    weights, its channels, whether they are rectified, their divisor, and the pooling with the member before
-    (-1 for a window's first member). The last row is the output map.
-    """
-    table, patches = fold(graph, _Steps(graph))
-    return np.array(table, np.int64), patches
+    """A `Step` in each row, children first and the output map last, and the order of the patches."""
+    program = fold(graph, _Steps(graph))
+    return np.array(program.steps, np.int64), program.patches
 
 
 def largest_block(graph: Graph) -> int:
     """The most numbers that a node holds on the way up. The root's own are never all held."""
     stack: list[int] = []  # The patches under each block.
-    largest, table = 0, steps(graph)[0][:-1].tolist()
-    for number, (leaf, _, channels, _, _, pooling) in enumerate(table, 1):
-        patches = 1 if leaf else stack.pop()
-        stack.append(patches + stack.pop() if pooling >= 0 and number < len(table) else patches)
-        largest = max(largest, channels * graph.templates ** min(stack[-1], 64))
+    largest, hidden = 0, [Step(*row) for row in steps(graph)[0][:-1].tolist()]
+    for step in hidden:
+        patches = 1 if step.reads_patch else stack.pop()
+        if step.pooling != NO_POOLING and step is not hidden[-1]:
+            patches += stack.pop()
+        stack.append(patches)
+        largest = max(largest, step.channels * graph.templates ** min(patches, 64))
     return largest
 
 
-def offsets(graph: Graph) -> list[list[int]]:
-    """Where each layer's matrices start in the flat weights, position by position."""
-    layers: list[list[int]] = []
-    start = 0
-    for slot in graph.slots:
-        layers.append([])
-        for position in range(slot.matrices):
-            layers[-1].append(start)
-            start += slot.channels * slot.shape(position)[1]
-    return layers
-
-
 class _Steps:
+    """The visitor that gives each site the program which computes it."""
+
     def __init__(self, graph: Graph) -> None:
-        self.offsets = offsets(graph)
+        self.starts, start = {}, 0  # Of each matrix, by its slot and its index there.
+        for place, slot in enumerate(graph.slots):
+            for index in range(slot.matrices):
+                self.starts[place, index] = start
+                start += prod(slot.shape(index))
 
     def input(self, patch: int) -> Program:
-        return [], [patch]
+        return Program([], [patch])
 
     def linear(self, node: Linear, position: int, taps: list[Program | None]) -> Program:
-        [(table, patches)] = filter(None, taps)
-        start = self.offsets[node.layer][node.matrices[position]]
-        return [*table, [not table, start, node.channels, 0, 1, -1]], patches
+        [below] = filter(None, taps)
+        step = Step(not below.steps, self.starts[node.layer, node.matrices[position]], node.channels)
+        return Program([*below.steps, step], below.patches)
 
     def map(self, node: Map, value: Program) -> Program:
-        value[0][-1][3] = RECTIFIED[node.activation]
-        return value
+        *before, last = value.steps
+        return Program([*before, last._replace(rectified=RECTIFIED[node.activation])], value.patches)
 
     def reduce(self, node: Reduce, position: int, members: list[Program]) -> Program:
-        for k, (table, _) in enumerate(members):
-            table[-1][4:] = node.divisor(position), CODES[node.pooling] if k else -1
-        steps = [step for table, _ in members for step in table]
-        return steps, [patch for _, patches in members for patch in patches]
+        window = Program([], [])
+        for (*before, last), patches in members:
+            pooling = CODES[node.pooling] if window.steps else NO_POOLING
+            window.steps.extend([*before, last._replace(divisor=node.divisor(position), pooling=pooling)])
+            window.patches.extend(patches)
+        return window

@@ -29,9 +29,8 @@ def _number(fraction: Array, exponent: Array | int) -> Array:
 
 def _shifted(numbers: Array, exponent: Array) -> Array:
     """The numbers divided by 2**exponent, as plain floats."""
-    return np.asarray(
-        np.ldexp(numbers["fraction"], np.maximum(numbers["exponent"] - exponent, _LOST).astype(np.int32))
-    )
+    shifts = np.maximum(numbers["exponent"] - exponent, _LOST).astype(np.int32)
+    return np.asarray(np.ldexp(numbers["fraction"], shifts))
 
 
 def _lift(numbers: Array) -> Array:
@@ -59,10 +58,11 @@ def _choose(beats: Callable[[Array, Array], Array], a: Array, b: Array) -> Array
 
 def _matmul(a: Array, b: Array) -> Array:
     rows, columns = a["exponent"].max(axis=1, keepdims=True), b["exponent"].max(axis=0, keepdims=True)
-    spreads = [
-        np.where(x["fraction"] == 0, 0, top - x["exponent"]).max() for x, top in ((a, rows), (b, columns))
-    ]
-    if sum(spreads) < 900:  # On one scale for each row and each column, no term underflows.
+
+    def spread(numbers: Array, top: Array) -> int:
+        return int(np.where(numbers["fraction"] == 0, 0, top - numbers["exponent"]).max())
+
+    if spread(a, rows) + spread(b, columns) < 900:  # With a scale for each line, no term underflows.
         return _number(_shifted(a, rows) @ _shifted(b, columns), rows + columns)
     return reduce(_add, (_multiply(a[:, k, None], b[k]) for k in range(len(b))))
 
@@ -79,13 +79,13 @@ def _in_floats(function: Callable[..., Array], z: Array, *parameters: Number) ->
 
 
 UNBOUNDED = Arithmetic(
-    _lift,
-    _matmul,
-    _add,
-    _multiply,
-    partial(_choose, np.greater),
-    partial(_choose, np.less),
-    {name: partial(_in_floats, function) for name, function in FLOATS.smooth.items()},
+    lift=_lift,
+    matmul=_matmul,
+    add=_add,
+    multiply=_multiply,
+    maximum=partial(_choose, np.greater),
+    minimum=partial(_choose, np.less),
+    smooth={name: partial(_in_floats, function) for name, function in FLOATS.smooth.items()},
 )
 
 

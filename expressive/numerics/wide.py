@@ -28,7 +28,7 @@ def _fma(context: object, a: object, b: object, c: object) -> tuple[object, Call
 def times(a: float, b: float, prime: float) -> float:
     """Three roundings leave the quotient off by less than 7/8, and all that follows is exact."""
     high = a * b
-    return _fma(-np.rint(high * (1 / prime)), prime, high) + _fma(a, b, -high)  # type: ignore[no-any-return]
+    return float(_fma(-np.rint(high * (1 / prime)), prime, high) + _fma(a, b, -high))
 
 
 @compiled
