@@ -26,7 +26,7 @@ class Ring(Stacked):
     def wire(self, builder: Builder) -> Node:
         """Add the nodes, and return the one that is scored: here the sum over the ring."""
         below: Node = builder.input
-        for builder.layer, (layer, channels) in enumerate(zip(self.layers, self.channels)):
+        for layer, channels in builder.each_layer(zip(self.layers, self.channels)):
             mixed = builder.linear(below.sites[:, None], channels, shared=self.keys.shared)
             sites = builder.map(mixed, layer.activation).sites
             pairs = np.column_stack([sites, np.roll(sites, -1)])

@@ -1,6 +1,14 @@
 """The trusted core: what a description means, its graph, the rules, and the statements that they prove.
 
 It needs only NumPy and python-flint, and runs when this folder is copied away. Start reading at `proof.py`.
+
+    description/ ──▶ graph/ ──▶ rules/ ──▶ facts.py ──▶ statements/
+
+wiring/, operators/       what a graph is made of
+arithmetic/, counts.py    what rules compute with, under the limit on work of meter.py
+sizes/                    the same for all sizes at once
+certificate.py            proofs as JSON, which reader.py reads. See also exact.py and described.py
+words.py, errors.py       what a user is told
 """
 
 from importlib import import_module

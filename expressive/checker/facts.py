@@ -41,7 +41,7 @@ class TrueOnDiagonal(RankAtLeast):
 
 @dataclass(frozen=True)
 class RankAtMost(Fact):
-    """The matricization has at most this rank for these weights or, without any, for all."""
+    """The matricization has at most this rank for these weights or, without any, for all, with any F."""
 
     rank: int
     rows: Rows
@@ -50,7 +50,7 @@ class RankAtMost(Fact):
 
 @dataclass(frozen=True)
 class RealRankAtMost(RankAtMost):
-    """The bound also holds for the separation rank, where each patch is any real vector."""
+    """For all weights, it also bounds the separation rank, where each patch is any real vector."""
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ class SameScore(Fact):
 
 @dataclass(frozen=True)
 class NoInteraction(Fact):
-    """For all weights and any channels, the score's mixed difference over these patches is zero."""
+    """For all weights and any channels, the score's mixed difference over these patches is zero. M > 1."""
 
     patches: Rows
 

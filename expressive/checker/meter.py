@@ -60,7 +60,7 @@ def foresee(steps: int) -> None:
         return
     meter.foreseen = max(meter.foreseen, meter.spent + steps)
     if meter.foreseen > meter.limit:
-        times = min(-(-meter.foreseen // meter.limit), 10**9)
+        times = min((meter.foreseen - 1) // meter.limit + 1, 10**9)
         raise TooLarge(
             f"the evidence is too large to check: it needs about {times:,} times the limit on work"
         )

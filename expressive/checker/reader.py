@@ -100,12 +100,13 @@ def _field_readers(cls: type) -> dict[str, Reader]:
 
 def _union_reader(choices: tuple[object, ...]) -> Reader:
     """Dataclasses that have a `kind` are told apart by it. Anything else is the first choice that fits."""
-    kinds = {
-        vars(choice)["kind"]: choice for choice in choices if isinstance(choice, type) and _has_kind(choice)
-    }
-    readers = [
-        reader_for(choice) for choice in choices if choice is not NoneType and choice not in kinds.values()
-    ]
+    kinds: dict[str, type] = {}
+    readers: list[Reader] = []
+    for choice in choices:
+        if isinstance(choice, type) and is_dataclass(choice) and isinstance(vars(choice).get("kind"), str):
+            kinds[vars(choice)["kind"]] = choice
+        elif choice is not NoneType:
+            readers.append(reader_for(choice))
     if kinds:
         readers.append(partial(_read_one_of, kinds, "kind"))
 
@@ -120,10 +121,6 @@ def _union_reader(choices: tuple[object, ...]) -> Reader:
         return readers[-1](data, context)
 
     return read
-
-
-def _has_kind(cls: type) -> bool:
-    return is_dataclass(cls) and isinstance(vars(cls).get("kind"), str)
 
 
 def _read_one_of(classes: Mapping[str, type], tag: str, data: object, context: Context) -> object:
@@ -143,7 +140,7 @@ def _read_dataclass(cls: type, data: object, context: Context) -> object:
     for name, reader in readers.items():
         with at(name):
             values[name] = value = reader(table[name], context)
-        if isinstance(value, Facts | Description):
+        if isinstance(value, Facts | Description):  # Any later weights are that network's.
             context = replace(context, graph=value.graph if isinstance(value, Facts) else build(value))
     return cls(**values)
 

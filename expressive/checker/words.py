@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
-from itertools import groupby
+from itertools import count, groupby
 
 import numpy as np
 
@@ -79,8 +79,8 @@ def _describe_key(net: Description, name: str) -> str:
     if name == "trees" and isinstance(architecture, MixedTrees):
         return " and ".join(map(_describe_tree, architecture.trees))
     if name == "layer" and isinstance(architecture, LayerList):
-        tables = enumerate(zip(architecture.tables, architecture.written_tables()))
-        return f"[{', '.join(_describe_table(index, table, keys) for index, (table, keys) in tables)}]"
+        tables = map(_describe_table, count(), architecture.tables, architecture.written_tables())
+        return f"[{', '.join(tables)}]"
     return describe_value(name, net[name])
 
 
@@ -97,8 +97,8 @@ def describe_value(name: str, value: Json) -> str:
         return str(value)
     parts = []
     for text, run in groupby(describe_value(name, entry) for entry in value):
-        count = len(list(run))
-        parts += [f"{text} ({count} times)"] if count >= _SHORTEST_RUN else [text] * count
+        equal = list(run)
+        parts += [f"{text} ({len(equal)} times)"] if len(equal) >= _SHORTEST_RUN else equal
     listed = f"[{', '.join(parts)}]"
     return whole_or_named(listed, f"{len(value)} entries") if name in ("take", "edges") else listed
 

@@ -112,15 +112,12 @@ def plain_value(form: Form, value: object) -> object:
             return _size(form, value)
         case OperatorText(operator):
             return (operators.activation if operator is plain_activation else operators.pooling)(value).name
+        case ListOf(entry) if isinstance(value, list | tuple):
+            return [plain_value(entry, each) for each in value]
+        case ListOf(FreeText()):  # A layer's name may hold a comma, so it is not split.
+            return [value]
         case ListOf(entry):
-            # A layer's name may hold a comma, so text is only split where the entries are no names.
-            entries = (
-                value
-                if isinstance(value, list | tuple)
-                else None
-                if isinstance(entry, FreeText)
-                else listed(value)
-            )
+            entries = listed(value)
             return [plain_value(entry, each) for each in ([value] if entries is None else entries)]
     return value
 
@@ -134,23 +131,26 @@ def _size(form: AxisSizes, value: object) -> int | str:
     if form.words and word.isalpha():
         words = [*form.words, "valid"] if "same" in form.words else form.words
         raise unknown("size", value, [*words, "or a number"])
-    first, *others = sizes = extents(value, form.least, form.most)
-    return "x".join(map(str, sizes)) if others else first
+    sizes = extents(value, form.least, form.most)
+    return sizes[0] if len(sizes) == 1 else "x".join(map(str, sizes))
 
 
 def _tree(value: object) -> object:
     """Nested lists of integers are left as they are. Anything else is written as their text."""
-    tokens = list(tree_tokens(value.tolist() if isinstance(value, np.ndarray) else value))
-    if all(type(token) is int or (isinstance(token, str) and token in ("[", "]")) for token in tokens):
-        return value.tolist() if isinstance(value, np.ndarray) else value
-    return " ".join(map(_tree_text, tokens))
+    tree = value.tolist() if isinstance(value, np.ndarray) else value
+    tokens = list(tree_tokens(tree))
+    is_plain = all(type(token) is int or _is_bracket(token) for token in tokens)
+    return tree if is_plain else " ".join(map(_tree_text, tokens))
 
 
 def _tree_text(token: object) -> str:
     if isinstance(token, np.ndarray) and token.ndim:
         return " ".join(map(_tree_text, tree_tokens(token.tolist())))
-    is_bracket = isinstance(token, str) and token in ("[", "]")
-    return str(token if is_bracket else whole(token, -(2**62), 2**62))
+    return str(token if _is_bracket(token) else whole(token, -(2**62), 2**62))
+
+
+def _is_bracket(token: object) -> bool:
+    return isinstance(token, str) and token in ("[", "]")
 
 
 def _trees(value: object) -> object:

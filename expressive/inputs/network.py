@@ -42,8 +42,8 @@ class Network(Description):
 
     score: Score | None = None
     labels: tuple[str, ...] = ()  # The user's name for each vertex of a graph, unless it is its number.
-    _edges: Edges | None = None  # As they were said, and whether `patches` was said beside them.
-    _patches_were_said = True
+    _edges: Edges | None = None  # As they were said.
+    _patches_were_said = True  # A graph may leave them to its edges.
 
     @overload
     def __init__(self, /, **keys: Unpack[Keys]) -> None: ...
@@ -84,19 +84,16 @@ class Network(Description):
     @property
     def said(self) -> dict[str, Json]:
         """The keys that were given, as JSON data. A network's file, flags and address are made of these."""
-        said = self._said_but_edges()
-        return said | {"edges": self._edges.said()} if self._edges else said
-
-    def _said_but_edges(self) -> dict[str, Json]:
         said = super().said
-        return said if self._patches_were_said else {name: said[name] for name in said if name != "patches"}
+        if not self._patches_were_said:
+            said.pop("patches", None)
+        return said | {"edges": self._edges.said()} if self._edges else said
 
     def replace(self, **changes: object) -> Self:
         """The network with some keys changed. None restores a key's default."""
-        said: dict[str, object] = {**self._said_but_edges(), "edges": self._edges}  # A graph is read once.
-        changed = type(self)(
-            **overridden({name: said[name] for name in said if name not in changes}, changes)
-        )
+        said: dict[str, object] = {**self.said, "edges": self._edges}  # So a graph is not read again.
+        kept = {name: value for name, value in said.items() if name not in changes}
+        changed = type(self)(**overridden(kept, changes))
         vars(changed)["score"] = None if "outputs" in changes else self.score
         return changed
 

@@ -110,7 +110,7 @@ def _choose(extreme: Operation, *pair: Array) -> Enclosed:
     residue = a.residue - b.residue
     is_settled = (np.abs(a.value - b.value) > 3 * error) | (residue == 0)
     error[~is_settled] = np.inf
-    # This is several times faster than `np.where`, which branches at every entry.
+    # This picks a's residue where a wins, several times faster than `np.where`, which branches each time.
     residue *= value == a.value
     residue += b.residue
     return _enclosed(value, error, residue)

@@ -264,7 +264,10 @@ class _Tables:
         )
 
     def _held_channels(self, node: Linear, site: int) -> int:
-        """Those that a linear map lays end to end at every entry. A free one takes each side's apart."""
+        """Those that a linear map lays end to end at every entry of its table.
+
+        A free matrix multiplies a tap that varies on only one side by itself, so that tap does not count.
+        """
         return sum(
             self.graph.site_channels[tap]
             for tap in self.graph.site_reads[site]

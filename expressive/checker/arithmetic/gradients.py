@@ -3,7 +3,7 @@
 The *adjoint* of a site is the score's derivative in its channels. Values and adjoints are [channel, input].
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from fractions import Fraction
 from itertools import accumulate
 from typing import NamedTuple
@@ -37,7 +37,8 @@ def jacobian(
     for start in range(0, len(features), step):
         part = slice(start, start + step)
         tape = _Tape(graph, weights, features[part], prime, _by_matrix(graph, varied, derivatives[:, part]))
-        tape.run_back(np.asarray(np.arange(graph.outputs)[:, None] == scores[part], np.int64))
+        is_chosen = np.arange(graph.outputs)[:, None] == scores[part]
+        tape.run_back(np.asarray(is_chosen, np.int64))
     return derivatives
 
 
@@ -50,7 +51,7 @@ class _Varied(NamedTuple):
 
 
 def _by_matrix(graph: Graph, varied: Indices, derivatives: Array) -> dict[tuple[int, int], _Varied]:
-    """By slot and index."""
+    """For each matrix that has some, by its slot and its index there."""
     found, start = {}, 0
     for place, slot in enumerate(graph.slots):
         spend(50 * slot.matrices)
@@ -173,12 +174,14 @@ class _Tape:
 
     def _slope(self, operator: Operator, arguments: list[Array], variable: int) -> Array:
         """The partial derivative in one of the arguments, by dual numbers."""
-        add, times, constant = self.add, self.times, self.evaluation.constant
-        operations: dict[str, Callable[[_Dual, _Dual], _Dual]] = {
-            "add": lambda x, y: _Dual(add(x.value, y.value), add(x.slope, y.slope)),
-            "mul": lambda x, y: _Dual(
-                times(x.value, y.value), reduce_mod(x.value * y.slope + x.slope * y.value, self.prime)
-            ),
-        }
+
+        def add(x: _Dual, y: _Dual) -> _Dual:
+            return _Dual(self.add(x.value, y.value), self.add(x.slope, y.slope))
+
+        def times(x: _Dual, y: _Dual) -> _Dual:
+            slope = reduce_mod(x.value * y.slope + x.slope * y.value, self.prime)
+            return _Dual(self.times(x.value, y.value), slope)
+
+        operations, constant = {"add": add, "mul": times}, self.evaluation.constant
         duals = [_Dual(value, constant(int(place == variable))) for place, value in enumerate(arguments)]
         return operator.compute(duals, operations, lambda number: _Dual(constant(number), constant(0))).slope

@@ -41,14 +41,12 @@ def residues_of(numbers: Array, prime: int) -> Array:
         least, most = int(exponents.min()), int(exponents.max())
         half = inverse_mod(2, prime)
         powers = np.array([pow(half, 53 - exponent, prime) for exponent in range(least, most + 1)])
-        return np.asarray(
-            np.ldexp(fractions, 53).astype(np.int64) % prime * powers[exponents - least] % prime
-        )
+        mantissas = np.ldexp(fractions, 53).astype(np.int64)  # A float is that times 2**(exponent - 53).
+        return np.asarray(mantissas % prime * powers[exponents - least] % prime)
     ratios = [number.as_integer_ratio() for number in numbers.ravel().tolist()]
     inverses = {bottom: inverse_mod(bottom, prime) for bottom in {bottom for _, bottom in ratios}}
-    return np.array([top * inverses[bottom] % prime for top, bottom in ratios], np.int64).reshape(
-        numbers.shape
-    )
+    entries = [top * inverses[bottom] % prime for top, bottom in ratios]
+    return np.array(entries, np.int64).reshape(numbers.shape)
 
 
 def inverse_mod(denominator: int, prime: int) -> int:

@@ -42,7 +42,7 @@ def numerators(numbers: Array) -> Array:
 
 def modulo(numbers: Array, prime: int) -> Array:
     """The residues of scaled numbers."""
-    inverse = inverse_mod(_known(numbers).denominator, prime)
+    inverse = inverse_mod(_as_scaled(numbers).denominator, prime)
     return np.asarray((numerators(numbers) % prime).astype(np.int64) * inverse % prime)
 
 
@@ -56,7 +56,7 @@ def bit_length(integers: Array) -> int:
     return max(int(integers.max(initial=0)), -int(integers.min(initial=0))).bit_length()
 
 
-def _known(numbers: Array) -> Scaled:
+def _as_scaled(numbers: Array) -> Scaled:
     assert isinstance(numbers, Scaled)
     return numbers
 
@@ -78,7 +78,7 @@ def _product_of_denominators(a: Scaled, b: Scaled) -> int:
     return a.denominator * b.denominator
 
 
-def _each(operation: Operation, a: Array, b: Array, bits: int, steps: int) -> Array:
+def _entrywise(operation: Operation, a: Array, b: Array, bits: int, steps: int) -> Array:
     """An operation on numerators, entry by entry, each of which takes so many steps in plain Python."""
     spend(30 + np.broadcast(a, b).size * steps // (16 if bits <= _MACHINE_BITS else 2))
     return operation(_with_room(a, bits), _with_room(b, bits))
@@ -87,15 +87,17 @@ def _each(operation: Operation, a: Array, b: Array, bits: int, steps: int) -> Ar
 def _over(numbers: Scaled, denominator: int) -> Scaled:
     """The same numbers, over a multiple of their denominator."""
     factor = denominator // numbers.denominator
-    if factor == 1 or numbers.bits == 0:
-        return numbers if factor == 1 else scaled(numerators(numbers), denominator, 0)
+    if factor == 1:
+        return numbers
+    if numbers.bits == 0:
+        return scaled(numerators(numbers), denominator, 0)
     bits, steps = numbers.bits + factor.bit_length(), _product_steps(numbers.bits, factor.bit_length())
-    return scaled(_each(np.multiply, numbers, np.array(factor, object), bits, steps), denominator, bits)
+    return scaled(_entrywise(np.multiply, numbers, np.array(factor, object), bits, steps), denominator, bits)
 
 
 def _aligned(arrays: Sequence[Array]) -> list[Scaled]:
-    common = common_denominator({_known(array).denominator for array in arrays})
-    return [_over(_known(array), common) for array in arrays]
+    common = common_denominator({_as_scaled(array).denominator for array in arrays})
+    return [_over(_as_scaled(array), common) for array in arrays]
 
 
 def _lift(numbers: Array) -> Scaled:
@@ -113,18 +115,18 @@ def _on_one_denominator(operation: Operation, carry: int, *pair: Array) -> Scale
     """A sum, which may `carry` into one more bit, or a maximum or a minimum."""
     a, b = _aligned(pair)
     bits = max(a.bits, b.bits) + carry
-    return scaled(_each(operation, a, b, bits, _product_steps(bits, 0)), a.denominator, bits)
+    return scaled(_entrywise(operation, a, b, bits, _product_steps(bits, 0)), a.denominator, bits)
 
 
 def _multiply(*pair: Array) -> Scaled:
-    a, b = map(_known, pair)
+    a, b = map(_as_scaled, pair)
     bits, denominator = a.bits + b.bits, _product_of_denominators(a, b)
-    return scaled(_each(np.multiply, a, b, bits, _product_steps(a.bits, b.bits)), denominator, bits)
+    return scaled(_entrywise(np.multiply, a, b, bits, _product_steps(a.bits, b.bits)), denominator, bits)
 
 
 def _matmul(*pair: Array) -> Scaled:
     """The result is measured anew, so that `bits` stays near the truth."""
-    a, b = map(_known, pair)
+    a, b = map(_as_scaled, pair)
     bits, denominator = a.bits + b.bits + len(b).bit_length(), _product_of_denominators(a, b)
     left, right = _with_room(a, bits), _with_room(b, bits)
     # A zero weight costs little, but not nothing.

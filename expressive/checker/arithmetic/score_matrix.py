@@ -20,7 +20,8 @@ from .scaled import SCALED, modulo, numerators
 def all_inputs(templates: int, patches: int) -> Indices:
     """The array [input, patch], first patch slowest."""
     spend((1 + patches) * templates ** min(patches, 64) // 4)
-    return np.arange(templates**patches)[:, None] // templates ** np.arange(patches)[::-1] % templates
+    place_values = templates ** np.arange(patches)[::-1]
+    return np.arange(templates**patches)[:, None] // place_values % templates
 
 
 @dataclass(frozen=True, eq=False)

@@ -94,9 +94,8 @@ class Architecture(ABC):
     def poolings(self) -> list[Operator]:
         """The poolings, which decide the default activation."""
         given = self.values["pooling"]
-        return [
-            each for each in (given if isinstance(given, list) else [given]) if isinstance(each, Operator)
-        ]
+        entries = given if isinstance(given, list) else [given]
+        return [each for each in entries if isinstance(each, Operator)]
 
     def growth(self) -> Repetition | NoFamily:
         """The same architecture on more and more patches, which depth efficiency is about."""
@@ -134,16 +133,14 @@ class Architecture(ABC):
 
     def layer_keys(self, layer: int) -> LayerKeys:
         """The same with every default, and with their types."""
-        return self._layer_keys(layer) if self.lists else self._keys_of_all_layers
+        return self.typed(self.layer_values(layer)) if self.lists else self._keys_of_all_layers
 
     @cached_property
     def _keys_of_all_layers(self) -> LayerKeys:
-        return self._layer_keys(0)
-
-    def _layer_keys(self, layer: int) -> LayerKeys:
-        return self.typed(self.layer_values(layer))
+        return self.typed(self.layer_values(0))
 
     def typed(self, values: Mapping[str, object]) -> LayerKeys:
+        """One layer's values, with the default activation where they have none."""
         activation = values["activation"] or self.default_activation
         return LayerKeys(**{**values, "activation": activation})  # type: ignore[arg-type]
 
@@ -166,7 +163,7 @@ class Architecture(ABC):
     def said(self) -> dict[str, Json]:
         """The keys that were given, as JSON data. No default is written, so each still follows the rest."""
         structures, said = self.structures(), dict[str, Json]()
-        for name in filter(self.given.__contains__, KEYS):
+        for name in [name for name in KEYS if name in self.given]:
             value = self.given[name]
             if name in structures:
                 said[name] = structures[name]
@@ -212,8 +209,9 @@ class Architecture(ABC):
                 f"the network needs {', '.join(missing)}. "
                 "For example: patches 8, templates 3, channels 3, pooling max."
             )
-        if unread := self.changed(*(name for name in self.given if name not in EVERY_KIND + self.reads)):
-            raise ExpressiveError(f"{self.title} has no use for the key {unread[0]}. Leave out {unread[0]}.")
+        for name in self.changed(*self.given):
+            if name not in EVERY_KIND + self.reads:
+                raise ExpressiveError(f"{self.title} has no use for the key {name}. Leave out {name}.")
 
     def _check_polynomial(self) -> None:
         operators = [operator for layer in self.layers for operator in (layer.activation, layer.pooling)]

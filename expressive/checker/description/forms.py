@@ -16,13 +16,6 @@ class Form(Protocol):
     def read(self, value: object) -> object: ...
 
 
-def entries_of(value: object, wanted: str) -> Sequence[object]:
-    """The entries of a list that is not empty."""
-    if not isinstance(value, list | tuple) or not value:
-        raise ExpressiveError(f"expected {wanted}, found {quoted(value)}.")
-    return value
-
-
 @dataclass(frozen=True)
 class Whole:
     least: int
@@ -62,14 +55,10 @@ class AxisSizes:
     def read(self, value: object) -> int | Shape | str:
         if isinstance(value, str) and value in self.words:
             return value
-        parts = (
-            value.split("x")
-            if isinstance(value, str)
-            else value
-            if isinstance(value, list | tuple)
-            else [value]
-        )
-        if not 1 <= len(parts) <= 4:
+        parts = value.split("x") if isinstance(value, str) else value
+        if not isinstance(parts, list | tuple):
+            parts = [value]
+        if not 1 <= len(parts) <= 4:  # A padding may have one for each side of an image.
             raise ExpressiveError(f"expected a size such as 8 or 32x32, found {quoted(value)}.")
         sizes = tuple(map(Whole(self.least, self.most).read, parts))
         return sizes[0] if len(sizes) == 1 else sizes
@@ -93,22 +82,22 @@ class FreeText:
 
     def read(self, value: object) -> str:
         # A no-break space, and the joiner inside an emoji, come with pasted text.
-        if (
-            not isinstance(value, str)
-            or len(value) > 200
-            or not re.sub("[\xa0\u200d]", "", value).isprintable()
-        ):
-            raise ExpressiveError(f"expected one line of at most 200 characters, found {quoted(value)}.")
-        return value
+        if isinstance(value, str) and len(value) <= 200 and re.sub("[\xa0\u200d]", "", value).isprintable():
+            return value
+        raise ExpressiveError(f"expected one line of at most 200 characters, found {quoted(value)}.")
 
 
 @dataclass(frozen=True)
 class ListOf:
+    """A list that is not empty."""
+
     entry: Form
     wanted: str  # How a message asks for it.
 
     def read(self, value: object) -> tuple[object, ...]:
-        return tuple(map(self.entry.read, entries_of(value, self.wanted)))
+        if not isinstance(value, list | tuple) or not value:
+            raise ExpressiveError(f"expected {self.wanted}, found {quoted(value)}.")
+        return tuple(map(self.entry.read, value))
 
 
 @dataclass(frozen=True)

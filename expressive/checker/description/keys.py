@@ -44,7 +44,7 @@ def _key_without_default(form: Form, help: str) -> Value:  # type: ignore[type-v
     return cast(Value, field(metadata={"key": Key(form, None, help)}))
 
 
-_STEP = AxisSizes(1, MAX_PATCHES)
+_SIZES = AxisSizes(1, MAX_PATCHES)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +53,7 @@ class NetworkKeys:
 
     name: str | None = _key(FreeText(), None, "A name to show.")
     kind: str = _key(FreeText(), "conv", "The architecture: conv, rnn, attention or gnn. Default: conv.")
-    patches: int | Shape | None = _key(_STEP, None, "N, or an image such as 32x32.")
+    patches: int | Shape | None = _key(_SIZES, None, "N, or an image such as 32x32.")
     templates: int = _key_without_default(
         Whole(1, MAX_TEMPLATES), "M, the number of values that a patch takes."
     )
@@ -112,18 +112,18 @@ class LayerKeys:
         "The convolution's size, or full. Default: 1.",
         "Convolutions",
     )
-    stride: int | Shape = _key(_STEP, 1, "The convolution's stride. Default: 1.", "Convolutions")
+    stride: int | Shape = _key(_SIZES, 1, "The convolution's stride. Default: 1.", "Convolutions")
     padding: int | Shape | Literal["same"] = _key(
         AxisSizes(0, MAX_PATCHES, ("same",)),
         "same",
         "same, valid, or a number of zeros. Default: same.",
         "Convolutions",
     )
-    dilation: int | Shape = _key(_STEP, 1, "The spacing of the kernel's taps. Default: 1.", "Convolutions")
+    dilation: int | Shape = _key(_SIZES, 1, "The spacing of the kernel's taps. Default: 1.", "Convolutions")
     groups: int = _key(Whole(1, MAX_CHANNELS), 1, "The number of channel groups. Default: 1.", "Convolutions")
     bias: bool = _key(Switch(), False, "Each channel has a bias.", "Convolutions")
     pool_stride: int | Shape | None = _key(
-        _STEP, None, "The windows' stride. Default: their size.", "Convolutions"
+        _SIZES, None, "The windows' stride. Default: their size.", "Convolutions"
     )
     pool_padding: int | Shape = _key(
         AxisSizes(0, MAX_PATCHES), 0, "Empty cells around the windows' input. Default: 0.", "Convolutions"

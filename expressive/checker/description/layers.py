@@ -70,7 +70,7 @@ def lay_out(shape: Shape, keys: LayerKeys) -> Layer:
 
 def _kernel(shape: Shape, keys: LayerKeys) -> tuple[Slide, ...]:
     strides = _each_axis("stride", keys.stride, shape)
-    if isinstance(keys.kernel, str):
+    if isinstance(keys.kernel, str):  # It is "full".
         return tuple(Slide(length, length, stride, 1, 0, 0, 1) for length, stride in zip(shape, strides))
     sizes, dilations = _each_axis("kernel", keys.kernel, shape), _each_axis("dilation", keys.dilation, shape)
     given = None if keys.padding == "same" else _paddings("padding", keys.padding, shape)
@@ -130,6 +130,7 @@ def _each_axis(key: str, value: int | Shape, shape: Shape) -> Shape:
 
 
 def _paddings(key: str, value: int | Shape, shape: Shape) -> list[Padding]:
+    """The value may list the cells before each axis, and then those after each."""
     axes = len(shape)
     if isinstance(value, tuple) and len(value) == 2 * axes:
         return list(zip(value[:axes], value[axes:]))

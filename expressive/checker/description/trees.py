@@ -63,8 +63,8 @@ def recurrent_tree(patches: int) -> PoolingTree:
 
 def read_tree(value: object, patches: int) -> PoolingTree:
     """A tree from nested lists or from their text. Every patch must appear once."""
-    levels: list[list[list[Child]]] = []
-    unfinished: list[list[Child]] = [[]]
+    levels: list[list[list[Child]]] = []  # The nodes of each height, each as its children.
+    unfinished: list[list[Child]] = [[]]  # The children so far, of each bracket that is open.
     seen: set[int] = set()
     for count, token in enumerate(tree_tokens(value)):
         if count > 8 * patches + 200:
@@ -75,25 +75,24 @@ def read_tree(value: object, patches: int) -> PoolingTree:
             children = unfinished.pop()
             if not children or not unfinished:
                 raise ExpressiveError("a list is empty, or a bracket has no partner.")
-            height = 1 + max(children)[0]
+            height = 1 + max(child_height for child_height, _ in children)
             if height > len(levels):
                 levels.append([])
             unfinished[-1].append((height, len(levels[height - 1])))
             levels[height - 1].append(children)
         else:
-            unfinished[-1].append((0, new_patch(within(read_number(token), -(2**62), 2**62), patches, seen)))
+            patch = within(read_number(token), -(2**62), 2**62)
+            unfinished[-1].append((0, new_patch(patch, patches, seen)))
     if len(unfinished) != 1 or len(unfinished[0]) != 1 or not levels:
         raise ExpressiveError("expected nested lists of patches, such as [[0, 1], 2].")
     if len(seen) < patches:
         raise ExpressiveError(f"patch {min(set(range(patches)) - seen)} is missing. List each patch once.")
     first = [0, *accumulate(map(len, levels), initial=patches)]  # The first number of each height.
-    return PoolingTree(
-        patches,
-        tuple(
-            tuple(tuple(first[height] + place for height, place in node) for node in level)
-            for level in levels
-        ),
-    )
+
+    def numbered(children: list[Child]) -> tuple[int, ...]:
+        return tuple(first[height] + place for height, place in children)
+
+    return PoolingTree(patches, tuple(tuple(map(numbered, level)) for level in levels))
 
 
 def new_patch(patch: int, patches: int, seen: set[int]) -> int:

@@ -1,1 +1,7 @@
-"""The graph that every description becomes, its views, its weights, and the one walk over it."""
+"""The graph that every description becomes, and what is read off it.
+
+graph, fold            the graph, and the one walk over it
+views, family, cuts    it as a chain or a tree, a chain on ever more patches, and a tree's least cut
+weights, templates     the numbers that it runs on
+partition              the patches that are the rows of a matricization
+"""

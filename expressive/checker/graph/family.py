@@ -157,7 +157,7 @@ def find_family(graph: Graph) -> Stack | NoFamily:
         cell = stages[growth.cell]
         if not (cell.has_tree and cell.branches):
             return NoFamily("the last layer cannot be repeated")
-        stages[growth.cell : growth.cell] = [cell, cell]
+        stages = [*stages[: growth.cell], cell, cell, *stages[growth.cell :]]
     return replace(given, stages=tuple(stages), is_recurrent=growth.recurrent, cell=growth.cell)
 
 

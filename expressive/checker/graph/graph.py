@@ -14,7 +14,7 @@ from ..errors import ExpressiveError, require
 from ..meter import spend
 from ..operators.operator import Operator
 from ..wiring.builder import Builder
-from ..wiring.nodes import PADDING, Indices, Linear, Map, Node, Reduce, Shape, Slot
+from ..wiring.nodes import PADDING, Indices, Linear, Map, Node, Reduce, Shape, Slot, split
 from .views import ChainLayer, Tree, chain_layers
 
 
@@ -117,11 +117,7 @@ class Graph:
     def site_reads(self) -> list[list[int]]:
         """For each site, those that it reads. Some may be PADDING."""
         spend(10 * len(self.nodes) + 2 * self.sites + self.wires // 2)
-        found: list[list[int]] = []
-        for node in self.nodes:
-            reads = node.reads.tolist()
-            found += [reads[start:stop] for start, stop in pairwise(node.starts.tolist())]
-        return found
+        return [reads for node in self.nodes for reads in split(node.reads, node.starts)]
 
     @cached_property
     def activations(self) -> frozenset[Operator]:
@@ -171,7 +167,7 @@ class Graph:
         It can if patches are read only by free matrices without groups, which read nothing else.
         """
         spend(self.sites + self.wires // 4)
-        on_patches: set[tuple[int, int]] = set()
+        on_patches: set[tuple[int, int]] = set()  # Matrices, each as its slot and its index there.
         elsewhere: set[tuple[int, int]] = set()
         for node in self.nodes[1:]:
             are_patches = (node.reads != PADDING) & (node.reads < self.size)

@@ -8,13 +8,13 @@ read once. Its *vertices* are the patches and the sites that the layers hand on.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby, pairwise
+from itertools import groupby
 
 import numpy as np
 
 from ..meter import spend
 from ..operators.operator import POOLINGS, Operator
-from ..wiring.nodes import PADDING, Indices, Linear, Map, Node, Reduce
+from ..wiring.nodes import PADDING, Indices, Linear, Map, Node, Reduce, split
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +64,7 @@ class ChainLayer:
     def windows(self) -> list[list[int]]:
         """The positions in each window."""
         spend(len(self.members) + 2 * self.top.size)
-        members = self.members.tolist()
-        return [members[start:stop] for start, stop in pairwise(self.starts.tolist())]
+        return split(self.members, self.starts)
 
 
 def chain_layers(nodes: Sequence[Node]) -> tuple[ChainLayer, ...]:
@@ -79,10 +78,8 @@ def chain_layers(nodes: Sequence[Node]) -> tuple[ChainLayer, ...]:
         match list(of_layer):
             case [Linear() as linear, Map() as active]:
                 layer = ChainLayer(linear, active)
-            case [Linear() as linear, Map() as active, Reduce() as reduce] if (
-                reduce.members.min() >= active.first
-            ):
-                layer = ChainLayer(linear, active, reduce)
+            case [Linear() as linear, Map() as active, Reduce() as pool] if pool.reads.min() >= active.first:
+                layer = ChainLayer(linear, active, pool)
             case _:
                 return ()
         is_own = linear.slot == linear.layer == index and active.source == linear.first
@@ -138,8 +135,7 @@ class Tree:
     def children(self) -> dict[int, list[int]]:
         """The same as a dictionary, which has the inner vertices in order."""
         spend(5 * len(self.child_sites))
-        sites, bounds = self.child_sites.tolist(), pairwise(self.child_starts.tolist())
-        return dict(zip(self.inner.tolist(), [sites[start:stop] for start, stop in bounds]))
+        return dict(zip(self.inner.tolist(), split(self.child_sites, self.child_starts)))
 
     @cached_property
     def parents(self) -> Indices:

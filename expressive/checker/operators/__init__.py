@@ -1,1 +1,5 @@
-"""Activations and poolings: how they are written, what they compute, and which laws they obey."""
+"""Activations and poolings. Start at `operator`.
+
+`terms` reads and computes their formulas, `laws` decides their laws with `piecewise`, and `degrees` bounds
+the degrees of those that are polynomials.
+"""

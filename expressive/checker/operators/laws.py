@@ -15,7 +15,7 @@ A pooling P(a, b) may be
 
 import operator
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 
 from .piecewise import Piecewise
 from .terms import Term, compute
@@ -63,6 +63,7 @@ def laws_of(variables: tuple[str, ...]) -> dict[str, Callable[[Function], bool]]
     return ACTIVATION_LAWS if variables == ("z",) else POOLING_LAWS
 
 
+@lru_cache(maxsize=4096)
 def obeys(term: Term, variables: tuple[str, ...], law: str) -> bool:
     return laws_of(variables)[law](partial(applied, term, variables))
 

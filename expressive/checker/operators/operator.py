@@ -78,9 +78,7 @@ class Operator:
     def has(self, *properties: str) -> bool:
         """Whether it has all of these. Each is decided when it is first asked for."""
         if properties not in self._decided:
-            is_one = len(properties) == 1
-            found = self._decide(*properties) if is_one else all(map(self.has, properties))
-            self._decided[properties] = found
+            self._decided[properties] = all(map(self._decide, properties))
         return self._decided[properties]
 
     def has_any(self, *properties: str) -> bool:
@@ -93,13 +91,14 @@ class Operator:
 
     @property
     def properties(self) -> frozenset[str]:
+        """All that it has."""
         if isinstance(self.term, Smooth):
             return frozenset(SMOOTH[self.term.name].properties.split())
         return frozenset(filter(self.has, laws_of(self.variables)))
 
     @cached_property
     def law(self) -> Familiar | None:
-        """Which of the four familiar poolings this is, if any."""
+        """Whether this pooling is the product, the maximum, the minimum or a sum, however it is written."""
         return next(filter(self.has, get_args(Familiar)), None)
 
     @cached_property

@@ -6,7 +6,7 @@ Fourier-Motzkin elimination finds those pieces.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise, product
+from itertools import product
 
 from flint import arb, fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
 
@@ -71,6 +71,7 @@ class Piecewise:
         return [tuple(map(int, monomial)) for monomial in first.monoms()]
 
     def _overlaps(self, other: "Piecewise") -> Iterator[tuple[Region, fmpq_mpoly, fmpq_mpoly]]:
+        """Each region where a piece of each holds, and their two polynomials. An empty tuple is all space."""
         for (here, p), (there, q) in product(self.pieces, other.pieces):
             spend(50 + len(p) * len(q))
             region = here + tuple(form for form in there if form not in here)
@@ -121,14 +122,11 @@ def _points_between_roots(polynomial: fmpq_mpoly, name: str) -> list[fmpq]:
     univariate = fmpq_poly([coefficients.get(k, 0) for k in range(max(coefficients) + 1)])
     # FLINT isolates the roots in disjoint balls, and gives a real root an imaginary part of exactly 0.
     roots = [root.real for root, _ in univariate.numer().complex_roots() if root.imag.is_zero()]
-    spans = sorted((_exact(root.mid()), _exact(root.rad())) for root in roots)
-    if not spans:
+    balls = sorted((_exact(root.mid()), _exact(root.rad())) for root in roots)
+    if not balls:
         return [fmpq(0)]
-    gaps = [
-        (low + low_radius + high - high_radius) / 2
-        for (low, low_radius), (high, high_radius) in pairwise(spans)
-    ]
-    return [spans[0][0] - spans[0][1] - 1, *gaps, spans[-1][0] + spans[-1][1] + 1]
+    lows, highs = zip(*[(middle - radius, middle + radius) for middle, radius in balls])
+    return [lows[0] - 1, *((high + low) / 2 for high, low in zip(highs, lows[1:])), highs[-1] + 1]
 
 
 def _exact(point: arb) -> fmpq:

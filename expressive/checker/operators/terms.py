@@ -24,10 +24,6 @@ class Smooth:
     parameters: tuple[Number, ...] = ()
 
 
-class Irrational(ExpressiveError):
-    """An exact arithmetic was asked for the value of a smooth activation."""
-
-
 # A number, a variable's name, a smooth function, or ("add" | "mul" | "max" | "min", left, right).
 Term = Number | str | Smooth | tuple[str, "Term", "Term"]
 
@@ -55,13 +51,12 @@ def compute(
         return variables[term]
     if isinstance(term, tuple):
         name, left, right = term
-        return operations[name](
-            compute(left, variables, operations, constant), compute(right, variables, operations, constant)
-        )
+        first = compute(left, variables, operations, constant)
+        return operations[name](first, compute(right, variables, operations, constant))
     if not isinstance(term, Smooth):
         return constant(term)
     if term.name not in operations:
-        raise Irrational(
+        raise ExpressiveError(
             f"{term.name} has irrational values, and this needs exact ones. "
             "Ask for the rank without weights, or for the spectrum, which is in floating point."
         )

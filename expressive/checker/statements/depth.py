@@ -77,9 +77,8 @@ class DepthVerdict(Statement):
             require(self.efficiency == "none", f"{_NOT_SHALLOW}, so no family is compared with it")
             return self._contained(facts.graph, rival)
         if is_own_kind(facts.graph, rival):
-            require(
-                self.efficiency == "none", "the network is of the rival's own kind, so its verdict is none"
-            )
+            fault = "the network is of the rival's own kind, so its verdict is none"
+            require(self.efficiency == "none", fault)
             return "This network is of the rival's own kind, so it has no depth efficiency."
         return self._in_family(facts, rival)
 
@@ -127,6 +126,7 @@ class DepthVerdict(Statement):
         )
 
     def _need(self, facts: Facts, rival: Graph) -> str:
+        """What the rival needs for this very network, as the end of a sentence."""
         rank, channels = rank_reached(facts, self.rows), self.shallow_channels
         if channels == "infinite":
             require(is_shallow_sum(rival), "the rival is no shallow sum")
@@ -143,7 +143,7 @@ class DepthVerdict(Statement):
         )
 
     def _most_rank(self, rival: Graph, channels: int) -> int:
-        """Of the rival with so many channels in every layer."""
+        """An upper bound on the rank of the rival with so many channels in every layer."""
         if is_shallow(rival):
             most = shallow_rank(rival, self.rows, channels)
             if most is None:
@@ -181,4 +181,5 @@ def is_own_kind(graph: Graph, rival: Graph) -> bool:
         return False
     [own], [theirs] = graph.chain, rival.chain
     has_its_operators = (own.activation, own.pooling) == (theirs.activation, theirs.pooling)
-    return has_its_operators and all(a.bias <= b.bias for a, b in zip(graph.linears, rival.linears))
+    has_further_bias = any(a.bias and not b.bias for a, b in zip(graph.linears, rival.linears))
+    return has_its_operators and not has_further_bias

@@ -65,7 +65,7 @@ def _are_same(one: Weights | None, other: Weights | None) -> bool:
     return one is other or (one is not None and other is not None and one == other)
 
 
-def of_score(graph: Graph) -> str:
+def _of_score(graph: Graph) -> str:
     return " of the first score" if graph.outputs > 1 else ""
 
 
@@ -116,7 +116,7 @@ class Rank(Quantity):
             subject = f"For almost all weights, the {rank}"
         else:
             subject = "The largest rank that any weights give"
-        words = f"{subject}{of_score(graph)}{rank_is(self.rows, lower, upper)}."
+        words = f"{subject}{_of_score(graph)}{rank_is(self.rows, lower, upper)}."
         return f"{REAL_INPUTS} {words}" if self.real else words
 
 
@@ -142,7 +142,7 @@ class RankInABox(Quantity):
         return found
 
     def sentence(self, graph: Graph, lower: int, upper: int) -> str:
-        words = f"At every point of a box of weights of positive volume, the rank{of_score(graph)}"
+        words = f"At every point of a box of weights of positive volume, the rank{_of_score(graph)}"
         words += rank_is(self.rows, lower, upper)
         if self.patches == graph.size:
             return f"{words}, and the score depends on every patch."
@@ -176,7 +176,7 @@ class RankOnTemplates(Quantity):
     def sentence(self, graph: Graph, lower: int, upper: int) -> str:
         blocks = f"the blocks {describe_rows(self.rows)} of size {list(self.templates.block)}"
         return (
-            f"With the given weights and {blocks} as rows, the separation rank{of_score(graph)} is at least "
+            f"With the given weights and {blocks} as rows, the separation rank{_of_score(graph)} is at least "
             f"{spell(lower)}. On the {len(self.templates.values)} given templates it is at most "
             f"{spell(upper)}."
         )
@@ -232,9 +232,8 @@ class LeastCut(Quantity):
         return [Interval(cost, cost)]
 
     def sentence(self, graph: Graph, lower: int, upper: int) -> str:
-        return (
-            f"The least cut that separates the patches {describe_rows(self.rows)} is {between(lower, upper)}."
-        )
+        patches = describe_rows(self.rows)
+        return f"The least cut that separates the patches {patches} is {between(lower, upper)}."
 
 
 @dataclass(frozen=True)

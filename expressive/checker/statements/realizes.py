@@ -45,10 +45,11 @@ class Target(Trusted, ABC):
 
     @abstractmethod
     def name(self, graph: Graph) -> str:
-        """It in words, once it is seen to have this network's inputs."""
+        """The target in words, once it is seen to have this network's inputs."""
 
     @abstractmethod
-    def breaks(self, invariant: Invariant) -> bool: ...
+    def breaks(self, invariant: Invariant) -> bool:
+        """Whether it is seen not to obey the invariant, so that no channels realize it."""
 
     @abstractmethod
     def is_reached(self, facts: Facts) -> bool:
@@ -187,7 +188,7 @@ def signed_inputs(invariant: Invariant, patches: int) -> tuple[Indices, Indices]
     corners = np.array(list(product((0, 1), repeat=len(invariant.patches))))
     inputs = np.zeros((len(corners), patches), np.int64)
     inputs[:, list(invariant.patches)] = corners
-    return inputs, 1 - corners.sum(axis=1) % 2 * 2
+    return inputs, (-1) ** corners.sum(axis=1)
 
 
 @dataclass(frozen=True)
@@ -244,12 +245,9 @@ class Realizes(Statement):
         match self.holds, self.channels:
             case True, "own":
                 require(self.target.is_reached(facts), "the evidence does not show that the widths suffice")
-                how = (
-                    "the weights in the certificate"
-                    if isinstance(self.target, OneTensor)
-                    else "its own widths"
-                )
-                return f"With {how}, it realizes {target}."
+                if isinstance(self.target, OneTensor):
+                    return f"With the weights in the certificate, it realizes {target}."
+                return f"With its own widths, it realizes {target}."
             case True, int(channels):
                 _require_enough(facts, channels)
                 return f"With {spell(channels)} channels in every layer, it realizes {target}."

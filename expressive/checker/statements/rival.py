@@ -26,9 +26,8 @@ def rival_graph(graph: Graph, rival: Description) -> Graph:
     """
     other = build(rival)
     places_channels = any("take" in table or table.get("join") == "concat" for table in rival.tables)
-    require(
-        other.is_chain or not (places_channels or "trees" in rival), "the rival's width is not free to vary"
-    )
+    is_free = other.is_chain or not (places_channels or "trees" in rival)
+    require(is_free, "the rival's width is not free to vary")
     require(graph.outputs == other.outputs == 1, "this is only proved for a network with one score")
     require((other.shape, other.templates) == (graph.shape, graph.templates), "the rival has other inputs")
     require(not other.has_groups, "the rival has groups")
@@ -36,7 +35,7 @@ def rival_graph(graph: Graph, rival: Description) -> Graph:
 
 
 def is_one_pooled_layer(graph: Graph) -> bool:
-    """On one patch, other layers have the graph of a pooled 1x1 convolution too. They grow otherwise."""
+    """Whether it is one pooled 1x1 convolution. On one patch, only the description tells that apart."""
     net = graph.net
     if net.kind != "conv" or not graph.is_tree or len(net.layers) > 1:
         return False
@@ -92,9 +91,8 @@ def describe_rival(rival: Graph) -> str:
     if not is_shallow(rival):
         return f"the network with {describe_network(rival.net)}, at any widths"
     [layer] = rival.chain
-    biases = [
-        words for node, words in zip(rival.linears, ("a bias in each channel", "an output bias")) if node.bias
-    ]
+    has_bias = {"a bias in each channel": layer.linear.bias, "an output bias": rival.output.bias}
+    biases = [words for words in has_bias if has_bias[words]]
     return (
         "an unshared shallow network of 1x1 convolutions, "
         f"with the activation {describe_value('activation', layer.activation.name)}, "

@@ -1,6 +1,6 @@
 """How an architecture makes a graph: one node at a time, each from the sites of earlier ones."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import prod
 from typing import TypeVar
 
@@ -11,10 +11,11 @@ from ..operators.operator import Operator
 from .nodes import Indices, Input, Linear, Map, Node, Reduce, Shape, Slide, Slot
 
 AnyNode = TypeVar("AnyNode", bound=Node)
+Item = TypeVar("Item")
 
 
 class Builder:
-    """Set `layer` before adding the nodes of each hidden layer. Slots are in the order of a weights file."""
+    """New nodes are part of the hidden layer `layer`. Slots are in the order of a weights file."""
 
     def __init__(self, shape: Shape, templates: int) -> None:
         self.layer = -1
@@ -22,6 +23,12 @@ class Builder:
         self.slots: list[Slot] = []
         self.site_channels: list[int] = []  # The channels of each site.
         self.input = self._add(Input(*self._place(shape, templates)))
+
+    def each_layer(self, items: Iterable[Item]) -> Iterator[Item]:
+        """The items, one for each hidden layer. The nodes that are added during its turn are that layer's."""
+        for index, item in enumerate(items):
+            self.layer = index
+            yield item
 
     def slot(self, matrices: int, channels: int, inputs: Sequence[int]) -> int:
         """Make room for so many free matrices. `inputs` has the columns of each, or of all."""
@@ -101,10 +108,10 @@ class Builder:
         sizes.cumsum(out=bounds[1:])
         if not pooling.averaged:
             divisors = np.ones(len(sizes), np.int64)
+        elif divisors is None:
+            divisors = sizes
         place = self._place(shape or (len(sizes),), self.site_channels[members[0]])
-        return self._add(
-            Reduce(*place, members, bounds, pooling, sizes if divisors is None else divisors, slides)
-        )
+        return self._add(Reduce(*place, members, bounds, pooling, divisors, slides))
 
     def join(self, pooling: Operator, sources: Sequence[Node]) -> Reduce:
         """Combine nodes position by position, as a residual sum or a gate does."""

@@ -20,8 +20,14 @@ Shape = tuple[int, ...]
 PADDING = -1  # In place of a site: channels that are all zero.
 
 
+def split(entries: Indices, starts: Indices) -> list[list[int]]:
+    """The list `entries[starts[k]:starts[k + 1]]`, for each k."""
+    listed = entries.tolist()
+    return [listed[start:stop] for start, stop in pairwise(starts.tolist())]
+
+
 class Slide(NamedTuple):
-    """A kernel or a window that slides along one axis, over `length` positions and their padding."""
+    """A kernel or a window on an axis of `length` positions, with padding `before` and `after` them."""
 
     length: int
     size: int
@@ -29,7 +35,7 @@ class Slide(NamedTuple):
     dilation: int
     before: int
     after: int
-    stops: int
+    stops: int  # At how many places it is applied.
 
 
 class Slot(NamedTuple):
@@ -151,8 +157,7 @@ class Reduce(Node):
 
     @cached_property
     def windows(self) -> list[list[int]]:
-        members = self.members.tolist()
-        return [members[start:stop] for start, stop in pairwise(self.bounds.tolist())]
+        return split(self.members, self.bounds)
 
     @property
     def pools(self) -> bool:

@@ -54,7 +54,7 @@ class Attention(Stacked):
         if self.keys.positions:
             learnt = builder.linear(np.zeros((self.size, 0), np.int64), below.channels, bias=True)
             below = builder.join(SUM, [below, learnt])
-        for builder.layer, channels in enumerate(self.channels):
+        for channels in builder.each_layer(self.channels):
             below = self._attend(builder, below, channels)
         return below
 

@@ -20,15 +20,14 @@ class Convolutional(Architecture):
         """With `layers`, the windows say how many patches there are. A window such as 2x2 makes an image."""
         if self.keys.layers is None:
             return None
-        # So many windows of 2 are already past the limit.
+        # 64 windows of 2 are already past the limit.
         windows = [self.layer_keys(layer).window for layer in range(min(self.keys.layers, 64))]
         sizes = [window for window in windows if not isinstance(window, str)]
         if len(sizes) < len(windows):
             return None
         axes = max(len(size) if isinstance(size, tuple) else 1 for size in sizes)
-        shape = tuple(
-            map(prod, zip(*(size if isinstance(size, tuple) else (size,) * axes for size in sizes)))
-        )
+        rectangles = [size if isinstance(size, tuple) else (size,) * axes for size in sizes]
+        shape = tuple(prod(sides) for sides in zip(*rectangles))
         if prod(shape) > MAX_PATCHES:
             raise ExpressiveError(f"{self.keys.layers} layers make more than {MAX_PATCHES:,} patches.")
         return shape
@@ -47,7 +46,7 @@ class Convolutional(Architecture):
 
     def wire(self, builder: Builder) -> Node:
         below: Node = builder.input
-        for builder.layer, (layer, channels) in enumerate(zip(self.layers, self.channels)):
+        for layer, channels in builder.each_layer(zip(self.layers, self.channels)):
             mixed = sliding.convolve(builder, below, layer, channels, self.keys.shared)
             below = sliding.pool(builder, builder.map(mixed, layer.activation), layer, self.keys.geometry)
         return below

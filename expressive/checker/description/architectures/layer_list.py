@@ -90,9 +90,8 @@ class LayerList(Architecture):
         return self.typed(self.layer_values(layer))
 
     def poolings(self) -> list[Operator]:
-        return [
-            cast(Operator, self.layer_values(index)["pooling"]) for index in range(len(self.given_tables))
-        ]
+        layers = range(len(self.given_tables))
+        return [cast(Operator, self.layer_values(layer)["pooling"]) for layer in layers]
 
     def lay_out(self) -> None:
         if self.keys.geometry == "recurrent":
@@ -116,7 +115,7 @@ class LayerList(Architecture):
     def wire(self, builder: Builder) -> Node:
         made: dict[int, Node] = {INPUT: builder.input}
         slots: dict[int, int | None] = {}  # Of each table that owns matrices.
-        for builder.layer, table in enumerate(self.tables):
+        for table in builder.each_layer(self.tables):
             node = _wire_feed(builder, table.feed, [made[source] for source in table.feed.sources])
             if table.owner is not None:
                 slot = slots.get(table.owner)
@@ -136,9 +135,8 @@ class LayerList(Architecture):
         return {"layer": tables, "channels": None}
 
     def with_activations(self, activations: Sequence[str]) -> dict[str, Json]:
-        return {
-            "layer": [table | {"activation": name} for table, name in zip(self.written_tables(), activations)]
-        }
+        tables = zip(self.written_tables(), activations)
+        return {"layer": [table | {"activation": name} for table, name in tables]}
 
     def structures(self) -> dict[str, Json]:
         return {"layer": self.written_tables()}
@@ -172,9 +170,8 @@ class LayerList(Architecture):
         keys = self.typed(values)
         layer = sliding.sliding_layer(feed.shape, keys, geometry)
         sliding.check_groups(layer.groups, feed.channels, keys.channels)
-        table = LayerTable(
-            name, feed, owner, bool(given.get("shared", self.keys.shared)), keys.channels, layer
-        )
+        shared = bool(given.get("shared", self.keys.shared))
+        table = LayerTable(name, feed, owner, shared, keys.channels, layer)
         if owner is not None and owner != index:
             _check_tie(table, self.tables[owner], given.get("shared"))
         return table
@@ -250,7 +247,8 @@ def _wire_feed(builder: Builder, feed: Feed, sources: list[Node]) -> Node:
 
 
 def _ranges(bounds: tuple[tuple[int, ...], ...], shape: Shape) -> tuple[range, ...]:
-    if not all(len(each) == 3 and each[0] < each[1] and each[2] > 0 for each in bounds):
+    has_triples = all(len(each) == 3 for each in bounds)
+    if not (has_triples and all(start < stop and step > 0 for start, stop, step in bounds)):
         raise ExpressiveError(f"crop: give {_RANGES}.")
     ranges = tuple(range(*each) for each in bounds)
     if len(ranges) != len(shape) or any(kept.stop > side for kept, side in zip(ranges, shape)):

@@ -52,7 +52,7 @@ class MessagePassing(Stacked):
     def wire(self, builder: Builder) -> Node:
         below: Node = builder.input
         members, sizes = self.neighbours
-        for builder.layer, (layer, channels) in enumerate(zip(self.layers, self.channels)):
+        for layer, channels in builder.each_layer(zip(self.layers, self.channels)):
             spend(len(members) // 4)
             mixed = builder.linear(below.sites[:, None], channels, shared=self.keys.shared, bias=layer.bias)
             active = builder.map(mixed, layer.activation)
@@ -72,4 +72,5 @@ def _read_edges(value: object, vertices: int) -> Indices:
         raise ExpressiveError(f"the vertices are the patches, which are numbered 0 to {vertices - 1}.")
     spend(5 * pairs.size)
     low, high = np.sort(pairs.astype(np.int64).reshape(-1, 2), axis=1).T
-    return np.column_stack(np.divmod(np.unique((low * vertices + high)[low != high]), vertices))
+    codes = (low * vertices + high)[low != high]  # Numbers are sorted far sooner than pairs.
+    return np.column_stack(np.divmod(np.unique(codes), vertices))

@@ -69,16 +69,14 @@ class MixedTrees(Architecture):
         return layers
 
     def wire(self, builder: Builder) -> Node:
-        trees, patches = range(len(self.trees)), range(self.size)
+        trees, patches, children = range(len(self.trees)), range(self.size), self.children
         sites = {TreeNode(tree, 1 << patch): patch for tree in trees for patch in patches}
-        for builder.layer, (layer, channels, nodes) in enumerate(zip(self.layers, self.channels, self.nodes)):
-            windows = [
-                [sites[TreeNode(tree, child)] for child in self.children[tree][cover]]
-                for tree, cover in nodes
-            ]
-            mixed = builder.linear(np.concatenate(windows)[:, None], channels, bias=layer.bias)
+        for layer, channels, nodes in builder.each_layer(zip(self.layers, self.channels, self.nodes)):
+            taps = [sites[TreeNode(tree, child)] for tree, cover in nodes for child in children[tree][cover]]
+            sizes = [len(children[tree][cover]) for tree, cover in nodes]
+            mixed = builder.linear(np.array(taps)[:, None], channels, bias=layer.bias)
             active = builder.map(mixed, layer.activation)
-            pooled = builder.reduce(layer.pooling, active.sites, np.array([len(each) for each in windows]))
+            pooled = builder.reduce(layer.pooling, active.sites, np.array(sizes))
             sites |= zip(nodes, pooled.sites.tolist())
             if nodes is not self.nodes[-1]:
                 sites |= _exchange(builder, nodes, channels, sites)

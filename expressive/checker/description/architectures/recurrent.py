@@ -24,7 +24,7 @@ class Recurrent(Stacked):
 
     def wire(self, builder: Builder) -> Node:
         below, shared = builder.input.sites, self.keys.shared
-        for builder.layer, (layer, channels) in enumerate(zip(self.layers, self.channels)):
+        for layer, channels in builder.each_layer(zip(self.layers, self.channels)):
             mixed = builder.linear(below[:, None], channels, shared=shared, bias=layer.bias)
             fed = builder.map(mixed, layer.activation)
             states = [fed, *run_cell(builder, layer, fed.first, fed.sites[1:], shared)]

@@ -11,23 +11,14 @@ from ..layers import pointwise_layer
 from ..trees import PoolingTree, read_tree, recurrent_tree
 from .recurrent import run_cell
 
+_HARMLESS = ("padding", "count_padding")  # A kernel of one tap is never padded.
+
 
 class OneTree(Architecture):
     """Hidden layer l is the tree's nodes of height l + 1, and its positions are their children."""
 
     title = "a tree, which says what is pooled,"
-    # A kernel of one tap is never padded, so the last two keys change nothing.
-    reads = (
-        "tree",
-        "geometry",
-        "layers",
-        "channels",
-        "pooling",
-        "activation",
-        "bias",
-        "padding",
-        "count_padding",
-    )
+    reads = ("tree", "geometry", "layers", "channels", "pooling", "activation", "bias", *_HARMLESS)
 
     tree: PoolingTree
 
@@ -63,8 +54,7 @@ class OneTree(Architecture):
         if self.keys.shared:
             return self._wire_cell(builder)
         sites = list(range(self.size))  # The site of each node of the tree.
-        for builder.layer, nodes in enumerate(self.tree.layers):
-            layer, channels = self.layers[builder.layer], self.channels[builder.layer]
+        for layer, channels, nodes in builder.each_layer(zip(self.layers, self.channels, self.tree.layers)):
             taps = np.array([[sites[child]] for node in nodes for child in node])
             active = builder.map(builder.linear(taps, channels, bias=layer.bias), layer.activation)
             pooled = builder.reduce(layer.pooling, active.sites, np.array([len(node) for node in nodes]))
@@ -78,8 +68,9 @@ class OneTree(Architecture):
         fed = builder.map(mixed, layer.activation).sites
         state: Node = builder.reduce(layer.pooling, fed[:2], np.array([len(fed[:2])]))
         steps = run_cell(builder, layer, state.first, fed[2:], shared=True)
-        for builder.layer in range(1, len(self.layers)):
-            state = next(steps)
+        for index in range(1, len(self.layers)):
+            builder.layer = index
+            state = next(steps)  # Only here are the step's nodes added.
         return state
 
     def growth(self) -> Repetition | NoFamily:
