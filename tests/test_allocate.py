@@ -6,9 +6,9 @@ import pytest
 
 import expressive
 from expressive import ExpressiveError, Network
-from expressive.analysis.channel_search import ChannelSearch
 from expressive.checker.graph.graph import build
 from expressive.search.bounds import Effort
+from expressive.search.channels import ChannelSearch
 
 
 @pytest.mark.parametrize("seed", range(10))

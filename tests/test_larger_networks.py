@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 import expressive
-from expressive.analysis import contains, drawn_rank
+from expressive.analysis import contains
 from expressive.analysis.encoding import encode
 from expressive.checker.graph.graph import build
+from expressive.search.rank import drawn_weights
 from expressive.search.rank.comparing.tree import MixedRank
 
 
@@ -19,7 +20,7 @@ def test_a_survey_does_not_sample_one_submatrix_twice(monkeypatch):
         sides.append(effort.max_side)
         return 2, 1.0
 
-    monkeypatch.setattr(drawn_rank, "quick_rank", low_rank)
+    monkeypatch.setattr(drawn_weights, "quick_rank", low_rank)
     with pytest.warns(match="only a lower bound"):
         expressive.survey(
             patches="6x6", templates=3, channels=5, kernel=3, pooling="max", trials=2, workers=1

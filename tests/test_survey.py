@@ -16,17 +16,17 @@ from scipy.stats import binomtest
 
 import expressive
 from expressive import ExpressiveError, Network
-from expressive.analysis.distributions import DISTRIBUTIONS, random_values, random_weights, shaped
-from expressive.analysis.drawn_rank import drawn_ranks
 from expressive.analysis.survey import wilson
 from expressive.checker.arithmetic.matrices import flint_mod
 from expressive.checker.graph.graph import build
 from expressive.numerics.batch import UNSURE, batch_ranks
+from expressive.numerics.distributions import DISTRIBUTIONS, random_values, random_weights, shaped
 from expressive.numerics.primes import WIDE_BITS, working_prime
 from expressive.numerics.sketch import sketched_rank
 from expressive.numerics.unbounded import UNBOUNDED, in_range
 from expressive.numerics.wide import eliminate, zeros
 from expressive.search.bounds import Effort
+from expressive.search.rank.drawn_weights import drawn_ranks
 
 NET = Network(patches=6, templates=2, channels=3, pooling="max")
 FLAGS = "--patches 6 --templates 2 --channels 3 --pooling max"

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field, replace
 
-from expressive.analysis.channel_search import Channels, ChannelSearch
 from expressive.analysis.rank import Rank, rank
 from expressive.analysis.result import Result, conjoin
 from expressive.checker.description.keys import MAX_CHANNELS
@@ -13,6 +12,7 @@ from expressive.checker.proof import Proof
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network
 from expressive.search.bounds import Effort
+from expressive.search.channels import Channels, ChannelSearch
 
 _MOST_POINTS = 12
 

@@ -10,7 +10,6 @@ import numpy as np
 from expressive.analysis.depth import Depth, depth_efficiency
 from expressive.analysis.dimension import dimension
 from expressive.analysis.result import ANSWERED, REFUTED, UNDECIDED, Result, conjoin, decided
-from expressive.analysis.separation import candidates
 from expressive.analysis.universality import universality
 from expressive.checker.arithmetic.forward import scores
 from expressive.checker.graph.graph import Graph, build
@@ -26,6 +25,7 @@ from expressive.inputs.weight_files import read_weights
 from expressive.numerics.sampling import integer_weights
 from expressive.search.bounds import DEFAULT_EFFORT, Bound, Effort
 from expressive.search.containment import find_containment
+from expressive.search.depth.separation import candidates
 from expressive.search.dimension.counts import dimension_bound
 from expressive.search.placement import Placement
 from expressive.search.rank.strategies import best_rank, constructed_lower, structural_upper

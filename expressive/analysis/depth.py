@@ -6,7 +6,6 @@ from typing import Literal
 from expressive.analysis.efficiency import efficiency
 from expressive.analysis.rank import Quantifier
 from expressive.analysis.result import ANSWERED, UNDECIDED, Result, WithFormula
-from expressive.analysis.separation import Separation, separation
 from expressive.checker.description.architectures.stacked import Stacked
 from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph, build
@@ -22,6 +21,7 @@ from expressive.search.closed_form import Formula
 from expressive.search.depth.box import Region
 from expressive.search.depth.coupling import find_coupling
 from expressive.search.depth.rival import Need, shallow_rival
+from expressive.search.depth.separation import Separation, separation
 
 
 @dataclass(frozen=True)

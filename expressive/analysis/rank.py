@@ -47,7 +47,7 @@ class Rank(Result, WithFormula):
 
 def rank(graph: Graph, rows: Rows, weights: Weights | None = None, effort: Effort = DEFAULT_EFFORT) -> Rank:
     """The rank for given weights, or else the largest, which almost all reach in a polynomial network."""
-    from expressive.analysis.given_rank import given_rank
+    from expressive.search.rank.given_weights import given_rank
 
     if weights is not None:
         return rank_result(graph, rows, given_rank(graph, rows, weights, effort), weights)

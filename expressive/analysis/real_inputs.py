@@ -7,7 +7,6 @@ from math import isqrt
 import numpy as np
 
 from expressive.analysis import dimension as on_grid
-from expressive.analysis.given_rank import given_rank
 from expressive.analysis.rank import Rank, rank_result
 from expressive.checker.description.keys import MAX_TEMPLATES
 from expressive.checker.graph.graph import Graph
@@ -26,6 +25,7 @@ from expressive.search.dimension.jacobian import jacobian_rank
 from expressive.search.rank.activated import activated_upper, graph_before
 from expressive.search.rank.closed_forms import gram_bound
 from expressive.search.rank.cut import cut_bound
+from expressive.search.rank.given_weights import given_rank
 from expressive.search.rank.minor import template_minor
 from expressive.search.rank.monomials import monomial_bounds, monomial_counts
 from expressive.search.rank.strategies import best_rank

@@ -8,16 +8,16 @@ from math import sqrt
 
 import numpy as np
 
-from expressive.analysis.distributions import random_values
-from expressive.analysis.drawn_rank import drawn_ranks, first_side, settles_all, settles_low_ranks
 from expressive.analysis.result import Result
 from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
 from expressive.inputs.network import Network, network_of
+from expressive.numerics.distributions import random_values
 from expressive.running.executor import Workers
 from expressive.running.progress import Progress
 from expressive.search.bounds import DEFAULT_EFFORT, MAX_SIDE, Effort
+from expressive.search.rank.drawn_weights import drawn_ranks, first_side, settles_all, settles_low_ranks
 
 _Z_95 = 1.959964
 _PROBABLE_BELOW = 0.5

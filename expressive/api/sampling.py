@@ -9,7 +9,6 @@ from typing import Unpack
 
 import expressive
 from expressive.analysis import spectrum as spectra, survey as surveys
-from expressive.analysis.distributions import DISTRIBUTIONS, random_weights, read_distribution
 from expressive.api.arguments import (
     Keys,
     NetworkSource,
@@ -27,6 +26,7 @@ from expressive.errors import ExpressiveError, Notice, at
 from expressive.inputs.network import Network, network_of
 from expressive.inputs.partition import read_rows
 from expressive.inputs.values import exact, listed, whole
+from expressive.numerics.distributions import DISTRIBUTIONS, random_weights, read_distribution
 from expressive.running.progress import progress_bar
 from expressive.search.bounds import DEFAULT_EFFORT
 from expressive.views.survey_file import survey_file

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Unpack
 
 import expressive
-from expressive.analysis.distributions import read_distribution
 from expressive.analysis.result import Result
 from expressive.api.arguments import (
     Keys,
@@ -24,6 +23,7 @@ from expressive.inputs.network import Network, network_of
 from expressive.inputs.outputs import write_file
 from expressive.inputs.partition import read_rows
 from expressive.inputs.values import exact, keyword, listed, whole
+from expressive.numerics.distributions import read_distribution
 from expressive.running.interrupts import stopping_tidily
 from expressive.running.progress import progress_bar
 from expressive.views import plots

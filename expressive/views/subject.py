@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from expressive.analysis.comparison import CONFIGURATIONS
-from expressive.analysis.distributions import DISTRIBUTIONS, random_weights
 from expressive.analysis.rank import Rank, rank
 from expressive.checker.description.description import Description
 from expressive.checker.graph.graph import Graph
@@ -14,6 +13,7 @@ from expressive.checker.graph.weights import Weights
 from expressive.errors import ExpressiveError
 from expressive.inputs.flags import command_line, flag_words, listed_switches
 from expressive.inputs.network import Network, network_of
+from expressive.numerics.distributions import DISTRIBUTIONS, random_weights
 from expressive.running.progress import Progress
 from expressive.search.bounds import DEFAULT_EFFORT, Effort
 from expressive.views.words import headline, partition

@@ -9,12 +9,12 @@ from math import ceil, log10
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from expressive.analysis.distributions import DISTRIBUTIONS
 from expressive.analysis.survey import Survey, survey
 from expressive.checker.description.keys import MAX_CHANNELS
 from expressive.checker.graph.graph import build
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network, network_of
+from expressive.numerics.distributions import DISTRIBUTIONS
 from expressive.search.rank.strategies import structural_upper
 from expressive.views.interpolation import Line, Stop, interpolate
 from expressive.views.plots import canvas

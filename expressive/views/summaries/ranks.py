@@ -138,7 +138,7 @@ def of_allocation(result: Allocation) -> Summary:
 
 
 def of_survey(result: Survey) -> Summary:
-    from expressive.analysis.distributions import DISTRIBUTIONS
+    from expressive.numerics.distributions import DISTRIBUTIONS
 
     drawn = f"weights {DISTRIBUTIONS[result.distribution][0]}, seed {result.seed}"
     rows = [

@@ -6,17 +6,17 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from expressive.analysis.distributions import shaped
-from expressive.analysis.given_rank import quick_rank
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.inputs.fingerprint import fingerprint
 from expressive.numerics.compress import is_multiaffine
+from expressive.numerics.distributions import shaped
 from expressive.numerics.entries import fits_whole, sampled_side
 from expressive.numerics.modular import can_compile
 from expressive.numerics.primes import WIDE_BITS, failure_bound, minor_bits, working_prime
 from expressive.numerics.steps import has_steps, largest_block
 from expressive.search.bounds import Effort
+from expressive.search.rank.given_weights import quick_rank
 from expressive.search.rank.strategies import structural_upper
 
 _NEARLY_FULL = 0.75  # Of a submatrix's side. A rank this high has probably been cut short by that side.
