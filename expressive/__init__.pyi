@@ -1,21 +1,17 @@
 from .analysis.allocation import Allocation as Allocation
 from .analysis.check import Check as Check
-from .analysis.comparison import Comparison as Comparison
 from .analysis.contains import Containment as Containment
 from .analysis.counterexample import Counterexample as Counterexample
 from .analysis.decomposition import Decomposition as Decomposition
 from .analysis.depth import Depth as Depth
 from .analysis.dimension import Dimension as Dimension
-from .analysis.model_spectrum import ModelSpectrum as ModelSpectrum
 from .analysis.operator import OperatorLaws as OperatorLaws
-from .analysis.overview import Analysis as Analysis
-from .analysis.rank import Rank as Rank
+from .analysis.overview import Analysis as Analysis, Comparison as Comparison
+from .analysis.rank import Rank as Rank, TemplateRank as TemplateRank, TensorRank as TensorRank
 from .analysis.realization import Realization as Realization
 from .analysis.result import Result as Result
-from .analysis.spectrum import Spectrum as Spectrum
+from .analysis.spectrum import ModelSpectrum as ModelSpectrum, Spectrum as Spectrum
 from .analysis.survey import Survey as Survey
-from .analysis.template_rank import TemplateRank as TemplateRank
-from .analysis.tensor_rank import TensorRank as TensorRank
 from .analysis.universality import Universality as Universality
 from .analysis.widths import Widths as Widths
 from .api.certificates import check as check

@@ -1,3 +1,4 @@
+import json
 import random
 from itertools import product
 
@@ -48,3 +49,9 @@ def test_the_command_takes_several_partitions_and_draws_the_curve(cli, tmp_path)
 def test_a_budget_below_the_narrowest_network_is_refused():
     with pytest.raises(ExpressiveError, match="take 31 weights"):
         expressive.allocate(patches=8, templates=3, pooling="product", budget=30)
+
+
+def test_a_file_with_several_heads_needs_no_channels(tmp_path):
+    keys = {"kind": "attention", "patches": 3, "templates": 2, "heads": 2}
+    (tmp_path / "net.json").write_text(json.dumps(keys))
+    assert expressive.allocate(tmp_path / "net.json", 100, max_side=8).network == Network(**keys, channels=4)

@@ -4,6 +4,8 @@ import inspect
 import pickle
 import pydoc
 import random
+import subprocess
+import sys
 from typing import Any, get_args, get_type_hints
 
 import brute
@@ -13,6 +15,7 @@ import sympy
 import expressive
 from expressive import Network
 from expressive.checker.description.keys import KEYS
+from expressive.checker.proof import Proof
 from expressive.inputs.keys import Keys
 
 FUNCTIONS = [name for name in expressive.__all__ if name.islower()]
@@ -79,7 +82,7 @@ def test_every_kind_of_result_is_tried():
 def assert_pickles(result):
     again = pickle.loads(pickle.dumps(result))
     assert (again.to_json(), str(again)) == (result.to_json(), str(result))
-    if getattr(result, "proved", None):
+    if isinstance(getattr(result, "proved", None), Proof):
         assert expressive.check(again).valid
     if getattr(result, "witness", None):
         assert again.witness() == result.witness()
@@ -90,6 +93,21 @@ def test_a_result_has_an_exported_type_and_can_be_pickled(name):
     result = ANSWERS[name]()
     assert isinstance(result, getattr(expressive, name))
     assert_pickles(result)
+
+
+def test_a_result_prints_the_same_in_a_program_that_only_unpickles_it():
+    result = expressive.rank(MAX)
+    script = "import pickle, sys\nfound = pickle.load(sys.stdin.buffer)\nprint(found._repr_html_(), found)"
+    shown = subprocess.check_output([sys.executable, "-c", script], input=pickle.dumps(result)).decode()
+    assert shown.split() == f"{result._repr_html_()} {result}".split()
+
+
+def test_a_survey_says_that_it_has_no_certificate():
+    """Its field `proved` counts trials."""
+    result = expressive.survey(PRODUCT, trials=3, workers=1)
+    assert result.proved == 3
+    with pytest.raises(expressive.ExpressiveError, match="no certificate"):
+        result.certificate()
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -18,7 +18,7 @@ def test_a_survey_does_not_sample_one_submatrix_twice(monkeypatch):
 
     def low_rank(graph, rows, weights, effort):
         sides.append(effort.max_side)
-        return 2, 1.0
+        return drawn_weights.Drawn(2, 1.0)
 
     monkeypatch.setattr(drawn_weights, "quick_rank", low_rank)
     with pytest.warns(match="only a lower bound"):

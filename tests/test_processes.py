@@ -13,7 +13,7 @@ import pytest
 
 import expressive
 from expressive import MachineError
-from expressive.cli.outcome import answer
+from expressive.cli.commands import answer
 from expressive.errors import Notice
 from expressive.running import progress
 from expressive.running.executor import Workers

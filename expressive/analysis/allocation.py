@@ -1,6 +1,6 @@
 """Which channels give the largest proved rank, within a budget of weights?"""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 
 from expressive.analysis.rank import Rank, rank
 from expressive.analysis.result import Result, conjoin
@@ -45,7 +45,7 @@ class Allocation(Result):
     optimal: bool
     ranks: tuple[Rank, ...]
     curve: tuple[Point, ...]
-    figure: str | None = field(default=None)
+    figure: str | None = None  # The file in which the curve was drawn.
 
     def proof(self) -> Proof:
         """The ranks of the chosen channels. The search that rules out the others is not replayed."""
@@ -63,21 +63,21 @@ def allocate(net: Network, partitions: list[Rows], budget: int, effort: Effort) 
     ranks = tuple(rank(build(chosen.one_score()), rows, effort=effort) for rows in partitions)
     lower, upper = min(found.lower for found in ranks), min(found.upper for found in ranks)
     parameters = build(chosen).parameters
-    curve = [*_smaller_budgets(search, chosen.channels, replace(effort, max_side=1))]
-    curve = [point for point in curve if point.lower < lower] + [Point(chosen.channels, parameters, lower)]
+    cheaper = [point for point in _smaller_budgets(search, chosen.channels) if point.lower < lower]
+    curve = (*cheaper, Point(chosen.channels, parameters, lower))
     optimal = lower >= ceiling and max(chosen.channels) < MAX_CHANNELS
     return Allocation(
-        chosen, budget, chosen.channels, parameters, lower, upper, ceiling, optimal, ranks, (*curve,)
+        chosen, budget, chosen.channels, parameters, lower, upper, ceiling, optimal, ranks, curve
     )
 
 
-def _smaller_budgets(search: ChannelSearch, best: Channels, effort: Effort) -> list[Point]:
+def _smaller_budgets(search: ChannelSearch, best: Channels) -> list[Point]:
     """The best channels found at budgets evenly spaced in logarithm. Each gains on the one before."""
     least, most = search.parameters(search.narrowest), search.parameters(best)
     points: list[Point] = []
     for step in range(_MOST_POINTS):
         channels = search.first_guess(int(least * (most / least) ** (step / _MOST_POINTS)), best)
-        point = Point(channels, search.parameters(channels), search.bracket(channels, effort)[0])
+        point = Point(channels, search.parameters(channels), search.constructed_lower(channels))
         if not points or point.lower > points[-1].lower:
             points = [earlier for earlier in points if earlier.parameters < point.parameters] + [point]
     return points

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field, replace
 
 from expressive import checker
-from expressive.analysis.result import ANSWERED, FORMAT, REFUTED, UNDECIDED, Result, decided
-from expressive.checker.certificate import MALFORMED, malformed
+from expressive.analysis.result import REFUTED, Result, decided, status_of
+from expressive.checker.certificate import FORMAT, MALFORMED, malformed
 from expressive.checker.errors import Rejected
 from expressive.checker.proof import Proof
 from expressive.running.progress import progress_bar
@@ -29,7 +29,7 @@ class Check(Result):
 
     @property
     def status(self) -> int:
-        return ANSWERED if self.valid else UNDECIDED if self.too_large else REFUTED
+        return status_of(None if self.too_large else self.valid)
 
     def __bool__(self) -> bool:
         return decided(None if self.too_large else self.valid, "valid")
@@ -37,13 +37,12 @@ class Check(Result):
 
 def check(certificate: object) -> Check:
     """The verdict on a certificate of any version."""
-    if not isinstance(certificate, dict) or certificate.get("format") != FORMAT:
-        return replayed(certificate)
-    if type(certificate.get("version")) is not int or certificate["version"] not in (1, 2):
+    if not (isinstance(certificate, dict) and _is_of_earlier_version(certificate)):
         return replayed(certificate)
     from expressive.analysis.migration import translations
 
     try:
+        # A later translation says less, so the first that is not rejected counts.
         for translated, note in translations(certificate):
             found = replace(replayed(translated), migration=note)
             if found.status != REFUTED:
@@ -51,6 +50,11 @@ def check(certificate: object) -> Check:
     except (*MALFORMED, RecursionError, Rejected) as fault:
         return Check(*malformed(fault))
     return found
+
+
+def _is_of_earlier_version(certificate: dict[str, object]) -> bool:
+    version = certificate.get("version")
+    return certificate.get("format") == FORMAT and type(version) is int and version in (1, 2)
 
 
 def replayed(certificate: object) -> Check:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import combinations, product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from expressive.analysis.depth import Depth, depth_efficiency
 from expressive.analysis.dimension import dimension
-from expressive.analysis.result import ANSWERED, REFUTED, UNDECIDED, Result, conjoin, decided
+from expressive.analysis.result import Result, conjoin, decided, status_of
 from expressive.analysis.universality import universality
 from expressive.checker.arithmetic.forward import scores
 from expressive.checker.graph.graph import Graph, build
@@ -29,19 +29,26 @@ from expressive.search.depth.separation import candidates
 from expressive.search.dimension.counts import dimension_bound
 from expressive.search.placement import Placement
 from expressive.search.rank.strategies import best_rank, constructed_lower, structural_upper
-from expressive.search.universality.collision import collision
-from expressive.search.universality.interaction import interaction
+from expressive.search.universality.collision import Collision, collision
+from expressive.search.universality.interaction import Interaction, interaction
 from expressive.search.universality.narrow import telling_partitions
 
-Names = tuple[str, str]  # What a reason calls the network and the other one.
-NAMES: Names = ("the first network", "the second network")
 
-_ALL_PARTITIONS_UP_TO = 6
+class Names(NamedTuple):
+    """What a reason calls the network, and the one that it may contain."""
+
+    own: str
+    other: str
+
+
+NAMES = Names("the first network", "the second network")
+
+_ALL_PARTITIONS_UP_TO = 6  # Patches.
 _MOST_LONE_PATCHES = 16
 _MOST_FULL_ANALYSES = 4
 _MOST_DRAWN_PRODUCTS = 2**22
 _MOST_INTERACTING = 6
-_MOST_MAPPED_WEIGHTS = 2**20
+_MOST_WITNESS_WEIGHTS = 2**20
 
 
 class _Finding(NamedTuple):
@@ -56,13 +63,19 @@ class _Finding(NamedTuple):
     def proof(self, graph: Graph, other: Graph) -> Proof | None:
         if self.contains is None:
             return None
-        target = TensorsOf(self.other_facts or derive(other), None if self.other_facts else self.weights)
+        if self.other_facts:
+            target = TensorsOf(self.other_facts, None)
+        else:
+            target = TensorsOf(derive(other), self.weights)
         return prove(self.facts or derive(graph), Realizes(target, self.contains, "own"))
 
 
 @dataclass(frozen=True)
 class Containment(Result):
-    """`map` turns weights of the `other` network into this one's. Nothing matches the other's `weights`.
+    """Whether `network` realizes every grid tensor of `other`.
+
+    If it does, `map` may say where the other's weights go among its own. If it does not, the other's
+    `weights` may give a tensor beyond it, and `rows` a partition at which the other has the larger rank.
 
     It is `efficient` over the other if it contains it, and the other needs a width beyond any polynomial in N
     to match it. `depth` says for which weights.
@@ -81,12 +94,12 @@ class Containment(Result):
 
     @property
     def status(self) -> int:
-        return {True: ANSWERED, False: REFUTED, None: UNDECIDED}[self.contains]
+        return status_of(self.contains)
 
     def __bool__(self) -> bool:
         return decided(self.contains, "contains")
 
-    def apply(self, weights: Any) -> Weights:
+    def apply(self, weights: object) -> Weights:
         """This network's weights that give the same scores as these weights of the other."""
         if self.map is None:
             raise ExpressiveError("no map of weights was found. `realize` finds weights for one tensor.")
@@ -101,39 +114,42 @@ class Containment(Result):
 def containment(
     graph: Graph, other: Graph, effort: Effort = DEFAULT_EFFORT, names: Names = NAMES
 ) -> Containment:
-    sizes = [
-        f"{each.size} patches, {each.templates} templates and {each.outputs} output{'s' * (each.outputs > 1)}"
-        for each in (graph, other)
-    ]
-    if sizes[0] != sizes[1]:
+    if _sizes(graph) != _sizes(other):
         raise ExpressiveError(
-            f"the first network has {sizes[0]}, but the second has {sizes[1]}. They must agree."
+            f"the first network has {_sizes(graph)}, but the second has {_sizes(other)}. They must agree."
         )
-    unknown = _Finding(
-        None, "no map of weights was found, and no rank, symmetry or dimension sets them apart"
-    )
-    found = next(_findings(graph, other, effort, names), unknown)
-    contains = found.contains
-    depth = _gain(graph, other, effort) if contains else None
-    # The rival is unshared. That it matches the network at a small width says nothing of a shared one.
-    verdicts = {"complete": True, "incomplete": True, "none": None if other.net.shared else False}
-    efficient = verdicts.get(depth.efficiency) if depth else None
+    found = next(_findings(graph, other, effort, names))
+    depth = _gain(graph, other, effort) if found.contains else None
     return Containment(
         network=network_of(graph),
         other=network_of(other),
-        contains=contains,
+        contains=found.contains,
         reason=found.reason,
         map=found.places,
         weights=found.weights,
         rows=found.rows,
-        efficient=False if contains is False else efficient,
+        efficient=False if found.contains is False else _is_efficient(depth, other),
         depth=depth,
         proved=found.proof(graph, other),
     )
 
 
+def _sizes(graph: Graph) -> str:
+    outputs = "1 output" if graph.outputs == 1 else f"{graph.outputs} outputs"
+    return f"{graph.size} patches, {graph.templates} templates and {outputs}"
+
+
+def _is_efficient(depth: Depth | None, other: Graph) -> bool | None:
+    if depth is None or depth.efficiency == "unknown":
+        return None
+    if depth.efficiency == "none":
+        # The rival is unshared. That it matches the network at a small width says nothing of a shared one.
+        return None if other.net.shared else False
+    return True
+
+
 def _gain(graph: Graph, other: Graph, effort: Effort) -> Depth | None:
-    """A shallow network with shared weights needs at least the channels of the same one without."""
+    """The depth efficiency over a shallow `other`, unshared. With sharing it needs no fewer channels."""
     if len(other.net.layers) > 1 or other.net.kind != "conv":
         return None
     rival = network_of(other).replace(shared=False).one_score()
@@ -142,11 +158,12 @@ def _gain(graph: Graph, other: Graph, effort: Effort) -> Depth | None:
 
 
 def _findings(graph: Graph, other: Graph, effort: Effort, names: Names) -> Iterator[_Finding]:
+    """The ways to decide, in order of cost. Only the first finding is used."""
     if mapped := find_containment(graph, other):
         reason = "a map of its weights gives the same scores, as running both networks on symbols shows"
         yield _Finding(True, reason, mapped.facts, places=mapped.places)
     if graph.outputs == 1 and (found := universality(graph, effort, widths=False)).widths_suffice:
-        reason = f"{names[0]} realizes every grid tensor"
+        reason = f"{names.own} realizes every grid tensor"
         yield _Finding(True, reason, found.proof().facts)
     if graph.outputs == 1:
         yield from _by_symmetry(graph, other, effort, names)
@@ -155,10 +172,11 @@ def _findings(graph: Graph, other: Graph, effort: Effort, names: Names) -> Itera
         reached = dimension(other, effort)
         if reached.lower > limit.value:
             reason = (
-                f"{names[1]}'s tensors fill {reached.lower:,} dimensions, and {names[0]}'s at most "
+                f"{names.other}'s tensors fill {reached.lower:,} dimensions, and {names.own}'s at most "
                 f"{limit.value:,}. So almost all its weights are out of reach, though none is singled out"
             )
             yield _Finding(False, reason, limit.facts, reached.proved.facts)
+    yield _Finding(None, "no map of weights was found, and no rank, symmetry or dimension sets them apart")
 
 
 def _by_symmetry(graph: Graph, other: Graph, effort: Effort, names: Names) -> Iterator[_Finding]:
@@ -166,9 +184,10 @@ def _by_symmetry(graph: Graph, other: Graph, effort: Effort, names: Names) -> It
     drawable = sum(node.products for node in other.linears) <= _MOST_DRAWN_PRODUCTS
     if graph.templates == 1 or not drawable or any(each.smooth for each in other.activations):
         return
-    sums: list[tuple[Any, list[Any], list[int]]] = []
+    # The evidence for each sum, its inputs, and their signs.
+    sums: list[tuple[Collision | Interaction, list[list[int]], list[int]]] = []
     if same := collision(graph):
-        sums.append((same, [same.first, same.second], [1, -1]))
+        sums.append((same, [list(same.first), list(same.second)], [1, -1]))
     if (apart := interaction(graph)) and len(apart.patches) <= _MOST_INTERACTING:
         corners = [dict(zip(apart.patches, bits)) for bits in product((0, 1), repeat=len(apart.patches))]
         inputs = [[corner.get(patch, 0) for patch in range(graph.size)] for corner in corners]
@@ -176,39 +195,49 @@ def _by_symmetry(graph: Graph, other: Graph, effort: Effort, names: Names) -> It
     generator = np.random.default_rng(effort.seed)
     for (evidence, inputs, signs), low in product(sums, (-2, 1, -9, -9, -5, -5, -9, -9)):
         weights = integer_weights(other, generator, low, max(-low, 3))
-        if sum(
-            sign * score for sign, score in zip(signs, scores(other, weights, list(zip(*inputs))).tolist())
-        ):
-            reason = f"in {names[0]} {evidence.reason}, but not with some weights of {names[1]}"
+        values = scores(other, weights, list(zip(*inputs))).tolist()
+        if sum(sign * value for sign, value in zip(signs, values)) != 0:
+            reason = f"in {names.own} {evidence.reason}, but not with some weights of {names.other}"
             yield _Finding(False, reason, derive(graph, evidence), weights=weights)
 
 
 def _by_rank(graph: Graph, other: Graph, effort: Effort, names: Names) -> Iterator[_Finding]:
-    """Constructions on every candidate partition, then a full analysis of those with the lowest limit."""
-    small = range(1, graph.size // 2 + 1 if graph.size <= _ALL_PARTITIONS_UP_TO else 0)
+    """A partition at which the other network reaches a rank above this one's limit.
+
+    Constructions are tried at every partition, and a full analysis only at those with the lowest limits.
+    """
+
+    def finding(rows: Rows, reached: Bound, limit: Bound) -> _Finding:
+        weights = reached.witness() if reached.witness and other.parameters <= _MOST_WITNESS_WEIGHTS else None
+        reason = f"{names.other} reaches a rank that no weights of {names.own} do"
+        reason += f": {_short(reached)} against {_short(limit)}"
+        return _Finding(False, reason, limit.facts, reached.facts, weights=weights, rows=rows)
+
+    limits: dict[Rows, Bound] = {}
+    others_limits: dict[Rows, int] = {}
+    for rows in _partitions(graph, other):
+        limit, others_limit = structural_upper(graph, rows), structural_upper(other, rows).value
+        if others_limit > limit.value:
+            limits[rows], others_limits[rows] = limit, others_limit
+            if (reached := constructed_lower(other, rows)).value > limit.value:
+                yield finding(rows, reached, limit)
+    hopeful = sorted(limits, key=lambda rows: (limits[rows].value, -others_limits[rows]))
+    for rows in hopeful[:_MOST_FULL_ANALYSES]:
+        if (reached := best_rank(other, rows, effort).lower).value > limits[rows].value:
+            yield finding(rows, reached, limits[rows])
+
+
+def _partitions(graph: Graph, other: Graph) -> list[Rows]:
+    """Those at which the two networks' ranks are likely to differ."""
     partitions = [*telling_partitions(graph), *candidates(other, graph)]
-    partitions += [rows for count in small for rows in combinations(range(graph.size), count)]
+    if graph.size <= _ALL_PARTITIONS_UP_TO:
+        for count in range(1, graph.size // 2 + 1):
+            partitions += combinations(range(graph.size), count)
     if not graph.is_tree:
         # Each partition costs a pass over both networks, so only some patches are tried alone.
         spread = set(np.linspace(0, graph.size - 1, _MOST_LONE_PATCHES).round().tolist())
         partitions = [rows for rows in partitions if len(rows) != 1 or rows[0] in spread]
-
-    def finding(rows: Rows, reached: Bound, limit: Bound) -> _Finding:
-        weights = reached.witness() if reached.witness and other.parameters <= _MOST_MAPPED_WEIGHTS else None
-        reason = f"{names[1]} reaches a rank that no weights of {names[0]} do"
-        reason += f": {_short(reached)} against {_short(limit)}"
-        return _Finding(False, reason, limit.facts, reached.facts, weights=weights, rows=rows)
-
-    hopeful: list[tuple[int, Rows, Bound]] = []
-    for rows in dict.fromkeys(partitions):
-        limit, room = structural_upper(graph, rows), structural_upper(other, rows).value
-        if room > limit.value:
-            if (reached := constructed_lower(other, rows)).value > limit.value:
-                yield finding(rows, reached, limit)
-            hopeful.append((room, rows, limit))
-    for _, rows, limit in sorted(hopeful, key=lambda each: (each[2].value, -each[0]))[:_MOST_FULL_ANALYSES]:
-        if (reached := best_rank(other, rows, effort).lower).value > limit.value:
-            yield finding(rows, reached, limit)
+    return list(dict.fromkeys(partitions))
 
 
 def _short(bound: Bound) -> str:

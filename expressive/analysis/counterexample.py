@@ -33,6 +33,8 @@ class Corners:
 
 @dataclass(frozen=True)
 class Twin:
+    """A shallow network, and weights with which it gives the same scores."""
+
     network: Network
     weights: Weights
 
@@ -71,7 +73,9 @@ class Counterexample(Result):
 
     @property
     def status(self) -> int:
-        return ANSWERED if self.found else UNDECIDED if self.depth.efficiency == "unknown" else REFUTED
+        if self.found:
+            return ANSWERED
+        return UNDECIDED if self.depth.efficiency == "unknown" else REFUTED
 
     def twin_of(self, weights: object) -> Twin:
         """The shallow network that equals any point of the box."""

@@ -110,8 +110,10 @@ def decompose(graph: Graph, weights: Weights | None = None) -> Decomposition:
     net = network_of(graph)
     if kinds.has_equations(net):
         form, formulas, notes = kinds.write(graph)
+    elif graph.is_chain:
+        form, formulas, notes = chains.write(graph)
     else:
-        form, formulas, notes = chains.write(graph) if graph.is_chain else nodes.write(graph)
+        form, formulas, notes = nodes.write(graph)
     lines = " \\\\\n".join(formula.latex.replace(" = ", " &= ", 1) for formula in formulas)
     return Decomposition(
         network=net,

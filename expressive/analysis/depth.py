@@ -1,26 +1,31 @@
-"""How wide must a rival be to compute what this network computes?"""
+"""How wide must a rival be to compute what this network computes, at its size and as it grows?"""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from expressive.analysis.efficiency import efficiency
-from expressive.analysis.rank import Quantifier
+from expressive.analysis.rank import Quantifier, quantifier_of
 from expressive.analysis.result import ANSWERED, UNDECIDED, Result, WithFormula
+from expressive.checker.description.architecture import NoFamily
 from expressive.checker.description.architectures.stacked import Stacked
+from expressive.checker.description.description import Description
+from expressive.checker.errors import Rejected
 from expressive.checker.exact import Count
+from expressive.checker.graph.family import Stack, find_family
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
-from expressive.checker.proof import Proof, derive, prove
-from expressive.checker.statements.depth import DepthVerdict, Efficiency
-from expressive.checker.statements.rival import is_shallow_sum
+from expressive.checker.proof import Facts, Proof, derive, prove
+from expressive.checker.statements.depth import DepthVerdict, Efficiency, box_lasts, is_own_kind, outgrows
+from expressive.checker.statements.rival import is_shallow, is_shallow_sum
 from expressive.errors import ExpressiveError, at
 from expressive.inputs.network import Network, network_of
 from expressive.inputs.values import whole
 from expressive.search.bounds import DEFAULT_EFFORT, Effort, Witness
 from expressive.search.closed_form import Formula
-from expressive.search.depth.box import Region
+from expressive.search.containment import find_containment
+from expressive.search.depth.box import SHAPES, Region, find_region
 from expressive.search.depth.coupling import find_coupling
-from expressive.search.depth.rival import Need, shallow_rival
+from expressive.search.depth.family import family_facts
+from expressive.search.depth.rival import Need, rival_name, shallow_rival
 from expressive.search.depth.separation import Separation, separation
 
 
@@ -59,22 +64,17 @@ def rival_of(graph: Graph, rival: Network | str | None) -> Graph | None:
     """
     net = network_of(graph)
     if rival is None and isinstance(net.architecture, Stacked) and len(net.layers) > 1:
-        rival = str(len(net.layers) - 1)
-    if isinstance(rival, str) and rival.isdecimal():
+        rival = _with_layers(net, len(net.layers) - 1)
+    elif isinstance(rival, str) and rival.isdecimal():
         with at("rival"):
-            if not isinstance(net.architecture, Stacked) or len(net.layers) == 1:
-                raise ExpressiveError(
-                    "a number of layers is for deep recurrent, attention and graph networks."
-                )
-            fewer = net.architecture.with_layers(whole(rival, 1, len(net.layers) - 1))
-            # The default activation follows the poolings, so it could change with the layers that go.
-            rival = net.replace(**{"activation": net.get("activation")} | fewer)
+            rival = _with_layers(net, rival)
     if not isinstance(rival, Network):
         shallow = shallow_rival(net, rival)
         return None if shallow is None else build(shallow)
     if (rival.shape, rival.templates) != (net.shape, net.templates):
-        sizes = [f"patches {'x'.join(map(str, n.shape))} and templates {n.templates}" for n in (rival, net)]
-        raise ExpressiveError(f"rival: it has {sizes[0]}, but the network has {sizes[1]}. They must agree.")
+        raise ExpressiveError(
+            f"rival: it has {_sizes(rival)}, but the network has {_sizes(net)}. They must agree."
+        )
     if any(layer.groups > 1 for layer in rival.layers):
         raise ExpressiveError("rival: its width must be free to vary, so leave out its groups.")
     if "trees" in rival:
@@ -82,6 +82,18 @@ def rival_of(graph: Graph, rival: Network | str | None) -> Graph | None:
     if "layer" in rival:
         _check_free_width(rival)
     return build(rival.replace(outputs=1))
+
+
+def _sizes(net: Network) -> str:
+    return f"patches {'x'.join(map(str, net.shape))} and templates {net.templates}"
+
+
+def _with_layers(net: Network, count: int | str) -> Network:
+    if not isinstance(net.architecture, Stacked) or len(net.layers) == 1:
+        raise ExpressiveError("a number of layers is for deep recurrent, attention and graph networks.")
+    fewer = net.architecture.with_layers(whole(count, 1, len(net.layers) - 1))
+    # The default activation follows the poolings, so it could change with the layers that go.
+    return net.replace(**{"activation": net.get("activation")} | fewer)
 
 
 def _check_free_width(rival: Network) -> None:
@@ -104,10 +116,10 @@ def depth_efficiency(
     rows: Rows | None = None,
 ) -> Depth:
     against = rival_of(graph, rival)
-    verdict = efficiency(graph, against)
+    verdict = _efficiency(graph, against)
     found = separation(graph, against, effort, rows)
     is_settled = found.need.channels == "infinite" and found.rank.witness is not None
-    coupled = None if is_settled or rows is not None else _coupled(graph, against)
+    coupled = _coupled(graph, against) if rows is None and not is_settled else None
     found = coupled or found
     statement = DepthVerdict(
         verdict.efficiency,
@@ -124,7 +136,7 @@ def depth_efficiency(
         family=verdict.family,
         rival=None if against is None else network_of(against),
         shallow_channels=found.need.channels,
-        of="almost-all" if graph.is_polynomial else "best",
+        of=quantifier_of(graph),
         rows=found.rows,
         rank=None if coupled else found.rank.value,
         make_formula=found.need.formula,
@@ -138,3 +150,91 @@ def _coupled(graph: Graph, rival: Graph | None) -> Separation | None:
     """A shallow sum has no mixed differences, so two patches that interact are beyond it at any width."""
     found = find_coupling(graph) if rival and is_shallow_sum(rival) else None
     return Separation(*found, Need("infinite")) if found else None
+
+
+# Is depth efficient as the network grows, and for how many of its weights? See proofs/family.md.
+
+
+class _Verdict(NamedTuple):
+    """`family` names the networks that the verdict is about. Without one, the question does not arise."""
+
+    efficiency: Efficiency
+    reason: str
+    family: str | None = None
+    facts: Facts | None = None
+    region: Region | None = None  # The box behind an incomplete verdict.
+    wide_rival: Facts | None = None  # That the rival contains the network.
+
+
+def _efficiency(graph: Graph, rival: Graph | None) -> _Verdict:
+    if rival is not None and not is_shallow(rival):
+        return _against_deep_rival(graph, rival.net)
+    if rival is not None and is_own_kind(graph, rival):
+        reason = f"the network is itself of the same kind as {rival_name(rival.net)}"
+        return _Verdict("none", reason, "this one layer, which pools all the patches however many there are")
+    family = find_family(graph)
+    if isinstance(family, NoFamily):
+        return _Verdict("unknown", f"{family.reason}. Depth efficiency is about growing sizes")
+    name = _family_name(graph, family)
+    if rival is None:
+        return _Verdict("unknown", "the pooling has no global form. Name a shallow one with --rival", name)
+    return _in_family(graph, family, rival)._replace(family=name)
+
+
+def _against_deep_rival(graph: Graph, rival: Description) -> _Verdict:
+    name = rival_name(rival)
+    if rival.kind == graph.net.kind and rival.kind != "conv":
+        reason = f"no theorem here follows this network as N grows. At this size, it is compared with {name}"
+        return _Verdict("unknown", reason)
+    # The rival is tried at the network's own largest width, and then as it is given.
+    widened = [] if "layer" in rival else [rival.with_channels(max(graph.channels))]
+    for each in [*widened, rival]:
+        if found := find_containment(build(each), graph):
+            reason = f"for all weights, a width of {max(each.channels):,} is enough for {name}"
+            return _Verdict("none", reason, wide_rival=found.facts)
+    reason = f"growth is compared only with one unshared layer of 1x1 convolutions, and not with {name}"
+    return _Verdict("unknown", reason)
+
+
+def _family_name(graph: Graph, family: Stack) -> str:
+    if family.cell is None:
+        return "these layers, unchanged as N grows"
+    cell = "the last one" if family.cell == len(graph.channels) - 1 else f"layer {family.cell}"
+    return f"these layers, {cell} repeated as N grows"
+
+
+def _in_family(graph: Graph, family: Stack, rival: Graph) -> _Verdict:
+    for facts in family_facts(graph):
+        if _is_accepted("none", facts, rival):
+            reason = f"for all weights, a polynomial size is enough for {rival_name(rival.net)}"
+            return _Verdict("none", reason, facts=facts)
+        if outgrows(facts, rival):
+            return _complete_or_not(facts, family, rival)
+    return _Verdict("unknown", "no construction makes the rank grow, and no theorem bounds it")
+
+
+def _complete_or_not(facts: Facts, family: Stack, rival: Graph) -> _Verdict:
+    """The facts show that some weights are beyond every small rival."""
+    name = rival_name(rival.net)
+    size = "size" if is_shallow_sum(rival) else "polynomial size"
+    beyond = f"no {size} is enough for {name}"
+    if _is_accepted("complete", facts, rival):
+        return _Verdict("complete", f"for almost all weights, {beyond}", facts=facts)
+    region = find_region(facts.graph, rival, [shape for shape in SHAPES if box_lasts(family, rival, shape)])
+    if region and _is_accepted("incomplete", facts + region.facts, rival):
+        reason = (
+            f"for some weights, {beyond}. But there is a box of weights, of positive volume, "
+            "where one channel of that rival gives the same function"
+        )
+        return _Verdict("incomplete", reason, facts=facts + region.facts, region=region)
+    no_box = f"no box of weights is known that fits into one channel of {name}"
+    return _Verdict("unknown", f"a construction makes the rank grow, but {no_box}")
+
+
+def _is_accepted(efficiency: Efficiency, facts: Facts, rival: Graph) -> bool:
+    """Whether the checker finds that the facts imply this verdict."""
+    try:
+        prove(facts, DepthVerdict(efficiency, rival.net, shallow_channels=1, rows=()))
+    except Rejected:
+        return False
+    return True

@@ -21,7 +21,7 @@ _SMALL_GRID = 256
 
 @dataclass(frozen=True)
 class Dimension(Result):
-    """`lower <= dimension <= upper`, for all the scores together, beside the weights and the entries."""
+    """`lower <= dimension <= upper`, for all the scores together. `entries` counts those of their tensors."""
 
     network: Network
     lower: Count
@@ -81,8 +81,9 @@ def least_full_width(graph: Graph, effort: Effort = DEFAULT_EFFORT) -> Probable 
         bound = dimension_bound(widened(width))
         return bound is not None and bound.value == full
 
-    widths, failure = range(1, full + 1), 0.0
-    for width in widths[bisect_left(widths, True, key=may_be_full) :]:
+    too_narrow = bisect_left(range(1, full + 1), True, key=may_be_full)
+    failure = 0.0
+    for width in range(too_narrow + 1, full + 1):
         found = dimension(widened(width), effort)
         if found.lower == full:
             return Probable(width, failure)

@@ -6,18 +6,18 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from expressive.checker.graph.graph import build
-from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.partition import Rows, row_mask
 from expressive.checker.wiring.nodes import Shape
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network
-from expressive.inputs.partition import named_partitions
+from expressive.inputs.partition import named_partitions, partition_name
 from expressive.search.rank.strategies import best_rank
 
 Law = Literal["bounded", "boundary", "area"]
 
 
 class Growth(NamedTuple):
-    """What the bits of each end follow best. On the smaller `shape`, the ends have these `bits`."""
+    """The law that the logarithm of each bound follows best. On the smaller `shape`, those are `bits`."""
 
     lower: Law
     upper: Law
@@ -27,20 +27,23 @@ class Growth(NamedTuple):
 
 def rank_growth(net: Network, rows: Rows, lower: int, upper: int) -> Growth | None:
     """Compare with half of each side. None if the layers or the partition do not fit that."""
-    halved = tuple(slice(0, side // 2 * 2, 2) for side in net.shape)
-    mask = np.isin(np.arange(net.size), rows).reshape(net.shape)
-    if min(net.shape) < 4 or (small := _resized(net, mask[halved].shape)) is None:
+    every_second = tuple(slice(0, side // 2 * 2, 2) for side in net.shape)
+    mask = row_mask(net.size, rows).reshape(net.shape)
+    if min(net.shape) < 4 or (small := _resized(net, mask[every_second].shape)) is None:
         return None
-    names = [name for name, named in named_partitions(net).items() if named == rows]
-    fewer = named_partitions(small).get(names[0]) if names else tuple(np.flatnonzero(mask[halved]).tolist())
-    if not fewer or len(fewer) == small.size:
+    if name := partition_name(net, rows):
+        small_rows = named_partitions(small)[name]
+    else:
+        small_rows = tuple(np.flatnonzero(mask[every_second]).tolist())
+    if not 0 < len(small_rows) < small.size:
         return None
-    small_mask = np.isin(np.arange(small.size), fewer).reshape(small.shape)
+    small_mask = row_mask(small.size, small_rows).reshape(small.shape)
+    # By how much the logarithm would grow under each law.
     factors: dict[Law, float] = {"area": net.size / small.size, "bounded": 1}
     factors["boundary"] = _boundary(mask) / _boundary(small_mask)
     if factors["boundary"] > 0.75 * factors["area"]:
         del factors["boundary"]  # In a fine pattern, the boundary is everywhere.
-    found = best_rank(build(small), fewer)
+    found = best_rank(build(small), small_rows)
 
     def law(before: int, now: int) -> Law:
         factor = log2(max(now, 2)) / log2(max(before, 2))
@@ -52,8 +55,11 @@ def rank_growth(net: Network, rows: Rows, lower: int, upper: int) -> Growth | No
 
 def _resized(net: Network, shape: Shape) -> Network | None:
     """The same keys, or else one width for however many layers that takes."""
-    keys = net.describe() | {"patches": list(shape) if shape[1:] else shape[0]}
-    for channels in [keys.get("channels"), *net.channels[: len(set(net.channels)) == 1]]:
+    keys = net.describe() | {"patches": list(shape) if len(shape) > 1 else shape[0]}
+    tried = [keys.get("channels")]
+    if len(set(net.channels)) == 1:
+        tried.append(net.channels[0])
+    for channels in tried:
         try:
             return Network(**keys | {"channels": channels})
         except ExpressiveError:

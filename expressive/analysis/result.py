@@ -1,12 +1,12 @@
 """What every analysis returns, and the certificate that is made from it."""
 
 import warnings
-from collections.abc import Callable
 from functools import cached_property
-from typing import Any, ClassVar
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
 from expressive.analysis.encoding import encode
-from expressive.checker.certificate import FORMAT as FORMAT, VERSION
+from expressive.checker.certificate import FORMAT, VERSION
 from expressive.checker.described import Json
 from expressive.checker.graph.graph import Graph
 from expressive.checker.proof import Evidence, Proof, derive, prove
@@ -17,6 +17,9 @@ from expressive.inputs.network import Network
 from expressive.inputs.outputs import write_json
 from expressive.search.closed_form import ClosedForm, Formula, to_sympy
 
+if TYPE_CHECKING:
+    from sympy import Basic
+
 ANSWERED, REFUTED, UNDECIDED = 0, 1, 3  # The exit statuses of an answer. `cli/failure.py` has the others.
 
 
@@ -25,9 +28,11 @@ def conjoin(first: Proof, *others: Proof, about: Graph | None = None) -> Proof:
     graph = about or first.facts.graph
     facts, parts = derive(graph), []
     for proof in (first, *others):
-        is_own = proof.facts.graph.net.same_as(graph.net)
-        facts = facts + proof.facts if is_own else facts
-        parts.append(Part(None if is_own else proof.facts, proof.statement))
+        if proof.facts.graph.net.same_as(graph.net):
+            facts += proof.facts
+            parts.append(Part(None, proof.statement))
+        else:
+            parts.append(Part(proof.facts, proof.statement))
     return prove(facts, AllOf(tuple(parts)))
 
 
@@ -45,10 +50,6 @@ def certificate_of(proof: Proof) -> dict[str, Json]:
 class Result:
     """The base of every answer. Subclasses are dataclasses, whose shown fields are the JSON fields."""
 
-    # The public package sets these to the views, which analyses do not import.
-    as_text: ClassVar[Callable[["Result"], str]] = repr
-    as_html: ClassVar[Callable[["Result"], str | None]] = lambda result: None
-
     @property
     def status(self) -> int:
         """The command's exit status."""
@@ -56,8 +57,8 @@ class Result:
 
     def proof(self) -> Proof:
         """What the checker's rules have proved. Most results keep that in a field called `proved`."""
-        proof: Proof | None = getattr(self, "proved", None)
-        if proof is None:
+        proof = getattr(self, "proved", None)
+        if not isinstance(proof, Proof):
             raise ExpressiveError("this result proves nothing, so it has no certificate.")
         return proof
 
@@ -70,7 +71,7 @@ class Result:
         """What the certificate copies from the user's own data, in words, such as "your weights"."""
         return ()
 
-    def certificate(self, path: File | None = None) -> dict[str, Any]:
+    def certificate(self, path: File | None = None) -> dict[str, Json]:
         """The proof as JSON data. With a path it is also saved, and the user is told of their data in it."""
         proof = self.proof()
         data = certificate_of(proof)
@@ -84,7 +85,7 @@ class Result:
                 warnings.warn(message, Notice, stacklevel=2)
         return data
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Json]:
         data = dict(encode(self))
         net: Network | None = getattr(self, "network", None)
         if net is not None and net.score:
@@ -94,14 +95,20 @@ class Result:
         return data
 
     def __str__(self) -> str:
-        return Result.as_text(self)
+        # The views import the analyses, so they are found by name, and only when a result is shown.
+        return str(resolve_name("expressive.views.summary:as_text")(self))
 
-    def _repr_mimebundle_(self, **wanted: Any) -> dict[str, str]:
+    def _repr_mimebundle_(self, **wanted: object) -> dict[str, str]:
         # IPython prefers a dataclass's own repr to an inherited `_repr_pretty_`.
         return {"text/plain": str(self)}
 
-    def _repr_html_(self) -> str | None:
-        return Result.as_html(self)
+    def _repr_html_(self) -> str:
+        return str(resolve_name("expressive.views.summary:as_html")(self))
+
+
+def status_of(answer: bool | None) -> int:
+    """The exit status of a yes, a no, or neither."""
+    return {True: ANSWERED, False: REFUTED, None: UNDECIDED}[answer]
 
 
 def decided(answer: bool | None, field: str) -> bool:
@@ -123,11 +130,11 @@ class WithFormula:
         return self.make_formula() if self.make_formula else None
 
     @property
-    def formula(self) -> Any:
+    def formula(self) -> "Basic | None":
         """A SymPy expression in N, M, the widths r0, r1, ... and their least, rmin, or None."""
-        return self.closed_form and to_sympy(self.closed_form.value)
+        return to_sympy(self.closed_form.value) if self.closed_form else None
 
     @property
-    def conditions(self) -> list[Any]:
+    def conditions(self) -> list["Basic"]:
         """SymPy relations. With this wiring and these rows, the formula holds wherever they do."""
         return list(map(to_sympy, self.closed_form.conditions)) if self.closed_form else []

@@ -1,34 +1,32 @@
 """How close is a matricization to one of low rank? Everything here is floating point, and proves nothing."""
 
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from math import isqrt
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
-from numpy.typing import NDArray
 
 from expressive.analysis.result import Result
 from expressive.checker.arithmetic.arithmetic import Array
-from expressive.checker.arithmetic.forward import submatrix
 from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
-from expressive.errors import ExpressiveError
+from expressive.checker.wiring.nodes import Indices
 from expressive.inputs.network import Network, network_of
-from expressive.numerics.arithmetic import FLOATS
-from expressive.numerics.cost import mixed_values, work_scale
-from expressive.numerics.unbounded import UNBOUNDED, in_range
+from expressive.inputs.partition import partition_name
+from expressive.inputs.templates import Templates
+from expressive.numerics.cost import input_count
+from expressive.numerics.float_matrix import (
+    Floats,
+    float_matrix,
+    random_lines,
+    singular_values,
+    values_above_rounding,
+)
+from expressive.running.progress import Progress
 from expressive.search.bounds import DEFAULT_EFFORT, Effort
 from expressive.search.rank.strategies import structural_upper
-
-Inputs = NDArray[np.int64]  # [input, patch]
-
-_VALUES_IN_A_PASS = 2**23
-_WHOLE_WORK, _SAMPLE_WORK = 2**32, 2**28  # Values, over all nodes and entries.
-_UNBOUNDED_COST = 8  # Of a value that cannot overflow, beside a float.
-_MOST_VISITS = 2**19  # Nodes, over all passes.
-_MOST_PRODUCTS = 2**35
 
 
 @dataclass(frozen=True)
@@ -62,10 +60,6 @@ class Spectrum(Result):
     shallow: tuple[ShallowError, ...]
 
 
-def singular_values(matrix: Array) -> tuple[float, ...]:
-    return tuple(np.linalg.svd(matrix, compute_uv=False).tolist())
-
-
 def spectrum(
     graph: Graph,
     rows: Rows,
@@ -76,7 +70,9 @@ def spectrum(
     of: str = "these weights",
 ) -> Spectrum:
     """`tolerance` is relative to the largest value. Its default is NumPy's: the longer side times epsilon."""
-    matrix, exponent, whole = _matrix(graph, rows, weights, effort)
+    matrix, exponent, whole = float_matrix(
+        graph, rows, weights, effort.max_side, effort.sample_side, effort.seed
+    )
     values = singular_values(matrix)
     tolerance = max(matrix.shape) * float(np.finfo(float).eps) if tolerance is None else tolerance
     return Spectrum(
@@ -97,93 +93,139 @@ def spectrum(
 def _error(rival: Graph, rows: Rows, values: tuple[float, ...], whole: bool) -> ShallowError:
     """Eckart and Young: the values past the rival's rank remain. A submatrix's error is part of the whole."""
     rank = structural_upper(rival, rows).value
-    error, norm = (
-        float(np.hypot.reduce(values[min(first, len(values)) :], initial=0.0)) for first in (rank, 0)
+    error = _norm(values[rank:])
+    relative = error / (_norm(values) or 1) if whole else None
+    return ShallowError(network_of(rival), rival.net.channels[0], rank, error, relative)
+
+
+def _norm(values: tuple[float, ...]) -> float:
+    return float(np.hypot.reduce(values, initial=0.0))
+
+
+# For any model, on the user's own templates.
+
+DEFAULT_SIDE, DEFAULT_SAMPLES, DEFAULT_BATCH = 32, 3, 32
+_EFFECTIVE_SHARE = 0.99
+
+# From inputs [input, channel, *patches] to a score for each.
+Scores = Callable[[Array], Array]
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A measure's value in each sample, with their mean and their range."""
+
+    mean: float
+    low: float
+    high: float
+    samples: tuple[float, ...]
+
+    @staticmethod
+    def of(samples: Sequence[float]) -> "Spread":
+        return Spread(float(np.mean(samples)), min(samples), max(samples), tuple(samples))
+
+
+@dataclass(frozen=True)
+class PartitionSpectrum:
+    """`values` has the singular values of each sampled submatrix. A `whole` matrix is the only sample.
+
+    The `centered` ones are those of the scores less their mean. The entropies are in bits.
+    """
+
+    name: str | None
+    rows: Rows
+    shape: tuple[int, int]
+    whole: bool
+    effective_rank: Spread
+    entropy: Spread
+    centered_entropy: Spread
+    values: tuple[tuple[float, ...], ...]
+    centered_values: tuple[tuple[float, ...], ...]
+
+
+@dataclass(frozen=True)
+class ModelSpectrum(Result):
+    """The spectra of a model's scores, where each cell of the `grid` holds a `block` from the templates."""
+
+    runtime: str
+    arithmetic: str
+    layout: str
+    grid: tuple[int, ...]
+    block: tuple[int, ...]
+    templates: int
+    partitions: tuple[PartitionSpectrum, ...]
+
+
+def _shares(values: Sequence[float]) -> Floats:
+    """The share of each non-zero value in the sum of squares."""
+    squares = np.square([value / values[0] for value in values if value > 0])
+    return np.asarray(squares / squares.sum())
+
+
+def effective_rank(values: Sequence[float]) -> int:
+    """How many of these singular values hold 99% of their sum of squares."""
+    return int(np.searchsorted(np.cumsum(_shares(values)), _EFFECTIVE_SHARE)) + 1 if values[0] else 0
+
+
+def entropy(values: Sequence[float]) -> float:
+    """The entanglement entropy, in bits: that of the squared singular values, scaled to sum to 1."""
+    shares = _shares(values)
+    return float(abs(shares @ np.log2(shares)))
+
+
+def sampled_spectra(
+    scores: Scores,
+    templates: Templates,
+    partitions: Sequence[Rows],
+    side: int,
+    samples: int,
+    batch: int,
+    seed: int,
+    progress: Progress,
+) -> tuple[PartitionSpectrum, ...]:
+    """For each partition, the spectra of random submatrices with at most `side` rows and columns."""
+    grid = templates.grid
+    lines = [_lines_of_samples(grid, rows, side, samples, seed) for rows in partitions]
+    total = sum(len(left) * len(right) for left, right in chain.from_iterable(lines))
+    done = 0
+
+    def submatrix(rows: Rows, left: Indices, right: Indices) -> Array:
+        nonlocal done
+        entries, parts = len(left) * len(right), []
+        for start in range(0, entries, batch):
+            down, across = np.divmod(np.arange(start, min(start + batch, entries)), len(right))
+            parts.append(np.array(scores(templates.inputs(rows, left[down], right[across]))))
+            done += len(down)
+            progress(done, total)
+        return np.concatenate(parts).reshape(len(left), len(right))
+
+    return tuple(
+        _measured(grid, rows, [submatrix(rows, left, right) for left, right in sampled])
+        for rows, sampled in zip(partitions, lines)
     )
-    return ShallowError(
-        network_of(rival), rival.net.channels[0], rank, error, error / (norm or 1) if whole else None
+
+
+def _lines_of_samples(
+    grid: Network, rows: Rows, side: int, samples: int, seed: int
+) -> list[tuple[Indices, Indices]]:
+    """The row inputs and the column inputs of each sample."""
+    generator = np.random.default_rng(seed)
+    is_whole = input_count(grid.templates, max(len(rows), grid.size - len(rows))) <= side
+    count = 1 if is_whole else samples
+    return [random_lines(grid.templates, grid.size, rows, side, generator) for _ in range(count)]
+
+
+def _measured(grid: Network, rows: Rows, matrices: list[Array]) -> PartitionSpectrum:
+    values = tuple(values_above_rounding(matrix) for matrix in matrices)
+    centered = tuple(values_above_rounding(matrix, centered=True) for matrix in matrices)
+    return PartitionSpectrum(
+        name=partition_name(grid, rows),
+        rows=rows,
+        shape=matrices[0].shape,
+        whole=matrices[0].size == input_count(grid.templates, grid.size),
+        effective_rank=Spread.of([effective_rank(each) for each in centered]),
+        entropy=Spread.of([entropy(each) for each in values]),
+        centered_entropy=Spread.of([entropy(each) for each in centered]),
+        values=values,
+        centered_values=centered,
     )
-
-
-def _matrix(
-    graph: Graph, rows: Rows, weights: Weights, effort: Effort
-) -> tuple[NDArray[np.float64], int, bool]:
-    """The matrix, the power of ten that it was divided by, and whether it is the whole matricization."""
-    left, right, whole = _inputs(graph, rows, effort, _SAMPLE_WORK)
-    with suppress(FloatingPointError, OverflowError):
-        return _plain_entries(graph, weights, rows, left, right), 0, whole
-    left, right, whole = _inputs(graph, rows, effort, _SAMPLE_WORK // _UNBOUNDED_COST)
-    return *in_range(submatrix(graph, weights, rows, left, right, UNBOUNDED)), whole
-
-
-def _inputs(graph: Graph, rows: Rows, effort: Effort, sample_work: int) -> tuple[Inputs, Inputs, bool]:
-    """The inputs of the rows and of the columns, and whether they are all."""
-
-    def side_within(work: int) -> int:
-        # Every node is evaluated at every entry, so a large network gets a smaller submatrix.
-        passes = _MOST_VISITS / sum(node.size for node in graph.linears)
-        largest_layer = max(max(node.size * node.channels, *node.inputs) for node in graph.linears)
-        entries = min(work / mixed_values(graph), passes * _VALUES_IN_A_PASS / largest_layer)
-        side = min(max(isqrt(int(entries)), 16), affordable_side(graph, "Ask for the exact rank."))
-        return int(side * work_scale(effort.max_side) ** 0.5)
-
-    generator, templates = np.random.default_rng(effort.seed), graph.net.templates
-    counts = len(rows), graph.size - len(rows)
-    sides = [templates ** min(count, 64) for count in counts]
-    whole = max(sides) <= effort.max_side and sides[0] * sides[1] <= side_within(_WHOLE_WORK) ** 2
-    side = max(sides) if whole else min(effort.sample_side, side_within(sample_work))
-    left, right = (side_inputs(templates, count, side, generator) for count in counts)
-    return left, right, whole
-
-
-def affordable_side(graph: Graph, advice: str) -> int:
-    """The side of a submatrix whose multiplications take about a minute."""
-    if (side := isqrt(_MOST_PRODUCTS // graph.products)) < 4:
-        raise ExpressiveError(
-            f"one score takes {graph.products:,} multiplications, so even a small submatrix takes long. "
-            + advice
-        )
-    return side
-
-
-def float_entries(
-    graph: Graph, weights: Weights, rows: Rows, left: Inputs, right: Inputs
-) -> NDArray[np.float64]:
-    """A submatrix in plain floats."""
-    try:
-        return _plain_entries(graph, weights, rows, left, right)
-    except (FloatingPointError, OverflowError):
-        raise ExpressiveError(
-            "the scores leave the range of floating point. Ask for the exact rank."
-        ) from None
-
-
-def _plain_entries(
-    graph: Graph, weights: Weights, rows: Rows, left: Inputs, right: Inputs
-) -> NDArray[np.float64]:
-    """Raises FloatingPointError or OverflowError if a number on the way is too large or too small."""
-    with np.errstate(all="raise"):
-        matrix = submatrix(graph, weights, rows, left, right, _PLAIN)
-    # The threads of a matrix product do not report an overflow, and the values need room above the entries.
-    if not np.abs(matrix).max() < 1e290:
-        raise OverflowError
-    return matrix
-
-
-def _plain_lift(numbers: Array) -> NDArray[np.float64]:
-    floats = numbers.astype(np.float64)
-    if numbers.dtype == object and ((floats == 0) != (numbers == 0)).any():
-        raise FloatingPointError
-    return floats
-
-
-_PLAIN = replace(FLOATS, lift=_plain_lift)
-
-
-def side_inputs(templates: int, patches: int, most: int, generator: np.random.Generator) -> NDArray[np.int64]:
-    """All assignments of templates to so many patches, or `most` distinct ones at random."""
-    total = templates ** min(patches, 64)
-    if total >= 2**62:
-        return np.unique(generator.integers(0, templates, (most, patches)), axis=0)
-    chosen = np.arange(total) if total <= most else np.sort(generator.choice(total, most, replace=False))
-    return np.asarray(chosen[:, None] // templates ** np.arange(patches)[::-1] % templates)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import accumulate
 from math import sqrt
 
 import numpy as np
@@ -13,14 +14,15 @@ from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
 from expressive.inputs.network import Network, network_of
+from expressive.numerics.cost import input_count
 from expressive.numerics.distributions import random_values
 from expressive.running.executor import Workers
 from expressive.running.progress import Progress
-from expressive.search.bounds import DEFAULT_EFFORT, MAX_SIDE, Effort
-from expressive.search.rank.drawn_weights import drawn_ranks, first_side, settles_all, settles_low_ranks
+from expressive.search.bounds import DEFAULT_EFFORT, Effort
+from expressive.search.rank.drawn_weights import drawn_ranks, first_side
 
-_Z_95 = 1.959964
-_PROBABLE_BELOW = 0.5
+_Z_95 = 1.959964  # The normal quantile of a 95% interval.
+_PROBABLE_BELOW = 0.5  # A rank that is more likely than this to be too low counts as a lower bound.
 
 # How sure a trial's rank is. Past the largest side, a trial only gives a lower bound.
 STANDINGS = ("proved", "probable", "at_least")
@@ -96,43 +98,36 @@ def survey(
     return summarize_tally(plan, tally)
 
 
-def outlook(graph: Graph, rows: Rows, effort: Effort) -> str | None:
-    """What a survey will not be able to tell, to be said before it starts."""
-    if settles_all(graph, rows, effort.max_side):
-        return None
-    longer = graph.templates ** min(max(len(rows), graph.size - len(rows)), 64)
-    enough = longer <= MAX_SIDE and settles_all(graph, rows, longer)
-    side = first_side(graph, rows, effort)
-    if settles_low_ranks(graph, effort):
-        told = f"Ranks up to about {side * 3 // 4:,} will be found, and higher ones only bounded from below."
-    else:
-        told = f"Unless few of its lines differ, a trial will give only a lower bound, seldom above {side:,}."
-    way_out = f" --max-side {longer} takes it whole, in far more time." if enough else ""
-    return f"The whole matricization is too large for --max-side {effort.max_side}. {told}{way_out}"
-
-
 def _batches(graph: Graph, side: int, first: int, trials: int) -> Iterator[range]:
     """Enough trials to a job that sending it costs little, and few enough to show progress."""
-    cost = min(graph.templates ** min(graph.size, 30), side**2) + 100 * graph.parameters
+    cost = min(input_count(graph.templates, graph.size), side**2) + 100 * graph.parameters
     size = max(1, min(250, 3_000_000 // cost))
     return (range(start, min(start + size, trials)) for start in range(first, trials, size))
 
 
 def _run(plan: SurveyPlan, trials: range) -> Tally:
     graph = build(plan.network)
-    counts: Counter[tuple[int, str]] = Counter()
-    worst = 0.0
     values = np.array([random_values(graph, plan.distribution, plan.effort.seed, trial) for trial in trials])
-    for rank, failure in drawn_ranks(graph, plan.rows, values, plan.effort):
-        standing = "proved" if not failure else "probable" if failure < _PROBABLE_BELOW else "at_least"
-        counts[rank, standing] += 1
-        worst = max(worst, failure) if standing == "probable" else worst
-    return Tally(counts, worst)
+    found = drawn_ranks(graph, plan.rows, values, plan.effort)
+    counts = Counter((rank, _standing(failure)) for rank, failure in found)
+    return Tally(counts, max((failure for _, failure in found if failure < _PROBABLE_BELOW), default=0.0))
+
+
+def _standing(failure: float) -> str:
+    if failure == 0:
+        return "proved"
+    return "probable" if failure < _PROBABLE_BELOW else "at_least"
 
 
 def summarize_tally(plan: SurveyPlan, tally: Tally) -> Survey:
     histogram, at_least = tally.by_rank("proved", "probable"), tally.by_rank("at_least")
     trials = tally.counts.total()
+
+    def interval(rank: int) -> tuple[float, float]:
+        # A trial with only a lower bound may have any rank from there up.
+        possible = histogram[rank] + sum(count for bound, count in at_least.items() if bound <= rank)
+        return wilson(histogram[rank], trials)[0], wilson(possible, trials)[1]
+
     return Survey(
         network=plan.network,
         rows=plan.rows,
@@ -140,14 +135,7 @@ def summarize_tally(plan: SurveyPlan, tally: Tally) -> Survey:
         seed=plan.effort.seed,
         trials=trials,
         histogram=histogram,
-        intervals={
-            # A trial with only a lower bound may have any rank from there up.
-            rank: (
-                wilson(count, trials)[0],
-                wilson(count + sum(n for bound, n in at_least.items() if bound <= rank), trials)[1],
-            )
-            for rank, count in histogram.items()
-        },
+        intervals={rank: interval(rank) for rank in histogram},
         median=None if at_least else _median(histogram),
         proved=sum(tally.by_rank("proved").values()),
         probable=sum(tally.by_rank("probable").values()),
@@ -158,15 +146,14 @@ def summarize_tally(plan: SurveyPlan, tally: Tally) -> Survey:
 
 def wilson(count: int, trials: int) -> tuple[float, float]:
     """Wilson's 95% score interval for a probability."""
-    centre, spread = count + _Z_95**2 / 2, _Z_95 * sqrt(count * (1 - count / trials) + _Z_95**2 / 4)
+    centre = count + _Z_95**2 / 2
+    spread = _Z_95 * sqrt(count * (1 - count / trials) + _Z_95**2 / 4)
     low, high = ((centre + sign * spread) / (trials + _Z_95**2) for sign in (-1, 1))
     return round(max(low, 0.0), 9), round(min(high, 1.0), 9)
 
 
 def _median(histogram: dict[int, int]) -> int | None:
-    left = (sum(histogram.values()) + 1) // 2
-    for rank, count in histogram.items():
-        left -= count
-        if left <= 0:
-            return rank
-    return None
+    """The lower one, if there are two."""
+    half = sum(histogram.values()) / 2
+    running_totals = zip(histogram, accumulate(histogram.values()))
+    return next((rank for rank, total in running_totals if total >= half), None)

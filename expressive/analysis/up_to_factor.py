@@ -5,7 +5,6 @@ tensor to the factor's sign, and its family repeats a last layer that is narrowe
 """
 
 from dataclasses import replace
-from typing import Any
 
 from expressive.analysis.depth import Depth
 from expressive.analysis.overview import Analysis
@@ -18,11 +17,10 @@ _REASON = "the model's score has no weights of its own after the last activation
 
 def universality_of_model(found: Universality, reason: str = _REASON) -> Universality:
     if found.universal:
-        unknown: dict[str, Any] = dict.fromkeys(
-            ["universal", "channels", "make_formula", "least_width", "least_width_failure"]
-        )
+        # The first proof is that of universality. Only a second one, that the widths fall short, stays true.
         proofs = found.proofs[1:] if found.widths_suffice is False else ()
-        found = replace(found, reason=reason, proofs=proofs, **unknown)
+        found = replace(found, universal=None, reason=reason, proofs=proofs)
+        found = replace(found, channels=None, make_formula=None, least_width=None, least_width_failure=None)
     return replace(found, widths_suffice=None, widths_reason=reason) if found.widths_suffice else found
 
 

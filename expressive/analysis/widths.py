@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from expressive.analysis.realization import Realization, realize
 from expressive.analysis.result import Result, conjoin
-from expressive.analysis.tensor_rank import largest_minor, whole_numbers
 from expressive.checker.arithmetic.arithmetic import EXACT
 from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph, build
@@ -23,6 +22,7 @@ from expressive.checker.statements.tensors import Submatrix
 from expressive.inputs.network import Network
 from expressive.numerics.primes import working_prime
 from expressive.search.bounds import DEFAULT_EFFORT, Effort
+from expressive.search.rank.given_tensor import largest_minor, whole_numbers
 from expressive.search.universality.narrow import telling_partitions, too_narrow
 
 

@@ -10,9 +10,7 @@ import expressive
 from expressive import checker
 from expressive.analysis import check as checking
 from expressive.analysis.result import Result
-from expressive.api.arguments import (
-    Saved,
-)
+from expressive.api.arguments import Saved
 from expressive.api.question import Flag, Topic, question
 from expressive.errors import ExpressiveError
 from expressive.inputs.files import File

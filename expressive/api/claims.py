@@ -9,13 +9,8 @@ from dataclasses import replace
 from typing import TypeGuard, Unpack
 
 import expressive
-from expressive.api.arguments import (
-    Keys,
-    NetworkSource,
-    Partition,
-    Saved,
-)
-from expressive.api.inputs import certified, effort, network as read_network, workers_of
+from expressive.api.arguments import Keys, NetworkSource, Partition, Saved
+from expressive.api.inputs import certified, read_network, read_whole, read_workers
 from expressive.api.models import is_model
 from expressive.api.question import Flag, Topic, question
 from expressive.claims import search
@@ -25,12 +20,13 @@ from expressive.claims.formula import rank_formula
 from expressive.claims.language import GivenKeys
 from expressive.claims.verification import Catalogue, Verification, catalogue
 from expressive.coq import coverage
-from expressive.errors import ExpressiveError, at
+from expressive.errors import ExpressiveError
 from expressive.inputs.files import File
 from expressive.inputs.network import Network, overridden
 from expressive.inputs.outputs import as_path
-from expressive.inputs.values import Symbolic, whole
+from expressive.inputs.values import Symbolic
 from expressive.running.progress import progress_bar
+from expressive.search.bounds import Effort
 
 ClaimSource = str | Symbolic | File
 
@@ -100,23 +96,22 @@ def verify(
     >>> verify(rank <= rlast, pooling="product", rows="left-right", layers="1..", channels="1..").verdict
     'holds'
     """
-    source, base = _claim_and_network([first, second], claim, network)
+    source, network_source = _claim_and_network([first, second], claim, network)
     options = {
         "for": quantifier,
         "where": _as_text(where),
         "rows": rows,
         "rival": rival,
-        "network": read_network(base) if is_model(base) else base,
+        "network": read_network(network_source, {}) if is_model(network_source) else network_source,
         "networks": networks,
     }
     given = {key: value for key, value in (options | keys).items() if value is not None}
     claims = _claims(source, given)
-    with at("max_cases"):
-        most = whole(max_cases, 1, 100 * search.MAX_CASES)
+    most = read_whole("max_cases", max_cases, 1, 100 * search.MAX_CASES)
     folder = None if save is None else as_path(save)
     with progress_bar("Cases") as progress:
         verdicts = search.verify(
-            claims, effort(max_side, seed), workers_of(workers, scheduler), progress, most, folder
+            claims, Effort.read(max_side, seed), read_workers(workers, scheduler), progress, most, folder
         )
     result: Verification | Catalogue
     if source is None:
@@ -125,9 +120,7 @@ def verify(
     else:
         result = catalogue(verdicts) if _is_file(source) else verdicts[0]
     # An undecided claim has no proof, and its open cases must still be reported.
-    if certificate is not None and result.verdict != "undecided":
-        result.certificate(certificate)
-    return result
+    return result if result.verdict == "undecided" else certified(result, certificate)
 
 
 def _claims(source: object, given: GivenKeys) -> list[Claim]:
@@ -143,7 +136,8 @@ def _claims(source: object, given: GivenKeys) -> list[Claim]:
 def _claim_and_network(by_position: list[object], claim: object, network: object) -> tuple[object, object]:
     """The positional arguments fill whichever of the two no keyword gave."""
     given = [_as_text(argument) for argument in by_position if argument is not None]
-    if len(given) > [claim is None, network is None].count(True):
+    by_keyword = [argument for argument in (claim, network) if argument is not None]
+    if len(given) + len(by_keyword) > 2:
         raise ExpressiveError("the claim or the network is given twice. Give one of each.")
     first, second = [*given, None, None][:2]
     if claim is not None:
@@ -201,5 +195,5 @@ def formula(
     >>> found.lower.subs({"M": 3, "r": 5, "N": 8})
     81
     """
-    given = overridden(network_keys(read_network(net) if is_model(net) else net), keys)
+    given = overridden(network_keys(read_network(net, {}) if is_model(net) else net), keys)
     return certified(rank_formula(given, rows), certificate)

@@ -9,25 +9,22 @@ from typing import Unpack
 
 import expressive
 from expressive.analysis import allocation, counterexample as refuting, depth
-from expressive.api.architecture import model_depth
-from expressive.api.arguments import (
-    Keys,
-    NetworkSource,
-    Partition,
-    Rival,
-    Saved,
-)
-from expressive.api.inputs import certified, effort, graph_of, network
+from expressive.analysis.up_to_factor import depth_of_model
+from expressive.api.arguments import Keys, NetworkSource, Partition, Rival, Saved
+from expressive.api.inputs import certified, graph_of, model_network, read_network, read_whole
 from expressive.api.models import is_model, told_model
 from expressive.api.question import Flag, Topic, question
 from expressive.checker.graph.graph import build
 from expressive.checker.graph.partition import Rows
 from expressive.errors import ExpressiveError, at
-from expressive.inputs.files import has_suffix
-from expressive.inputs.network import Network, network_of
+from expressive.inputs.files import has_suffix, read_data
+from expressive.inputs.network import MAX_FILE_BYTES, Network, network_of
 from expressive.inputs.outputs import write_file
 from expressive.inputs.partition import named_partitions, read_rows
-from expressive.inputs.values import Symbolic, keyword, listed, whole
+from expressive.inputs.values import Symbolic, keyword, listed
+from expressive.interop import answers
+from expressive.interop.model import Model
+from expressive.search.bounds import Effort
 from expressive.views import plots
 
 
@@ -61,13 +58,34 @@ def depth_efficiency(
     >>> found.efficiency, found.shallow_channels
     ('incomplete', 9)
     """
+    effort = Effort.read(max_side, seed)
     if is_model(net):
-        found = model_depth(told_model(net, keys), _rival(rival), rows, effort(max_side, seed))
-        return certified(found, certificate)
-    graph = graph_of(net, keys)
-    chosen = None if rows is None else read_rows(network_of(graph), rows)
-    found = depth.depth_efficiency(graph, _rival(rival), effort(max_side, seed), chosen)
+        found = _depth_of_model(told_model(net, keys), _read_rival(rival), rows, effort)
+    else:
+        graph = graph_of(net, keys)
+        chosen = None if rows is None else read_rows(network_of(graph), rows)
+        found = depth.depth_efficiency(graph, _read_rival(rival), effort, chosen)
     return certified(found, certificate)
+
+
+def _depth_of_model(model: Model, rival: Network | str | None, rows: object, effort: Effort) -> depth.Depth:
+    chosen = None if rows is None else read_rows(model.network, rows)
+    if model.enclosure and model.enclosure.inner:
+        return answers.inner_depth(model.enclosure.inner(0), rival, effort, chosen)
+    net, up_to_factor = model_network(model)
+    found = depth.depth_efficiency(build(net.one_score()), rival, effort, chosen)
+    return depth_of_model(found) if up_to_factor else found
+
+
+def _read_rival(value: object) -> Network | str | None:
+    """A network, or as text a pooling or a number of layers."""
+    if value is None:
+        return None
+    is_name = isinstance(value, str) and not has_suffix(value) and not os.path.isfile(value)
+    if is_name or isinstance(value, int | Symbolic):
+        return str(value)
+    with at("rival"):
+        return read_network(value, {})
 
 
 @question(Topic.DEPTH, "counterexample --patches 8 --templates 3 --channels 3 --pooling max")
@@ -88,17 +106,7 @@ def counterexample(
     >>> found.twin.network.channels, found.every_patch, found.hard.shallow_channels
     ((1,), True, 9)
     """
-    return certified(refuting.counterexample(graph_of(net, keys), effort(max_side, seed)), certificate)
-
-
-def _rival(value: object) -> Network | str | None:
-    if value is None:
-        return None
-    is_name = isinstance(value, str) and not has_suffix(value) and not os.path.isfile(value)
-    if is_name or isinstance(value, int | Symbolic):
-        return str(value)
-    with at("rival"):
-        return network(value)
+    return certified(refuting.counterexample(graph_of(net, keys), Effort.read(max_side, seed)), certificate)
 
 
 @question(
@@ -127,15 +135,15 @@ def contains(
     >>> found.contains, found.efficient, contains(deep | {"shared": True}, deep).contains
     (True, True, False)
     """
-    from expressive.analysis.contains import containment
+    from expressive.analysis.contains import NAMES, containment
 
     graphs = []
-    for name, source in (("the first network", first), ("the second network", second)):
+    for name, source in zip(NAMES, (first, second)):
         with at(name):
             if source is None:
                 raise ExpressiveError("it is missing.")
-            graphs.append(build(network(source, **keys)))
-    found = containment(graphs[0], graphs[1], effort(max_side, seed))
+            graphs.append(build(read_network(source, keys)))
+    found = containment(graphs[0], graphs[1], Effort.read(max_side, seed))
     return found if found.contains is None else certified(found, certificate)
 
 
@@ -170,12 +178,11 @@ def allocate(
     """
     if keys.get("channels") is not None:
         raise ExpressiveError("channels: they are what allocate finds. Leave them out.")
-    with at("budget"):
-        most = whole(budget, 1, 10**18)
+    most = read_whole("budget", budget, 1, 10**18)
     form = plots.format_of(out)
-    heads = keys.get("heads") or (net.get("heads") if isinstance(net, Mapping) else None)
-    described = network(net, {"channels": heads or 1}, **keys)  # Each head of attention needs a channel.
-    found = allocation.allocate(described, _partitions(described, rows), most, effort(max_side, seed))
+    described = read_network(net, keys, defaults={"channels": _least_channels(net, keys)})
+    partitions = _partitions(described, "even-odd" if rows is None else rows)
+    found = allocation.allocate(described, partitions, most, Effort.read(max_side, seed))
     if out is not None:
         from expressive.views.plots.growth import draw_allocation
 
@@ -184,19 +191,29 @@ def allocate(
     return certified(found, certificate)
 
 
+def _least_channels(net: object, keys: Mapping[str, object]) -> object:
+    """Channels for a description that has none. Each head of attention needs one."""
+    if isinstance(net, str | os.PathLike) and os.path.isfile(net) and not is_model(net):
+        with at(net):
+            net = read_data(net, MAX_FILE_BYTES)
+    described = net if isinstance(net, Mapping) else {}
+    return keys.get("heads") or described.get("heads") or 1
+
+
 def _partitions(net: Network, rows: object) -> list[Rows]:
-    """One partition or several. Lists of numbers are a mask if they fit as one, and else several."""
-    entries = listed("even-odd" if rows is None else rows) or []
-    names = named_partitions(net)
-    if isinstance(rows, str):
-        several = bool(entries) and all(keyword(entry) in names for entry in entries)
-    else:
-        several = any(isinstance(entry, str | os.PathLike) for entry in entries) or (
-            bool(entries) and listed(entries[0]) is not None and not _is_mask(net, entries)
-        )
-    if not several:
-        return [read_rows(net, "even-odd" if rows is None else rows)]
+    entries = listed(rows)
+    if not entries or not _are_several(net, entries, is_text=isinstance(rows, str)):
+        return [read_rows(net, rows)]
     return list(dict.fromkeys(found for entry in entries for found in _partitions(net, entry)))
+
+
+def _are_several(net: Network, entries: list[object], is_text: bool) -> bool:
+    """Whether each entry is a partition. Lists of numbers are one mask if they fit as one."""
+    if is_text:
+        return all(keyword(entry) in named_partitions(net) for entry in entries)
+    if any(isinstance(entry, str | os.PathLike) for entry in entries):
+        return True
+    return listed(entries[0]) is not None and not _is_mask(net, entries)
 
 
 def _is_mask(net: Network, lines: list[object]) -> bool:

@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike
 
 from expressive.analysis.result import Result
 from expressive.api.arguments import Keys, NetworkSource, OnnxModel, Saved, TorchModule, WeightsSource
-from expressive.api.inputs import with_weights
+from expressive.api.inputs import graph_and_weights
 from expressive.api.models import is_model
 from expressive.api.question import Flag, Topic, guarded, question
 from expressive.checker.graph.graph import Graph
@@ -38,23 +38,24 @@ def _exported(
     source: object, weights: object, twin: bool, keys: Mapping[str, object]
 ) -> tuple[Graph, Weights]:
     """What to export. The source may also be a result that has weights, or that result's saved JSON."""
-    holder = source
+    result = source
     if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".json":
         with at(source):
-            holder = read_data(source)
-    holder = _field(holder, "twin") if twin else holder
-    if twin and holder is None:
-        raise ExpressiveError(
-            "only a counterexample has a twin. Save one with: counterexample --json > FILE."
-        )
-    if is_model(source) or _field(holder, "network") is None:
-        return with_weights(source, weights, keys)
-    weights = _field(holder, "weights") if weights is None else weights
-    return with_weights(_field(holder, "network"), weights, keys)
+            result = read_data(source)
+    if twin:
+        result = _field(result, "twin")
+        if result is None:
+            raise ExpressiveError(
+                "only a counterexample has a twin. Save one with: counterexample --json > FILE."
+            )
+    if is_model(source) or _field(result, "network") is None:
+        return graph_and_weights(source, keys, weights)
+    weights = _field(result, "weights") if weights is None else weights
+    return graph_and_weights(_field(result, "network"), keys, weights)
 
 
-def _field(holder: object, name: str) -> object:
-    return holder.get(name) if isinstance(holder, Mapping) else getattr(holder, name, None)
+def _field(result: object, name: str) -> object:
+    return result.get(name) if isinstance(result, Mapping) else getattr(result, name, None)
 
 
 @question(

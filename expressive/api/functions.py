@@ -6,24 +6,18 @@ import warnings
 from typing import Unpack
 
 import expressive
-from expressive.analysis import (
-    dimension as dimensions,
-    real_inputs,
-    universality as deciding,
-)
-from expressive.api.architecture import model_universality
-from expressive.api.arguments import (
-    Keys,
-    NetworkSource,
-    Saved,
-    TensorSource,
-)
-from expressive.api.inputs import certified, effort, graph_and_tensor, network
+from expressive.analysis import dimension as dimensions, real_inputs, universality as deciding
+from expressive.analysis.up_to_factor import universality_of_model
+from expressive.api.arguments import Keys, NetworkSource, Saved, TensorSource
+from expressive.api.inputs import certified, graph_and_tensor, model_network, read_network
 from expressive.api.models import is_model, told_model
 from expressive.api.question import Flag, Topic, question
 from expressive.checker.graph.graph import build
 from expressive.errors import Notice
 from expressive.inputs.outputs import write_json
+from expressive.interop import answers
+from expressive.interop.model import Model
+from expressive.search.bounds import Effort
 
 _TENSOR = Flag(
     "Nested JSON lists or .npy, or a function: parity, majority, equal-halves or palindrome.",
@@ -51,11 +45,19 @@ def universality(
     (True, 2188, False)
     """
     if is_model(net):
-        found = model_universality(told_model(net, keys), effort(max_side, seed))
+        found = _universality_of_model(told_model(net, keys), Effort.read(max_side, seed))
     else:
-        found = deciding.universality(build(network(net, **keys)), effort(max_side, seed))
+        found = deciding.universality(build(read_network(net, keys)), Effort.read(max_side, seed))
     decided = found.universal is not None or found.widths_suffice is not None
     return certified(found, certificate) if decided else found
+
+
+def _universality_of_model(model: Model, effort: Effort) -> expressive.Universality:
+    if model.enclosure:
+        return answers.enclosed_universality(model.enclosure, effort)
+    net, up_to_factor = model_network(model)
+    found = deciding.universality(build(net), effort)
+    return universality_of_model(found) if up_to_factor else found
 
 
 @question(
@@ -86,8 +88,9 @@ def realize(
     """
     from expressive.analysis import realization
 
-    seed = effort(1, seed).seed
-    found = realization.realize(*graph_and_tensor(net, keys, tensor, realization.check_realizable_size), seed)
+    seed = Effort.read(max_side=1, seed=seed).seed
+    graph, entries = graph_and_tensor(net, keys, tensor, realization.check_realizable_size)
+    found = realization.realize(graph, entries, seed)
     if out is not None and found.weights is not None:
         write_json(out, found.weights.describe())
     return certified(found, None if found.realizable is None else certificate)
@@ -120,9 +123,9 @@ def widths(
 
     if keys.get("channels") is not None:
         warnings.warn("The key channels changes nothing, since widths finds them.", Notice, stacklevel=3)
-    limits = effort(max_side, seed)
-    given = graph_and_tensor(net, keys, tensor, realization.check_realizable_size)
-    return certified(measuring.widths(*given, limits), certificate)
+    effort = Effort.read(max_side, seed)
+    graph, entries = graph_and_tensor(net, keys, tensor, realization.check_realizable_size)
+    return certified(measuring.widths(graph, entries, effort), certificate)
 
 
 @question(Topic.FUNCTIONS, "dimension --patches 8 --templates 2 --channels 2 --pooling product")
@@ -143,6 +146,6 @@ def dimension(
     >>> found.lower, found.upper, found.parameters
     (28, 28, 58)
     """
-    given = network(net, **keys)
+    given = read_network(net, keys)
     measure = real_inputs.real_dimension if given.real else dimensions.dimension
-    return certified(measure(build(given.on_grid()), effort(max_side, seed)), certificate)
+    return certified(measure(build(given.on_grid()), Effort.read(max_side, seed)), certificate)

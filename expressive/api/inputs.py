@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable, Mapping
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from expressive.analysis.result import Result
 from expressive.api.models import is_model, model_from, told_model
@@ -18,14 +18,13 @@ from expressive.inputs.values import whole
 from expressive.inputs.weight_files import read_weights
 from expressive.interop.model import Model
 from expressive.running.executor import Workers
-from expressive.search.bounds import Effort
 
-R = TypeVar("R", bound=Result)
+Answer = TypeVar("Answer", bound=Result)
 MAX_WORKERS = 256
 
 
-def network(
-    source: object = None, defaults: Mapping[str, object] | None = None, /, **keys: object
+def read_network(
+    source: object, keys: Mapping[str, object], defaults: Mapping[str, object] | None = None
 ) -> Network:
     """A network from a `Network`, a mapping, a file, a model, or keys alone. Keys override the source."""
     keys = {key: value for key, value in keys.items() if value is not None}
@@ -51,96 +50,102 @@ def _exact_network(model: Model) -> Network:
     return model.network
 
 
-def on_grid(source: object, keys: Mapping[str, object]) -> tuple[bool, object, Mapping[str, object]]:
-    """Whether the inputs are real, then a source and keys for the same network on the grid of templates."""
+class OnGrid(NamedTuple):
+    """Whether the inputs were said to be `real`, and a source and keys for the network on the grid."""
+
+    real: bool
+    source: object
+    keys: Mapping[str, object]
+
+
+def on_grid(source: object, keys: Mapping[str, object]) -> OnGrid:
     if is_model(source):
-        rest = {key: value for key, value in keys.items() if key != "inputs"}
-        return keys.get("inputs") is not None and model_from(source, keys).network.real, source, rest
-    net = network(source, **keys)
-    return net.real, net.on_grid(), {}
+        real = keys.get("inputs") is not None and model_from(source, keys).network.real
+        return OnGrid(real, source, {key: value for key, value in keys.items() if key != "inputs"})
+    net = read_network(source, keys)
+    return OnGrid(net.real, net.on_grid(), {})
 
 
 def graph_of(source: object, keys: Mapping[str, object]) -> Graph:
     """The graph of one score. Every output has the same architecture, so one stands for all."""
-    return build(network(source, **keys).one_score())
+    return build(read_network(source, keys).one_score())
 
 
-def network_up_to_factor(
-    source: object,
-    keys: Mapping[str, object],
-    output: object = 0,
-    defaults: Mapping[str, object] | None = None,
-) -> tuple[Network, bool]:
-    """The network, and whether it gives just one score of a model, times a factor that the model lacks."""
-    if not is_model(source):
-        return network(source, defaults, **keys), False
-    return scored_network(told_model(source, keys), output)
+def model_network(model: Model, output: object = 0) -> tuple[Network, bool]:
+    """A model's network, and whether that is so only up to a factor.
 
-
-def scored_network(model: Model, output: object = 0) -> tuple[Network, bool]:
-    """The same for a model that has been read."""
+    It is then the network of this one output, whose score is the model's times a weight that the model lacks.
+    """
     if not (model.larger and model.one_score):
         return _exact_network(model), False
     row = output_row(model.network, output)
-    name, inputs = f"A multiple of the model's score {row}", "real" if model.network.real else None
-    return model.one_score(row).replace(name=name, inputs=inputs), True
+    name = f"A multiple of the model's score {row}"
+    return model.one_score(row).replace(name=name, inputs="real" if model.network.real else None), True
 
 
 def output_row(net: Network, output: object) -> int:
-    with at("output"):
-        return whole(output, 0, net.outputs - 1)
+    return read_whole("output", output, 0, net.outputs - 1)
 
 
-def with_weights(
+def graph_and_weights(
     source: object,
-    weights: object,
     keys: Mapping[str, object],
+    weights: object,
     literal: bool = False,
-    any_inputs: bool = True,
+    allow_real: bool = True,
 ) -> tuple[Graph, Weights]:
     """A network with all its outputs, and the weights given, or else a model's own.
 
-    Unless the question suits `any_inputs`, real ones are refused.
+    `literal` prefers a model's `literal` reading. `allow_real` reads a network of real inputs as on the grid.
     """
     if weights is None and is_model(source):
         model = told_model(source, keys, literal)
         return build(model.network), model.weights
-    net = told_model(source, keys).network if is_model(source) else network(source, **keys)
-    graph = build(net.on_grid() if any_inputs else net)
+    net = told_model(source, keys).network if is_model(source) else read_network(source, keys)
+    graph = build(net.on_grid() if allow_real else net)
     if weights is None:
         raise ExpressiveError("this needs weights. Give --weights FILE, or a model, which has its own.")
     given = model_from(weights, {}).weights if is_model(weights) else weights
     return graph, read_weights(given, graph)
 
 
-def weighted(
-    source: object, keys: Mapping[str, object], weights: object, output: object = 0, own: bool = False
-) -> tuple[Graph, Weights | None]:
-    """The graph and the weights, if there are any, of one of the network's outputs.
-
-    With `own`, a model that is given no weights brings its own.
-    """
-    if weights is None and not (own and is_model(source)):
-        net, scaled = network_up_to_factor(source, keys, output)
-        return build(net if scaled else net.one_score(output_row(net, output))), None
-    graph, read = with_weights(source, weights, keys, any_inputs=False)
-    net, row = network_of(graph), output_row(network_of(graph), output)
+def one_output(graph: Graph, weights: Weights, output: object) -> tuple[Graph, Weights]:
+    """The graph and the weights that compute this output alone."""
+    net = network_of(graph)
+    row = output_row(net, output)
     if net.outputs > 1:
-        read = Weights((*read.matrices[:-1], (dense(read.at(-1, 0))[row : row + 1],)), read.F)
-    return build(net.one_score(row)), read
+        output_map = dense(weights.at(-1, 0))[row : row + 1]
+        weights = Weights((*weights.matrices[:-1], (output_map,)), weights.F)
+    return build(net.one_score(row)), weights
 
 
-effort = Effort.read
+def score_and_weights(
+    source: object, keys: Mapping[str, object], weights: object, output: object = 0, own_weights: bool = False
+) -> tuple[Graph, Weights | None]:
+    """The graph of one output, and its weights if there are any: those given, or a model's `own_weights`."""
+    if weights is not None or (own_weights and is_model(source)):
+        return one_output(*graph_and_weights(source, keys, weights, allow_real=False), output)
+    if is_model(source):
+        net, up_to_factor = model_network(told_model(source, keys), output)
+        if up_to_factor:
+            return build(net), None
+    else:
+        net = read_network(source, keys)
+    return build(net.one_score(output_row(net, output))), None
 
 
-def workers_of(count: object, scheduler: str | None) -> Workers:
+def read_whole(argument: str, value: object, least: int, most: int) -> int:
+    with at(argument):
+        return whole(value, least, most)
+
+
+def read_workers(count: object, scheduler: str | None) -> Workers:
     if count is not None and scheduler is not None:
         raise ExpressiveError("a cluster has workers of its own. Leave out workers, or the scheduler.")
-    with at("workers"):
-        return Workers(None if count is None else whole(count, 1, MAX_WORKERS), scheduler)
+    return Workers(None if count is None else read_whole("workers", count, 1, MAX_WORKERS), scheduler)
 
 
-def certified(result: R, certificate: File | None) -> R:
+def certified(result: Answer, certificate: File | None) -> Answer:
     """The result, after saving its certificate where a path is given."""
     if certificate is not None:
         result.certificate(certificate)
@@ -157,7 +162,7 @@ def graph_and_tensor(
     """The graph and the tensor. Keys that the tensor settles, or that do not matter, may be left out."""
     if tensor is None:
         raise ExpressiveError("give a tensor: a JSON or .npy file, or a function such as parity.")
-    if net is None or type(net) is dict:
+    if net is None or type(net) is dict:  # A `Network` is a mapping too, but lacks no key.
         given = overridden(net or {}, {key: value for key, value in keys.items() if value is not None})
         if not {"patches", "templates"} <= set(given):
             tensor = read_tensor(tensor)

@@ -17,6 +17,7 @@ from expressive.api.question import Flag, Topic, question
 from expressive.checker.description.keys import MAX_CHANNELS, MAX_PATCHES
 from expressive.checker.graph.graph import build
 from expressive.checker.graph.weights import Weights
+from expressive.checker.wiring.nodes import Shape
 from expressive.errors import ExpressiveError, at, optional, quoted
 from expressive.inputs.keys import normalize_keys
 from expressive.inputs.values import extents, keyword
@@ -28,6 +29,7 @@ from expressive.views.summaries.models import cautions
 
 if TYPE_CHECKING:
     from onnx import ModelProto
+    from torch.nn import Module
 
 
 def is_model(source: object) -> bool:
@@ -81,25 +83,26 @@ def model_from(model: object, given: Mapping[str, object], input_shape: object =
         return _overridden(model.literal if model.literal and is_literal else model, keys, place)
 
 
-def _overridden(read: Model, keys: Mapping[str, object], place: object) -> Model:
+def _overridden(original: Model, keys: Mapping[str, object], place: object) -> Model:
     """The reading with these keys, and likewise its literal reading, if they suit that."""
-    net = read.network.replace(**keys) if keys else read.network
+    net = original.network.replace(**keys) if keys else original.network
     literal = None
     with suppress(ExpressiveError):
-        literal = read.literal and _overridden(read.literal, keys, place)
+        literal = original.literal and _overridden(original.literal, keys, place)
 
     def weights() -> Weights:
         with at(place):
-            return read_weights(read.weights, build(net.on_grid())) if keys else read.weights
+            return read_weights(original.weights, build(net.on_grid())) if keys else original.weights
 
-    model = replace(read, network=net, literal=literal, weight_source=weights)
-    differing = [key for key in keys if net.get(key) != read.network.get(key)]
+    model = replace(original, network=net, literal=literal, weight_source=weights)
+    differing = [key for key in keys if net.get(key) != original.network.get(key)]
     # A name and the kind of inputs leave the function as it is.
     if changed := [key for key in differing if key not in ("name", "inputs")]:
+        # It is another network, so what was known of how it differs from the model is dropped.
         model = replace(model, larger=(), smaller=(), enclosure=None, one_score=None)
-        return replace(model, changed=(*read.changed, *changed))
-    if read.enclosure and "inputs" in differing:
-        return replace(model, enclosure=read.enclosure.with_inputs(keys["inputs"]))
+        return replace(model, changed=(*original.changed, *changed))
+    if original.enclosure and "inputs" in differing:
+        return replace(model, enclosure=original.enclosure.with_inputs(keys["inputs"]))
     return model
 
 
@@ -111,32 +114,43 @@ def _label(source: object) -> str:
     return f"the ONNX graph {quoted(cast('ModelProto', source).graph.name)}"
 
 
+def read_sides(argument: str, value: object, most: int) -> Shape | None:
+    with at(argument):
+        return None if value is None else extents(value, 1, most)
+
+
 def _read(source: object, input_shape: object, output: object, keys: Mapping[str, object]) -> Model:
-    with at("input_shape"):
-        shape = None if input_shape is None else extents(input_shape, 1, MAX_CHANNELS)
-        if shape and len(shape) > 3:
-            raise ExpressiveError("give the shape of one input, without the batch, such as (1, 28, 28).")
-    with at("patches"):
-        patches = extents(keys["patches"], 1, MAX_PATCHES) if "patches" in keys else None
+    shape = read_sides("input_shape", input_shape, MAX_CHANNELS)
+    if shape and len(shape) > 3:
+        raise ExpressiveError(
+            "input_shape: give the shape of one input, without the batch, such as (1, 28, 28)."
+        )
+    patches = read_sides("patches", keys.get("patches"), MAX_PATCHES)
     if is_module(source):
-        from expressive.interop.torch_out import NetworkModule
+        return _read_module(source, shape, patches, output)
+    onnx = optional("onnx", "onnx")
+    from expressive.interop.onnx_in import ModelOptions, read_onnx
 
-        # A hook, as pruning adds, may change what one of our own modules computes.
-        if type(source) is NetworkModule and not (source._forward_hooks or source._forward_pre_hooks):
-            return source.read()
-    onnx = optional("onnx", "torch" if is_module(source) else "onnx")
-    from expressive.interop.onnx_in import ModelOptions, Traced, read_onnx
-
-    if is_module(source):
-        optional("onnxscript", "torch")
-        from expressive.interop.torch_in import input_shape_of, module_roles, trace
-
-        shape = shape or input_shape_of(source, patches)
-        traced = Traced(partial(run_singly, source, outputs=output), module_roles(source))
-        return read_onnx(trace(source, shape, output), ModelOptions(shape, patches, output), traced)
     if not isinstance(source, str | os.PathLike | onnx.ModelProto):
         raise ExpressiveError(f"expected an onnx.ModelProto or a torch.nn.Module, found {quoted(source)}.")
     return read_onnx(source, ModelOptions(shape, patches, output))
+
+
+def _read_module(module: Module, shape: Shape | None, patches: Shape | None, output: object) -> Model:
+    """One of our own modules knows its network. Any other is traced to ONNX."""
+    from expressive.interop.torch_out import NetworkModule
+
+    # A hook, as pruning adds, may change what one of our own modules computes.
+    if type(module) is NetworkModule and not (module._forward_hooks or module._forward_pre_hooks):
+        return module.read()
+    optional("onnx", "torch")
+    optional("onnxscript", "torch")
+    from expressive.interop.onnx_in import ModelOptions, Traced, read_onnx
+    from expressive.interop.torch_in import input_shape_of, module_roles, trace
+
+    shape = shape or input_shape_of(module, patches)
+    traced = Traced(partial(run_singly, module, outputs=output), module_roles(module))
+    return read_onnx(trace(module, shape, output), ModelOptions(shape, patches, output), traced)
 
 
 def told_model(source: object, keys: Mapping[str, object], literal: bool = False) -> Model:

@@ -2,30 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Unpack
 
 import expressive
-from expressive.analysis import comparison, overview
+from expressive.analysis import overview
 from expressive.analysis.up_to_factor import analysis_of_model
-from expressive.api.architecture import model_analysis
-from expressive.api.arguments import (
-    Keys,
-    NetworkSource,
-    Operation,
-    Saved,
-    WeightsSource,
-)
-from expressive.api.inputs import certified, effort, network, network_up_to_factor, on_grid, weighted
+from expressive.api.arguments import Keys, NetworkSource, Operation, Saved, WeightsSource
+from expressive.api.inputs import certified, model_network, on_grid, read_network, score_and_weights
 from expressive.api.models import is_model, told_model
 from expressive.api.question import Topic, question
 from expressive.checker.graph.graph import build
 from expressive.checker.operators.operator import default_activation
 from expressive.errors import ExpressiveError, at
 from expressive.inputs import operators
+from expressive.inputs.network import Network
 from expressive.inputs.outputs import write_file
 from expressive.inputs.values import keyword, listed
+from expressive.interop import answers
+from expressive.interop.model import Model
+from expressive.search.bounds import Effort
 
 _NO_POOLING = "an attention network has no pooling to vary. Ask `analyze`."
 
@@ -52,16 +49,26 @@ def analyze(
     >>> found.universality.universal, found.depth.efficiency, found.ranks["even-odd"].lower
     (True, 'incomplete', 81)
     """
-    result: overview.Analysis
+    effort = Effort.read(max_side, seed)
     if is_model(net):
-        result = model_analysis(told_model(net, keys), effort(max_side, seed))
+        result = _analysis_of_model(told_model(net, keys), effort)
     else:
-        result = overview.analyze(build(network(net, **keys)), effort(max_side, seed))
+        result = overview.analyze(build(read_network(net, keys)), effort)
     if html is not None:
         from expressive.views.report import report
 
-        write_file(html, report(result, effort(max_side, seed)))
+        write_file(html, report(result, effort))
     return certified(result, certificate)
+
+
+def _analysis_of_model(model: Model, effort: Effort) -> overview.Analysis:
+    if model.enclosure:
+        found = answers.enclosed_analysis(model.enclosure, effort)
+    else:
+        net, up_to_factor = model_network(model)
+        found = overview.analyze(build(net), effort)
+        found = analysis_of_model(found) if up_to_factor else found
+    return answers.ModelAnalysis(found.network, found.universality, found.depth, found.ranks, model)
 
 
 @question(Topic.OVERVIEW, "compare --patches 8 --templates 3 --channels 3")
@@ -76,23 +83,31 @@ def compare(
     >>> [analysis.universality.universal for analysis in found.values()]
     [True, True, False]
     """
-    poolings = map(keyword, listed(keys.get("pooling")) or ())
-    if keys.get("activation") is not None or (keys.get("pooling") is not None and "none" not in poolings):
+    skips_layers = "none" in map(keyword, listed(keys.get("pooling")) or ())
+    if keys.get("activation") is not None or (keys.get("pooling") is not None and not skips_layers):
         raise ExpressiveError(
             "compare sets the activation and the pooling itself. Leave them out, or ask `analyze`."
         )
     if keyword(keys.get("kind")) == "attention":
         raise ExpressiveError(_NO_POOLING)
-    try:
-        described, scaled = network_up_to_factor(net, keys)
-    except ExpressiveError:
-        # Only a description that needs a pooling gets one. In a layer list it would make every table pool.
-        described, scaled = network_up_to_factor(net, keys, defaults={"pooling": "product"})
+    if is_model(net):
+        described, up_to_factor = model_network(told_model(net, keys))
+    else:
+        described, up_to_factor = _with_some_pooling(net, keys), False
     if described.kind == "attention":
         raise ExpressiveError(_NO_POOLING)
-    found = comparison.compare(described, effort(max_side, seed))
-    analyses = {name: analysis_of_model(each) if scaled else each for name, each in found.analyses.items()}
-    return replace(found, analyses=analyses)
+    found = overview.compare(described, Effort.read(max_side, seed))
+    if up_to_factor:
+        return overview.Comparison({name: analysis_of_model(each) for name, each in found.analyses.items()})
+    return found
+
+
+def _with_some_pooling(net: object, keys: Mapping[str, object]) -> Network:
+    """Only a description that needs a pooling gets one. In a layer list it would make every table pool."""
+    try:
+        return read_network(net, keys)
+    except ExpressiveError:
+        return read_network(net, keys, defaults={"pooling": "product"})
 
 
 def _latex(result: expressive.Decomposition) -> str:
@@ -132,7 +147,9 @@ def decompose(
     """
     from expressive.analysis import decomposition
 
-    result = decomposition.decompose(*weighted(*on_grid(net, keys)[1:], weights, output))
+    grid = on_grid(net, keys)
+    graph, given = score_and_weights(grid.source, grid.keys, weights, output)
+    result = decomposition.decompose(graph, given)
     lines = []
     if entry is not None:
         lines.append(f"A[{str(entry).strip('[]')}] = {result.entry(entry)}")

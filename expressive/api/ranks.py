@@ -7,7 +7,7 @@ from typing import Unpack
 
 import expressive
 from expressive.analysis import rank as ranking
-from expressive.api.architecture import model_rank
+from expressive.analysis.real_inputs import real_rank
 from expressive.api.arguments import (
     Keys,
     NetworkSource,
@@ -18,7 +18,14 @@ from expressive.api.arguments import (
     TensorSource,
     WeightsSource,
 )
-from expressive.api.inputs import certified, effort, graph_and_tensor, on_grid, weighted
+from expressive.api.inputs import (
+    certified,
+    graph_and_tensor,
+    model_network,
+    on_grid,
+    output_row,
+    score_and_weights,
+)
 from expressive.api.models import is_model, told_model
 from expressive.api.question import Flag, Topic, question
 from expressive.errors import ExpressiveError
@@ -26,6 +33,8 @@ from expressive.inputs.keys import normalize_keys
 from expressive.inputs.network import network_of
 from expressive.inputs.partition import read_rows
 from expressive.inputs.tensor import check_buildable
+from expressive.interop import answers
+from expressive.interop.model import Model
 from expressive.search.bounds import Effort
 
 
@@ -71,52 +80,51 @@ def rank(
     >>> rank(patches=8, templates=3, channels=3, pooling="product").lower
     81
     """
-    limits = effort(max_side, seed)
-    _check_one_subject(net, weights, tensor, own_weights, template_file, side)
-    if block is not None and template_file is None:
-        raise ExpressiveError("block goes with template_file.")
-    if tensor is not None:
-        if str(output) != "0":
-            raise ExpressiveError("a tensor is one score. Leave out output.")
-        return certified(_rank_of_tensor(net, keys, tensor, rows, limits), certificate)
-    if template_file is not None:
-        from expressive.api.trained import trained_rank
-
-        return certified(
-            trained_rank(net, keys, rows, weights, template_file, block, side, output, limits), certificate
-        )
-    if is_model(net) and weights is None and not own_weights:
-        return certified(model_rank(told_model(net, keys), rows, output, limits), certificate)
-    real, source, rest = on_grid(net, keys)
-    graph, given = weighted(source, rest, weights, output, own_weights)
-    if real:
-        from expressive.analysis.real_inputs import real_rank
-
-        return certified(real_rank(graph, read_rows(network_of(graph), rows), given, limits), certificate)
-    return certified(ranking.rank(graph, read_rows(network_of(graph), rows), given, limits), certificate)
-
-
-def _check_one_subject(
-    net: object, weights: object, tensor: object, own_weights: bool, template_file: object, side: object
-) -> None:
-    """`rank` is about a tensor, a trained function or a network. Refuse arguments that mix the three."""
-    if tensor is not None and (
-        own_weights or any(each is not None for each in (weights, template_file, side))
-    ):
+    effort = Effort.read(max_side, seed)
+    # The question is about a tensor, a trained function or a network. Its arguments must not mix the three.
+    has_weights = weights is not None or own_weights
+    if tensor is not None and (has_weights or template_file is not None or side is not None):
         raise ExpressiveError("a tensor has a rank of its own. Give either the tensor or weights.")
     if own_weights and (weights is not None or not is_model(net)):
         raise ExpressiveError("own_weights needs a model, such as lenet.onnx, and no other weights.")
     if side is not None and template_file is None:
         raise ExpressiveError("side goes with template_file. To cap other matrices, give max_side.")
+    if block is not None and template_file is None:
+        raise ExpressiveError("block goes with template_file.")
+
+    found: expressive.Rank | expressive.TemplateRank | expressive.TensorRank
+    if tensor is not None:
+        found = _rank_of_tensor(net, keys, tensor, rows, output, effort)
+    elif template_file is not None:
+        from expressive.api.trained import trained_rank
+
+        found = trained_rank(net, keys, rows, weights, template_file, block, side, output, effort)
+    elif is_model(net) and not has_weights:
+        found = _rank_of_model(told_model(net, keys), rows, output, effort)
+    else:
+        grid = on_grid(net, keys)
+        graph, given = score_and_weights(grid.source, grid.keys, weights, output, own_weights)
+        measure = real_rank if grid.real else ranking.rank
+        found = measure(graph, read_rows(network_of(graph), rows), given, effort)
+    return certified(found, certificate)
+
+
+def _rank_of_model(model: Model, rows: object, output: object, effort: Effort) -> expressive.Rank:
+    """`rank` for a model's architecture, as far as its reading supports an answer."""
+    row, chosen = output_row(model.network, output), read_rows(model.network, rows)
+    if model.enclosure:
+        return answers.enclosed_rank(model.enclosure, chosen, row, effort)
+    net, _ = model_network(model, row)
+    return answers.network_rank(net.one_score(row), chosen, effort)
 
 
 def _rank_of_tensor(
-    net: object, keys: Mapping[str, object], tensor: object, rows: object, limits: Effort
+    net: object, keys: Mapping[str, object], tensor: object, rows: object, output: object, effort: Effort
 ) -> expressive.TensorRank:
     """`rank` for a tensor. Of the network, only the sizes matter."""
-    from expressive.analysis.tensor_rank import tensor_rank
-
+    if str(output) != "0":  # The command line gives text.
+        raise ExpressiveError("a tensor is one score. Leave out output.")
     if unused := [key for key in normalize_keys(keys) if key not in ("patches", "templates")]:
         raise ExpressiveError(f"a tensor's rank does not depend on a network. Leave out {unused[0]}.")
     graph, entries = graph_and_tensor(net, keys, tensor, check_buildable, pooling="product")
-    return tensor_rank(network_of(graph), entries, read_rows(network_of(graph), rows), limits)
+    return ranking.tensor_rank(network_of(graph), entries, read_rows(network_of(graph), rows), effort)

@@ -18,17 +18,18 @@ from expressive.api.arguments import (
     TemplatesSource,
     WeightsSource,
 )
-from expressive.api.inputs import effort, weighted, workers_of
+from expressive.api.inputs import read_whole, read_workers, score_and_weights
 from expressive.api.question import Flag, Topic, question
 from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.graph.graph import Graph, build
 from expressive.errors import ExpressiveError, Notice, at
 from expressive.inputs.network import Network, network_of
 from expressive.inputs.partition import read_rows
-from expressive.inputs.values import exact, listed, whole
+from expressive.inputs.values import exact, listed
 from expressive.numerics.distributions import DISTRIBUTIONS, random_weights, read_distribution
 from expressive.running.progress import progress_bar
-from expressive.search.bounds import DEFAULT_EFFORT
+from expressive.search.bounds import DEFAULT_EFFORT, Effort
+from expressive.search.rank.drawn_weights import outlook
 from expressive.views.survey_file import survey_file
 
 MAX_TRIALS = 10**9
@@ -61,17 +62,16 @@ def survey(
     >>> survey(patches=4, templates=2, channels=2, pooling="product", trials=20).histogram
     {4: 20}
     """
-    graph, _ = weighted(net, keys, None)
+    graph, _ = score_and_weights(net, keys, None)
     plan = surveys.SurveyPlan(
         network_of(graph),
         read_rows(network_of(graph), rows),
         read_distribution(distribution),
-        effort(max_side, seed),
+        Effort.read(max_side, seed),
     )
-    with at("trials"):
-        trials = whole(trials, 1, MAX_TRIALS)
-    team = workers_of(workers, scheduler)
-    if caution := surveys.outlook(graph, plan.rows, plan.effort):
+    trials = read_whole("trials", trials, 1, MAX_TRIALS)
+    team = read_workers(workers, scheduler)
+    if caution := outlook(graph, plan.rows, plan.effort):
         warnings.warn(caution, Notice, stacklevel=3)
     store = nullcontext((None, None)) if out is None else survey_file(out, plan, trials)
     with store as (done, save), progress_bar("Trials") as progress:
@@ -126,60 +126,53 @@ def spectrum(
     >>> spectrum(patches=4, templates=2, channels=2, pooling="product", rows="left-right").rank
     2
     """
-    limits, name = effort(max_side, seed), read_distribution(distribution)
-    of_model = _given(block=block, input_shape=input_shape, side=side, samples=samples, batch=batch)
+    effort, distribution = Effort.read(max_side, seed), read_distribution(distribution)
+    sampling = _given(block=block, input_shape=input_shape, side=side, samples=samples, batch=batch)
     if template_file is not None:
         from expressive.api.trained import trained_spectrum
 
         unused = _given(shallow_channels=shallow_channels, rival=rival, tolerance=tolerance)
-        unused |= {"distribution": name} if name != "uniform" else {}
-        unused |= {"max_side": max_side} if limits.max_side != DEFAULT_EFFORT.max_side else {}
+        if distribution != "uniform":
+            unused["distribution"] = distribution
+        if effort.max_side != DEFAULT_EFFORT.max_side:
+            unused["max_side"] = max_side
         if unused:
             raise ExpressiveError(f"{next(iter(unused))} does not go with template_file. Leave it out.")
-        return trained_spectrum(net, keys, rows, weights, output, limits.seed, template_file, out, **of_model)
-    if unused := of_model | _given(out=out):
+        return trained_spectrum(net, keys, rows, weights, output, effort.seed, template_file, out, **sampling)
+    if unused := sampling | _given(out=out):
         raise ExpressiveError(f"{next(iter(unused))} goes with template_file.")
-    graph, given = weighted(net, keys, weights, output, own=True)
-    if given is not None and name != "uniform":
+    graph, given = score_and_weights(net, keys, weights, output, own_weights=True)
+    if given is not None and distribution != "uniform":
         raise ExpressiveError("no weights are drawn, since they are given. Leave out distribution.")
-    shallow_channels = (1, 2, 4, 8) if shallow_channels is None else shallow_channels
     with at("tolerance"):
         if tolerance is not None and not 0 <= exact(tolerance) <= 1:
             raise ExpressiveError("it is relative to the largest value, so give a number from 0 to 1.")
-    with at("shallow_channels"):
-        counts = listed(shallow_channels)
-        rivals = tuple(
-            _shallow(graph, count, rival) for count in ([shallow_channels] if counts is None else counts)
-        )
-    return spectra.spectrum(
-        graph,
-        read_rows(network_of(graph), "even-odd" if rows is None else rows),
-        random_weights(graph, name, limits.seed) if given is None else given,
-        rivals,
-        None if tolerance is None else float(exact(tolerance)),
-        limits,
-        f"random weights, {DISTRIBUTIONS[name][0]}" if given is None else "these weights",
-    )
+    rivals = _shallow_rivals(graph, shallow_channels, rival)
+    chosen = read_rows(network_of(graph), "even-odd" if rows is None else rows)
+    words = "these weights"
+    if given is None:
+        given = random_weights(graph, distribution, effort.seed)
+        words = f"random weights, {DISTRIBUTIONS[distribution].words}"
+    share = None if tolerance is None else float(exact(tolerance))
+    return spectra.spectrum(graph, chosen, given, rivals, share, effort, words)
 
 
 def _given(**arguments: object) -> dict[str, object]:
     return {name: value for name, value in arguments.items() if value is not None}
 
 
-def _shallow(graph: Graph, channels: object, pooling: str | None) -> Graph:
-    first = next((node for node in graph.reduces if node.pools), None)
-    activation = graph.net.layers[first.layer if first else 0].activation
-    own = {"pooling": first.pooling.name if first else "sum", "activation": activation.name}
-    operators = own if pooling is None else {"pooling": pooling}
+def _shallow_rivals(graph: Graph, channels: object, pooling: str | None) -> tuple[Graph, ...]:
+    """One for each number of channels, with this pooling or else the first pooling layer's operators."""
     net = graph.net
-    biases = {"bias": any(layer.bias for layer in net.layers), "output_bias": net.output_bias}
-    return build(
-        Network(
-            patches=net.patches,
-            templates=net.templates,
-            channels=channels,
-            window="global",
-            **operators,
-            **biases,
-        )
-    )
+    keys: dict[str, object] = {"patches": net.patches, "templates": net.templates, "window": "global"}
+    keys |= {"bias": any(layer.bias for layer in net.layers), "output_bias": net.output_bias}
+    if pooling is not None:
+        keys["pooling"] = pooling
+    elif first := next((node for node in graph.reduces if node.pools), None):
+        keys |= {"pooling": first.pooling.name, "activation": net.layers[first.layer].activation.name}
+    else:
+        keys |= {"pooling": "sum", "activation": net.layers[0].activation.name}
+    with at("shallow_channels"):
+        counts = listed((1, 2, 4, 8) if channels is None else channels)
+        counts = [channels] if counts is None else counts
+        return tuple(build(Network(channels=count, **keys)) for count in counts)

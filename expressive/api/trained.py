@@ -4,21 +4,21 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from expressive.analysis import model_spectrum as sampling
-from expressive.analysis.template_rank import TemplateRank, template_rank
-from expressive.api.inputs import weighted, with_weights
-from expressive.api.models import is_model
+from expressive.analysis import spectrum
+from expressive.analysis.rank import TemplateRank, template_rank
+from expressive.api.inputs import graph_and_weights, one_output, read_whole
+from expressive.api.models import is_model, read_sides
 from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.description.keys import MAX_CHANNELS, MAX_PATCHES
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import dense
 from expressive.checker.wiring.nodes import Shape
-from expressive.errors import ExpressiveError, at
+from expressive.errors import ExpressiveError
 from expressive.inputs.keys import normalize_keys
 from expressive.inputs.outputs import File, write_file
 from expressive.inputs.partition import named_partitions
 from expressive.inputs.templates import Templates, read_templates
-from expressive.inputs.values import extents, listed, whole
+from expressive.inputs.values import listed
 from expressive.interop.layout import Layout, layouts
 from expressive.interop.model import Model
 from expressive.interop.runtime import Runtime, is_module, runtime_of
@@ -42,11 +42,8 @@ def trained_rank(
     effort: Effort,
 ) -> TemplateRank:
     """What `rank` does with a `template_file`."""
-    with at("side"):
-        side = None if side is None else whole(side, 1, MAX_SIDE)
-    whole_graph, all_outputs = with_weights(net, weights, keys, literal=True)
-    graph, given = weighted(whole_graph.net, {}, all_outputs, output)
-    assert given is not None
+    side = None if side is None else read_whole("side", side, 1, MAX_SIDE)
+    graph, given = one_output(*graph_and_weights(net, keys, weights, literal=True), output)
     templates = read_templates(file, graph.net.templates, graph.net.shape, block, effort.seed)
     return template_rank(graph, given, templates, templates.read_rows(rows), side, effort)
 
@@ -63,17 +60,14 @@ def trained_spectrum(
     *,
     block: object = None,
     input_shape: object = None,
-    side: object = sampling.DEFAULT_SIDE,
-    samples: object = sampling.DEFAULT_SAMPLES,
-    batch: object = sampling.DEFAULT_BATCH,
-) -> sampling.ModelSpectrum:
+    side: object = spectrum.DEFAULT_SIDE,
+    samples: object = spectrum.DEFAULT_SAMPLES,
+    batch: object = spectrum.DEFAULT_BATCH,
+) -> spectrum.ModelSpectrum:
     """What `spectrum` does with a `template_file`."""
-    with at("side"):
-        side = whole(side, 2, MAX_SIDE)
-    with at("samples"):
-        samples = whole(samples, 1, MAX_SAMPLES)
-    with at("batch"):
-        batch = whole(batch, 1, MAX_BATCH)
+    side = read_whole("side", side, 2, MAX_SIDE)
+    samples = read_whole("samples", samples, 1, MAX_SAMPLES)
+    batch = read_whole("batch", batch, 1, MAX_BATCH)
     form = plots.format_of(out)
     runtime, ways = _runtime(source, weights, input_shape, normalize_keys(keys))
     layout, templates = _fitting_layout(ways, template_file, block, seed)
@@ -84,9 +78,9 @@ def trained_spectrum(
 
     with progress_bar("Scores") as progress:
         partitions = _partitions(templates, rows)
-        found = sampling.sampled_spectra(scores, templates, partitions, side, samples, batch, seed, progress)
+        found = spectrum.sampled_spectra(scores, templates, partitions, side, samples, batch, seed, progress)
     grid = templates.grid
-    result = sampling.ModelSpectrum(
+    result = spectrum.ModelSpectrum(
         runtime.name, "floating point", str(layout), grid.shape, templates.block, grid.templates, found
     )
     if out is not None:
@@ -100,8 +94,9 @@ def _runtime(
     source: object, weights: object, input_shape: object, keys: dict[str, object]
 ) -> tuple[Runtime, list[Layout]]:
     """What runs the model, and the ways in which its input may be laid out."""
-    if weights is not None or isinstance(source, Model) or not (is_model(source) or callable(source)):
-        graph, given = with_weights(source, weights, keys, literal=True)
+    can_run_itself = (is_model(source) or callable(source)) and not isinstance(source, Model)
+    if weights is not None or not can_run_itself:
+        graph, given = graph_and_weights(source, keys, weights, literal=True)
         sides = (graph.net.templates, *graph.net.shape)
         features = np.eye(sides[0]) if given.F is None else dense(given.F).astype(np.float64)
 
@@ -111,16 +106,14 @@ def _runtime(
         return Runtime("our own forward pass", run), [Layout(sides, sides[0], sides[1:])]
     if others := [key for key in keys if key not in ("patches", "outputs")]:
         raise ExpressiveError(f"the model is run as it is, so leave out {others[0]}.")
-    with at("patches"):
-        patches = extents(keys["patches"], 1, MAX_PATCHES) if "patches" in keys else None
-    with at("input_shape"):
-        shape = None if input_shape is None else extents(input_shape, 1, MAX_CHANNELS)
+    patches = read_sides("patches", keys.get("patches"), MAX_PATCHES)
+    shape = read_sides("input_shape", input_shape, MAX_CHANNELS)
     runtime = runtime_of(source, keys.get("outputs"))
     return runtime, layouts(shape or _input_sides(source, runtime.sides, patches), patches)
 
 
 def _input_sides(source: object, declared: Shape | None, patches: Shape | None) -> Shape:
-    """The sides that the model declares, with the patches for those that it leaves open."""
+    """The sides that the model declares, with the patches for those that it leaves open, as 0."""
     if declared is None and patches and is_module(source):
         from expressive.interop.torch_in import input_shape_of
 

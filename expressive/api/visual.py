@@ -8,14 +8,8 @@ from typing import Unpack
 
 import expressive
 from expressive.analysis.result import Result
-from expressive.api.arguments import (
-    Keys,
-    NetworkSource,
-    Partition,
-    Saved,
-    WeightsSource,
-)
-from expressive.api.inputs import on_grid, weighted
+from expressive.api.arguments import Keys, NetworkSource, Partition, Saved, WeightsSource
+from expressive.api.inputs import on_grid, read_whole, score_and_weights
 from expressive.api.question import Flag, Topic, question
 from expressive.checker.description.keys import MAX_CHANNELS
 from expressive.errors import ExpressiveError, at, unknown
@@ -85,16 +79,16 @@ def explore(
     from expressive.views.explorer.opening import VIEWS, opening
     from expressive.views.explorer.settings import settings_of
 
-    real, source, rest = on_grid(_lacking(keys) if net is None else net, keys)
-    graph, _ = weighted(source, rest, None)
+    grid = on_grid(_keys_to_start_from(keys) if net is None else net, keys)
+    graph, _ = score_and_weights(grid.source, grid.keys, None)
     subject = Subject(
         graph,
         read_rows(network_of(graph), rows),
         read_effort(max_side, seed),
         witness=witness,
-        trials=_trials(trials),
+        trials=read_whole("trials", trials, 1, MAX_TRIALS),
         side_given=max_side is not None,
-        real=real,
+        real=grid.real,
     )
     start = opening(settings_of(subject, _choice("view", view, VIEWS)))
     if port is None:
@@ -108,8 +102,8 @@ def explore(
     return None
 
 
-def _lacking(keys: Mapping[str, object]) -> Mapping[str, object]:
-    """What the first network lends to these keys. Edges count the patches, and attention has no pooling."""
+def _keys_to_start_from(keys: Mapping[str, object]) -> Mapping[str, object]:
+    """The first network, unless these keys make a whole one. Edges give patches; attention pools nothing."""
     if keys.get("edges") is not None:
         return _FIRST_NETWORK | {"patches": None}
     if keyword(keys.get("kind")) == "attention":
@@ -152,9 +146,9 @@ def plot(
 ) -> expressive.Plot:
     """Draw a figure for a paper, with its caption: tree, histogram, growth, spectrum, matrix or path.
 
-    It is a Matplotlib figure, `inches` wide, and `out` saves it as SVG, PDF or PNG.
-    The spectrum and the matrix are of the given `weights`, or of the
-    lower bound's `witness`, or else of random weights. The histogram has a panel for each of the `widths`.
+    It is a Matplotlib figure, `inches` wide, and `out` saves it as SVG, PDF or PNG. The spectrum and the
+    matrix are of the given `weights`, or of the lower bound's `witness`, or else of random weights.
+    The histogram has a panel for each of the `widths`.
     Without `max_side`, the figures of many ranks use small matrices, and mark what is then a lower bound.
 
     >>> plot(patches=8, templates=3, channels=3, pooling="product").get_suptitle().splitlines()[0]
@@ -168,7 +162,7 @@ def plot(
     with at("inches"):
         if not 3 <= exact(inches) <= 30:
             raise ExpressiveError("give a width from 3 to 30.")
-    graph, given = weighted(net, keys, weights, output)
+    graph, given = score_and_weights(net, keys, weights, output)
     with progress_bar("Drawing") as progress:
         subject = Subject(
             graph,
@@ -177,8 +171,8 @@ def plot(
             given,
             witness,
             read_distribution(distribution),
-            _trials(trials),
-            _widths(widths),
+            read_whole("trials", trials, 1, MAX_TRIALS),
+            () if widths is None else _widths(widths),
             progress,
             side_given=max_side is not None,
         )
@@ -212,14 +206,9 @@ def _choice(what: str, word: object, choices: tuple[str, ...]) -> str:
     return name
 
 
-def _trials(value: object) -> int:
-    with at("trials"):
-        return whole(value, 1, MAX_TRIALS)
-
-
 def _widths(value: object) -> tuple[int, ...]:
     with at("widths"):
-        entries = listed(value) or ([] if value is None else [value])
+        entries = listed(value) or [value]
         if len(entries) > _MOST_WIDTHS:
             raise ExpressiveError(f"one figure holds at most {_MOST_WIDTHS}.")
         return tuple(whole(entry, 1, MAX_CHANNELS) for entry in entries)

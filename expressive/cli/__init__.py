@@ -1,4 +1,9 @@
-"""The command line."""
+"""The command line. `main` starts it, and loads the rest only once a failure to load can be reported.
+
+commands   a command for each question of `expressive.api`, and what it prints
+flags      the flags of a command, from the arguments of its function
+failure    the message and the exit status when there is no answer
+"""
 
 import codecs
 import io

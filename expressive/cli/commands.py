@@ -1,35 +1,46 @@
 """One command for each function of `expressive.api` that is marked as a `question`."""
 
 import json
+import sys
+import warnings
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 from inspect import Parameter, Signature, cleandoc, signature
 from pkgutil import iter_modules
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import typer
 from typer.core import TyperCommand
 
 import expressive
 from expressive import api
+from expressive.analysis.result import ANSWERED, Result
 from expressive.api.question import Command, Topic
+from expressive.cli.failure import failure
 from expressive.cli.flags import flags_of, one_value
-from expressive.cli.outcome import answer
+from expressive.interop import listener
 
-Question = Callable[..., object]
+Context = Any  # Typer's versions do not agree on where the classes of contexts and of usage errors live.
 
 
-def command_of(value: object) -> Command | None:
+class Question(NamedTuple):
+    function: Callable[..., object]
+    command: Command
+
+
+def _as_question(value: object) -> Question | None:
     command = getattr(value, "command", None)
-    return command if isinstance(command, Command) else None
+    return Question(value, command) if callable(value) and isinstance(command, Command) else None
 
 
-def questions() -> dict[str, tuple[Question, Command]]:
-    """Every question by the name of its command, in the order of `--help`."""
+def questions() -> dict[str, Question]:
+    """Every question by the name of its command, in the order of `--help`: by topic, then by name."""
     modules = [import_module(f"{api.__name__}.{module.name}") for module in iter_modules(api.__path__)]
     values = [value for module in modules for value in vars(module).values()]
-    found = {command.name: (value, command) for value in values if (command := command_of(value))}
-    return {name: found[name] for topic in Topic for name in sorted(found) if found[name][1].topic is topic}
+    found = list(filter(None, map(_as_question, values)))
+    found.sort(key=lambda each: (list(Topic).index(each.command.topic), each.command.name))
+    return {each.command.name: each for each in found}
 
 
 def application(first_word: str) -> typer.Typer:
@@ -37,27 +48,27 @@ def application(first_word: str) -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_root)
     for function, command in _wanted(first_word):
-        app.command(command.name, cls=_JsonAware, rich_help_panel=command.topic.value)(
-            _runner(function, command)
-        )
+        register = app.command(command.name, cls=_JsonAware, rich_help_panel=command.topic.value)
+        register(_runner(function, command))
     return app
 
 
-def _wanted(first_word: str) -> list[tuple[Question, Command]]:
+def _wanted(first_word: str) -> list[Question]:
     """Most commands have the name of their function, which can be loaded alone."""
     if first_word.islower() and first_word in dir(expressive):
-        function = getattr(expressive, first_word)
-        command = command_of(function)
-        if command and command.name == first_word:
-            return [(function, command)]
+        question = _as_question(getattr(expressive, first_word))
+        if question and question.command.name == first_word:
+            return [question]
     known = questions()
     return [known[first_word]] if first_word in known else list(known.values())
 
 
-def _runner(function: Question, command: Command) -> Callable[..., None]:
+def _runner(function: Callable[..., object], command: Command) -> Callable[..., None]:
+    """A function for Typer to make the command from: its parameters are the flags, its docstring the help."""
     arguments, flags = signature(function).parameters, flags_of(function, command)
     by_position = [name for name, argument in arguments.items() if argument.kind is Parameter.POSITIONAL_ONLY]
-    not_keywords = {"as_json", *by_position, *(set(command.flags) - set(arguments))}
+    only_for_printing = {"as_json", *(set(command.flags) - set(arguments))}
+    not_keywords = {*by_position, *only_for_printing}
 
     def run(**parsed: object) -> None:
         def ask() -> object:
@@ -77,11 +88,31 @@ def _runner(function: Question, command: Command) -> Callable[..., None]:
     return run
 
 
+def answer(ask: Callable[[], object], as_json: bool) -> int:
+    """Print the answer, or why there is none. Only a result's own verdict may give the status 1."""
+    stream = sys.stderr if as_json else sys.stdout
+    listening = listener.set(lambda reading: print(f"{reading}\n", file=stream, flush=True))
+    try:
+        with warnings.catch_warnings():
+            say_once = cache(lambda text: print(text, file=sys.stderr))
+            warnings.showwarning = lambda message, *place, **more: say_once(str(message))
+            result = ask()
+        if isinstance(result, Result):
+            print(json.dumps(result.to_json()) if as_json else result, flush=True)
+            return result.status
+        if result is not None:
+            print(result, flush=True)
+        return ANSWERED
+    except Exception as fault:
+        return failure(fault, as_json)
+    finally:
+        listener.reset(listening)
+
+
 class _JsonAware(TyperCommand):
     """With `--json`, a flag that cannot be read gives the same error object as other bad input."""
 
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        # Typer's versions do not agree on where the classes of contexts and of usage errors live.
+    def parse_args(self, ctx: Context, args: list[str]) -> list[str]:
         as_json = "--json" in args
         try:
             for flag in self.params:

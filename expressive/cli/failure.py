@@ -41,7 +41,5 @@ def _explained(fault: BaseException) -> tuple[int, str | None]:
         return FAILED, f"a library cannot be loaded, for lack of memory or a damaged installation: {cause}"
     if isinstance(fault, OSError):
         return FAILED, f"{fault.filename or 'input or output failed'}: {fault.strerror or fault}."
-    return (
-        FAILED,
-        f"{''.join(traceback.format_exception(fault))}This is a fault in expressive. Please report it.",
-    )
+    trace = "".join(traceback.format_exception(fault))
+    return FAILED, f"{trace}This is a fault in expressive. Please report it."

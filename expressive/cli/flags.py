@@ -32,10 +32,12 @@ def flags_of(function: Callable[..., object], command: Command) -> list[Paramete
     arguments = dict(signature(function).parameters)
     takes_keys = arguments.pop("keys", None) is not None
     flags = {**_COMMON, **command.flags, "as_json": _JSON}
-    for name in [*command.flags, "as_json"]:
+    for name in [*command.flags, "as_json"]:  # A flag that is no argument is a switch.
         arguments.setdefault(name, Parameter(name, Parameter.KEYWORD_ONLY, default=False))
     own = [_own_flag(argument, flag) for name, argument in arguments.items() if (flag := flags[name])]
-    return own + [flag for flag in _network_flags() if takes_keys and flag.name not in arguments]
+    if not takes_keys:
+        return own
+    return own + [_network_flag(name) for name in KEYS if name not in arguments]
 
 
 def one_value(name: str, given: object, command: Command) -> object:
@@ -61,7 +63,7 @@ def _own_flag(argument: Parameter, described: Flag | str) -> Parameter:
         return _parameter(argument.name, bool, typer.Option(*names, help=flag.help), default)
     if flag.required:
         default = Parameter.empty
-    elif default not in (None, Parameter.empty):
+    elif default not in (None, Parameter.empty):  # The function reads text, so a default is text too.
         default = ",".join(map(str, default)) if isinstance(default, tuple) else str(default)
     if flag.positional:
         position = typer.Argument(help=flag.help, metavar=flag.metavar)
@@ -72,21 +74,14 @@ def _own_flag(argument: Parameter, described: Flag | str) -> Parameter:
         metavar=flag.metavar or _METAVARS.get(argument.annotation, "TEXT"),
     )
     # Every occurrence is collected, since the parser would keep only the last. See `one_value`.
-    return _parameter(
-        argument.name, list[str] | None, option, [default] if isinstance(default, str) else default
-    )
+    occurrences = [default] if isinstance(default, str) else default
+    return _parameter(argument.name, list[str] | None, option, occurrences)
 
 
-def _network_flags() -> list[Parameter]:
-    return [
-        _parameter(
-            name,
-            (bool if key.is_switch else list[str]) | None,
-            typer.Option(help=key.help, rich_help_panel=key.group, metavar=None if key.is_switch else "TEXT"),
-            None,
-        )
-        for name, key in KEYS.items()
-    ]
+def _network_flag(name: str) -> Parameter:
+    key = KEYS[name]
+    option = typer.Option(help=key.help, rich_help_panel=key.group, metavar=None if key.is_switch else "TEXT")
+    return _parameter(name, bool | None if key.is_switch else list[str] | None, option, None)
 
 
 def _parameter(name: str, kind: object, option: object, default: object) -> Parameter:

@@ -6,6 +6,7 @@ from math import log2
 
 from expressive.checker.errors import TooLarge
 from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.partition import Rows
 from expressive.checker.meter import Meter, metered
 from expressive.checker.operators.terms import degree
 from expressive.errors import ExpressiveError
@@ -56,3 +57,13 @@ def suits_integers(graph: Graph) -> bool:
     """Whether exact integers are worth a try. If not, residues and floats run the network far sooner."""
     growth = sum(log2(max(degree(node.activation.term), 1)) for node in graph.maps)
     return growth <= _MOST_DOUBLINGS and graph.products <= _MOST_EXACT_PRODUCTS
+
+
+def input_count(templates: int, patches: int) -> int:
+    """The inputs of so many patches, to compare with a limit. Past 64 patches it stays at 2**64 or more."""
+    return int(templates ** min(patches, 64))
+
+
+def longer_side(graph: Graph, rows: Rows) -> int:
+    """That count for the side of the matricization that has more patches."""
+    return input_count(graph.templates, max(len(rows), graph.size - len(rows)))

@@ -1,6 +1,7 @@
 """Distributions of random weights."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,18 +12,23 @@ from expressive.errors import unknown
 from expressive.inputs.values import keyword
 from expressive.numerics.sampling import check_drawable
 
-# Each weight is drawn on its own. The words say from what.
-DISTRIBUTIONS: dict[str, tuple[str, Callable[[np.random.Generator, int], Array]]] = {
-    "uniform": ("uniform from -1 to 1", lambda generator, count: generator.uniform(-1, 1, count)),
-    "normal": ("standard normal", lambda generator, count: generator.standard_normal(count)),
-    "positive": ("uniform from 0 to 1", lambda generator, count: generator.random(count)),
-    "integers": ("integers from -9 to 9", lambda generator, count: generator.integers(-9, 10, count)),
-    "ternary": ("-1, 0 or 1", lambda generator, count: generator.integers(-1, 2, count)),
+
+class Distribution(NamedTuple):
+    words: str
+    draw: Callable[[np.random.Generator, int], Array]  # So many weights, each on its own.
+
+
+DISTRIBUTIONS = {
+    "uniform": Distribution("uniform from -1 to 1", lambda random, count: random.uniform(-1, 1, count)),
+    "normal": Distribution("standard normal", lambda random, count: random.standard_normal(count)),
+    "positive": Distribution("uniform from 0 to 1", lambda random, count: random.random(count)),
+    "integers": Distribution("integers from -9 to 9", lambda random, count: random.integers(-9, 10, count)),
+    "ternary": Distribution("-1, 0 or 1", lambda random, count: random.integers(-1, 2, count)),
 }
 
 
 def read_distribution(value: object) -> str:
-    name = {"gaussian": "normal"}.get(keyword(value), keyword(value))
+    name = "normal" if keyword(value) == "gaussian" else keyword(value)
     if name not in DISTRIBUTIONS:
         raise unknown("distribution", value, DISTRIBUTIONS)
     return name
@@ -31,7 +37,7 @@ def read_distribution(value: object) -> str:
 def random_values(graph: Graph, distribution: str, seed: int, trial: int) -> Array:
     """The weights of one trial, flat. They depend on nothing but these arguments."""
     check_drawable(graph)
-    return DISTRIBUTIONS[distribution][1](np.random.default_rng((seed, trial)), graph.parameters)
+    return DISTRIBUTIONS[distribution].draw(np.random.default_rng((seed, trial)), graph.parameters)
 
 
 def random_weights(graph: Graph, distribution: str, seed: int, trial: int = 0) -> Weights:

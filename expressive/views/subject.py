@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from expressive.analysis.comparison import CONFIGURATIONS
+from expressive.analysis.overview import CONFIGURATIONS
 from expressive.analysis.rank import Rank, rank
 from expressive.checker.description.description import Description
 from expressive.checker.graph.graph import Graph
@@ -75,7 +75,7 @@ class Subject:
         if self.weights is not None:
             return self.weights, "the given weights"
         if not self.witness:
-            source = f"random weights, {DISTRIBUTIONS[self.distribution][0]}, seed {self.effort.seed}"
+            source = f"random weights, {DISTRIBUTIONS[self.distribution].words}, seed {self.effort.seed}"
             return random_weights(self.graph, self.distribution, self.effort.seed), source
         witness = self.rank().witness
         if witness is None:

@@ -38,15 +38,17 @@ def separation(graph: Graph, rival: Graph | None, effort: Effort, rows: Rows | N
 
     deep_rival = None if rival is None or is_shallow(rival) else rival
     tried = []
-    for candidate in _offered(graph, deep_rival) if rows is None else [rows]:
+    for candidate in _worth_trying(graph, deep_rival) if rows is None else [rows]:
         found = rated(candidate, constructed_lower(graph, candidate))
         if deep_rival is None and found.rank.value == graph.templates ** (graph.size // 2):
-            return found
+            return found  # No partition has a larger rank.
         tried.append(found)
 
     first, *others = sorted(tried, key=_merit, reverse=True)
     best = max(first, rated(first.rows, best_rank(graph, first.rows, effort).lower), key=_merit)
-    for other in others[:_RUNNERS_UP] if graph.size <= _SMALL else ():
+    if graph.size > _SMALL:
+        return best
+    for other in others[:_RUNNERS_UP]:
         at_most = rated(other.rows, structural_upper(graph, other.rows))
         if at_most.need.order > best.need.order:
             best = max(best, rated(other.rows, best_rank(graph, other.rows, effort).lower), key=_merit)
@@ -57,7 +59,7 @@ def _merit(found: Separation) -> tuple[float, int]:
     return found.need.order, found.rank.value
 
 
-def _offered(graph: Graph, rival: Graph | None) -> list[Rows]:
+def _worth_trying(graph: Graph, rival: Graph | None) -> list[Rows]:
     distinct = list(dict.fromkeys(candidates(graph, rival)))
     if len(distinct) > 1 and graph.size > _LARGE and not (graph.is_polynomial or graph.is_tree):
         return [max(distinct, key=lambda rows: expected_lower(graph, rows))]
@@ -69,7 +71,7 @@ def candidates(graph: Graph, rival: Graph | None) -> Iterator[Rows]:
     yield from named_partitions(graph.net).values()
     for network in (graph, rival):
         if found := network and inner_tree(network):
-            tree = found[0]
+            tree, _ = found
             yield _balanced(tree)
             branching = [layer for layer in tree.chain if layer.pools]
             yield from (_alternating(tree, layer) for layer in dict.fromkeys(branching[:3] + branching[-2:]))
@@ -89,6 +91,7 @@ def _balance(lifts: tuple[int, ...], width: int) -> tuple[list[int], int]:
     """The children to flip, and the vertex's own lift. Each in turn goes to the side with the fewer bits.
 
     A lift is the size of the index that a vertex hands up. It is negative if that comes from the columns.
+    To flip a child is to swap the rows and the columns among the patches under it.
     """
     row_bits, column_bits = 0.0, 0.0
     flipped, signed = [], []

@@ -2,32 +2,42 @@
 
 from dataclasses import replace
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.weights import Weights
 from expressive.inputs.fingerprint import fingerprint
 from expressive.numerics.compress import is_multiaffine
+from expressive.numerics.cost import input_count, longer_side
 from expressive.numerics.distributions import shaped
 from expressive.numerics.entries import fits_whole, sampled_side
 from expressive.numerics.modular import can_compile
 from expressive.numerics.primes import WIDE_BITS, failure_bound, minor_bits, working_prime
 from expressive.numerics.steps import has_steps, largest_block
-from expressive.search.bounds import Effort
-from expressive.search.rank.given_weights import quick_rank
+from expressive.search.bounds import MAX_SIDE, Effort
+from expressive.search.rank.given_weights import given_rank
 from expressive.search.rank.strategies import structural_upper
+
+Values = NDArray[np.float64]  # Flat weights: those of one trial, or a row for each.
 
 _NEARLY_FULL = 0.75  # Of a submatrix's side. A rank this high has probably been cut short by that side.
 _PASSED_OVER = 4  # A pass that holds no matrix may see so many times the entries of one that is held.
 _MOST_NUMBERS = 2**21  # In a block of the compiled code.
 
 
-def drawn_ranks(
-    graph: Graph, rows: Rows, values: NDArray[np.float64], effort: Effort
-) -> list[tuple[int, float]]:
-    """`quick_rank` for each row of flat weights.
+class Drawn(NamedTuple):
+    """A rank, and the chance that the true one is higher: 0 if it is proved, 1 for a mere lower bound."""
+
+    rank: int
+    failure: float
+
+
+def drawn_ranks(graph: Graph, rows: Rows, values: Values, effort: Effort) -> list[Drawn]:
+    """The rank of each trial.
 
     The cost follows the rank. Where a trial may end with only a lower bound, it starts with a small
     submatrix, and looks at more only if the rank turns out to be low.
@@ -35,36 +45,56 @@ def drawn_ranks(
     side = first_side(graph, rows, effort)
     if _is_compiled(graph):
         return _compiled_ranks(graph, rows, values.astype(np.float64), side, effort)
-    return [_exact_rank(graph, rows, row, side, effort) for row in values]
-
-
-def settles_low_ranks(graph: Graph, effort: Effort) -> bool:
-    """Whether one pass over the whole matricization is affordable, which finds any low rank."""
-    return _is_compiled(graph) and graph.templates ** min(graph.size, 64) <= _PASSED_OVER * effort.max_side**2
-
-
-def settles_all(graph: Graph, rows: Rows, side: int) -> bool:
-    """Whether every trial can take a matrix with the whole matricization's rank."""
-    if is_multiaffine(graph) and _upper(graph, rows) <= side:
-        return True
-    fits = graph.templates ** min(graph.size, 64) <= side**2
-    return (fits and _is_compiled(graph)) or fits_whole(graph, rows, side)
+    return [_uncompiled_rank(graph, rows, trial, side, effort) for trial in values]
 
 
 def first_side(graph: Graph, rows: Rows, effort: Effort) -> int:
     """The side of the largest matrix in a trial's first attempt."""
-    return effort.max_side if settles_all(graph, rows, effort.max_side) else effort.sample_side
+    return effort.max_side if _settles_all(graph, rows, effort.max_side) else effort.sample_side
 
 
-def _exact_rank(
-    graph: Graph, rows: Rows, values: NDArray[np.float64], side: int, effort: Effort
-) -> tuple[int, float]:
-    weights = shaped(graph, values)
-    rank, failure = quick_rank(graph, rows, weights, replace(effort, max_side=side))
-    if failure == 1 and rank < _NEARLY_FULL * side and _sees_more(graph, side, effort.max_side):
+def outlook(graph: Graph, rows: Rows, effort: Effort) -> str | None:
+    """What a survey will not be able to tell, to be said before it starts."""
+    if _settles_all(graph, rows, effort.max_side):
+        return None
+    longer = longer_side(graph, rows)
+    enough = longer <= MAX_SIDE and _settles_all(graph, rows, longer)
+    side = first_side(graph, rows, effort)
+    if _is_compiled(graph) and input_count(graph.templates, graph.size) <= _entries_in_a_pass(effort):
+        told = f"Ranks up to about {side * 3 // 4:,} will be found, and higher ones only bounded from below."
+    else:
+        told = f"Unless few of its lines differ, a trial will give only a lower bound, seldom above {side:,}."
+    way_out = f" --max-side {longer} takes it whole, in far more time." if enough else ""
+    return f"The whole matricization is too large for --max-side {effort.max_side}. {told}{way_out}"
+
+
+def _settles_all(graph: Graph, rows: Rows, side: int) -> bool:
+    """Whether every trial can take a matrix with the whole matricization's rank."""
+    if is_multiaffine(graph) and _upper(graph, rows) <= side:
+        return True
+    fits = input_count(graph.templates, graph.size) <= side**2
+    return (fits and _is_compiled(graph)) or fits_whole(graph, rows, side)
+
+
+def _entries_in_a_pass(effort: Effort) -> int:
+    """One pass over a whole matricization, of at most so many entries, finds any low rank."""
+    return _PASSED_OVER * effort.max_side**2
+
+
+def quick_rank(graph: Graph, rows: Rows, weights: Weights, effort: Effort) -> Drawn:
+    bracket = given_rank(graph, rows, weights, effort, allow_probable=True)
+    if bracket.closed:
+        return Drawn(bracket.lower.value, 0.0)
+    return Drawn(bracket.lower.value, bracket.probable.failure if bracket.probable else 1.0)
+
+
+def _uncompiled_rank(graph: Graph, rows: Rows, trial: Values, side: int, effort: Effort) -> Drawn:
+    weights = shaped(graph, trial)
+    first = quick_rank(graph, rows, weights, replace(effort, max_side=side))
+    if first.failure == 1 and first.rank < _NEARLY_FULL * side and _sees_more(graph, side, effort.max_side):
         second = quick_rank(graph, rows, weights, effort)
-        return second if second[0] >= rank else (rank, failure)
-    return rank, failure
+        return second if second.rank >= first.rank else first
+    return first
 
 
 def _sees_more(graph: Graph, side: int, larger: int) -> bool:
@@ -74,24 +104,24 @@ def _sees_more(graph: Graph, side: int, larger: int) -> bool:
     return sampled_side(graph, side) < sampled_side(graph, larger)
 
 
-def _compiled_ranks(
-    graph: Graph, rows: Rows, values: NDArray[np.float64], side: int, effort: Effort
-) -> list[tuple[int, float]]:
+def _compiled_ranks(graph: Graph, rows: Rows, values: Values, side: int, effort: Effort) -> list[Drawn]:
     from expressive.numerics.batch import UNSURE, batch_ranks, low_rank
 
     seed, upper = fingerprint(effort.seed, graph.net), _upper(graph, rows)
     prime = working_prime(seed, WIDE_BITS)
     ranks, whole = batch_ranks(graph, rows, values, prime, side)
 
-    def finished(row: NDArray[np.float64], rank: int, is_whole: bool, bits: int) -> tuple[int, float]:
+    def finished(trial: Values, rank: int, is_whole: bool, bits: int) -> Drawn:
         if rank == UNSURE:
-            return _exact_rank(graph, rows, row, side, effort)
+            return _uncompiled_rank(graph, rows, trial, side, effort)
         if not is_whole and rank < min(_NEARLY_FULL * side, upper):
-            sketched = low_rank(
-                graph, rows, row, prime, min(side, 2 * upper), _PASSED_OVER * effort.max_side**2, seed
-            )
-            rank, is_whole = max((rank, False), sketched or (0, False))
-        return rank, 0.0 if rank == upper else _failure(rank, bits) if is_whole else 1.0
+            sketch_side = min(side, 2 * upper)
+            sketch = low_rank(graph, rows, trial, prime, sketch_side, _entries_in_a_pass(effort), seed)
+            if sketch and sketch[0] >= rank:
+                rank, is_whole = sketch
+        if rank == upper:
+            return Drawn(rank, 0.0)
+        return Drawn(rank, _failure(rank, bits) if is_whole else 1.0)
 
     return list(map(finished, values, ranks.tolist(), whole.tolist(), _score_bits(graph, values)))
 
@@ -118,14 +148,14 @@ def _is_compiled(graph: Graph) -> bool:
     )
 
 
-def _score_bits(graph: Graph, values: NDArray[np.float64]) -> list[int]:
-    """For each row, bits that hold every score once its denominator is cleared. See proofs/rank.md."""
-    exponents = np.frexp(values)[1]
-    span = np.maximum(exponents.max(axis=1), 0) + np.maximum(53 - exponents.min(axis=1), 0)
+def _score_bits(graph: Graph, values: Values) -> list[int]:
+    """For each trial, bits that hold every score once its denominator is cleared. See proofs/rank.md."""
+    _, exponents = np.frexp(values)
+    before_point = np.maximum(exponents.max(axis=1), 0)
+    after_point = np.maximum(53 - exponents.min(axis=1), 0)  # A float has 53 bits.
     positions = sum(node.size for node in graph.linears)
-    each = max(graph.site_channels).bit_length() + 2
+    for_sums = max(graph.site_channels).bit_length() + 2
     # A mean that counts its padding divides by more than its members pay for.
-    divided = sum(
-        int(np.ceil(np.log2(node.divisors)).sum()) for node in graph.reduces if node.pooling.averaged
-    )
-    return [positions * (bits + each) + divided for bits in span.tolist()]
+    means = [node for node in graph.reduces if node.pooling.averaged]
+    for_means = sum(int(np.ceil(np.log2(node.divisors)).sum()) for node in means)
+    return [positions * (bits + for_sums) + for_means for bits in (before_point + after_point).tolist()]

@@ -12,7 +12,7 @@ from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
 from expressive.numerics.compress import Compressed, compress
-from expressive.numerics.cost import TooCostly, is_runnable
+from expressive.numerics.cost import TooCostly, is_runnable, longer_side
 from expressive.numerics.entries import ALWAYS_EXACT, fits_whole, sample
 from expressive.numerics.polynomial import score_bits
 from expressive.numerics.primes import denominators, failure_bound, minor_bits
@@ -30,9 +30,8 @@ from expressive.search.rank.minor import (
 from expressive.search.rank.span import span_bound
 from expressive.search.rank.strategies import structural_upper
 
-TARGET_FAILURE = 1e-9
-MOST_TRIALS = 30
-
+_TARGET_FAILURE = 1e-9
+_MOST_TRIALS = 30
 _UNTIL_GOOD = 100_000  # Primes to try when the upper bound is known to be the rank.
 _SHORT_COEFFICIENTS = 20_000  # Bits. Exact relations with shorter ones cost less than more primes.
 _LAST_SIDE = 8  # The submatrix to fall back on when each entry is dear.
@@ -67,15 +66,6 @@ def given_rank(
     return _Gap(graph, rows, weights, effort).narrowed(found, upper, allow_probable)
 
 
-def quick_rank(
-    graph: Graph, rows: Rows, weights: Weights, effort: Effort = DEFAULT_EFFORT
-) -> tuple[int, float]:
-    """A rank, and the chance that the true one is higher: 0 if it is proved, 1 for a mere lower bound."""
-    bracket = given_rank(graph, rows, weights, effort, allow_probable=True)
-    failure = 0.0 if bracket.closed else bracket.probable.failure if bracket.probable else 1.0
-    return bracket.lower.value, failure
-
-
 def _in_balls(graph: Graph, rows: Rows, weights: Weights, effort: Effort, upper: Bound) -> Bracket:
     """The scores are irrational, so a minor can be shown to be non-zero, but never to be zero."""
     side = side_in_balls(graph, effort.max_side)
@@ -105,12 +95,13 @@ class _Gap:
     effort: Effort
 
     def narrowed(self, found: Found, upper: Bound, allow_probable: bool) -> Bracket:
+        """Relations first. A small matrix has them all found, so the upper bound is then its rank."""
         upper_is_rank = False
         with suppress(TooCostly):
             is_small = prod(found.submatrix.shape) <= ALWAYS_EXACT
             if allow_probable and is_small and (probable := self._by_primes_alone(found)):
                 return Bracket(found.bound, upper, probable)
-            if _is_modular(found.submatrix):
+            if _is_for_one_prime(found.submatrix):
                 exact = compress(self.graph, self.rows, self.weights, self.effort.max_side)
                 found = found._replace(submatrix=exact, profile=None)
             upper = min(upper, span_bound(found) or upper)
@@ -126,7 +117,7 @@ class _Gap:
         if lower.value == upper.value:
             return Bracket(lower, upper)
         trials = _UNTIL_GOOD if upper_is_rank else self._trials(first.submatrix)
-        for found in self._again(first, trials - 1):
+        for found in self._further_minors(first, trials - 1):
             lower = max(lower, found.bound)
             if lower.value == upper.value:
                 return Bracket(lower, upper)
@@ -134,45 +125,50 @@ class _Gap:
                 return Bracket(lower, upper, advice=_partial_advice(found.submatrix, self.effort))
         chance = self._failure(lower.value, trials)
         advice = "Proving the probable value takes an exact factorization, which is too large here."
-        if chance > TARGET_FAILURE and trials < MOST_TRIALS:
+        if chance > _TARGET_FAILURE and trials < _MOST_TRIALS:
             advice += " A larger --max-side buys more trials."
         return Bracket(lower, upper, Probable(lower.value, chance) if chance < 1 else None, advice)
 
     def _by_primes_alone(self, first: Found) -> Probable | None:
-        """The first prime only says how many more to use, so the failure bound does not count it."""
+        """The first prime's rank, if enough others agree and exact relations would cost more.
+
+        The first only says how many more to use, so the failure bound does not count it.
+        """
         rank = first.bound.value
         each = self._failure(rank)
-        if rank * self._bits < _SHORT_COEFFICIENTS or each**MOST_TRIALS > TARGET_FAILURE:
+        if rank * self._score_bits < _SHORT_COEFFICIENTS or each**_MOST_TRIALS > _TARGET_FAILURE:
             return None
-        trials = ceil(log(TARGET_FAILURE) / log(each))
-        if any(found.bound.value > rank or not found.complete for found in self._again(first, trials)):
+        trials = ceil(log(_TARGET_FAILURE) / log(each))
+        further = self._further_minors(first, trials)
+        if any(found.bound.value > rank or not found.complete for found in further):
             return None
         return Probable(rank, self._failure(rank, trials))
 
-    def _again(self, first: Found, count: int) -> Iterator[Found]:
+    def _further_minors(self, first: Found, count: int) -> Iterator[Found]:
         """The minors for so many primes after the first."""
         for prime in islice(primes_for(self.graph, self.weights, self.effort.seed), 1, 1 + count):
-            if _is_modular(first.submatrix):
+            if _is_for_one_prime(first.submatrix):
                 yield find_minor(self.graph, self.rows, self.weights, self.effort, prime)
             else:
                 yield minor_of(first.submatrix, prime)
 
     def _trials(self, submatrix: Submatrix) -> int:
         """How many primes to use. The failure bound needs this not to depend on what they show."""
-        if _is_modular(submatrix):
+        if _is_for_one_prime(submatrix):
             return 3
         height, width = submatrix.shape
-        needed = ceil(log(TARGET_FAILURE) / log(min(self._failure(min(height, width)), 0.5)))
+        needed = ceil(log(_TARGET_FAILURE) / log(min(self._failure(min(height, width)), 0.5)))
         # Running the network for an entry takes far longer than eliminating it.
         cost = height * width * (min(height, width) if isinstance(submatrix, Compressed) else 2**16)
         return max(1, min(needed, 2 * max(self.effort.max_side, 4096) ** 3 // cost))
 
     def _failure(self, rank: int, trials: int = 1) -> float:
         """The chance that so many usable primes all miss a minor larger than `rank`."""
-        return failure_bound(minor_bits(rank + 1, self._bits) + self._bits_of_denominators, trials=trials)
+        bits = minor_bits(rank + 1, self._score_bits) + self._bits_of_denominators
+        return failure_bound(bits, trials=trials)
 
     @cached_property
-    def _bits(self) -> int:
+    def _score_bits(self) -> int:
         return score_bits(self.graph, self.weights)
 
     @cached_property
@@ -180,7 +176,7 @@ class _Gap:
         return sum(denominator.bit_length() for denominator in denominators(self.graph, self.weights))
 
 
-def _is_modular(submatrix: Submatrix) -> bool:
+def _is_for_one_prime(submatrix: Submatrix) -> bool:
     """Whether its lines were chosen modulo one prime, so that it serves no other."""
     return isinstance(submatrix, Compressed) and submatrix.prime is not None
 
@@ -192,9 +188,8 @@ def _comes_from(submatrix: Submatrix) -> str:
 
 def _partial_advice(submatrix: Submatrix, effort: Effort) -> str:
     graph, rows = submatrix.graph, submatrix.rows
-    longer = graph.templates ** min(max(len(rows), graph.size - len(rows)), 64)
     # A side past the default also buys more work, which the entries of a wide network may need.
-    for side in (longer, MAX_SIDE // 4, MAX_SIDE // 2, MAX_SIDE):
+    for side in (longer_side(graph, rows), MAX_SIDE // 4, MAX_SIDE // 2, MAX_SIDE):
         if effort.max_side < side <= MAX_SIDE and fits_whole(graph, rows, side):
             return f"{_comes_from(submatrix)} --max-side {side} takes the whole matrix."
     advice = f"{_comes_from(submatrix)} The whole matrix is too large to build."

@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Callable
 from itertools import product
 
-from expressive.analysis.comparison import configured
-from expressive.analysis.contains import NAMES, containment
+from expressive.analysis.contains import NAMES, Names, containment
 from expressive.analysis.depth import depth_efficiency
+from expressive.analysis.overview import configured
 from expressive.analysis.rank import rank
 from expressive.analysis.universality import universality
 from expressive.checker.description.keys import KEYS
@@ -50,8 +50,9 @@ def two_networks(subject: Subject, request: Request, reply: Reply) -> None:
     _fill_cards(subject, graphs, reply)
     if len(graphs) == 2:
         for column, other in ((0, 1), (1, 0)):
-            found = containment(graphs[column], graphs[other], subject.effort, (NAMES[column], NAMES[other]))
-            label = f"Computes every function of {NAMES[other]}"
+            names = Names(NAMES[column], NAMES[other])
+            found = containment(graphs[column], graphs[other], subject.effort, names)
+            label = f"Computes every function of {names.other}"
             row = Row(label, ANSWERS[found.contains], found.reason)
             reply.part(column=column, text=table([row]))
 

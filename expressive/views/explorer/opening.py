@@ -3,7 +3,7 @@
 import tomllib
 from pathlib import Path
 
-from expressive.analysis.comparison import CONFIGURATIONS
+from expressive.analysis.overview import CONFIGURATIONS
 from expressive.checker.description.architecture import EVERY_KIND
 from expressive.checker.description.architectures.table import KINDS
 from expressive.checker.description.keys import GEOMETRIES, KEYS

@@ -7,8 +7,8 @@ from math import log10
 from matplotlib.ticker import MaxNLocator
 
 from expressive.analysis.allocation import Allocation
-from expressive.analysis.comparison import configured
 from expressive.analysis.depth import Depth, depth_efficiency
+from expressive.analysis.overview import configured
 from expressive.analysis.rank import Rank, rank
 from expressive.checker.graph.graph import build
 from expressive.inputs.network import Network, network_of

@@ -11,14 +11,14 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from expressive.analysis import spectrum as spectra
-from expressive.analysis.model_spectrum import ModelSpectrum
 from expressive.analysis.rank import Rank, rank
-from expressive.analysis.spectrum import Spectrum
+from expressive.analysis.spectrum import ModelSpectrum, Spectrum
 from expressive.checker.arithmetic.forward import grid_tensor
 from expressive.checker.arithmetic.matrices import matricize
 from expressive.checker.graph.weights import Weights
 from expressive.errors import ExpressiveError
 from expressive.numerics.arithmetic import FLOATS
+from expressive.numerics.float_matrix import float_entries, singular_values
 from expressive.search.rank.minor import find_minor
 from expressive.views.plots import TEXT_WIDTH, canvas
 from expressive.views.plots.canvas import BLUE, GREEN, GREY, PURPLE, VERMILION, Measured, Plot
@@ -113,9 +113,7 @@ def _of_a_minor(subject: Subject, weights: Weights, sampled: Spectrum) -> Spectr
     minor = find_minor(subject.graph, subject.rows, weights, subject.quick())
     if minor.bound.value <= sampled.rank:
         return None
-    values = spectra.singular_values(
-        spectra.float_entries(subject.graph, weights, subject.rows, *minor.inputs)
-    )
+    values = singular_values(float_entries(subject.graph, weights, subject.rows, *minor.inputs))
     above = sum(value > sampled.tolerance * values[0] for value in values)
     return replace(sampled, shape=(len(values), len(values)), values=values, rank=above)
 

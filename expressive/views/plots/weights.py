@@ -38,7 +38,8 @@ def _draw_histogram(subject: Subject, surveys: list[Survey], width: float) -> Pl
     bounds = [structural_upper(build(net), subject.rows).value for net in nets]
     # The axis takes in an upper bound, unless that would crowd the bars into a corner.
     reach = max(largest, 1, *(bound for bound in bounds if bound <= 4 * largest))
-    title = f"Rank in {counted(subject.trials, 'draw')} of weights, {DISTRIBUTIONS[subject.distribution][0]}"
+    distribution = DISTRIBUTIONS[subject.distribution].words
+    title = f"Rank in {counted(subject.trials, 'draw')} of weights, {distribution}"
     height = 0.55 + (1.05 if width > 5 else 1.3) * len(nets)
     about = subject.heading(f"seed {subject.effort.seed}")
     figure = canvas.new_plot(width, height, title, about, _caption(subject, surveys))

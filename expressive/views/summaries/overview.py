@@ -15,10 +15,9 @@ from expressive.views.summary import Row, Summary, in_columns
 from expressive.views.words import ANSWERS, QUANTIFIERS, amount, between, configuration, counted, headline
 
 if TYPE_CHECKING:
-    from expressive.analysis.comparison import Comparison
     from expressive.analysis.decomposition import Decomposition
     from expressive.analysis.operator import OperatorLaws
-    from expressive.analysis.overview import Analysis
+    from expressive.analysis.overview import Analysis, Comparison
     from expressive.interop.answers import ModelAnalysis
 
 _MOST_VERTICES_DRAWN = 40

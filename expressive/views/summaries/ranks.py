@@ -17,12 +17,9 @@ from expressive.views.words import QUANTIFIERS, amount, between, by_runs, counte
 if TYPE_CHECKING:
     from expressive.analysis.allocation import Allocation
     from expressive.analysis.dimension import Dimension
-    from expressive.analysis.model_spectrum import ModelSpectrum, PartitionSpectrum, Spread
-    from expressive.analysis.rank import Rank
-    from expressive.analysis.spectrum import Spectrum
+    from expressive.analysis.rank import Rank, TemplateRank, TensorRank
+    from expressive.analysis.spectrum import ModelSpectrum, PartitionSpectrum, Spectrum, Spread
     from expressive.analysis.survey import Survey
-    from expressive.analysis.template_rank import TemplateRank
-    from expressive.analysis.tensor_rank import TensorRank
 
 _HUGE = 10**15  # From here on a rank is also given in bits.
 _MOST_BARS = 24
@@ -140,7 +137,7 @@ def of_allocation(result: Allocation) -> Summary:
 def of_survey(result: Survey) -> Summary:
     from expressive.numerics.distributions import DISTRIBUTIONS
 
-    drawn = f"weights {DISTRIBUTIONS[result.distribution][0]}, seed {result.seed}"
+    drawn = f"weights {DISTRIBUTIONS[result.distribution].words}, seed {result.seed}"
     rows = [
         Row("Partition", detail=partition(result.network, result.rows)),
         Row("Trials", amount(result.trials), drawn),
