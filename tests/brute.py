@@ -268,6 +268,9 @@ class _ShapePass(Pass):
         super().__init__(net, {})
         self.asked, self.output_shape = {}, None
 
+    def key(self, name, layer):
+        return "linear" if name == "activation" else super().key(name, layer)
+
     def matrix(self, slot, position, shape):
         self.asked.setdefault(slot, {})[position] = shape
         return np.full(shape, _number(0), dtype=object)
