@@ -268,6 +268,9 @@ class _ShapePass(Pass):
         super().__init__(net, {})
         self.asked, self.output_shape = {}, None
 
+    def key(self, name, layer):
+        return "linear" if name == "activation" else super().key(name, layer)
+
     def matrix(self, slot, position, shape):
         self.asked.setdefault(slot, {})[position] = shape
         return np.full(shape, _number(0), dtype=object)
@@ -451,16 +454,11 @@ def random_rows(rng, net):
 
 
 def random_weights(rng, net, draw=None):
-    """Weights in their JSON form. Only their shapes come from the package."""
-    from expressive.checker.graph.graph import build
-
+    """Weights in their JSON form."""
     draw = draw or (lambda: rng.randint(-9, 9))
     *layers, [output] = [
-        [
-            [[draw() for _ in range(slot.shape(p)[1])] for _ in range(slot.channels)]
-            for p in range(slot.matrices)
-        ]
-        for slot in build(net).slots
+        [[[draw() for _ in range(columns)] for _ in range(rows)] for rows, columns in shapes]
+        for shapes in weight_shapes(net)
     ]
     return {"layers": layers, "output": output[0] if len(output) == 1 else output}
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from importlib import import_module
 from itertools import pairwise
+from weakref import WeakSet
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,7 @@ from ..errors import ExpressiveError, require
 from ..meter import spend
 from ..operators.operator import Operator
 from ..wiring.builder import Builder
-from ..wiring.nodes import PADDING, Indices, Linear, Map, Node, Reduce, Shape, Slot
+from ..wiring.nodes import PADDING, Indices, Linear, Map, Node, Reduce, Shape, Slot, split
 from .views import ChainLayer, Tree, chain_layers
 
 
@@ -116,11 +117,7 @@ class Graph:
     def site_reads(self) -> list[list[int]]:
         """For each site, those that it reads. Some may be PADDING."""
         spend(10 * len(self.nodes) + 2 * self.sites + self.wires // 2)
-        found: list[list[int]] = []
-        for node in self.nodes:
-            reads = node.reads.tolist()
-            found += [reads[start:stop] for start, stop in pairwise(node.starts.tolist())]
-        return found
+        return [reads for node in self.nodes for reads in split(node.reads, node.starts)]
 
     @cached_property
     def activations(self) -> frozenset[Operator]:
@@ -170,7 +167,7 @@ class Graph:
         It can if patches are read only by free matrices without groups, which read nothing else.
         """
         spend(self.sites + self.wires // 4)
-        on_patches: set[tuple[int, int]] = set()
+        on_patches: set[tuple[int, int]] = set()  # Matrices, each as its slot and its index there.
         elsewhere: set[tuple[int, int]] = set()
         for node in self.nodes[1:]:
             are_patches = (node.reads != PADDING) & (node.reads < self.size)
@@ -277,6 +274,14 @@ class Graph:
         return build, (self.net,)
 
 
+_built: WeakSet[Graph] = WeakSet()
+
+
+def is_built(graph: Graph) -> bool:
+    """Whether `build` made this very graph, so that its nodes are those of its `net`."""
+    return graph in _built
+
+
 def build(net: Description) -> Graph:
     """The graph of a network, in time linear in its connections."""
     if net.real:
@@ -287,7 +292,10 @@ def build(net: Description) -> Graph:
     graph = remembered_graph(net)
     # Equal descriptions have the same nodes, but may have been said differently.
     is_said_alike = graph.net is net or (type(graph.net) is type(net) and graph.net.said == net.said)
-    return graph if is_said_alike else replace(graph, net=net)
+    if not is_said_alike:
+        graph = replace(graph, net=net)
+    _built.add(graph)
+    return graph
 
 
 @lru_cache(maxsize=16)
