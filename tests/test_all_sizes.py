@@ -349,7 +349,7 @@ def test_a_certificate_does_not_prove_a_changed_claim_or_family():
 
 
 @metered(Meter())
-def test_a_closed_form_cannot_name_what_means_zero_in_the_claim():
+def test_a_closed_form_names_only_sizes_and_passes_both_halves_of_the_induction():
     keys = EVERY | {"layers": "2..", "templates": "2..", "channels": "2..", "rows": "even-odd"}
     [proof] = expressive.verify("best_rank >= 1", **keys).proofs
 
@@ -361,6 +361,10 @@ def test_a_closed_form_cannot_name_what_means_zero_in_the_claim():
     assert cut("M**(2**n)").value
     with pytest.raises(Rejected, match="no size"):
         cut("M**(false*2**n)")
+    # The true cost is M**(2**n/2). The first doubles as it should but starts too low, and the second stays.
+    for too_low in ("M**(2**n/4)", "M"):
+        with pytest.raises(NotProved):
+            cut(too_low)
 
 
 def test_the_words_identify_the_family_and_hold_no_free_text():
