@@ -30,8 +30,7 @@ from expressive.search.containment import find_containment
 from expressive.search.dimension.counts import dimension_bound
 from expressive.search.placement import Placement
 from expressive.search.rank.strategies import best_rank, constructed_lower, structural_upper
-from expressive.search.universality.collision import collision
-from expressive.search.universality.interaction import interaction
+from expressive.search.universality.invariants import collision, interaction
 from expressive.search.universality.narrow import telling_partitions
 
 Names = tuple[str, str]  # What a reason calls the network and the other one.

@@ -13,13 +13,14 @@ from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.weights import Weights
 from expressive.checker.legacy.old_chain import Chain, build_chain
 from expressive.checker.proof import Proof, derive, prove
+from expressive.checker.rules.collision import Collision
+from expressive.checker.rules.interaction import Interaction
 from expressive.checker.statements.realizes import OneTensor, Realizes
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network, network_of
 from expressive.numerics.rational import rationals
-from expressive.search.universality.collision import Collision, separated_collision
 from expressive.search.universality.indicators import indicator_weights, indicators
-from expressive.search.universality.interaction import Interaction, needed_interaction
+from expressive.search.universality.invariants import needed_interaction, separated_collision
 from expressive.search.universality.realization import construct, search
 
 MAX_ENTRIES = 2**18

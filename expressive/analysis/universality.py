@@ -13,10 +13,9 @@ from expressive.inputs.network import Network, network_of
 from expressive.search.bounds import DEFAULT_EFFORT, Effort, Probable
 from expressive.search.closed_form import Formula
 from expressive.search.dimension.counts import dimension_bound
-from expressive.search.universality.collision import collision
 from expressive.search.universality.decoding import decoding
 from expressive.search.universality.indicators import indicators
-from expressive.search.universality.interaction import interaction
+from expressive.search.universality.invariants import collision, interaction
 from expressive.search.universality.lookup import lookup
 from expressive.search.universality.narrow import telling_partitions
 from expressive.search.universality.spanning import one_template, spanning
