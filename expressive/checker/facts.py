@@ -145,7 +145,7 @@ BoxShape = Literal["order", "additive", "product", "dead", "pattern"]
 
 @dataclass(frozen=True)
 class ExponentialRank(Fact):
-    """Some weights give each large member of the family a rank of at least 2^(cN) - 1, with c > 0."""
+    """Some weights give each large member of the family a rank of at least 2^(N^c) - 2, with c > 0."""
 
 
 @dataclass(frozen=True)
