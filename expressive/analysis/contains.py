@@ -16,7 +16,9 @@ from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
 from expressive.checker.proof import Facts, Proof, derive, prove
+from expressive.checker.rules.collision import Collision
 from expressive.checker.rules.embed import Places
+from expressive.checker.rules.interaction import Interaction
 from expressive.checker.statements.realizes import Realizes, TensorsOf
 from expressive.checker.statements.rival import is_shallow
 from expressive.errors import ExpressiveError
@@ -29,8 +31,7 @@ from expressive.search.depth.separation import candidates
 from expressive.search.dimension.counts import dimension_bound
 from expressive.search.placement import Placement
 from expressive.search.rank.strategies import best_rank, constructed_lower, structural_upper
-from expressive.search.universality.collision import Collision, collision
-from expressive.search.universality.interaction import Interaction, interaction
+from expressive.search.universality.invariants import collision, interaction
 from expressive.search.universality.narrow import telling_partitions
 
 

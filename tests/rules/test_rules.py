@@ -3,7 +3,6 @@
 from types import SimpleNamespace
 
 import brute
-import numpy as np
 import pytest
 from rules import adapter, handmade, hearing, pool
 from rules.judges import JUDGES, Court, Refuted
