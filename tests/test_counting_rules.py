@@ -36,7 +36,9 @@ from expressive.search.dimension.counts import dimension_bound
 from expressive.search.rank.closed_forms import gram_bound, multiset_bound, query_bound
 from expressive.search.rank.strategies import structural_upper
 
-Ring = runpy.run_path("examples/ring.py")["Ring"]
+Ring = runpy.run_path("examples/ring.py", run_name="expressive.checker.description.architectures.ring")[
+    "Ring"
+]
 
 SMALL = {"patches": 6, "templates": 3, "channels": [2, 2]}
 RNN = SMALL | {"kind": "rnn", "pooling": "product"}
