@@ -275,6 +275,4 @@ def test_results_pickle_and_signatures_resolve():
         copy = pickle.loads(pickle.dumps(result))
         assert copy.to_json() == result.to_json() and expressive.check(copy).valid
     for function in (expressive.verify, expressive.formula):
-        assert [name for name, hint in typing.get_type_hints(function).items() if hint is typing.Any] == [
-            "keys"
-        ]
+        assert typing.Any not in typing.get_type_hints(function).values()
