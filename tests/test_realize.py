@@ -147,7 +147,7 @@ def test_an_impossible_tensor_is_outside_the_span_of_the_network():
 )
 def test_each_step_of_a_lookup(methods, keys):
     net, tensor = Network(**{"patches": 4, "templates": 2, "channels": 1} | keys), random_tensor(2, 4)
-    assert " ".join(step.method for step in plan(build(net))) == methods
+    assert " ".join(step.method for step in plan(build(net)).steps) == methods
     assert built_by(by_listing, net, tensor)
 
 

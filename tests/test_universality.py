@@ -224,7 +224,7 @@ def test_random_networks_agree_with_brute_force():
             assert checker.check(certificate).valid, net
             confirm_by_brute_force(net, certificate["statement"])
         rules[found.evidence[0].rule if found.universal is not None else None] += 1
-    assert {"table", "lookup", "minor", "collision", "interaction"} <= set(rules) and rules[None] <= 4
+    assert {"lookup", "minor", "collision", "interaction"} <= set(rules) and rules[None] <= 4
 
 
 def spans_all_functions(certificate):
@@ -242,8 +242,8 @@ def spans_all_functions(certificate):
 
 
 EACH_RULE = [
-    ("table", {"pooling": "product", "channels": 4}),
-    ("table", {"pooling": "max"}),
+    ("lookup", {"pooling": "product", "channels": 4}),
+    ("lookup", {"pooling": "max"}),
     ("interaction", {"pooling": "average"}),
     ("collision", {"pooling": "max", "shared": True}),
     ("minor", {"pooling": "max", "templates": 1}),

@@ -4,19 +4,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import combinations
-from typing import Any, Literal
-
-from numpy.typing import NDArray
+from math import inf
+from typing import Literal
 
 from expressive.analysis.realization import Realization, realize
 from expressive.analysis.result import Result, conjoin
 from expressive.analysis.tensor_rank import largest_minor, whole_numbers
 from expressive.checker.arithmetic.arithmetic import EXACT
+from expressive.checker.described import Json
 from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
-from expressive.checker.graph.weights import Weights
-from expressive.checker.legacy.old_chain import Chain, is_tree
+from expressive.checker.graph.weights import Numbers, Weights
 from expressive.checker.proof import Proof, derive, prove
 from expressive.checker.statements.realizes import Bottleneck, OneTensor, Realizes
 from expressive.checker.statements.tensors import Submatrix
@@ -39,7 +38,7 @@ class LayerWidth:
 class Suggestion:
     """Another pooling tree, with weights that give the same tensor from fewer channels."""
 
-    tree: Any
+    tree: Json
     channels: tuple[Count, ...]
     network: Network
     weights: Weights
@@ -70,7 +69,7 @@ class Widths(Result):
         return conjoin(*self.proofs) if self.proofs[1:] else self.proofs[0]
 
 
-def widths(graph: Graph, tensor: NDArray[Any], effort: Effort = DEFAULT_EFFORT) -> Widths:
+def widths(graph: Graph, tensor: Numbers, effort: Effort = DEFAULT_EFFORT) -> Widths:
     """Ranks of the tensor from below, and a realization from above."""
     found, integers = realize(graph, tensor, effort.seed, narrow=True), whole_numbers(tensor)
 
@@ -82,12 +81,12 @@ def widths(graph: Graph, tensor: NDArray[Any], effort: Effort = DEFAULT_EFFORT) 
     narrow: tuple[Bottleneck | None, ...] = ()
     if found.realizable is False:
         layers = (LayerWidth("infinite", None, "no widths give it"),) * len(graph.net.layers)
-    elif not isinstance(graph, Chain):
+    elif not graph.is_chain:
         most = max(found.needed) if found.needed else None
         layers = (LayerWidth(1, most, "only chains of layers get a lower bound"),) * len(graph.net.layers)
     else:
         minors = {rows: minor(rows) for rows in telling_partitions(graph)}
-        narrow = tuple(too_narrow(wide, mix.layer, minors) for mix, _ in graph.layers)
+        narrow = tuple(too_narrow(wide, layer.index, minors) for layer in graph.chain)
         layers = tuple(map(_layer_width, narrow, found.needed or [None] * len(narrow)))
     proofs = [found.proved] if found.proved else []
     if found.realizable is not False:
@@ -115,24 +114,21 @@ def _suggestion(
     """For an unshared tree whose layers are alike, the greedy tree if its widest layer is narrower."""
     net = graph.net
     kinds = {(layer.activation.name, layer.pooling.name, layer.bias) for layer in net.layers}
-    if net.shared or not is_tree(graph) or len(kinds) > 1 or net.size < 3 or max(found.needed or [2]) == 1:
+    widest = max(found.needed) if found.needed else inf
+    if net.shared or not graph.is_tree or len(kinds) > 1 or net.size < 3 or widest == 1:
         return None
     [(activation, pooling, bias)], tree = kinds, _greedy_tree(net.size, rank)
     keys = {"activation": activation, "pooling": pooling, "bias": bias, "output_bias": net.output_bias}
     other = Network(patches=net.patches, templates=net.templates, channels=1, tree=tree, **keys)
     better = realize(build(other), found.tensor, effort.seed)
-    if (
-        better.needed is None
-        or better.weights is None
-        or (found.needed and max(found.needed) <= max(better.needed))
-    ):
+    if better.needed is None or better.weights is None or widest <= max(better.needed):
         return None
     return Suggestion(tree, better.needed, better.network, better.weights)
 
 
-def _greedy_tree(patches: int, rank: Callable[[Rows], int]) -> Any:
+def _greedy_tree(patches: int, rank: Callable[[Rows], int]) -> Json:
     """Again and again, pool the two groups whose union has the least rank against the rest."""
-    groups: dict[Rows, Any] = {(patch,): patch for patch in range(patches)}
+    groups: dict[Rows, Json] = {(patch,): patch for patch in range(patches)}
 
     def cost(pair: tuple[Rows, Rows]) -> tuple[int, int]:
         union = tuple(sorted(pair[0] + pair[1]))

@@ -25,8 +25,9 @@ RULES = {
     "family": Coverage(
         ("Claims.deep_minor",), "a growing rank under windows of 2, with product or max pooling"
     ),
-    "table": Coverage(
-        ("Universality.product_table", "Universality.max_table"), "M^(N−1) channels, or one more under max"
+    "lookup": Coverage(
+        ("Universality.product_table", "Universality.max_table"),
+        "unshared trees, with M^(N−1) channels, or one more under max",
     ),
     "collision": Coverage(("Universality.shared_not_universal",), "regular trees"),
     "interaction": Coverage(("Universality.sum_not_universal",), "trees"),

@@ -61,6 +61,15 @@ class ChainLayer:
         return self.top.starts
 
     @cached_property
+    def window_sizes(self) -> Indices:
+        return np.diff(self.starts)
+
+    @property
+    def divisors(self) -> Indices:
+        """What each window is divided by, which is 1 unless the pooling is an average."""
+        return self.reduce.divisors if self.reduce else self.window_sizes
+
+    @cached_property
     def windows(self) -> list[list[int]]:
         """The positions in each window."""
         spend(len(self.members) + 2 * self.top.size)

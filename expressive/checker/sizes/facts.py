@@ -214,7 +214,7 @@ class Knowledge:
         if "shallow_channels" not in self.names or law is None or family.key("bias"):
             return
         self.meanings["shallow_channels"] = ONE if self.region in ("box", "zero") else SHALLOW
-        self.facts.append(Fact(M ** (N - 1) + int(not is_circuit(family)) >= SHALLOW, "table"))
+        self.facts.append(Fact(M ** (N - 1) + int(not is_circuit(family)) >= SHALLOW, "lookup"))
         if "rank" in self.meanings:
             self.facts.append(Fact(RANK / _per_channel(self.sizes) <= SHALLOW, "rival"))
         method = "diagonal" if family.key("shared") else "routing"
@@ -266,7 +266,7 @@ def _universality(universal: Term, family: Family) -> Iterator[Fact]:
     yield Fact(universal <= 1, "grid")
     if gates(family):
         yield Fact(
-            universal.equals(1).unless(*[apply("And", N >= 2, M >= 2)] * family.key("shared")), "table"
+            universal.equals(1).unless(*[apply("And", N >= 2, M >= 2)] * family.key("shared")), "lookup"
         )
     if family.is_tree and family.is_regular:
         if family.key("shared") and not family.has_one_cell and layer.pooling.has("commutative"):

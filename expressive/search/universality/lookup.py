@@ -1,28 +1,39 @@
-"""Channels that each recognize one input, on any unshared wiring. See proofs/lookup.md.
+"""A width at which a network can look up any tensor: by gates, or else by a step for each layer."""
 
-A node carries a *distance* to that input: a whole number, zero exactly when the patches that it hears match.
-A *flag* is a distance of at most 1. A flag at the root that hears every patch is an entry of the tensor.
-"""
-
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import permutations
-from math import lcm
-from typing import Literal
+from typing import NamedTuple
 
 import numpy as np
 
+from expressive.checker.errors import Rejected
 from expressive.checker.exact import Number
-from expressive.checker.legacy.old_chain import Chain, Mix, Pool
-from expressive.checker.operators.operator import Operator
-from expressive.checker.sizes.terms import M, N, Term
+from expressive.checker.facts import Universal
+from expressive.checker.graph.family import stack_of
+from expressive.checker.graph.graph import Graph
+from expressive.checker.proof import Facts
+from expressive.checker.rules.lookup import (
+    Lookup,
+    Setting,
+    SiteMask,
+    Step,
+    block_size,
+    block_sizes,
+    constant_channels,
+    has_free_positions,
+    heard_sites,
+    lists_every_input,
+    setting_of,
+)
+from expressive.checker.rules.minor import least_channels
+from expressive.checker.sizes.terms import M, N, Term, minimum
 from expressive.checker.wiring.nodes import PADDING, Indices
-from expressive.search.bounds import Bound
-from expressive.search.closed_form import ClosedForm
-from expressive.search.legacy import LegacyEvidence, later
+from expressive.search.bounds import Bound, attempt
+from expressive.search.closed_form import ClosedForm, Formula
 
 MAX_CORNER_WINDOW = 64
 MAX_TRIED_POSITIONS = 64
@@ -30,149 +41,111 @@ MAX_TRIED_POSITIONS = 64
 _TRIED_VALUES: tuple[Number, ...] = (1, 0, -1, 2, -2, Fraction(1, 2), Fraction(-1, 2), 4, -4, 1000, -1000)
 
 
-@dataclass(frozen=True)
-class Step:
-    """How a layer passes distances on. `on` and `off` are the pre-activations of a match and a mismatch.
+class Plan(NamedTuple):
+    """Steps, and what the rule concludes from them."""
 
-    Each position listens to `tap`, and each window to `position`. None means all of them.
-    """
-
-    method: Literal["and", "kink", "corners", "add"]
-    on: Number = 0
-    off: Number = 1
-    tap: int | None = None
-    position: int | None = None
-
-
-@dataclass(frozen=True)
-class Lookup(LegacyEvidence):
-    rule = "lookup"
     steps: tuple[Step, ...]
+    facts: Facts
 
 
-def lookup(graph: Chain) -> Bound | None:
+def lookup(graph: Graph) -> Bound | None:
     """So many channels in every layer realize every tensor."""
-    if (steps := plan(graph)) is None:
-        return None
-    most = max(copies(step, pool) for step, (_, pool) in zip(steps, graph.layers))
-    groups = lcm(*(mix.groups for mix in graph.mixes))
-    return Bound(
-        groups * (most * graph.templates**graph.size + 1),
-        "each input gets channels that respond to it alone",
-        later(graph, lambda: Lookup(steps)),
-        lambda: ClosedForm(Term(groups) * (Term(most) * M**N + 1), (N.equals(graph.size),)),
-    )
-
-
-def copies(step: Step, pool: Pool) -> int:
-    """The channels that one distance takes."""
-    if step.method == "corners":
-        return 1 << int(np.diff(pool.starts).max())
-    return 2 if step.method == "kink" else 1
-
-
-def plan(graph: Chain) -> tuple[Step, ...] | None:
-    """Steps that bring a flag of all patches to the root, if any are found."""
-    if graph.layers[0][0].groups > 1 or (graph.shared and any(len(m.taps) > 1 for m in graph.mixes)):
-        return None
-    if any(not mix.bias and (mix.taps == PADDING).all(axis=1).any() for mix in graph.mixes):
-        return None
-    for positions in _position_choices(graph):
-        taps = _route(graph, positions)
-        if taps is not None and (steps := _steps(graph, taps, positions)):
-            return steps
+    if facts := attempt(graph, Lookup(None)):
+        return _by_gates(graph, facts)
+    if found := plan(graph):
+        formula = partial(_formula_of_steps, graph, found.steps)
+        return _enough(found.facts, "each input gets channels that respond to it alone", formula)
     return None
 
 
-def _position_choices(graph: Chain) -> Iterator[dict[int, int]]:
-    """All positions first. Then a last sum listens to a single one, starting from the middle."""
-    yield {}
-    for mix, pool in [layer for layer in graph.layers if layer[1].pools][-1:]:
-        if pool.pooling.has("additive") and not graph.is_tree:
-            reach = (mix.taps != PADDING).sum(axis=1)
-            off_centre = abs(np.arange(len(reach)) - len(reach) // 2)
-            yield from (
-                {mix.layer: p} for p in np.lexsort((off_centre, -reach))[:MAX_TRIED_POSITIONS].tolist()
-            )
+def _by_gates(graph: Graph, facts: Facts) -> Bound:
+    if lists_every_input(graph):
+        listed = "run of templates that may end the input" if graph.shares_weights else "input"
+        return _enough(facts, f"a channel for each {listed}", None)
+    copies = min(graph.outputs, graph.templates)
+    channels = "a channel" if copies == 1 else f"{copies} channels"
+    reason = f"{channels} for each way to give templates to all patches but one"
+    if constant_channels(graph):
+        reason += ", and one more that is constant"
+    return _enough(facts, reason, partial(_formula_of_tree, graph))
 
 
-def _route(graph: Chain, positions: dict[int, int]) -> list[int | None] | None:
-    """For each layer, a tap that alone reads all that the kernel reads. None if some patch goes unheard."""
-    heard = np.zeros(len(graph.widths), dtype=bool)
-    heard[graph.root] = True
-    chosen: list[int | None] = []
-    for mix, pool in reversed(graph.layers):
-        live = pool.members[
-            np.repeat(heard[pool.first : pool.first + len(pool.divisors)], np.diff(pool.starts))
-        ]
-        taps = mix.taps[live[live == positions[mix.layer]] if mix.layer in positions else live]
-        read = _nodes(taps)
-        heard[read] = True
-        alone = range(taps.shape[1]) if len(read) <= len(taps) else ()
-        chosen.append(next((tap for tap in alone if len(_nodes(taps[:, tap])) == len(read)), None))
-    return chosen[::-1] if heard[: graph.size].all() else None
+def _enough(facts: Facts, reason: str, formula: Formula | None) -> Bound:
+    [universal] = facts.of(Universal)
+    return Bound(universal.channels, reason, lambda: facts, formula)
 
 
-def _nodes(taps: Indices) -> Indices:
-    return np.unique(taps[taps != PADDING])
+def _formula_of_tree(graph: Graph) -> ClosedForm:
+    """On other patches, windows may overlap or drop some, and a pooling that is idle here may be applied."""
+    stays_a_tree = graph.size > 1 and all(each.is_plain and each.branches for each in stack_of(graph).stages)
+    gates = M ** (N - 1) if graph.outputs == 1 else minimum(Term(graph.outputs), M) * M ** (N - 1)
+    return ClosedForm(gates + constant_channels(graph), () if stays_a_tree else (N.equals(graph.size),))
 
 
-def _steps(graph: Chain, taps: list[int | None], positions: dict[int, int]) -> tuple[Step, ...] | None:
-    flags = np.ones(len(graph.widths), dtype=bool)
-    steps = []
-    for (mix, pool), tap in zip(graph.layers, taps):
-        position = positions.get(mix.layer)
-        sizes = frozenset(np.diff(pool.starts).tolist() if position is None else [1])
-        disjoint = len(set(pool.members.tolist())) == len(pool.members)
-        step = gate(pool.activation, pool.pooling, sizes, _reads_flags(mix, tap, flags), disjoint)
+def _formula_of_steps(graph: Graph, steps: tuple[Step, ...]) -> ClosedForm:
+    groups, block = least_channels(graph), max(block_sizes(graph, steps))
+    return ClosedForm(Term(groups) * (Term(block) * M**N + 1), (N.equals(graph.size),))
+
+
+def plan(graph: Graph) -> Plan | None:
+    """Steps that bring a flag of all patches to the root, if any are found."""
+    if not graph.is_chain or not has_free_positions(graph):
+        return None
+    for listening in _ways_to_listen(graph):
+        heard = heard_sites(graph, listening)
+        if heard[: graph.size].all():
+            steps = _choose_steps(graph, listening, heard)
+            if steps and (facts := attempt(graph, Lookup(steps))):
+                return Plan(steps, facts)
+    return None
+
+
+def _ways_to_listen(graph: Graph) -> Iterator[list[Step]]:
+    """Steps whose methods are still open. First every position is heard, and then only one of a last sum."""
+    everything = [Step("add")] * len(graph.chain)
+    yield everything
+    last = next((layer for layer in reversed(graph.chain) if layer.pools), None)
+    if last is None or not last.pooling.has("additive") or graph.is_tree:
+        return
+    real_taps = (last.linear.taps != PADDING).sum(axis=1)
+    off_centre = abs(np.arange(last.linear.size) - last.linear.size // 2)
+    for position in np.lexsort((off_centre, -real_taps))[:MAX_TRIED_POSITIONS].tolist():
+        yield [*everything[: last.index], Step("add", position=position), *everything[last.index + 1 :]]
+
+
+def _choose_steps(graph: Graph, listening: list[Step], heard: SiteMask) -> tuple[Step, ...] | None:
+    """For each layer, from the patches up, one tap if that hears as much, and the cheapest method."""
+    has_flag, steps = np.ones(graph.sites + 1, bool), []
+    for layer, listener in zip(graph.chain, listening):
+        tap = _sufficient_tap(layer.linear.taps[heard[layer.linear.span]])
+        step = _cheapest_step(setting_of(layer, replace(listener, tap=tap), has_flag))
         if step is None:
             return None
-        flags[pool.first : pool.first + len(pool.divisors)] = step.method != "add"
-        steps.append(replace(step, tap=tap, position=position))
-    return tuple(steps) if flags[graph.root] else None
+        steps.append(replace(step, tap=tap, position=listener.position))
+        has_flag[layer.top.span] = step.method != "add"
+    return tuple(steps)
 
 
-def _reads_flags(mix: Mix, tap: int | None, flags: np.ndarray) -> bool:
-    return (tap is not None or mix.taps.shape[1] == 1) and bool(flags[mix.taps[mix.taps != PADDING]].all())
+def _sufficient_tap(taps: Indices) -> int | None:
+    """A column of `taps[position, tap]` that alone has every site that any column has."""
+    read = set(taps.ravel().tolist()) - {PADDING}
+    return next((tap for tap, sites in enumerate(taps.T.tolist()) if read.issubset(sites)), None)
 
 
 @lru_cache(maxsize=256)
-def gate(
-    activation: Operator, pooling: Operator, sizes: frozenset[int], flags: bool, disjoint: bool
-) -> Step | None:
-    """The cheapest step for windows of these sizes, whose positions read flags or mere distances."""
-    if activation.smooth:
-        return None
-    value = {z: activation(z) for z in _TRIED_VALUES}
-    pairs = [
-        (on, off)
-        for on, off in permutations(_TRIED_VALUES, 2)
-        if value[on] != value[off] and (flags or (activation.has("kills_negatives") and off <= 0 < on))
-    ]
-    single, positive = sizes == {1}, activation.has("fixes_positives")
-    for on, off in pairs:
-        if single or _acts_as_and(pooling, value[on], value[off]):
-            return Step("and", on, off)
-    if positive and value[-1] != -1 and (single or (pooling.has("maximum") and value[-1] <= 0)):
-        return Step("kink")
-    if disjoint and max(sizes) <= MAX_CORNER_WINDOW and not pooling.has("additive"):
-        for on, off in pairs:
-            if all(_mixed_difference(pooling, value[on], value[off], size) for size in sizes):
-                return Step("corners", on, off)
-    return Step("add") if positive and (single or pooling.has("additive") or pooling.has("maximum")) else None
+def _cheapest_step(setting: Setting) -> Step | None:
+    for step in _candidates(setting):
+        with suppress(Rejected):
+            block_size(setting, step)
+            return step
+    return None
 
 
-def _acts_as_and(pooling: Operator, yes: Number, no: Number) -> bool:
-    table = [pooling(a, b) for a in (yes, no) for b in (yes, no)]
-    return table == [yes, no, no, no]
-
-
-def _mixed_difference(pooling: Operator, yes: Number, no: Number, size: int) -> Number:
-    """The signed sum of a window's values, over every way to fill it with the two numbers."""
-    signed = Counter({yes: 1, no: -1})
-    for _ in range(size - 1):
-        signed, shorter = Counter(), signed
-        for a, times in shorter.items():
-            signed[pooling(a, yes)] += times
-            signed[pooling(a, no)] -= times
-    return sum(value * times for value, times in signed.items())
+def _candidates(setting: Setting) -> Iterator[Step]:
+    """Those that give a flag come first, by the size of their blocks. A sum has no use for corners."""
+    pairs = list(permutations(_TRIED_VALUES, 2))
+    yield from (Step("and", on, off) for on, off in pairs)
+    yield Step("kink")
+    if max(setting.window_sizes) <= MAX_CORNER_WINDOW and not setting.pooling.has("additive"):
+        yield from (Step("corners", on, off) for on, off in pairs)
+    yield Step("add")

@@ -4,14 +4,13 @@ from itertools import combinations
 
 
 def tables(subject, partitions):
-    yield {"rule": "table"}
-    yield {"rule": "indicators"}
     for layer in range(len(subject.net.channels)):
         yield {"rule": "decoding", "layer": layer}
 
 
 def lookups(subject, partitions):
     rng = subject.rng
+    yield {"rule": "lookup", "steps": None}
     for _ in range(10):
         on, off = rng.choice([(1, 0), (1, 0), (0, 1), (1, -1), (2, 1)])
         steps = [

@@ -1,1 +1,1 @@
-"""Weights that give a chosen grid tensor. Each construction returns a `Blueprint`, or None."""
+"""Weights that give a chosen grid tensor. On a chain, a construction returns a `Blueprint`, or None."""

@@ -1,149 +1,175 @@
-"""A block of channels for each input whose score is unusual. See proofs/lookup.md."""
+"""A block of channels for each input whose score is unusual, by the steps of proofs/lookup.md.
 
-from collections.abc import Iterator
+Channel 0 of each layer is constant, and the blocks follow it.
+"""
+
+from collections.abc import Iterable
 from fractions import Fraction
 from functools import reduce
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from expressive.checker.exact import Number
-from expressive.checker.legacy.old_chain import Chain, Mix, Pool
-from expressive.checker.wiring.nodes import PADDING
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.views import ChainLayer
+from expressive.checker.rules.lookup import Step, block_sizes
+from expressive.checker.wiring.nodes import PADDING, Linear
 from expressive.numerics.rational import Rationals, distinct_columns, plain
-from expressive.search.universality.constructions.blueprint import BIAS, MAX_CELLS, Blueprint, Input
-from expressive.search.universality.lookup import Step, copies, plan
+from expressive.search.universality.constructions.blueprint import BIAS, MAX_CELLS, Blueprint, Column
+from expressive.search.universality.lookup import plan
+
+Row = list[tuple[Column, Number]]
+
+
+class Line(NamedTuple):
+    """The pre-activation `start + slope * distance`."""
+
+    start: Number
+    slope: Number
+
+
+class Channel(NamedTuple):
+    """One channel of a block: its line at each position of a window, and its sign in the block's sum."""
+
+    lines: list[Line]
+    sign: int
 
 
 class Reading(NamedTuple):
-    """At a node, channel 0 is `constant`, and a distance is `shift` plus a block's weighted channels."""
+    """At a site, channel 0 is `constant`, and the distance is `shift` plus a block times `weights`."""
 
     constant: Number
     shift: Number
-    block: list[Number]
+    weights: list[Number]
 
 
-def unusual(tensor: Rationals) -> tuple[Number, list[tuple[list[int], Number]]]:
-    """The commonest entry, and each other input with its entry's excess over that."""
+def unusual(tensor: Rationals) -> tuple[Number, list[list[int]], list[Number]]:
+    """The commonest entry, the inputs that have another, and by how much each of those exceeds it."""
     first, labels = distinct_columns(tensor.reshape(1, -1))
     usual = tensor.flat[first[np.bincount(labels).argmax()]]
-    inputs = np.argwhere(tensor != usual).tolist()
-    return plain(usual), [(x, plain(tensor[tuple(x)] - usual)) for x in inputs]
+    differs = tensor != usual
+    return plain(usual), np.argwhere(differs).tolist(), list(map(plain, tensor[differs] - usual))
 
 
-def by_listing(graph: Chain, tensor: Rationals) -> Blueprint | None:
-    if (steps := plan(graph)) is None:
+def by_listing(graph: Graph, tensor: Rationals) -> Blueprint | None:
+    found = plan(graph)
+    if found is None:
         return None
-    usual, listed = unusual(tensor)
-    blocks = [copies(step, pool) for step, (_, pool) in zip(steps, graph.layers)]
+    usual, inputs, excesses = unusual(tensor)
+    blocks = list(block_sizes(graph, found.steps))
     cells = sum(
-        size * (below + 1) * (len(mix.taps) if step.tap is not None else mix.taps.size)
-        for step, mix, size, below in zip(steps, graph.mixes, blocks, [graph.templates, *blocks])
+        block * (below + 1) * (linear.taps.size if step.tap is None else linear.size)
+        for step, linear, block, below in zip(found.steps, graph.linears, blocks, [graph.templates, *blocks])
     )
-    if cells * max(len(listed), 1) > MAX_CELLS:
+    if cells * max(len(inputs), 1) > MAX_CELLS:
         return None
-    writer = _Writer(graph, [x for x, _ in listed])
-    for step, (mix, pool), size in zip(steps, graph.layers, blocks):
-        writer.layer(step, mix, pool, size)
-    total, root, output = usual + sum(excess for _, excess in listed), graph.root, graph.output_mix.layer
-    writer.blueprint.add(output, 0, 0, writer.constant(graph.output_mix, 0, total))
-    for index, (_, excess) in enumerate(listed):
-        writer.blueprint.add(output, 0, 0, writer.distance(0, root, index, -excess))
+    writer = _Writer(graph, inputs)
+    for layer, step, block in zip(graph.chain, found.steps, blocks):
+        writer.write_layer(layer, step, block)
+    # The score is the usual entry, plus each excess times 1 minus its input's flag.
+    row = writer.constant(graph.output, 0, usual + sum(excesses))
+    for index, excess in enumerate(excesses):
+        row += writer.distance(0, graph.chain[-1].top.first, index, -excess)
+    writer.blueprint.add(graph.output.layer, 0, 0, row)
     return writer.blueprint
 
 
 class _Writer:
-    def __init__(self, graph: Chain, inputs: list[list[int]]) -> None:
+    def __init__(self, graph: Graph, inputs: list[list[int]]) -> None:
         self.graph, self.inputs = graph, inputs
         self.readings: dict[int, Reading] = {}
         self.blueprint = Blueprint("each input with an unusual score gets channels that respond to it alone")
 
-    def constant(self, mix: Mix, position: int, value: Number) -> list[tuple[Input, Number]]:
-        if mix.bias:
+    def constant(self, linear: Linear, position: int, value: Number) -> Row:
+        """The weights that give a position this value on every input."""
+        if linear.bias:
             return [(BIAS, value)]
-        tap = int((mix.taps[position] != PADDING).argmax())
-        return self._one(tap, int(mix.taps[position, tap]), value)
+        tap = int((linear.taps[position] != PADDING).argmax())
+        return self._constant_from(tap, int(linear.taps[position, tap]), value)
 
-    def _one(self, tap: int, node: int, value: Number) -> list[tuple[Input, Number]]:
-        if node < self.graph.size:
+    def _constant_from(self, tap: int, site: int, value: Number) -> Row:
+        if site < self.graph.size:
             return [((tap, template), value) for template in range(self.graph.templates)]
-        return [((tap, 0), Fraction(value, self.readings[node].constant))]
+        return [((tap, 0), Fraction(value, self.readings[site].constant))]
 
-    def distance(self, tap: int, node: int, index: int, scale: Number) -> list[tuple[Input, Number]]:
-        """The weights that give a multiple of a node's distance to the input with this index."""
-        if node < self.graph.size:
-            return [*self._one(tap, node, scale), ((tap, self.inputs[index][node]), -scale)]
-        _, shift, block = self.readings[node]
-        own = [((tap, 1 + index * len(block) + k), scale * weight) for k, weight in enumerate(block)]
-        return own + self._one(tap, node, scale * shift)
+    def distance(self, tap: int, site: int, index: int, scale: Number) -> Row:
+        """The weights that give a multiple of a site's distance to the input with this index."""
+        if site < self.graph.size:
+            return [*self._constant_from(tap, site, scale), ((tap, self.inputs[index][site]), -scale)]
+        _, shift, weights = self.readings[site]
+        block = enumerate(weights, 1 + index * len(weights))
+        row: Row = [((tap, channel), scale * weight) for channel, weight in block]
+        return row + self._constant_from(tap, site, scale * shift)
 
-    def layer(self, step: Step, mix: Mix, pool: Pool, size: int) -> None:
-        # For each position: its constant channel, then each channel of a block as (at distance 0, slope).
-        lines: dict[int, tuple[Number, list[tuple[Number, Number]]]] = {}
-        for node, window in enumerate(pool.windows, pool.first):
-            divisor = pool.divisor(node)
-            levels, heard, (constant, shift, block) = _window(step, pool, window)
-            lines |= {position: (level, heard.get(position, [])) for position, level in zip(window, levels)}
-            padded = [weight * divisor for weight in block] + [0] * (size - len(block))
-            self.readings[node] = Reading(Fraction(constant, divisor), shift, padded)
-        for position, (level, channels) in lines.items():
-            self.blueprint.add(mix.layer, position, 0, self.constant(mix, position, level))
-            taps = [
-                (tap, node)
-                for tap, node in enumerate(mix.taps[position].tolist())
-                if node != PADDING and step.tap in (None, tap)
-            ]
+    def write_layer(self, layer: ChainLayer, step: Step, block: int) -> None:
+        # Windows that overlap ask the same of a position that they share.
+        levels: dict[int, Number] = {}
+        lines: dict[int, list[Line]] = {}
+        for site, window, divisor in zip(layer.top.sites.tolist(), layer.windows, layer.divisors.tolist()):
+            filling = next(each for each in _fillings(step, len(window)) if _pooled(layer, each) != 0)
+            channels = _block(step, window)
+            levels |= zip(window, filling)
+            lines |= {p: [each.lines[place] for each in channels] for place, p in enumerate(window)}
+            shift, weights = _read_distance(layer, step, channels)
+            weights = [weight * divisor for weight in weights] + [0] * (block - len(weights))
+            self.readings[site] = Reading(Fraction(_pooled(layer, filling), divisor), shift, weights)
+        for position, level in levels.items():
+            self.blueprint.add(layer.index, position, 0, self.constant(layer.linear, position, level))
+            if step.position in (None, position):
+                self._write_blocks(layer.linear, position, step, lines[position], block)
+
+    def _write_blocks(self, linear: Linear, position: int, step: Step, lines: list[Line], block: int) -> None:
+        taps = enumerate(linear.taps[position].tolist())
+        heard = [(tap, site) for tap, site in taps if site != PADDING and step.tap in (None, tap)]
+        for place, (start, slope) in enumerate(lines):
+            constant = self.constant(linear, position, start)
             for index in range(len(self.inputs)):
-                for k, (start, slope) in enumerate(channels):
-                    weights = [w for tap, node in taps for w in self.distance(tap, node, index, slope)]
-                    weights += self.constant(mix, position, start)
-                    self.blueprint.add(mix.layer, position, 1 + index * size + k, weights)
+                row = [cell for tap, site in heard for cell in self.distance(tap, site, index, slope)]
+                self.blueprint.add(linear.layer, position, 1 + index * block + place, row + constant)
 
 
-def _window(
-    step: Step, pool: Pool, window: list[int]
-) -> tuple[list[Number], dict[int, list[tuple[Number, Number]]], Reading]:
-    """The constant channel's pre-activations, the block's at each position that is heard, and the reading."""
-
-    def pooled(values: list[Number]) -> Number:
-        active = (pool.activation(value) for value in values)
-        result: Number = reduce(lambda a, b: pool.pooling(a, b), active)
-        return result
-
-    def at(value: Number) -> Number:
-        return pooled([value if position in heard else 0 for position in window])
-
-    heard = [position for position in window if step.position in (None, position)]
-    levels = next(levels for levels in _fillings(step, len(window)) if pooled(levels))
-    constant, on, off = pooled(levels), step.on, step.off
-    if not heard:
-        return levels, {}, Reading(constant, 0, [])
-    if step.method == "add":
-        return levels, {p: [(0, 1)] for p in heard}, Reading(constant, 0, [1])
-    if step.method == "kink":
-        unit = Fraction(1, 1 + at(-1))
-        return (
-            levels,
-            {p: [(0, 1), (-1, 1)] for p in heard},
-            Reading(constant, at(-1) * unit, [unit, -unit]),
-        )
-    if step.method == "and":
-        unit = Fraction(1, at(off) - at(on))
-        return levels, {p: [(on, off - on)] for p in heard}, Reading(constant, -at(on) * unit, [unit])
-    corners = range(1 << len(window))
-    signs = [(-1) ** corner.bit_count() for corner in corners]
-    difference = sum(sign * pooled(filling) for sign, filling in zip(signs, _fillings(step, len(window))))
-    lines = {
-        position: [(off, 0) if corner >> place & 1 else (on, off - on) for corner in corners]
-        for place, position in enumerate(window)
+def _block(step: Step, window: list[int]) -> list[Channel]:
+    """The channels that one input has in a window. There are none if the window listens to nothing."""
+    if step.position not in (None, *window):
+        return []
+    test, never = Line(step.on, step.off - step.on), Line(step.off, 0)
+    if step.method == "corners":
+        corners = product((test, never), repeat=len(window))
+        return [Channel(list(lines), (-1) ** lines.count(never)) for lines in corners]
+    signed_lines = {
+        "and": [(test, 1)],
+        "add": [(Line(0, 1), 1)],
+        "kink": [(Line(0, 1), 1), (Line(-1, 1), -1)],
     }
-    return levels, lines, Reading(constant, 1, [Fraction(-sign, difference) for sign in signs])
+    return [
+        Channel([line if step.position in (None, position) else Line(0, 0) for position in window], sign)
+        for line, sign in signed_lines[step.method]
+    ]
 
 
-def _fillings(step: Step, size: int) -> Iterator[list[Number]]:
+def _read_distance(layer: ChainLayer, step: Step, channels: list[Channel]) -> tuple[Number, list[Number]]:
+    """The shift and the weights that turn a block's sum into 0 on a match and, for a flag, into 1 if not."""
+    if step.method == "add" or not channels:
+        return 0, [1] * len(channels)
+    match, mismatch = (
+        sum(
+            sign * _pooled(layer, (start + slope * flag for start, slope in lines))
+            for lines, sign in channels
+        )
+        for flag in (0, 1)
+    )
+    unit = Fraction(1, mismatch - match)
+    return -match * unit, [channel.sign * unit for channel in channels]
+
+
+def _fillings(step: Step, size: int) -> Iterable[tuple[Number, ...]]:
     """Pre-activations of a window, of which one is not pooled to 0. Only `corners` mixes the two values."""
     if step.method == "corners":
-        for corner in range(1 << size):
-            yield [step.off if corner >> place & 1 else step.on for place in range(size)]
-    else:
-        yield from ([value] * size for value in (step.on, step.off))
+        return product((step.on, step.off), repeat=size)
+    return [(step.on,) * size, (step.off,) * size]
+
+
+def _pooled(layer: ChainLayer, pre_activations: Iterable[Number]) -> Number:
+    return reduce(layer.pooling, map(layer.activation, pre_activations))

@@ -1,102 +1,116 @@
-"""For any small network: draw many channels, keep the independent ones, and solve for the output weights."""
+"""For any small chain: draw many channels, keep the independent ones, and solve for the output weights."""
 
 from collections.abc import Iterator
-from fractions import Fraction
-from functools import reduce
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from expressive.checker.arithmetic.arithmetic import EXACT, Array
 from expressive.checker.arithmetic.forward import Evaluation
 from expressive.checker.arithmetic.matrices import integer_form
+from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.views import ChainLayer
 from expressive.checker.graph.weights import Weights
-from expressive.checker.legacy.old_chain import Chain, Mix, Pool
-from expressive.checker.wiring.nodes import PADDING
+from expressive.checker.wiring.nodes import PADDING, Indices, Linear
 from expressive.numerics.modular import independent_rows
 from expressive.numerics.primes import working_prime
 from expressive.numerics.rational import Rationals, express, rationals
-from expressive.search.universality.constructions.blueprint import BIAS, Blueprint, Input
+from expressive.search.universality.constructions.blueprint import BIAS, Blueprint, Column
 
 MAX_ENTRIES = 256
+MAX_PATCHES = 32
 MAX_LAYERS = 8
 MAX_VALUES = 2**21
 MAX_BITS = 400
-TERMS = 6
+TERMS = 6  # The non-zero weights of a drawn channel.
 
-_POOLING = Evaluation(Weights(()), EXACT, np.asarray)
+_OPERATORS = Evaluation(Weights(()), EXACT, np.asarray)
+
+Values = dict[int, Array]  # For each site that is handed on, the array [channel, input].
 
 
-def by_search(graph: Chain, tensor: Rationals, seed: int) -> Blueprint | None:
+class Draw(NamedTuple):
+    """A sparse matrix. Channel c has the weight `weights[c, t]` in the column `columns[chosen[c, t]]`."""
+
+    columns: list[Column]
+    chosen: Indices
+    weights: Array
+
+
+def by_search(graph: Graph, tensor: Rationals, seed: int) -> Blueprint | None:
     """The answer is exact when there is one. None proves nothing."""
-    for blueprint, places, values in drawn_channels(graph, seed):
+    for blueprint, columns, values in drawn_channels(graph, seed):
         if (solution := express(tensor.reshape(1, -1), rationals(values))) is not None:
-            blueprint.add(graph.output_mix.layer, 0, 0, zip(places, solution[0]))
+            blueprint.add(graph.output.layer, 0, 0, zip(columns, solution[0]))
             return blueprint
     return None
 
 
-def drawn_channels(graph: Chain, seed: int) -> Iterator[tuple[Blueprint, list[Input], Array]]:
-    """Ever wider hidden layers, each with the output map's inputs and their values on the grid."""
-    entries = graph.templates ** min(graph.size, 64)
-    if entries > MAX_ENTRIES or graph.size > 32 or len(graph.layers) > MAX_LAYERS or graph.is_smooth:
+def drawn_channels(graph: Graph, seed: int) -> Iterator[tuple[Blueprint, list[Column], Array]]:
+    """Ever wider hidden layers, each with the output map's columns and their values on the grid."""
+    if graph.size > MAX_PATCHES or len(graph.chain) > MAX_LAYERS or graph.is_smooth:
         return
-    generator = np.random.default_rng(seed)
-    patches = np.indices((graph.templates,) * graph.size).reshape(graph.size, -1)
+    entries, generator = graph.templates**graph.size, np.random.default_rng(seed)
     for count in (16, entries + 32, 4 * entries + 64):
-        if count * entries * max(len(mix.taps) for mix in graph.mixes) > MAX_VALUES:
+        if entries > MAX_ENTRIES or count * entries * max(node.size for node in graph.linears) > MAX_VALUES:
             return
         blueprint = Blueprint("drawn channels span it, and the output weights are solved for exactly")
-        values = list(np.eye(graph.templates, dtype=object)[:, patches].swapaxes(0, 1))
-        for mix, pool in graph.layers:
-            values += _layer(graph, blueprint, mix, pool, values, count, generator)
-            if max(abs(value.numerator) for value in values[-1].flat).bit_length() > MAX_BITS:
+        patches = np.indices((graph.templates,) * graph.size).reshape(graph.size, -1)
+        values = dict(enumerate(np.eye(graph.templates, dtype=object)[:, patches].swapaxes(0, 1)))
+        for layer in graph.chain:
+            values |= _draw_layer(graph, layer, values, count, generator, blueprint)
+            newest = values[max(values)]
+            if max(abs(value.numerator) for value in newest.flat).bit_length() > MAX_BITS:
                 break
         else:
-            ones = np.ones((int(graph.output_mix.bias), entries), dtype=object)
-            places = [BIAS] * graph.output_mix.bias + [(0, channel) for channel in range(len(values[-1]))]
-            yield blueprint, places, np.vstack([ones, values[-1]])
+            columns, read = _inputs(graph, graph.output, 0, values)
+            # The bias comes first, since it costs no channel.
+            order = np.roll(np.arange(len(columns)), int(graph.output.bias))
+            yield blueprint, [columns[place] for place in order], read[order]
 
 
-def _layer(
-    graph: Chain,
-    blueprint: Blueprint,
-    mix: Mix,
-    pool: Pool,
-    values: list[Array],
+def _draw_layer(
+    graph: Graph,
+    layer: ChainLayer,
+    values: Values,
     count: int,
     generator: np.random.Generator,
-) -> list[Array]:
-    """The independent ones among so many channels, for each node of the layer."""
-    drawn: list[tuple[list[Input], Array, Array]] = []
-    mixed: list[Any] = []
-    for position, taps in enumerate(mix.taps.tolist()):
-        width = len(values[-1 if graph.in_sequence else max(taps)])
-        zeros = np.zeros((width, values[0].shape[1]), dtype=object)
-        read = np.vstack(
-            [zeros if tap == PADDING else values[tap] for tap in taps] + [zeros[:1] + 1] * mix.bias
-        )
-        if not (position and graph.shared):
-            places = [(tap, channel) for tap in range(len(taps)) for channel in range(width)] + [
-                BIAS
-            ] * mix.bias
+    blueprint: Blueprint,
+) -> Values:
+    """Draw so many channels, and add the independent ones to the blueprint. These are their values."""
+    draws: list[Draw] = []
+    active = []
+    for position in range(layer.linear.size):
+        columns, read = _inputs(graph, layer.linear, position, values)
+        if position == 0 or not graph.shares_weights:
             weights = generator.integers(-4, 5, (count, TERMS))
             weights[::3] = abs(weights[::3])  # Products of ReLUs are otherwise nearly all zero.
-            drawn.append(
-                (places, generator.integers(len(places), size=weights.shape), weights.astype(object))
+            draws.append(
+                Draw(columns, generator.integers(len(columns), size=weights.shape), weights.astype(object))
             )
-        _, chosen, weights = drawn[-1]
-        mixed.append(sum(weights[:, term, None] * read[chosen[:, term]] for term in range(TERMS)))
-    active = [_POOLING.apply(pool.activation, z=values) for values in mixed]
-    nodes = [
-        reduce(lambda a, b: _POOLING.apply(pool.pooling, a=a, b=b), (active[position] for position in window))
-        * (Fraction(1, pool.divisor(node)) if pool.pooling.averaged else 1)
-        for node, window in enumerate(pool.windows, pool.first)
-    ]
+        _, chosen, weights = draws[-1]
+        active.append(_OPERATORS.map(layer.map, (weights[:, :, None] * read[chosen]).sum(axis=1)))
+    pooled = active
+    if layer.reduce:
+        windows = enumerate(layer.windows)
+        pooled = [_OPERATORS.reduce(layer.reduce, k, (active[p] for p in window)) for k, window in windows]
     prime = working_prime()
-    residues = (integer_form(np.hstack(nodes))[0] % prime).astype(np.int64)
+    residues = (integer_form(np.hstack(pooled))[0] % prime).astype(np.int64)
     kept = independent_rows(residues, prime).tolist() or [0]
-    for position, (places, chosen, weights) in enumerate(drawn):
+    for position, (columns, chosen, weights) in enumerate(draws):
         for channel, row in enumerate(kept):
-            blueprint.add(mix.layer, position, channel, zip((places[k] for k in chosen[row]), weights[row]))
-    return [node[kept] for node in nodes]
+            blueprint.add(
+                layer.index, position, channel, zip((columns[k] for k in chosen[row]), weights[row])
+            )
+    return {site: channels[kept] for site, channels in enumerate(pooled, layer.top.first)}
+
+
+def _inputs(graph: Graph, linear: Linear, position: int, values: Values) -> tuple[list[Column], Array]:
+    """The columns of a position's matrix, and what each of them reads on each input."""
+    taps = linear.taps[position].tolist()
+    padding = np.zeros_like(values[max(values if graph.in_sequence else taps)])
+    columns = [(tap, channel) for tap in range(len(taps)) for channel in range(len(padding))]
+    read = [padding if site == PADDING else values[site] for site in taps]
+    if linear.bias:
+        return [*columns, BIAS], np.vstack([*read, np.ones_like(padding[0])])
+    return columns, np.vstack(read)

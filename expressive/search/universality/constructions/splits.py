@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from flint import fmpq
 
-from expressive.checker.legacy.old_chain import Pool
+from expressive.checker.graph.views import ChainLayer
 from expressive.numerics.rank_one import rank_one_terms, square_roots
 from expressive.numerics.rational import (
     Rationals,
@@ -37,20 +37,20 @@ class Split(NamedTuple):
 
 
 def split(
-    stack: Rationals, pool: Pool, shared: bool, complete: Sequence[bool], templates: int
+    stack: Rationals, layer: ChainLayer, shared: bool, complete: Sequence[bool], templates: int
 ) -> Split | None:
     """The narrowest split found. The activation leaves every part as it is, or else is a ReLU.
 
     A `complete` child gives any function of its patches. With `shared`, all parts are the same.
     """
-    law = pool.pooling.law if stack.ndim > 2 else "additive"
-    signed = pool.activation.has("identity")
+    law = layer.pooling.law if stack.ndim > 2 else "additive"
+    signed = layer.activation.has("identity")
     if law is None:
         return None
     if shared and not _is_symmetric(stack):
         return None
     if law == "additive":
-        ramps = [pool.activation.has("kills_negatives") and not (whole or shared) for whole in complete]
+        ramps = [layer.activation.has("kills_negatives") and not (whole or shared) for whole in complete]
         found = [_summed(stack, sign, signed, ramps, templates) for sign in (1, -1)]
     elif shared:
         return _symmetric(stack, law, signed, MAX_DICTIONARY)
