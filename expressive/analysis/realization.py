@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from expressive.analysis.result import ANSWERED, REFUTED, UNDECIDED, Result, decided
 from expressive.checker.arithmetic.arithmetic import EXACT
 from expressive.checker.description.keys import MAX_CHANNELS
+from expressive.checker.errors import TooLarge
 from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.weights import Numbers, Weights
+from expressive.checker.meter import Meter, metered
 from expressive.checker.proof import Proof, derive, prove
 from expressive.checker.statements.realizes import OneTensor, Realizes
 from expressive.errors import ExpressiveError
@@ -18,6 +20,7 @@ from expressive.search.universality.interaction import Interaction, needed_inter
 from expressive.search.universality.realization import construct
 
 MAX_ENTRIES = 2**18
+MAX_PRODUCTS_AT_ONCE = 2**24  # Weights that take more to run on every input wait for their certificate.
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,11 @@ class Realization(Result):
     def user_data(self) -> tuple[str, ...]:
         return ("your tensor",)
 
+    def proof(self) -> Proof:
+        if self.proved is None and self.weights is not None:
+            return _run(build(self.network), self.weights, self.tensor)
+        return super().proof()
+
 
 def check_realizable_size(patches: int, templates: int) -> None:
     if templates ** min(patches, 64) > MAX_ENTRIES:
@@ -55,10 +63,9 @@ def check_realizable_size(patches: int, templates: int) -> None:
 def realize(graph: Graph, tensor: Numbers, seed: int = 0, narrow: bool = False) -> Realization:
     """Weights, or a reason why there are none. With `narrow`, the network keeps no unused channel."""
     exact = rationals(tensor)
-    obstacle = separated_collision(graph, tensor) or needed_interaction(graph, exact)
-    if obstacle is not None:
-        proof = prove(derive(graph, obstacle), Realizes(OneTensor(EXACT.lift(tensor)), False, "any"))
-        return Realization(False, network_of(graph), None, None, _contradiction(obstacle), tensor, proof)
+    if obstacle := separated_collision(graph, tensor) or needed_interaction(graph, exact):
+        refutation = prove(derive(graph, obstacle), Realizes(OneTensor(EXACT.lift(tensor)), False, "any"))
+        return Realization(False, network_of(graph), None, None, _contradiction(obstacle), tensor, refutation)
     found = construct(graph, exact, seed)
     if found is None or max(found.channels) > MAX_CHANNELS:
         reason = "no construction within the size limits gives this tensor, and no invariant forbids it"
@@ -66,13 +73,23 @@ def realize(graph: Graph, tensor: Numbers, seed: int = 0, narrow: bool = False) 
     channels = found.channels if narrow else map(max, found.channels, graph.channels)
     wide = build(graph.net.with_channels(list(channels)))
     weights = found.weights(wide)
-    proof = prove(derive(wide), Realizes(OneTensor(EXACT.lift(tensor), weights), True, "own"))
+    proof = _run(wide, weights, tensor) if wide.products * tensor.size <= MAX_PRODUCTS_AT_ONCE else None
     return Realization(True, network_of(wide), weights, found.channels, found.reason, tensor, proof)
+
+
+def _run(graph: Graph, weights: Weights, tensor: Numbers) -> Proof:
+    """Run the weights on every input, within the limit on work that `check` has."""
+    try:
+        with metered(Meter()):
+            return prove(derive(graph), Realizes(OneTensor(EXACT.lift(tensor), weights), True, "own"))
+    except TooLarge:
+        raise ExpressiveError(
+            "these weights are too large to check on every input, so they have no certificate. "
+            "Use fewer patches or templates."
+        ) from None
 
 
 def _contradiction(obstacle: Collision | Interaction) -> str:
     if isinstance(obstacle, Collision):
         return f"{obstacle.reason}, but the tensor gives them different values"
-    return f"{obstacle.reason}, but the tensor " + (
-        "does" if len(obstacle.patches) == 1 else "has such a term"
-    )
+    return f"{obstacle.reason}, but the tensor {'does' if len(obstacle.patches) == 1 else 'has such a term'}"

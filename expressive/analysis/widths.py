@@ -55,7 +55,7 @@ class Widths(Result):
     reason: str
     suggestion: Suggestion | None
     realization: Realization = field(repr=False, compare=False)
-    proofs: tuple[Proof, ...] = field(repr=False, compare=False)
+    from_below: Proof = field(repr=False, compare=False)
 
     @property
     def status(self) -> int:
@@ -66,7 +66,7 @@ class Widths(Result):
         return ("your tensor",)
 
     def proof(self) -> Proof:
-        return conjoin(*self.proofs) if self.proofs[1:] else self.proofs[0]
+        return conjoin(self.from_below, self.realization.proof()) if self.realizable else self.from_below
 
 
 def widths(graph: Graph, tensor: Numbers, effort: Effort = DEFAULT_EFFORT) -> Widths:
@@ -77,24 +77,21 @@ def widths(graph: Graph, tensor: Numbers, effort: Effort = DEFAULT_EFFORT) -> Wi
     def minor(rows: Rows) -> Submatrix:
         return largest_minor(integers, rows, working_prime(effort.seed), effort.max_side)
 
-    wide = build(found.network)
-    narrow: tuple[Bottleneck | None, ...] = ()
+    wide, uppers = build(found.network), found.needed or [None] * len(graph.channels)
+    bottlenecks: list[Bottleneck | None] = []
     if found.realizable is False:
-        layers = (LayerWidth("infinite", None, "no widths give it"),) * len(graph.net.layers)
+        layers = tuple(LayerWidth("infinite", None, "no widths give it") for _ in uppers)
     elif not graph.is_chain:
-        most = max(found.needed) if found.needed else None
-        layers = (LayerWidth(1, most, "only chains of layers get a lower bound"),) * len(graph.net.layers)
+        layers = tuple(LayerWidth(1, upper, "only chains of layers get a lower bound") for upper in uppers)
     else:
         minors = {rows: minor(rows) for rows in telling_partitions(graph)}
-        narrow = tuple(too_narrow(wide, layer.index, minors) for layer in graph.chain)
-        layers = tuple(map(_layer_width, narrow, found.needed or [None] * len(narrow)))
-    proofs = [found.proved] if found.proved else []
-    if found.realizable is not False:
-        least = Realizes(OneTensor(EXACT.lift(tensor)), False, tuple(filter(None, narrow)))
-        proofs.insert(0, prove(derive(wide), least))
+        bottlenecks = [too_narrow(wide, layer.index, minors) for layer in graph.chain]
+        layers = tuple(map(_layer_width, bottlenecks, uppers))
+    too_few = Realizes(OneTensor(EXACT.lift(tensor)), False, tuple(filter(None, bottlenecks)))
+    proof = found.proof() if found.realizable is False else prove(derive(wide), too_few)
     suggestion = _suggestion(graph, found, lambda rows: len(minor(rows).rows), effort)
     return Widths(
-        found.realizable, layers, found.network, found.weights, found.reason, suggestion, found, tuple(proofs)
+        found.realizable, layers, found.network, found.weights, found.reason, suggestion, found, proof
     )
 
 

@@ -50,15 +50,21 @@ class Plan(NamedTuple):
 
 def lookup(graph: Graph) -> Bound | None:
     """So many channels in every layer realize every tensor."""
-    if facts := attempt(graph, Lookup(None)):
-        return _by_gates(graph, facts)
-    if found := plan(graph):
-        formula = partial(_formula_of_steps, graph, found.steps)
-        return _enough(found.facts, "each input gets channels that respond to it alone", formula)
-    return None
+    return by_gates(graph) or _by_steps(graph)
 
 
-def _by_gates(graph: Graph, facts: Facts) -> Bound:
+def _by_steps(graph: Graph) -> Bound | None:
+    found = plan(graph)
+    if found is None:
+        return None
+    formula = partial(_formula_of_steps, graph, found.steps)
+    return _enough(found.facts, "each input gets channels that respond to it alone", formula)
+
+
+def by_gates(graph: Graph) -> Bound | None:
+    facts = attempt(graph, Lookup(None))
+    if facts is None:
+        return None
     if lists_every_input(graph):
         listed = "run of templates that may end the input" if graph.shares_weights else "input"
         return _enough(facts, f"a channel for each {listed}", None)
@@ -129,6 +135,8 @@ def _choose_steps(graph: Graph, listening: list[Step], heard: SiteMask) -> tuple
 def _sufficient_tap(taps: Indices) -> int | None:
     """A column of `taps[position, tap]` that alone has every site that any column has."""
     read = set(taps.ravel().tolist()) - {PADDING}
+    if len(read) > len(taps):
+        return None
     return next((tap for tap, sites in enumerate(taps.T.tolist()) if read.issubset(sites)), None)
 
 

@@ -15,7 +15,7 @@ from expressive.search.universality.constructions.listing import by_listing
 from expressive.search.universality.constructions.search import by_search
 from expressive.search.universality.constructions.tree import on_tree
 from expressive.search.universality.constructions.views import by_views
-from expressive.search.universality.lookup import lookup
+from expressive.search.universality.lookup import by_gates
 from expressive.search.universality.spanning import one_template
 
 
@@ -30,7 +30,7 @@ class Construction(NamedTuple):
 def construct(graph: Graph, tensor: Rationals, seed: int) -> Construction | None:
     """The narrowest of the constructions that apply: by its widest layer, then by its channels in all."""
     found = []
-    if lists_every_input(graph) and (enough := lookup(graph)):
+    if lists_every_input(graph) and (enough := by_gates(graph)):
         channels = (enough.value,) * len(graph.channels)
         found.append(Construction(enough.reason, channels, partial(indicator_weights, tensor)))
     if graph.is_chain:
