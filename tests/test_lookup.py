@@ -87,7 +87,7 @@ def test_the_channels_that_are_enough(keys, steps, channels):
         ({"pooling": "1 - abs(a - b)"}, [AND, AND], "act as AND"),
         (WIDE_SUM, [Step("corners", 1, 0, position=1)], "every position"),
         (OVERLAPPING | {"pooling": "product"}, [CORNERS, CORNERS], "overlap"),
-        ({"pooling": "a - b"}, [CORNERS, CORNERS], "vanishes"),
+        ({"patches": 3, "pooling": ["a - b", "product"]}, [CORNERS, CORNERS], "vanishes"),
         ({"activation": "z*z"}, None, "changes positive"),
         ({"shared": True}, None, "unshared tree"),
         ({"kernel": 2}, None, "unshared tree"),
@@ -96,6 +96,7 @@ def test_the_channels_that_are_enough(keys, steps, channels):
         (RNN | {"output_activation": "relu"}, None, "output activation"),
         (RNN | {"templates": 1}, None, "one template"),
         (RNN | {"pooling": ["max", "product"]}, None, "not all maxima"),
+        (RNN | {"patches": 2, "pooling": ["max", "sum"]}, None, "not all maxima"),
         (GNN | {"edges": [], "pooling": "sum"}, None, "not all maxima"),
         (GNN | {"shared": True}, None, "shared"),
         (MIXED | {"pooling": ["max", "sum"]}, None, "not all maxima"),
@@ -146,7 +147,7 @@ def test_weights_that_are_slow_to_run_wait_for_their_certificate():
         tensor = np.random.default_rng(0).integers(-9, 10, (2,) * patches)
         return expressive.realize(tensor=tensor, kind="rnn", layers=1, pooling="max", shared=False)
 
-    small, middle, large = map(realized, (3, 7, 14))
+    small, middle, large = map(realized, (3, 8, 14))
     assert small.proved and not middle.proved and expressive.check(middle).valid
     assert large.realizable and large.needed == (2**14,)
     with pytest.raises(expressive.ExpressiveError, match="too large to check"):

@@ -11,7 +11,10 @@ def tables(subject, partitions):
 def lookups(subject, partitions):
     rng = subject.rng
     yield {"rule": "lookup", "steps": None}
-    for _ in range(10):
+    for method, on, off in [("and", 1, 0), ("and", 0, 1), ("kink", 0, 1), ("corners", 1, 0)]:
+        step = {"method": method, "on": on, "off": off, "tap": None, "position": None}
+        yield {"rule": "lookup", "steps": [step] * len(subject.net.channels)}
+    for _ in range(6):
         on, off = rng.choice([(1, 0), (1, 0), (0, 1), (1, -1), (2, 1)])
         steps = [
             {"method": rng.choice(["add", "kink", "and", "and", "corners"]), "on": on, "off": off}

@@ -1,6 +1,10 @@
-"""One node of a tree: the channels whose combinations give the functions that its parent asks for.
+"""One vertex of a tree: the channels whose combinations give the functions that its parent asks for.
 
-A *stack* is an array [function, inputs of child 0, inputs of child 1, ...].
+    stack[f, x, y]  =  sum over c of coefficients[f, c] * pooling(parts[0][c, x], parts[1][c, y])
+
+A *stack* is an array [function, inputs of child 0, inputs of child 1, ...]. Inputs of a child that no
+function tells apart are one *class*, and the *core* is the stack with one input of each class. The parts may
+be *signed* only if the activation is the identity.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,6 +16,8 @@ import numpy as np
 from flint import fmpq
 
 from expressive.checker.graph.views import ChainLayer
+from expressive.checker.operators.operator import Familiar
+from expressive.checker.wiring.nodes import Indices
 from expressive.numerics.rank_one import rank_one_terms, square_roots
 from expressive.numerics.rational import (
     Rationals,
@@ -24,7 +30,7 @@ from expressive.numerics.rational import (
 )
 from expressive.search.universality.constructions.blueprint import MAX_CELLS
 
-MAX_DICTIONARY = 1200
+MAX_SYMMETRIC_CHANNELS = 1200
 
 _POOLED = {"product": np.multiply, "maximum": np.maximum, "minimum": np.minimum, "additive": np.add}
 
@@ -53,12 +59,12 @@ def split(
         ramps = [layer.activation.has("kills_negatives") and not (whole or shared) for whole in complete]
         found = [_summed(stack, sign, signed, ramps, templates) for sign in (1, -1)]
     elif shared:
-        return _symmetric(stack, law, signed, MAX_DICTIONARY)
+        return _symmetric(stack, law, signed, MAX_SYMMETRIC_CHANNELS)
     else:
         found = list(_gated(stack, law, signed))
     best = min(filter(None, found), key=_width, default=None)
     if best and law == "product" and _width(best) > stack.shape[1] and _is_symmetric(stack):
-        alike = _symmetric(stack, law, signed, min(_width(best) - 1, MAX_DICTIONARY))
+        alike = _symmetric(stack, law, signed, min(_width(best) - 1, MAX_SYMMETRIC_CHANNELS))
         return min(best, alike or best, key=_width)
     return best
 
@@ -71,7 +77,8 @@ def _width(found: Split) -> int:
     return len(found.parts[0])
 
 
-def _gated(stack: Rationals, law: str, signed: bool) -> Iterator[Split | None]:
+def _gated(stack: Rationals, law: Familiar, signed: bool) -> Iterator[Split | None]:
+    """Rank-one terms, if their signs allow it. Then the narrowest of three ways to list the core."""
     if law == "product":
         first, *parts = rank_one_terms(stack)
         signs = [np.where((part < 0).any(axis=1, keepdims=True), fmpq(-1), fmpq(1)) for part in parts]
@@ -82,13 +89,13 @@ def _gated(stack: Rationals, law: str, signed: bool) -> Iterator[Split | None]:
             yield Split(reduce(np.multiply, signs, first).T, list(map(np.multiply, parts, signs)))
     classes = [distinct_columns(unfold(stack, axis)) for axis in range(1, stack.ndim)]
     core = stack[np.ix_(np.arange(len(stack)), *(first for first, _ in classes))]
-    found = [way(core, law, sign, signed) for way in (_whole, _fibres) for sign in (1, -1)]
+    found = [way(core, law, sign, signed) for way in (_by_function, _by_fibre) for sign in (1, -1)]
     best = min(filter(None, found), key=_width)
-    best = _cells(core, law, signed, _width(best)) or best
+    best = _by_cell(core, law, signed, _width(best)) or best
     yield Split(best.coefficients, [part[:, labels] for part, (_, labels) in zip(best.parts, classes)])
 
 
-def _raised(stack: Rationals, sign: int) -> tuple[Rationals, Rationals, Rationals]:
+def _non_negative(stack: Rationals, sign: int) -> tuple[Rationals, Rationals, Rationals]:
     """Independent functions with minimum 0, and the coefficients and offsets that give the stack."""
     flat = stack.reshape(len(stack), -1)
     basis, weights = column_basis((flat - flat[:, :1]).T)
@@ -98,7 +105,7 @@ def _raised(stack: Rationals, sign: int) -> tuple[Rationals, Rationals, Rational
     return functions.reshape(-1, *stack.shape[1:]), sign * weights.T, offsets
 
 
-def _offset(found: Split, offsets: Rationals, law: str, signed: bool) -> Split:
+def _with_offsets(found: Split, offsets: Rationals, law: Familiar, signed: bool) -> Split:
     """Add a constant to each function: by raising a channel if one serves, or else by a new channel."""
     coefficients, parts = found
     if not (offsets != 0).any():
@@ -114,31 +121,31 @@ def _offset(found: Split, offsets: Rationals, law: str, signed: bool) -> Split:
     return Split(np.column_stack([coefficients, offsets]), constant)
 
 
-def _whole(core: Rationals, law: str, sign: int, signed: bool) -> Split | None:
+def _by_function(core: Rationals, law: Familiar, sign: int, signed: bool) -> Split | None:
     """One channel for each function, if each is the maximum or the minimum of one function of each child."""
     if law == "product":
         return None
-    functions, coefficients, offsets = _raised(core, sign)
+    functions, coefficients, offsets = _non_negative(core, sign)
     axes, other = range(1, core.ndim), np.minimum if law == "maximum" else np.maximum
     parts = [other.reduce(functions, axis=tuple(set(axes) - {axis}), keepdims=True) for axis in axes]
     if not (reduce(_POOLED[law], parts) == functions).all():
         return None
     flat = [part.reshape(len(functions), side) for part, side in zip(parts, core.shape[1:])]
-    return _offset(Split(coefficients, flat), offsets, law, signed)
+    return _with_offsets(Split(coefficients, flat), offsets, law, signed)
 
 
-def _fibres(core: Rationals, law: str, sign: int, signed: bool) -> Split:
+def _by_fibre(core: Rationals, law: Familiar, sign: int, signed: bool) -> Split:
     """A channel for each function and each class of all children but the one with the most."""
-    functions, coefficients, offsets = _raised(core, sign)
+    functions, coefficients, offsets = _non_negative(core, sign)
     longest = int(np.argmax(core.shape[1:]))
     moved = np.moveaxis(functions, longest + 1, -1)
     which, *places = fibres = np.nonzero((moved != 0).any(axis=-1))
     parts = [_indicators(place, side) for place, side in zip(places, moved.shape[1:])]
     parts.insert(longest, moved[fibres])
-    return _conjoined(Split(coefficients[:, which], parts), longest, offsets, law, signed)
+    return _under_gate(Split(coefficients[:, which], parts), longest, offsets, law, signed)
 
 
-def _cells(core: Rationals, law: str, signed: bool, fewer_than: int) -> Split | None:
+def _by_cell(core: Rationals, law: Familiar, signed: bool, fewer_than: int) -> Split | None:
     """A channel for each class of all children, but none where the functions have their commonest values."""
     flat = core.reshape(len(core), -1)
     first, labels = distinct_columns(flat)
@@ -147,14 +154,14 @@ def _cells(core: Rationals, law: str, signed: bool, fewer_than: int) -> Split | 
     if len(cells) >= fewer_than:
         return None
     parts = list(map(_indicators, np.unravel_index(cells, core.shape[1:]), core.shape[1:]))
-    return _conjoined(Split(flat[:, cells] - offsets[:, None], parts), 0, offsets, law, signed)
+    return _under_gate(Split(flat[:, cells] - offsets[:, None], parts), 0, offsets, law, signed)
 
 
-def _indicators(places: np.ndarray, side: int) -> Rationals:
+def _indicators(places: Indices, side: int) -> Rationals:
     return np.asarray(np.where(places[:, None] == np.arange(side), fmpq(1), fmpq(0)))
 
 
-def _conjoined(products: Split, valued: int, offsets: Rationals, law: str, signed: bool) -> Split:
+def _under_gate(products: Split, valued: int, offsets: Rationals, law: Familiar, signed: bool) -> Split:
     """The same terms under a gate. One child's parts are not negative, and the others are indicators."""
     coefficients, parts = products
     if law != "product":
@@ -163,12 +170,12 @@ def _conjoined(products: Split, valued: int, offsets: Rationals, law: str, signe
         if law == "maximum":
             offsets = offsets + multiply(coefficients, heights)[:, 0]
             coefficients, parts = -coefficients, [heights - part for part in parts]
-    return _offset(Split(coefficients, parts), offsets, law, signed)
+    return _with_offsets(Split(coefficients, parts), offsets, law, signed)
 
 
 def _summed(stack: Rationals, sign: int, signed: bool, ramps: Sequence[bool], templates: int) -> Split | None:
     """Sums of one function of each child. If a child cannot give it, ReLUs of its input's number do."""
-    functions, coefficients, offsets = _raised(stack, sign)
+    functions, coefficients, offsets = _non_negative(stack, sign)
     axes = range(1, stack.ndim)
     margins = [functions.min(axis=tuple(set(axes) - {axis}), keepdims=True) for axis in axes]
     if not (reduce(np.add, margins) == functions).all():
@@ -190,7 +197,7 @@ def _summed(stack: Rationals, sign: int, signed: bool, ramps: Sequence[bool], te
         parts[child][-len(knots) :] = rationals(np.arange(own.shape[1]) - knots[:, None])
     used = reduce(np.logical_or, [(part != 0).any(axis=1) for part in parts])
     found = Split(np.hstack(columns)[:, used], [part[used] for part in parts])
-    return _offset(found, offsets, "additive", signed)
+    return _with_offsets(found, offsets, "additive", signed)
 
 
 def _is_additive(functions: Rationals, templates: int) -> bool:
@@ -204,7 +211,7 @@ def _is_additive(functions: Rationals, templates: int) -> bool:
     return True
 
 
-def _symmetric(stack: Rationals, law: str, signed: bool, most: int) -> Split | None:
+def _symmetric(stack: Rationals, law: Familiar, signed: bool, most: int) -> Split | None:
     """Channels that treat all children alike: a few likely ones, or else a spanning set of at most `most`."""
     children = stack.ndim - 1
     if signed and law == "product":
@@ -214,7 +221,10 @@ def _symmetric(stack: Rationals, law: str, signed: bool, most: int) -> Split | N
         basis = _indicators(labels, len(first)).T
     core = stack[np.ix_(np.arange(len(stack)), *[first] * children)]
     inputs = np.array(list(combinations_with_replacement(range(len(first)), children)))
-    for channels in [*_likely(core, law), *([_spanning(inputs, law)] if len(inputs) <= most else [])]:
+    candidates = list(_likely_channels(core, law))
+    if len(inputs) <= most:
+        candidates.append(_spanning_channels(inputs, law))
+    for channels in candidates:
         if signed or (channels >= 0).all():
             pooled = reduce(_POOLED[law], (channels[:, column] for column in inputs.T))
             if (coefficients := express(core[:, *inputs.T], pooled)) is not None:
@@ -223,7 +233,8 @@ def _symmetric(stack: Rationals, law: str, signed: bool, most: int) -> Split | N
     return None
 
 
-def _likely(core: Rationals, law: str) -> Iterator[Rationals]:
+def _likely_channels(core: Rationals, law: Familiar) -> Iterator[Rationals]:
+    """The core's diagonal under a maximum or a minimum, and its rank-one terms under a product."""
     if law != "product":
         diagonal = np.einsum(core, [0] + [1] * (core.ndim - 1), [0, 1])
         yield from (diagonal, -diagonal)
@@ -236,7 +247,7 @@ def _likely(core: Rationals, law: str) -> Iterator[Rationals]:
         yield channels * np.where((channels > 0).any(axis=1, keepdims=True), fmpq(1), fmpq(-1))
 
 
-def _spanning(inputs: np.ndarray, law: str) -> Rationals:
+def _spanning_channels(inputs: Indices, law: Familiar) -> Rationals:
     """Powers at the points of a simplex span the symmetric tensors, and sets span the functions of a set."""
     side, children = int(inputs.max()) + 1, inputs.shape[1]
     if law == "product":
