@@ -109,9 +109,8 @@ def _with_any_channels(graph: Graph, effort: Effort) -> tuple[Finding, Bound | N
     if not enough and graph.is_chain:
         enough = spanning(graph, effort.seed)
     if not enough:
-        return Finding(
-            None, "no theorem here builds every tensor, and none rules one out", derive(graph)
-        ), None
+        reason = "no theorem here builds every tensor, and none rules one out"
+        return Finding(None, reason, derive(graph)), None
     return Finding(True, enough.reason, enough.facts), enough
 
 

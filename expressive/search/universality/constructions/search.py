@@ -85,9 +85,8 @@ def _draw_layer(
         if position == 0 or not graph.shares_weights:
             weights = generator.integers(-4, 5, (count, TERMS))
             weights[::3] = abs(weights[::3])  # Products of ReLUs are otherwise nearly all zero.
-            draws.append(
-                Draw(columns, generator.integers(len(columns), size=weights.shape), weights.astype(object))
-            )
+            chosen = generator.integers(len(columns), size=weights.shape)
+            draws.append(Draw(columns, chosen, weights.astype(object)))
         _, chosen, weights = draws[-1]
         active.append(_OPERATORS.map(layer.map, (weights[:, :, None] * read[chosen]).sum(axis=1)))
     pooled = active
@@ -99,9 +98,8 @@ def _draw_layer(
     kept = independent_rows(residues, prime).tolist() or [0]
     for position, (columns, chosen, weights) in enumerate(draws):
         for channel, row in enumerate(kept):
-            blueprint.add(
-                layer.index, position, channel, zip((columns[k] for k in chosen[row]), weights[row])
-            )
+            cells = zip((columns[place] for place in chosen[row]), weights[row])
+            blueprint.add(layer.index, position, channel, cells)
     return {site: channels[kept] for site, channels in enumerate(pooled, layer.top.first)}
 
 
