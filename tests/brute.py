@@ -72,8 +72,9 @@ def _matrix(data, shape):
         assert matrix.shape == shape
         return matrix
     matrix = np.full(shape, _number(data["fill"]), dtype=object)
-    for out, into, value in data["set"]:
-        matrix[slice(None) if out is None else out, slice(None) if into is None else into] = _number(value)
+    for *cell, value in data["set"]:
+        place = tuple(slice(None) if index is None else int(Fraction(index)) for index in cell)
+        matrix[place] = _number(value)
     return matrix
 
 
