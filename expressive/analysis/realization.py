@@ -1,17 +1,15 @@
 """Which weights give this tensor?"""
 
 from dataclasses import dataclass, field
-from typing import Any
-
-from numpy.typing import NDArray
 
 from expressive.analysis.result import ANSWERED, REFUTED, UNDECIDED, Result, decided
 from expressive.checker.arithmetic.arithmetic import EXACT
 from expressive.checker.description.keys import MAX_CHANNELS
+from expressive.checker.errors import TooLarge
 from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph, build
-from expressive.checker.graph.weights import Weights
-from expressive.checker.legacy.old_chain import Chain, build_chain
+from expressive.checker.graph.weights import Numbers, Weights
+from expressive.checker.meter import Meter, metered
 from expressive.checker.proof import Proof, derive, prove
 from expressive.checker.rules.collision import Collision
 from expressive.checker.rules.interaction import Interaction
@@ -19,11 +17,11 @@ from expressive.checker.statements.realizes import OneTensor, Realizes
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network, network_of
 from expressive.numerics.rational import rationals
-from expressive.search.universality.indicators import indicator_weights, indicators
 from expressive.search.universality.invariants import needed_interaction, separated_collision
-from expressive.search.universality.realization import construct, search
+from expressive.search.universality.realization import construct
 
 MAX_ENTRIES = 2**18
+MAX_PRODUCTS_AT_ONCE = 2**24  # Weights that take more to run on every input wait for their certificate.
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ class Realization(Result):
     weights: Weights | None
     needed: tuple[Count, ...] | None
     reason: str
-    tensor: NDArray[Any] = field(repr=False, compare=False)
+    tensor: Numbers = field(repr=False, compare=False)
     proved: Proof | None = field(repr=False, compare=False, default=None)
 
     @property
@@ -49,6 +47,11 @@ class Realization(Result):
     def user_data(self) -> tuple[str, ...]:
         return ("your tensor",)
 
+    def proof(self) -> Proof:
+        if self.proved is None and self.weights is not None:
+            return _run(build(self.network), self.weights, self.tensor)
+        return super().proof()
+
 
 def check_realizable_size(patches: int, templates: int) -> None:
     if templates ** min(patches, 64) > MAX_ENTRIES:
@@ -58,45 +61,36 @@ def check_realizable_size(patches: int, templates: int) -> None:
         )
 
 
-def realize(graph: Graph, tensor: NDArray[Any], seed: int = 0, narrow: bool = False) -> Realization:
+def realize(graph: Graph, tensor: Numbers, seed: int = 0, narrow: bool = False) -> Realization:
     """Weights, or a reason why there are none. With `narrow`, the network keeps no unused channel."""
     exact = rationals(tensor)
-    obstacle = separated_collision(graph, tensor) or needed_interaction(graph, exact)
-    if obstacle is not None:
-        proof = prove(derive(graph, obstacle), Realizes(OneTensor(EXACT.lift(tensor)), False, "any"))
-        return Realization(False, network_of(graph), None, None, _contradiction(obstacle), tensor, proof)
-    if not isinstance(graph, Chain):
-        return _by_indicators(graph, tensor, narrow)
-    blueprint = construct(graph, exact) or search(graph, exact, seed)
-    if blueprint is None or max(needed := blueprint.channels(graph)) > MAX_CHANNELS:
+    if obstacle := separated_collision(graph, tensor) or needed_interaction(graph, exact):
+        refutation = prove(derive(graph, obstacle), Realizes(OneTensor(EXACT.lift(tensor)), False, "any"))
+        return Realization(False, network_of(graph), None, None, _contradiction(obstacle), tensor, refutation)
+    found = construct(graph, exact, seed)
+    if found is None or max(found.channels) > MAX_CHANNELS:
         reason = "no construction within the size limits gives this tensor, and no invariant forbids it"
         return Realization(None, network_of(graph), None, None, reason, tensor)
-    wide = build_chain(graph.net.with_channels(list(needed if narrow else map(max, needed, graph.channels))))
-    weights = blueprint.weights(wide)
-    return Realization(
-        True, network_of(wide), weights, needed, blueprint.reason, tensor, _realized(wide, weights, tensor)
-    )
+    channels = found.channels if narrow else map(max, found.channels, graph.channels)
+    wide = build(graph.net.with_channels(list(channels)))
+    weights = found.weights(wide)
+    proof = _run(wide, weights, tensor) if wide.products * tensor.size <= MAX_PRODUCTS_AT_ONCE else None
+    return Realization(True, network_of(wide), weights, found.channels, found.reason, tensor, proof)
 
 
-def _by_indicators(graph: Graph, tensor: NDArray[Any], narrow: bool) -> Realization:
-    if (enough := indicators(graph)) is None:
-        reason = "no construction fits this wiring, and no invariant forbids this tensor"
-        return Realization(None, network_of(graph), None, None, reason, tensor)
-    needed = (enough.value,) * len(graph.net.channels)
-    wide = build(graph.net.with_channels(list(needed if narrow else map(max, needed, graph.net.channels))))
-    weights = indicator_weights(wide, tensor)
-    return Realization(
-        True, network_of(wide), weights, needed, enough.reason, tensor, _realized(wide, weights, tensor)
-    )
+def _run(graph: Graph, weights: Weights, tensor: Numbers) -> Proof:
+    """Run the weights on every input, within the limit on work that `check` has."""
+    try:
+        with metered(Meter()):
+            return prove(derive(graph), Realizes(OneTensor(EXACT.lift(tensor), weights), True, "own"))
+    except TooLarge:
+        raise ExpressiveError(
+            "these weights are too large to check on every input, so they have no certificate. "
+            "Use fewer patches or templates."
+        ) from None
 
 
 def _contradiction(obstacle: Collision | Interaction) -> str:
     if isinstance(obstacle, Collision):
         return f"{obstacle.reason}, but the tensor gives them different values"
-    return f"{obstacle.reason}, but the tensor " + (
-        "does" if len(obstacle.patches) == 1 else "has such a term"
-    )
-
-
-def _realized(graph: Graph, weights: Weights, tensor: NDArray[Any]) -> Proof:
-    return prove(derive(graph), Realizes(OneTensor(EXACT.lift(tensor), weights), True, "own"))
+    return f"{obstacle.reason}, but the tensor {'does' if len(obstacle.patches) == 1 else 'has such a term'}"

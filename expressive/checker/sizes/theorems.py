@@ -111,7 +111,7 @@ def facts_of_universality(universal: Term, family: TreeFamily) -> Iterator[Cited
     yield CitedFact(universal <= 1, "grid")
     if has_gates(family):
         exceptions = [apply("And", N >= 2, M >= 2)] if is_shared else []
-        yield CitedFact(universal.equals(1).unless(*exceptions), "table")
+        yield CitedFact(universal.equals(1).unless(*exceptions), "lookup")
     if family.is_tree and family.is_regular:
         is_not_universal = universal.equals(0).unless(N.equals(1), M.equals(1))
         if is_shared and not family.has_one_cell and family.pooling.has("commutative"):

@@ -28,14 +28,14 @@ def spanning(graph: Graph, seed: int) -> Bound | None:
     if graph.templates ** min(graph.size, 64) > MAX_SPANNED or graph.has_groups:
         return None
     prime = working_prime(seed)
-    for blueprint, places, values in drawn_channels(graph, seed):  # type: ignore[arg-type]  # LEGACY
+    for blueprint, places, values in drawn_channels(graph, seed):
         kept = independent_rows((integer_form(values)[0] % prime).astype(np.int64), prime).tolist()
         if len(kept) == values.shape[1]:
             for score, row in enumerate(kept):
                 blueprint.add(graph.output.layer, 0, score, [(places[row], 1)])
-            channels = blueprint.channels(graph)  # type: ignore[arg-type]  # LEGACY
+            channels = blueprint.channels(graph)
             wide = graph.net.with_channels(list(channels)).replace(outputs=len(kept))
-            weights = blueprint.weights(build(wide))  # type: ignore[arg-type]  # LEGACY
+            weights = blueprint.weights(build(wide))
             facts = derive(graph, Minor(AllScores(wide, replace(weights, compact=True)), Modulo(prime)))
             return _enough(facts, "drawn weights give channels that span all functions of the input")
     return None

@@ -4,15 +4,17 @@ from itertools import combinations
 
 
 def tables(subject, partitions):
-    yield {"rule": "table"}
-    yield {"rule": "indicators"}
     for layer in range(len(subject.net.channels)):
         yield {"rule": "decoding", "layer": layer}
 
 
 def lookups(subject, partitions):
     rng = subject.rng
-    for _ in range(10):
+    yield {"rule": "lookup", "steps": None}
+    for method, on, off in [("and", 1, 0), ("and", 0, 1), ("kink", 0, 1), ("corners", 1, 0)]:
+        step = {"method": method, "on": on, "off": off, "tap": None, "position": None}
+        yield {"rule": "lookup", "steps": [step] * len(subject.net.channels)}
+    for _ in range(6):
         on, off = rng.choice([(1, 0), (1, 0), (0, 1), (1, -1), (2, 1)])
         steps = [
             {"method": rng.choice(["add", "kink", "and", "and", "corners"]), "on": on, "off": off}
