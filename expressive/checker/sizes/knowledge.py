@@ -246,7 +246,7 @@ class Knowledge:
     def _facts_of_the_rival(self, members: Members[TreeFamily]) -> Iterator[CitedFact]:
         family = members.family
         spare_channels = 0 if is_circuit(family) else 1
-        yield CitedFact(M ** (N - 1) + spare_channels >= SHALLOW, "table")
+        yield CitedFact(M ** (N - 1) + spare_channels >= SHALLOW, "lookup")
         if "rank" in self.meanings:
             yield CitedFact(RANK / rank_of_one_channel(members) <= SHALLOW, "rival")
         if self.region != "best":
