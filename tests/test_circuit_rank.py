@@ -8,14 +8,13 @@ import brute
 import networkx as nx
 import pytest
 
-import expressive
 from expressive import Network, checker, rank
 from expressive.analysis.rank import rank_result
+from expressive.checker.graph.cuts import least_cut
 from expressive.checker.graph.graph import build
 from expressive.search.bounds import Bracket, Effort, obvious
-from expressive.search.rank.cut import cut_bound, min_cut
-from expressive.search.rank.cut_splits import summand_bounds
-from expressive.search.rank.routing_generic import assembly_bound
+from expressive.search.rank.assembly import assembly_bound
+from expressive.search.rank.cut import cut_bound, summand_bounds
 
 CIRCUIT = {"pooling": "product", "activation": "linear"}
 
@@ -57,7 +56,7 @@ def test_every_bound_holds_and_is_certified(shared):
 def test_the_cut_is_the_cheapest_of_all_sets_of_nodes():
     for net, rows in circuits(40, shared=False, entries=64, templates=2):
         graph = build(net)
-        tree, widths = expressive.decompose(graph.net).to_networkx().to_undirected(), graph.widths.tolist()
+        tree, widths = nx.Graph(graph.tree.children), graph.site_channels
         columns = set(range(net.size)) - set(rows)
         paths = [set(nx.shortest_path(tree, row, column)) for row in rows for column in columns]
         sets = (
@@ -66,7 +65,7 @@ def test_the_cut_is_the_cheapest_of_all_sets_of_nodes():
         costs = (
             prod(widths[n] for n in nodes) for nodes in sets if all(p.intersection(nodes) for p in paths)
         )
-        assert min_cut(graph, rows).value == min(costs), (net, rows)
+        assert least_cut(graph, rows).cost == min(costs), (net, rows)
 
 
 @pytest.mark.parametrize(
@@ -79,7 +78,7 @@ def test_the_cut_is_the_cheapest_of_all_sets_of_nodes():
 def test_the_cut_is_not_always_the_rank(keys, rows, cut, truth):
     net = Network(**keys, **CIRCUIT)
     found = rank(net, rows)
-    assert min_cut(build(net), rows).value == cut
+    assert least_cut(build(net), rows).cost == cut
     assert found.lower == found.upper == truth == generic_rank(net, rows)
 
 
@@ -90,7 +89,7 @@ def test_blocks_reach_what_routing_cannot():
         net = Network(patches=6, templates=rng.choice([2, 3]), window=[3, 2], channels=channels, **CIRCUIT)
         rows = tuple(sorted(rng.sample(range(6), 3)))
         bound = assembly_bound(build(net), rows, Effort())
-        if bound.facts.evidence[0].blocks:
+        if bound.facts.evidence[0].plan.blocks:
             blocks += 1
             assert bound.value <= generic_rank(net, rows)
             assert is_certified(

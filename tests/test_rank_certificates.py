@@ -12,7 +12,7 @@ from expressive import Network, checker, rank
 from expressive.analysis.rank import rank_result
 from expressive.checker.graph.graph import build
 from expressive.search.bounds import Bracket, obvious
-from expressive.search.rank.cut_splits import summand_bounds
+from expressive.search.rank.cut import summand_bounds
 from expressive.search.rank.routing import routing_bound
 
 POLYNOMIAL = {"linear", "product", "sum", "average"}

@@ -8,7 +8,6 @@ import pytest
 from expressive import checker
 from expressive.analysis.rank import rank_result
 from expressive.checker.graph.graph import build
-from expressive.checker.legacy.old_chain import is_tree
 from expressive.search.bounds import Bracket, obvious
 from expressive.search.rank.routing import routing_bound
 
@@ -34,7 +33,7 @@ def test_the_witness_has_exactly_the_claimed_rank(operators):
     for _ in range(80):
         net = brute.random_network(rng, **operators)
         graph, rows = build(net), tuple(brute.random_rows(rng, net))
-        if not is_tree(graph):
+        if not graph.is_tree:
             continue  # A shared recurrent cell has two matrices.
         bound = routing_bound(graph, rows)
         assert brute.rank(net, bound.witness(), rows) == bound.value, (net, rows)

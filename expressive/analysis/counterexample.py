@@ -137,7 +137,7 @@ def _hard(graph: Graph, depth: Depth) -> Hard | None:
     if depth.witness:
         return Hard(depth.witness(), depth.rows, depth.rank, depth.shallow_channels)
     # The best weights are too long to write down, and a routing's never are.
-    routed = routing_bound(graph, depth.rows)  # type: ignore[arg-type]  # LEGACY
+    routed = routing_bound(graph, depth.rows)
     if routed is None or routed.witness is None or depth.rival is None:
         return None
     need = channels_needed(build(depth.rival), depth.rows, routed)

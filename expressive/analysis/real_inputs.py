@@ -73,7 +73,7 @@ def _coefficients(graph: Graph) -> Bound:
 def real_upper(graph: Graph, rows: Rows) -> Bound:
     """A separation rank that no weights exceed."""
     if graph.is_circuit:
-        return cut_bound(graph, rows)  # type: ignore[arg-type]  # LEGACY
+        return cut_bound(graph, rows)
     bounds = [gram_bound(graph, rows, MOST_BITS, real=True)]
     for frontier in (True, False):
         bounds += monomial_bounds(graph, rows, MOST_BITS, frontier)

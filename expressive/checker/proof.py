@@ -40,6 +40,11 @@ class Evidence(Trusted, ABC):
     def conclude(self, graph: Graph) -> Iterable[Fact]:
         """The facts that follow. It raises `Rejected` if a hypothesis does not hold."""
 
+    @property
+    def premises(self) -> list["Facts"]:
+        """The facts about other networks that it rests on."""
+        return [part for part in vars(self).values() if isinstance(part, Facts)]
+
 
 class DenseEvidence(Evidence):
     """A rule whose last hypothesis is about a large dense matrix, such as that it is not singular."""
@@ -84,9 +89,7 @@ def derive(graph: Graph, *evidence: Evidence) -> Facts:
         facts += item.conclude(graph)
         if isinstance(item, DenseEvidence):
             item.confirm(graph)
-    pending = any(
-        part.pending for item in evidence for part in vars(item).values() if isinstance(part, Facts)
-    )
+    pending = any(premise.pending for item in evidence for premise in item.premises)
     return Facts(graph, evidence, tuple(facts), pending, _SEAL)
 
 

@@ -95,7 +95,7 @@ class Translation:
         )
 
     def read(self, weights: Any) -> Weights:
-        return read_weights(weights, self.tree.chain)
+        return read_weights(weights, self.tree.graph)
 
     def reached(self, rows: Set[int], name: str, rank: int) -> str:
         """A proof that some weights reach the rank: by the library's rules, or else by a small minor."""
@@ -154,10 +154,10 @@ class Translation:
 
     def family(self, statement: DepthVerdict) -> Iterator[Claim]:
         """A verdict on depth efficiency is the paper's claim 4 or 5, at these channels."""
-        tree, chain = self.tree, self.tree.chain
+        tree, graph = self.tree, self.tree.graph
         if statement.efficiency == "unknown":
             return
-        if statement.efficiency == "none" and len(chain.layers) == 1:
+        if statement.efficiency == "none" and len(graph.chain) == 1:
             left_out = (
                 "That this one layer has no depth efficiency is in the certificate, but not proved here."
             )
@@ -165,17 +165,17 @@ class Translation:
                 words=f"{self.definitions[0].words} {left_out}"
             )
             return
-        if any(layer.reach != "local" for layer in chain.net.layers):
+        if any(layer.reach != "local" for layer in graph.net.layers):
             raise self.refusal("its family keeps its layers, and the library's repeats the last one")
         rival, templates, base = (
             _rival(statement.rival),
-            chain.templates,
-            min(chain.channels[0], chain.templates),
+            graph.templates,
+            min(graph.channels[0], graph.templates),
         )
         claimed = {"complete": "Linear Product", "incomplete": "ReLU Max"}.get(statement.efficiency)
         if not (claimed == tree.operators == rival.operators and tree.is_deep and base > 1):
             raise self.refusal("its verdict on depth efficiency is not one of the paper's claims")
-        sizes, sharing = listing(chain.channels), str(chain.shared).lower()
+        sizes, sharing = listing(graph.channels), str(tree.shared).lower()
         name = self.define(
             "family",
             "nat -> network",
@@ -224,7 +224,7 @@ class Translation:
             f"realizes (shallow (templates net) {rival.operators} false (patches net) 1) one_hot {tensor} "
             f"/\\ (2 <= templates net -> forall i, i < patches net -> "
             f"depends_on (templates net) {tensor} i))",
-            f"@twin_on_box net {factors} {rival.activation} {len(self.tree.chain.layers) + 1} {name} {RUN}",
+            f"@twin_on_box net {factors} {rival.activation} {len(self.tree.graph.chain) + 1} {name} {RUN}",
         )
 
 
@@ -246,7 +246,7 @@ def _for_weights(is_polynomial: bool, words: str, proposition: str, theorem: str
 def _rival(description: Description | None) -> Tree:
     assert description is not None, "a verdict has a rival"
     rival = as_tree(build(description))
-    if len(rival.chain.layers) > 1 or rival.chain.shared:
+    if len(rival.graph.chain) > 1 or rival.shared:
         raise refusal("the library's rivals are shallow and unshared")
     return rival
 

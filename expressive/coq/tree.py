@@ -4,14 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from expressive.checker.exact import digits
+from expressive.checker.graph.family import is_shared
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.weights import Matrix, Weights, dense
-from expressive.checker.legacy.old_chain import Chain, is_tree
 from expressive.checker.operators.operator import Operator
 from expressive.errors import ExpressiveError
 from expressive.inputs.values import exact
@@ -21,6 +20,7 @@ LIMITS = {"patches": 2048, "templates": 256, "channels in a layer": 4096, "hidde
 MAX_WEIGHTS = 20_000
 
 Address = tuple[int, ...]
+Value = int | Fraction | str | tuple["Value", ...]
 
 
 def refusal(cause: str) -> ExpressiveError:
@@ -31,24 +31,32 @@ def refusal(cause: str) -> ExpressiveError:
 class Tree:
     """A tree without biases, with one activation and one pooling. These have their names in Coq."""
 
-    chain: Chain
+    graph: Graph
     activation: str
     pooling: str
 
     @cached_property
-    def leaves(self) -> list[list[int]]:
-        return self.chain.patches_below()
+    def leaves(self) -> dict[int, list[int]]:
+        return self.graph.tree.patches_below()
 
     @property
-    def nodes(self) -> range:
-        """The pooled nodes, children first."""
-        return range(self.chain.size, self.chain.root + 1)
+    def children(self) -> dict[int, list[int]]:
+        """Of each inner vertex. Children come before their parents."""
+        return self.graph.tree.children
+
+    @property
+    def root(self) -> int:
+        return self.graph.tree.root
+
+    @property
+    def shared(self) -> bool:
+        return is_shared(self.graph)
 
     @property
     def is_deep(self) -> bool:
         """Whether this is the paper's deep network, whose windows hold two neighbours."""
-        pairs = all(len(self.chain.children[node]) == 2 for node in self.nodes)
-        return pairs and self.chain.in_sequence and self.leaves[-1] == list(range(self.chain.size))
+        has_pairs = all(len(children) == 2 for children in self.children.values())
+        return has_pairs and self.graph.in_sequence and self.leaves[self.root] == list(range(self.graph.size))
 
     @property
     def operators(self) -> str:
@@ -60,36 +68,35 @@ class Tree:
 
     @property
     def words(self) -> str:
-        chain = self.chain
+        graph = self.graph
         return (
-            f"{chain.size} patches, {chain.templates} templates, channels {list(chain.channels)}, "
-            f"{'shared' if chain.shared else 'unshared'} weights, {self.operators_in_words}"
+            f"{graph.size} patches, {graph.templates} templates, channels {list(graph.channels)}, "
+            f"{'shared' if self.shared else 'unshared'} weights, {self.operators_in_words}"
         )
 
     @property
     def term(self) -> str:
         """The network as a Coq term."""
-        chain = self.chain
-        terms = [f"patch {patch}" for patch in range(chain.size)]
-        for node in self.nodes:
-            terms.append(f"node {chain.widths[node]} {listing(terms[c] for c in chain.children[node])}")
-        sharing = str(chain.shared).lower()
-        return f"Network {chain.templates} {self.operators} {sharing} ({terms[-1]})"
+        graph = self.graph
+        terms = {patch: f"patch {patch}" for patch in range(graph.size)}
+        for vertex, children in self.children.items():
+            terms[vertex] = f"node {graph.site_channels[vertex]} {listing(map(terms.pop, children))}"
+        return f"Network {graph.templates} {self.operators} {str(self.shared).lower()} ({terms[self.root]})"
 
     def matrices(self, weights: Weights) -> Iterator[tuple[Address, Matrix]]:
-        """Each matrix, with the address of the node that it reads. Shared ones belong to the leftmost."""
-        chain = self.chain
-        if chain.parameters > MAX_WEIGHTS:
-            raise refusal(f"it lists {chain.parameters:,} weights, and the limit is {MAX_WEIGHTS:,}")
-        yield (), weights.at(len(chain.layers), 0)
-        waiting: list[tuple[Address, int]] = [((), chain.root)]
+        """Each matrix, with the address of the vertex that it reads. Shared ones belong to the leftmost."""
+        graph = self.graph
+        if graph.parameters > MAX_WEIGHTS:
+            raise refusal(f"it lists {graph.parameters:,} weights, and the limit is {MAX_WEIGHTS:,}")
+        yield (), weights.at(len(graph.chain), 0)
+        waiting: list[tuple[Address, int]] = [((), self.root)]
         while waiting:
-            address, node = waiting.pop()
-            _, pool = chain.layers[chain.node_layers[node]]
-            members = list(zip(chain.children[node], pool.windows[node - pool.first]))
-            for k, (child, position) in enumerate(members[:1] if chain.shared else members):
-                yield (*address, k), weights.at(pool.layer, position)
-                if child >= chain.size:
+            address, vertex = waiting.pop()
+            layer = graph.chain[graph.node_at(vertex).layer]
+            members = list(zip(self.children[vertex], layer.windows[vertex - layer.top.first]))
+            for k, (child, position) in enumerate(members[:1] if self.shared else members):
+                yield (*address, k), weights.at(layer.index, position)
+                if child >= graph.size:
                     waiting.append(((*address, k), child))
 
     def table(self, weights: Weights) -> str:
@@ -97,17 +104,17 @@ class Tree:
 
     def features(self, weights: Weights) -> str:
         """The weights' own F, or else the identity."""
-        identity = np.eye(self.chain.templates, dtype=int)
+        identity = np.eye(self.graph.templates, dtype=int)
         return matrix_term(fractions(identity if weights.F is None else weights.F)) + "%QQ"
 
 
 def as_tree(graph: Graph) -> Tree:
     """The graph in the library's terms, or a refusal that names what the library lacks."""
-    if not is_tree(graph):
+    if not graph.is_tree:
         raise refusal("the library has only trees of 1x1 convolutions")
     if graph.has_bias or graph.outputs > 1:
         raise refusal("the library has no biases, and only one output")
-    sizes = graph.size, graph.templates, max(graph.channels), len(graph.layers)
+    sizes = graph.size, graph.templates, max(graph.channels), len(graph.chain)
     for (what, limit), size in zip(LIMITS.items(), sizes):
         if size > limit:
             raise refusal(f"it has {size:,} {what}, and the limit is {limit:,}")
@@ -119,10 +126,10 @@ def as_tree(graph: Graph) -> Tree:
     if len(activations) > 1 or len(poolings) > 1:
         raise refusal("the library's networks have the same activation and pooling in every layer")
     tree = Tree(graph, activations.pop(), poolings.pop())
-    for _, pool in graph.layers:
-        for node, window in enumerate(pool.windows, pool.first):
-            if pool.divisor(node) != (len(window) if tree.pooling == "Average" else 1):
-                raise refusal("the library has no average that counts padding")
+    for node in graph.reduces:
+        divisors = np.diff(node.starts) if tree.pooling == "Average" else 1
+        if (node.divisors != divisors).any():
+            raise refusal("the library has no average that counts padding")
     return tree
 
 
@@ -145,7 +152,7 @@ def fractions(matrix: Matrix) -> list[list[Fraction]]:
     return [[Fraction(exact(value)) for value in row] for row in dense(matrix).tolist()]
 
 
-def literal(value: Any) -> str:
+def literal(value: Value) -> str:
     """A number, a pair or Coq text, as Coq text."""
     if isinstance(value, tuple):
         return f"({', '.join(map(literal, value))})"
@@ -155,13 +162,13 @@ def literal(value: Any) -> str:
     return whole if value.denominator == 1 else f"{whole} # {digits(value.denominator)}"
 
 
-def listing(items: Iterable[Any]) -> str:
+def listing(items: Iterable[Value]) -> str:
     return f"[:: {text}]" if (text := "; ".join(map(literal, items))) else "[::]"
 
 
-def matrix_term(rows: Iterable[Iterable[Any]]) -> str:
+def matrix_term(rows: Iterable[Iterable[Value]]) -> str:
     return listing(map(listing, rows))
 
 
-def table(matrices: Iterable[tuple[Address, Iterable[Iterable[Any]]]]) -> str:
+def table(matrices: Iterable[tuple[Address, Iterable[Iterable[Value]]]]) -> str:
     return listing(f"({listing(address)}, {matrix_term(rows)}%QQ)" for address, rows in matrices)

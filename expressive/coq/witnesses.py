@@ -27,8 +27,8 @@ def search_minor(tree: Tree, rows: Set[int], rank: int) -> tuple[Weights, str] |
     """Weights with a minor of this rank, and that minor. They are the analyzer's witness, or random."""
     if not _fits(tree, rank):
         return None
-    witness, rng = best_rank(tree.chain, tuple(sorted(rows))).lower.witness, np.random.default_rng(0)
-    drawn = partial(fill_weights, tree.chain, lambda _, __, shape: rng.integers(-9, 10, shape))
+    witness, rng = best_rank(tree.graph, tuple(sorted(rows))).lower.witness, np.random.default_rng(0)
+    drawn = partial(fill_weights, tree.graph, lambda _, __, shape: rng.integers(-9, 10, shape))
     for make in filter(None, [witness, *[drawn] * TRIALS]):
         weights = make()
         if term := minor_term(tree, rows, rank, weights, Effort(max_side=4 * MAX_SIDE)):
@@ -37,8 +37,8 @@ def search_minor(tree: Tree, rows: Set[int], rank: int) -> tuple[Weights, str] |
 
 
 def _fits(tree: Tree, side: int) -> bool:
-    products = side**2 * sum(node.products for node in tree.chain.linears)
-    return side <= MAX_SIDE and products <= MAX_PRODUCTS and tree.chain.parameters <= MAX_WEIGHTS
+    products = side**2 * sum(node.products for node in tree.graph.linears)
+    return side <= MAX_SIDE and products <= MAX_PRODUCTS and tree.graph.parameters <= MAX_WEIGHTS
 
 
 def minor_term(
@@ -50,17 +50,17 @@ def minor_term(
             f"its minor is too large. The limits are a side of {MAX_SIDE}, {MAX_WEIGHTS:,} weights, "
             f"and {MAX_PRODUCTS:,} multiplications in all its forward passes"
         )
-    found = find_minor(tree.chain, tuple(sorted(rows)), weights, effort)
+    found = find_minor(tree.graph, tuple(sorted(rows)), weights, effort)
     if found.bound.value < rank:
         return None
     # Rows of a non-singular minor are independent, so some of its columns complete the first few.
     residues = found.submatrix.residues(found.prime)
     chosen = pivots_mod(residues, found.prime)[0][:rank]
     halves = found.submatrix.inputs(chosen, pivots_mod(residues[chosen], found.prime)[1])
-    left, right = np.zeros((2, rank, tree.chain.size), int)
-    left[:, sorted(rows)], right[:, sorted(set(range(tree.chain.size)) - rows)] = halves
+    left, right = np.zeros((2, rank, tree.graph.size), int)
+    left[:, sorted(rows)], right[:, sorted(set(range(tree.graph.size)) - rows)] = halves
     inputs = list(left.T[:, :, None] + right.T[:, None, :])
-    integers, scale = integer_form(scores(tree.chain, weights, inputs))
+    integers, scale = integer_form(scores(tree.graph, weights, inputs))
     determinant = flint_integers(integers).det()
     assert determinant != 0
     prime = next(p for p in count(2) if is_prime(p) and determinant % p)
@@ -71,20 +71,20 @@ def minor_term(
 
 def box_terms(tree: Tree, lower: Weights, upper: Weights) -> tuple[str, str]:
     """The box, and the factors `low` and `high` of Box.v, if it keeps that file's order of the classes."""
-    chain, sides, ratios, positive = tree.chain, [], [Fraction(1)], True
+    graph, sides, ratios, positive = tree.graph, [], [Fraction(1)], True
     for (address, low), (_, high) in zip(tree.matrices(lower), tree.matrices(upper)):
-        corners, node = (fractions(low), fractions(high)), chain.root
+        corners, node = (fractions(low), fractions(high)), tree.root
         sides.append((address, [list(zip(*pair)) for pair in zip(*corners)]))
         for k in address:
-            node = chain.children[node][k]
+            node = tree.children[node][k]
         for row in (*corners[0], *corners[1]):
             positive &= min(row) >= 0
-            if node >= chain.size:
+            if node >= graph.size:
                 ratios.append(Fraction(sum(row)))
             else:
-                classes = (d if chain.shared or d == 0 else chain.size - node for d in range(len(row)))
+                classes = (d if tree.shared or d == 0 else graph.size - node for d in range(len(row)))
                 ratios += [weight / (place + 1) for weight, place in zip(row, classes)]
-    top, passes = chain.templates - 1 if chain.shared else chain.size, len(chain.layers) + 1
+    top, passes = graph.templates - 1 if tree.shared else graph.size, len(graph.chain) + 1
     if not positive or max(ratios) ** passes * top >= min(ratios) ** passes * (top + 1):
         raise refusal("the rule `box` is formalized only for boxes close to the library's own centre")
     return table(sides), f"({literal(min(ratios))})%QQ ({literal(max(ratios))})%QQ"

@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from math import ceil
 from typing import Literal, NamedTuple
 
+from expressive.checker.graph.cuts import least_cut
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.views import Tree
-from expressive.checker.legacy.old_chain import is_tree  # LEGACY: only for `_search_marks`.
 from expressive.inputs.values import whole
-from expressive.search.rank.cut import min_cut
-from expressive.search.rank.routing import routing_bound, routing_paths
+from expressive.search.rank.routing import carried_sizes, routing_bound
 from expressive.views.words import amount, counted
 
 _MOST_LAYERS = 7
@@ -74,15 +73,10 @@ class _Marks(NamedTuple):
     reached: int  # The rank that the witness reaches, or 0 if there is none.
 
 
-def _search_marks(graph: Graph, rows: Rows) -> _Marks:  # LEGACY
-    """The searches count the vertices in their order, where the views use sites."""
-    assert is_tree(graph)
-    sites = graph.tree.vertices.tolist()
-    found, routed = min_cut(graph, rows), routing_bound(graph, rows)
-    paths = routing_paths(graph, rows).carried if routed else {}
-    cut = {sites[number] for number in found.nodes}
-    carried = {sites[number]: values for number, values in paths.items()}
-    return _Marks(set(rows), cut, found.value, carried, routed.value if routed else 0)
+def _search_marks(graph: Graph, rows: Rows) -> _Marks:
+    cut, routed = least_cut(graph, rows), routing_bound(graph, rows)
+    carried = carried_sizes(graph, rows) if routed else {}
+    return _Marks(set(rows), set(cut.vertices.tolist()), cut.cost, carried, routed.value if routed else 0)
 
 
 def lay_out(graph: Graph, rows: Rows, columns: int, focus: Part | None = None) -> Layout:

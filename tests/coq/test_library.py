@@ -101,9 +101,9 @@ def test_the_definitions_give_the_scores_of_the_package(coqc):
         tree = as_tree(build(net))
         given = brute.random_weights(rng, net, lambda: f"{rng.randint(-4, 9)}/{rng.randint(1, 3)}")
         given["F"] = [[rng.randint(-2, 3) for _ in range(net.templates)] for _ in range(net.templates)]
-        weights = read_weights(given, tree.chain)
+        weights = read_weights(given, tree.graph)
         inputs = [[rng.randrange(net.templates) for _ in range(net.size)] for _ in range(4)]
-        ours = [Fraction(scores(tree.chain, weights, line).item()) for line in inputs]
+        ours = [Fraction(scores(tree.graph, weights, line).item()) for line in inputs]
         assert ours == brute.scores(net, given, inputs)
         run = f"run ({tree.term}) {tree.features(weights)} {tree.table(weights)}"
         goals.append(

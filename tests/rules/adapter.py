@@ -44,7 +44,14 @@ def rule_of(data):
 
 
 def variety_of(item):
-    """Minors differ so much that those in balls, and those that show universality, get their own mutants."""
+    """Minors differ so much that those in balls, and those that show universality, get their own mutants.
+
+    So do splits and blocks.
+    """
+    if item["rule"] == "cut":
+        return bool(item["split"])
+    if item["rule"] == "routing":
+        return bool(item["plan"].get("blocks"))
     if item["rule"] != "minor":
         return None
     if item["matrix"]["kind"] in ("all_scores", "positive_score"):
@@ -93,6 +100,12 @@ def _bottleneck(net, item):
     narrow = _facts(narrowed(graph, layer, item["channels"]), item["bounds"])
     channels = Bottleneck(layer, narrow, rows, Submatrix(*item["submatrix"])).too_few(graph, tensor)
     return [SimpleNamespace(kind="TooNarrow", **item | {"rows": frozenset(rows), "channels": channels})]
+
+
+def tree_of(net):
+    """The children of each inner vertex and the width of each site, or None if the network is no tree."""
+    graph = build(net)
+    return (graph.tree.children, graph.site_channels) if graph.is_tree else None
 
 
 def limit_of(net, activations):

@@ -32,14 +32,6 @@ def _spanning(network: Table, old: Table) -> list[Table]:
     return [{"rule": "minor", "matrix": matrix, "arithmetic": _modulo(old)}]
 
 
-def _routing(network: Table, old: Table) -> list[Table]:
-    """Each block holds a minor."""
-    if "blocks" not in old:
-        return [old]
-    blocks = [block | {"minor": minor(block["network"], block["minor"])[0]} for block in old["blocks"]]
-    return [old | {"blocks": blocks}]
-
-
 def _kronecker(network: Table, old: Table) -> list[Table]:
     return [_kept(old, "rule", "weights", "rows", "prime", "inputs", "letters")]
 
@@ -82,7 +74,6 @@ REWRITES: dict[str, Rewrite] = {
     "minor": minor,
     "ball_minor": minor,
     "spanning": _spanning,
-    "routing": _routing,
     "kronecker": _kronecker,
     "span": _span,
 }

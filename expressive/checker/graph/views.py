@@ -159,6 +159,24 @@ class Tree:
         spend(3 * len(vertices))
         return vertices
 
+    def kinds(self, marks: Sequence[int]) -> dict[int, int]:
+        """A number for each vertex, given one for each patch.
+
+        Two vertices get the same if reordering children turns one subtree into the other, marks and all.
+        """
+        spend(10 * len(self.vertices))
+        kinds, first_new = dict(enumerate(marks)), max(marks) + 1
+        known: dict[tuple[int, ...], int] = {}
+        for vertex, children in self.children.items():
+            below = tuple(sorted([kinds[child] for child in children]))
+            kinds[vertex] = known.setdefault(below, first_new + len(known))
+        return kinds
+
+    @cached_property
+    def shapes(self) -> dict[int, int]:
+        """The kinds when all patches are alike."""
+        return self.kinds([0] * self.patches)
+
     def patches_below(self) -> dict[int, list[int]]:
         """The patches under each vertex, from left to right."""
         below = {patch: [patch] for patch in range(self.patches)}

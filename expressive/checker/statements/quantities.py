@@ -228,7 +228,7 @@ class LeastCut(Quantity):
     rows: Rows
 
     def intervals(self, facts: Facts) -> list[Interval]:
-        cost = least_cut(facts.graph, self.rows)
+        cost = least_cut(facts.graph, self.rows).cost
         return [Interval(cost, cost)]
 
     def sentence(self, graph: Graph, lower: int, upper: int) -> str:

@@ -10,10 +10,12 @@ from flint import fmpz
 
 from expressive.checker.description.description import Description
 from expressive.checker.description.keys import MAX_CHANNELS
+from expressive.checker.graph.cuts import least_cut
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
 from expressive.checker.operators.operator import ACTIVATIONS, POOLINGS, Operator, default_activation
 from expressive.checker.proof import Evidence, Facts, derive
+from expressive.checker.rules.cut import Cut
 from expressive.checker.sizes.terms import M, N, apply
 from expressive.checker.statements.rival import RANK_OF_A_SUM, is_shallow, is_shallow_sum, rank_per_channel
 from expressive.errors import ExpressiveError, at
@@ -21,7 +23,6 @@ from expressive.inputs import operators
 from expressive.search.bounds import Bound
 from expressive.search.closed_form import ClosedForm, Formula
 from expressive.search.rank.counting import counting_bound
-from expressive.search.rank.cut import min_cut
 
 _KINDS = {"rnn": "a recurrent network", "attention": "an attention network", "gnn": "a graph network"}
 
@@ -130,12 +131,12 @@ def _by_cuts(rival: Graph, rows: Rows, rank: int) -> Need:
     need, width = Need(1), 1
     while True:
         narrow = build(rival.net.at_widths(width))
-        cut = min_cut(narrow, rows)  # type: ignore[arg-type]  # LEGACY
-        if cut.value >= rank:
+        cut = least_cut(narrow, rows)
+        if cut.cost >= rank:
             return need
-        inner = sum(node >= rival.size for node in cut.nodes)
-        width = int(fmpz((rank - 1) // (cut.value // width**inner)).root(inner)) + 1
-        need = Need(width, partial(_cut_of_narrower, rival, width - 1, cut))
+        inner = int((cut.vertices >= rival.size).sum())
+        width = int(fmpz((rank - 1) // (cut.cost // width**inner)).root(inner)) + 1
+        need = Need(width, partial(_cut_of_narrower, rival, width - 1, Cut(rows, cut.vertices)))
 
 
 def _cut_of_narrower(rival: Graph, width: int, cut: Evidence) -> Facts:

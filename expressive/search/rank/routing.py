@@ -1,156 +1,163 @@
-"""Weights that carry indices from row patches to column patches. See proofs/routing.md.
+"""Weights that carry indices from row patches to column patches, in a tree. See proofs/routing.md."""
 
-A node's channel stands for a pair of indices: one that *turns* there, from the row side to the column side,
-and one that it *lifts* to its parent. The rank is at least the product of the sizes that turn.
-"""
+from collections.abc import Sequence
+from functools import cache, partial
+from itertools import accumulate
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from functools import partial
+import numpy as np
 
-from expressive.checker.description.description import Description
+from expressive.checker.graph.cuts import BOTH, site_sides
+from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
-from expressive.checker.graph.weights import Weights
-from expressive.checker.legacy.old_chain import Chain
-from expressive.checker.rules.minor import Minor
+from expressive.checker.graph.weights import Matrix, Weights
+from expressive.checker.proof import derive
+from expressive.checker.rules.routing import (
+    MAX_INDEX,
+    Diagonal,
+    Routing,
+    Turns,
+    gates_are_inverted,
+    has_gates,
+    patch_counts,
+    patch_lifts,
+    shared_offer,
+)
 from expressive.checker.sizes.terms import M
-from expressive.search.bounds import Bound
+from expressive.checker.statements.quantities import rank_reached
+from expressive.numerics.sampling import fill_weights
+from expressive.search.bounds import Bound, rank_at_least
 from expressive.search.closed_form import ClosedForm
-from expressive.search.legacy import LegacyEvidence, later
-from expressive.search.rank.boolean_gates import Gates, constant_weights, gates_of, wire
-from expressive.search.rank.cut import ROW, power_product, sides_of_patches
-from expressive.search.rank.routing_diagonal import Diagonal, best_diagonal, diagonal_paths, diagonal_weights
+from expressive.search.rank.boolean_gates import Gates, constant_weights, wire
 from expressive.search.sizes.one_tree import routed_form
 
 
-@dataclass(frozen=True)
-class Block:
-    """A small circuit that copies the part under each of `tops`. Its last patch stands for the lift."""
-
-    network: Description
-    minor: Minor
-    tops: tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class Routing(LegacyEvidence):
-    """The sizes that each pooling node turns and lifts. A lift from the column side is negative.
-
-    The top node of a block turns for the whole block.
-    """
-
-    rule = "routing"
-    rows: Rows
-    turns: tuple[int, ...]
-    lifts: tuple[int, ...]
-    value: int = field(repr=False)
-    blocks: tuple[Block, ...] = ()
-
-
-@dataclass(frozen=True)
-class Paths:
-    """For drawing: the size of the index on the edge from a node to its parent, and of those that turn."""
-
-    carried: dict[int, int]
-    turns: dict[int, int]
-
-
-def routing_bound(graph: Chain, rows: Rows) -> Bound | None:
+def routing_bound(graph: Graph, rows: Rows) -> Bound | None:
     """A rank that some weights reach, or None unless the network is a tree whose operators act as gates."""
-    gates = gates_of(graph)
-    if gates is None:
+    if not has_gates(graph):
         return None
-    witness: Callable[[], Weights]
-    found: Routing | Diagonal
-    if graph.shared:
-        found = diagonal = best_diagonal(graph, rows)
-        routed, spare = diagonal.value, diagonal.spare
-        witness = partial(diagonal_weights, graph, gates, diagonal)
-    else:
-        found = routing = route(graph, rows)
-        routed = routing.value
-        spare = gates.inverted and routed < graph.templates ** min(len(rows), graph.size - len(rows))
-        witness = partial(routing_weights, graph, gates, routing)
-    formula = partial(_closed_form, graph, rows, found, gates.inverted and spare)
-    routed += gates.inverted and spare
-    if routed == 1:
-        return Bound(
-            1,
-            "positive weights give a positive score",
-            later(graph, lambda: found),
-            None,
-            partial(constant_weights, graph),
-        )
+    plan = _best_plan(graph, rows)
+    facts = derive(graph, Routing(rows, plan))
+    if rank_reached(facts, rows) == 1:
+        constant = partial(constant_weights, graph)  # type: ignore[arg-type]  # LEGACY
+        return rank_at_least(facts, rows, "positive weights give a positive score", witness=constant)
     reason = "weights that carry the row patches' values to meet those of the column patches"
-    return Bound(routed, reason, later(graph, lambda: found), formula, witness)
+    formula, witness = partial(_closed_form, graph, rows, plan), partial(_weights, graph, rows, plan)
+    return rank_at_least(facts, rows, reason, formula, witness)
 
 
-def _closed_form(graph: Chain, rows: Rows, found: Routing | Diagonal, spare: bool) -> ClosedForm | None:
-    """Under max pooling, a `spare` row and column, which are always false, add 1 to the rank."""
-    form = routed_form(graph, rows, found.layer if isinstance(found, Diagonal) else None, found.value)
-    if form is None or not spare:
-        return form
-    if isinstance(found, Routing):
-        condition = form.value < M ** min(len(rows), graph.size - len(rows))
-    else:
-        condition = form.value < M**found.split if found.size < graph.templates else M >= 2
-    return form.then(lambda rank: rank + 1, condition)
+def _best_plan(graph: Graph, rows: Rows) -> Turns | Diagonal:
+    return best_diagonal(graph, rows) if graph.shares_weights else greedy_turns(graph, rows)
 
 
-def route(graph: Chain, rows: Rows) -> Routing:
-    """Turn as much as possible as low as possible, and lift the rest, in an unshared tree.
+def greedy_turns(graph: Graph, rows: Rows) -> Turns:
+    """Turn as much as possible as low as possible, and lift the rest.
 
-    This meets the cheapest cut when M and all widths are powers of one integer.
+    Without sharing, this meets the cheapest cut when M and all widths are powers of one integer.
     """
-    size, children = graph.size, graph.children
-    lifts, turns = patch_lifts(graph, rows), []
-    for node, width in enumerate(graph.widths[size:].tolist(), size):
-        turn, lift = greedy([lifts[child] for child in children[node]], width)
+    step = cache(_greedy_when_shared if graph.shares_weights else greedy)
+    turns, lifts = [], dict(enumerate(patch_lifts(graph, rows).tolist()))
+    for vertex, children in graph.tree.children.items():
+        turn, lifts[vertex] = step(tuple([lifts[child] for child in children]), graph.site_channels[vertex])
         turns.append(turn)
-        lifts.append(lift)
-    return Routing(rows, tuple(turns), tuple(lifts[size:]), power_product(turns))
-
-
-def patch_lifts(graph: Chain, rows: Rows) -> list[int]:
-    templates = graph.templates
-    return [templates if side == ROW else -templates for side in sides_of_patches(graph, rows)]
+    return Turns(np.array(turns), np.array(list(lifts.values())[graph.size :]))
 
 
 def greedy(lifts: Sequence[int], width: int) -> tuple[int, int]:
-    """What a node of this width turns and lifts, from its children's lifts."""
-    row = column = 1
+    """What a vertex of this width turns and lifts, from its children's lifts.
+
+    >>> greedy([2, 3, -2], 8), greedy([2, -3, -3], 4)
+    ((2, 3), (2, -2))
+    """
+    row, column, most = 1, 1, min(width, MAX_INDEX)
     for lift in lifts:
         if lift > 0:
-            row = row * lift if row * lift < width else width
+            row = min(row * lift, most)
         else:
-            column = -column * lift if -column * lift < width else width
+            column = min(column * -lift, most)
     return (column, row // column) if row >= column else (row, -(column // row))
 
 
-def routing_paths(graph: Chain, rows: Rows) -> Paths:
-    """The edges and nodes that the witness of `routing_bound` uses, in any tree."""
-    if graph.shared:
-        return Paths(*diagonal_paths(graph, best_diagonal(graph, rows)))
-    turns, lifts = trimmed(graph, route(graph, rows))
-    return Paths(
-        {node: abs(lift) for node, lift in enumerate(lifts) if abs(lift) > 1},
-        {node: turn for node, turn in enumerate(turns) if turn > 1},
-    )
+def _greedy_when_shared(lifts: Sequence[int], width: int) -> tuple[int, int]:
+    row, column = (shared_offer([max(sign * lift, 1) for lift in lifts]) for sign in (1, -1))
+    return greedy([row, -column], width)
 
 
-def trimmed(graph: Chain, routing: Routing) -> tuple[list[int], list[int]]:
-    """The turn and the lift of every node, patches too, with each lift cut down to what its parent uses."""
-    turns = [1] * graph.size + list(routing.turns)
-    lifts = [*patch_lifts(graph, routing.rows), *routing.lifts[:-1], 1]
-    for node in range(graph.root, graph.size - 1, -1):
-        needed = {sign: turns[node] * max(sign * lifts[node], 1) for sign in (1, -1)}
-        for child in graph.children[node]:
+def best_diagonal(graph: Graph, rows: Rows) -> Diagonal:
+    """The layer that gives the largest rank, in a tree where each layer reads the one before it."""
+    counts = patch_counts(graph, rows)
+    _, *sizes = accumulate(graph.channels, min, initial=graph.templates)
+    diagonals = (Diagonal(layer, size) for layer, size in enumerate(sizes))
+    return max(diagonals, key=lambda diagonal: diagonal.of_counts(graph, counts))
+
+
+def _closed_form(graph: Graph, rows: Rows, plan: Turns | Diagonal) -> ClosedForm | None:
+    """Under max pooling, a spare row and column, which are always false, add 1 to the rank."""
+    rank, has_spare = plan.routed(graph, rows)
+    layer = plan.layer if isinstance(plan, Diagonal) else None
+    form = routed_form(graph, rows, layer, rank)  # type: ignore[arg-type]  # LEGACY
+    if form is None or not (has_spare and gates_are_inverted(graph)):
+        return form
+    if isinstance(plan, Turns):
+        condition = form.value < M ** min(len(rows), graph.size - len(rows))
+    elif plan.size < graph.templates:
+        condition = form.value < M ** len(_split_vertices(graph, rows, plan))
+    else:
+        condition = M >= 2
+    return form.then(lambda routed: routed + 1, condition)
+
+
+def _split_vertices(graph: Graph, rows: Rows, diagonal: Diagonal) -> list[int]:
+    """Those of the diagonal's layer that have patches on both sides."""
+    vertices = graph.chain[diagonal.layer].top.sites
+    return list(vertices[site_sides(graph, rows)[vertices] == BOTH].tolist())
+
+
+# The witness.
+
+
+def carried_sizes(graph: Graph, rows: Rows) -> dict[int, int]:
+    """For drawing: the size of the index that the witness passes from a vertex to its parent, if any."""
+    plan = _best_plan(graph, rows)
+    if isinstance(plan, Turns):
+        _, lifts = _trimmed(graph, rows, plan)
+        sizes = dict(enumerate(map(abs, lifts)))
+    else:
+        tops = _split_vertices(graph, rows, plan)
+        sizes = {vertex: plan.size for top in tops for vertex in graph.tree.subtree(top)[1:]}
+    return {vertex: size for vertex, size in sizes.items() if size > 1}
+
+
+def _trimmed(graph: Graph, rows: Rows, plan: Turns) -> tuple[list[int], list[int]]:
+    """The turn and the lift of each site, with every lift cut down to what its parent uses."""
+    turns, lifts = (sizes.tolist() for sizes in plan.by_site(graph, rows))
+    lifts[graph.tree.root] = 1
+    for vertex, children in reversed(graph.tree.children.items()):
+        needed = {sign: turns[vertex] * max(sign * lifts[vertex], 1) for sign in (1, -1)}
+        for child in children:
             sign = 1 if lifts[child] > 0 else -1
             used = min(abs(lifts[child]), needed[sign])
             lifts[child], needed[sign] = sign * used, -(-needed[sign] // used)
     return turns, lifts
 
 
-def routing_weights(graph: Chain, gates: Gates, routing: Routing) -> Weights:
-    """Channel t * lift + u of a node is true when its children's lifts spell the pair (t, u)."""
-    return wire(graph, gates, *trimmed(graph, routing))
+def _weights(graph: Graph, rows: Rows, plan: Turns | Diagonal) -> Weights:
+    gates = Gates(gates_are_inverted(graph))
+    if isinstance(plan, Diagonal):
+        return _diagonal_weights(graph, gates, plan)
+    vertices = graph.tree.vertices.tolist()  # LEGACY: `wire` counts vertices, and not sites.
+    turns, lifts = ([sizes[vertex] for vertex in vertices] for sizes in _trimmed(graph, rows, plan))
+    return wire(graph, gates, turns, lifts)  # type: ignore[arg-type]  # LEGACY
+
+
+def _diagonal_weights(graph: Graph, gates: Gates, diagonal: Diagonal) -> Weights:
+    """Identities up to the layer, then an OR of its channels, which the layers above pass on."""
+    indices = range(diagonal.size)
+
+    def matrix(layer: int, position: int, shape: tuple[int, int]) -> Matrix:
+        if layer == 0:
+            return gates.match(shape, graph.linears[0].bias, zip(indices, indices))
+        if layer <= diagonal.layer:
+            return gates.any_of(shape, [(index, range(index, index + 1)) for index in indices])
+        return gates.any_of(shape, [(0, indices if layer == diagonal.layer + 1 else range(1))])
+
+    return fill_weights(graph, matrix)

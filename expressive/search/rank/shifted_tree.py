@@ -11,9 +11,10 @@ from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
 from expressive.checker.legacy.old_chain import Chain, Mix, Pool, is_circuit
 from expressive.checker.rules.embed import Place, Places
+from expressive.checker.rules.routing import patch_lifts
 from expressive.checker.wiring.nodes import PADDING
 from expressive.search.placement import Placement
-from expressive.search.rank.routing import greedy, patch_lifts
+from expressive.search.rank.routing import greedy
 
 _MOST_PATCHES, _MOST_TAPS = 2**14, 49
 _PASSES = 3
@@ -25,7 +26,7 @@ def shifted_tree(graph: Chain, plain: Graph, rows: Rows) -> Placement | None:
         return None
     if any(mix.taps.shape[1] > _MOST_TAPS for mix in graph.mixes):
         return None
-    lifts, texts = patch_lifts(plain, rows), list(map(str, range(graph.size)))
+    lifts, texts = patch_lifts(plain, rows).tolist(), list(map(str, range(graph.size)))
     reads = []
     for (mix, pool), own in zip(graph.layers, plain.mixes):
         read = own.taps[:, 0].tolist()

@@ -15,6 +15,7 @@ from expressive.search.bounds import DEFAULT_EFFORT, Bound, Bracket, Effort, obv
 from expressive.search.placement import Placement
 from expressive.search.rank import trials
 from expressive.search.rank.activated import activated_lower, activated_upper, graph_before
+from expressive.search.rank.assembly import assembly_bound
 from expressive.search.rank.closed_forms import gram_bound, multiset_bound, query_bound
 from expressive.search.rank.comparing.search import plans, triangular_bound
 from expressive.search.rank.counting import counting_bound
@@ -25,7 +26,6 @@ from expressive.search.rank.limit import smooth_limits
 from expressive.search.rank.monomials import monomial_bounds
 from expressive.search.rank.restriction import carried_over, smaller_version, tree_inside
 from expressive.search.rank.routing import routing_bound
-from expressive.search.rank.routing_generic import assembly_bound
 from expressive.search.rank.shifted_tree import shifted_tree
 
 
@@ -89,7 +89,7 @@ def _run(question: Question, work: Work) -> Bracket:
 
 
 def _cut(question: Question, bracket: Bracket) -> Bracket:
-    return replace(bracket, upper=cut_bound(question.graph, question.rows))  # type: ignore[arg-type]
+    return replace(bracket, upper=cut_bound(question.graph, question.rows))
 
 
 def _counting(question: Question, bracket: Bracket) -> Bracket:
@@ -118,7 +118,7 @@ def _monomials(question: Question, bracket: Bracket) -> Bracket:
 
 
 def _routing(question: Question, bracket: Bracket) -> Bracket:
-    return bracket.raised(routing_bound(question.graph, question.rows))  # type: ignore[arg-type]
+    return bracket.raised(routing_bound(question.graph, question.rows))
 
 
 def _closed_forms(question: Question, bracket: Bracket) -> Bracket:
@@ -129,7 +129,7 @@ def _closed_forms(question: Question, bracket: Bracket) -> Bracket:
 def _diagonal_under_activation(question: Question, bracket: Bracket) -> Bracket:
     graph, rows, _ = question
     before = graph_before(graph)
-    routed = routing_bound(before, rows) if before and before.is_circuit else None  # type: ignore[arg-type]
+    routed = routing_bound(before, rows) if before and before.is_circuit else None
     return bracket.raised(routed and activated_lower(graph, rows, routed))
 
 
@@ -174,7 +174,7 @@ def _comparisons(question: Question, bracket: Bracket) -> Bracket:
 
 
 def _assembly(question: Question, bracket: Bracket) -> Bracket:
-    return bracket.raised(trials.with_witness(*question, assembly_bound(*question)))  # type: ignore[arg-type]
+    return bracket.raised(trials.with_witness(*question, assembly_bound(*question)))
 
 
 def _circuit_inside(question: Question, bracket: Bracket) -> Bracket:

@@ -10,7 +10,7 @@ from math import ceil, exp, floor, log
 
 from expressive.checker.graph.partition import Rows
 from expressive.checker.legacy.old_chain import Chain
-from expressive.search.rank.routing import patch_lifts
+from expressive.checker.rules.routing import patch_lifts
 
 _SLACK = 1e-9  # For rounding, in logarithms.
 
@@ -57,7 +57,7 @@ def plan_parts(graph: Chain, rows: Rows) -> list[Part]:
 
 def _largest_flow(graph: Chain, rows: Rows) -> tuple[list[float], list[float], list[bool]]:
     """What each node turns, the most that it can lift, and whether a lift at or below it is not whole."""
-    flows = [log(lift) if lift > 0 else -log(-lift) for lift in patch_lifts(graph, rows)]
+    flows = [log(lift) if lift > 0 else -log(-lift) for lift in patch_lifts(graph, rows).tolist()]
     turns, uneven = [0.0] * graph.size, [False] * graph.size
     for width, children in zip(graph.widths[graph.size :].tolist(), graph.children[graph.size :]):
         row = min(log(width), sum(flows[child] for child in children if flows[child] > 0))

@@ -20,9 +20,9 @@ from expressive.numerics.polynomial import score_size
 from expressive.numerics.primes import failure_bound, minor_bits, working_primes
 from expressive.numerics.sampling import integer_weights
 from expressive.search.bounds import DEFAULT_EFFORT, Bound, Bracket, Effort, Probable
-from expressive.search.rank.cut_splits import summand_bounds
+from expressive.search.rank.assembly import MAX_WEIGHTS
+from expressive.search.rank.cut import summand_bounds
 from expressive.search.rank.minor import Found, find_minor
-from expressive.search.rank.routing_generic import MAX_WEIGHTS
 
 _SOUGHT, _WORTH_SAYING = 1e-12, 0.05  # Failure bounds.
 _MOST_TRIALS = 12
@@ -109,7 +109,7 @@ def _with_random_witnesses(graph: Graph, rows: Rows, bracket: Bracket, effort: E
     for trial, found in enumerate(islice(_draws(graph, rows, effort), count)):
         lower = max(found.bound, lower)
         if trial == 0 and graph.is_circuit and lower.value < upper.value:
-            upper = min([upper, *summand_bounds(graph, rows)])  # type: ignore[arg-type]  # LEGACY
+            upper = min([upper, *summand_bounds(graph, rows)])
         if lower.value == upper.value or not found.complete:
             return Bracket(lower, upper, advice=_advice(graph, upper.value, effort))
     failure = failure_bound(size, degree=degree, trials=count)

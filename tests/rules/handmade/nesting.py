@@ -5,7 +5,7 @@ from ..subject import Subject
 from .comparing import comparisons
 from .matrices import minors
 from .parts import PRIME
-from .trees import cuts
+from .trees import cuts, diagonal
 
 
 def nested(subject, partitions):
@@ -13,9 +13,9 @@ def nested(subject, partitions):
     rng, layers = subject.rng, len(subject.net.channels)
     for rows in partitions:
         upper = [{"rule": "counting", "rows": rows}, *cuts(subject, [rows])]
-        diagonal = {"rule": "routing", "rows": rows, "layer": 0, "size": 2}
-        lower = [diagonal, *minors(subject, [rows]), *comparisons(subject, [rows])]
-        for inner in (upper[0], rng.choice(upper), diagonal):
+        routed = diagonal(rows, 0, 2)
+        lower = [routed, *minors(subject, [rows]), *comparisons(subject, [rows])]
+        for inner in (upper[0], rng.choice(upper), routed):
             before = {"network": subject.net.replace(output_activation=None).describe(), "evidence": [inner]}
             yield {"rule": "activated", "rows": rows, "before": before}
         for limit, scale in (("relu", 1), ("linear", -1), ("relu", -1), ("linear", 1)):
