@@ -52,7 +52,8 @@ def test_a_true_verdict_on_one_layer_stays():
     stored = expressive.depth_efficiency(net).certificate()
     statement = {key: value for key, value in stored["statement"].items() if not key.endswith("_rival")}
     statement |= {"of": "almost-all", "rival_evidence": []}
-    found = expressive.check(stored | {"version": 1, "statement": statement})
+    evidence = [{"rule": "routing", "rows": [0, 2], "turns": [2], "lifts": [1]}]
+    found = expressive.check(stored | {"version": 1, "statement": statement, "evidence": evidence})
     assert "no depth efficiency" in found.statement and "withdrawn" not in found.migration
 
 

@@ -163,7 +163,7 @@ class Diagonal:
 def patch_counts(graph: Graph, rows: Rows) -> Indices:
     """For each site of a tree, how many row patches and how many column patches lie under it."""
     is_row = row_mask(graph.size, rows)
-    return np.stack([spread(graph, side.astype(np.int64), np.add) for side in (is_row, ~is_row)], axis=1)
+    return spread(graph, np.stack([is_row, ~is_row], axis=1).astype(np.int64), np.add)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,16 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from expressive.checker.graph.cuts import (
-    BOTH,
-    COLUMN,
-    ROW,
-    CheapestCuts,
-    Leaf,
-    least_cut,
-    patch_sides,
-    site_sides,
-)
+from expressive.checker.graph.cuts import BOTH, COLUMN, ROW, CheapestCuts, Leaf, patch_sides, site_sides
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.checker.proof import derive
@@ -27,17 +18,17 @@ _VISITS = 200_000  # To vertices, in all. Each split takes a pass over the tree.
 
 def cut_bound(graph: Graph, rows: Rows) -> Bound:
     """No weights give this circuit a larger rank."""
-    cut, reason = least_cut(graph, rows), "the cheapest cut of the tree"
+    cut = CheapestCuts(graph, rows, _shared_leaves(graph, rows)).of_tree()
+    reason = "the cheapest cut of the tree"
     if graph.shares_weights:
-        symmetric = CheapestCuts(graph, rows, _shared_leaves(graph, rows)).of_tree()
-        if symmetric.cost < cut.cost:
-            cut = symmetric
-            reason = "a cut of the tree, made cheaper because shared weights treat equal siblings alike"
+        reason += ", where shared weights treat equal siblings alike"
     return rank_at_most(derive(graph, Cut(rows, cut.vertices)), rows, reason)
 
 
 def _shared_leaves(graph: Graph, rows: Rows) -> dict[int, Leaf]:
     """The highest one-sided vertices of a shared tree. The first of the siblings on a side pays for all."""
+    if not graph.shares_weights:
+        return {}
     sides, vertices = site_sides(graph, rows), graph.tree.vertices
     highest = vertices[(sides[vertices] != BOTH) & (sides[graph.tree.parents[vertices]] == BOTH)]
     leaves, side_of = {}, sides.tolist()
@@ -49,7 +40,7 @@ def _shared_leaves(graph: Graph, rows: Rows) -> dict[int, Leaf]:
 
 def summand_bounds(graph: Graph, rows: Rows) -> Iterator[Bound]:
     """Where a subtree is a sum of two pieces, each takes its own cut. That may beat the cheapest one."""
-    leaves = _shared_leaves(graph, rows) if graph.shares_weights else {}
+    leaves = _shared_leaves(graph, rows)
     inside, too_costly = CheapestCuts(graph, rows, leaves), max(graph.channels) + 1
 
     def cut_for(tops: tuple[int, ...], side: int) -> Indices:
