@@ -14,6 +14,7 @@ from expressive.analysis.migration import version2
 from expressive.checker import facts
 from expressive.checker.certificate import MALFORMED
 from expressive.checker.errors import Rejected, TooLarge
+from expressive.checker.graph.cuts import least_cut
 from expressive.checker.graph.graph import build
 from expressive.checker.meter import Meter, metered
 from expressive.checker.reader import Context, read_facts
@@ -106,6 +107,10 @@ def tree_of(net):
     """The children of each inner vertex and the width of each site, or None if the network is no tree."""
     graph = build(net)
     return (graph.tree.children, graph.site_channels) if graph.is_tree else None
+
+
+def least_cut_of(net, rows):
+    return least_cut(build(net), tuple(rows)).cost
 
 
 def limit_of(net, activations):

@@ -86,15 +86,20 @@ def routings_with_blocks(subject, partitions):
     if subject.net.get("pooling") != "product" and rng.random() < 0.7:
         return
     for rows in partitions:
-        top = rng.choice(list(children))
+        top = rng.choice([max(children), rng.choice(list(children))])
         below, lift = _subtree(children, top), rng.choice([1, 1, 2, -2])
-        channels = widths[top] + rng.choice([0, 0, 1])
+        by_height = {_height(children, vertex): widths[vertex] for vertex in below if vertex in children}
+        channels = [by_height[height] + rng.choice([0, 0, 0, 0, 1]) for height in sorted(by_height)]
         templates = max(subject.templates + rng.choice([0, 0, 0, 1]), 2)
         is_row = [vertex in rows for vertex in below if vertex not in children]
         copy, turn = _copy(rng, _nested(children, top, count()), is_row, lift, templates, channels)
-        turns = [turn if vertex == top else rng.choice([1, 1, 1, 2]) for vertex in children]
+        turns = [turn if vertex == top else rng.choice([1, 1, 1, 1, 1, 2]) for vertex in children]
         lifts = [lift if vertex == top else 1 for vertex in children]
         yield _turns(rows, turns, lifts, [{"copy": copy, "tops": [top]}])
+
+
+def _height(children, top):
+    return max((_height(children, child) + 1 for child in children.get(top, ())), default=0)
 
 
 def _nested(children, top, numbers):
@@ -104,18 +109,19 @@ def _nested(children, top, numbers):
 
 
 def _copy(rng, part, is_row, lift, templates, channels):
-    """A circuit with a minor that may be singular, and the size that it turns."""
-    last, sides = len(is_row), [*is_row, lift < 0]
-    keys = {"patches": last + 1, "templates": templates, "channels": channels, "pooling": "product"}
+    """A circuit with a minor, and the size that it turns: as much as its least cut allows, or less."""
+    last, rows = len(is_row), [patch for patch, side in enumerate([*is_row, lift < 0]) if side]
+    keys = {"patches": last + 1, "templates": templates, "channels": [*channels, 2], "pooling": "product"}
     copy = Subject(Network(**keys, tree=[part, last]))
-    lifted, turned = (copy.random_inputs(is_row.count(side), 8) for side in (lift > 0, lift < 0))
-    turn = max(min(len(turned), len(lifted) // abs(lift), rng.choice([channels, 2 * channels])), 1)
-    pairs = [[*line, template] for line in turned[:turn] for template in range(abs(lift))]
-    lines = [list(line) for line in lifted[: len(pairs)]]
+    lifted, turned = (copy.random_inputs(is_row.count(side), 16) for side in (lift > 0, lift < 0))
+    most = min(len(turned), len(lifted) // abs(lift), adapter.least_cut_of(copy.net, rows) // abs(lift))
+    turn = max(rng.choice([most, most, most - 1]), 1)
+    pairs = [[*line, template] for line in rng.sample(turned, turn) for template in range(abs(lift))]
+    lines = [list(line) for line in rng.sample(lifted, min(len(pairs), len(lifted)))]
     item = minor(
         "scores",
         weights=copy.weights(lambda: rng.randint(1, 99)),
-        rows=[patch for patch, side in enumerate(sides) if side],
+        rows=rows,
         row_inputs=lines if lift > 0 else pairs,
         column_inputs=pairs if lift > 0 else lines,
     )
