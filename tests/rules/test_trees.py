@@ -14,9 +14,10 @@ from expressive import Network, rank
 from expressive.checker.errors import Rejected
 from expressive.checker.facts import RankAtLeast, RankAtMost, TrueOnDiagonal
 from expressive.checker.graph.graph import build
+from expressive.checker.graph.templates import GivenTemplates
 from expressive.checker.proof import derive, expect
 from expressive.checker.rules.cut import Cut, Split
-from expressive.checker.rules.minor import Minor, Modulo, Scores
+from expressive.checker.rules.minor import Minor, Modulo, Scores, ScoresOnTemplates
 from expressive.checker.rules.routing import Block, Diagonal, Routing, Turns
 from expressive.numerics.sampling import integer_weights
 
@@ -71,6 +72,28 @@ def test_a_split_needs_two_pieces(keys, rows, tops, fault):
         derive(graph, split_at(graph, rows, *tops))
 
 
+@pytest.mark.parametrize(("first", "second"), [([1, 3], [1, 3]), ([0, 2], [0, 2])])
+def test_each_cut_of_a_split_separates_its_extra_patch(first, second):
+    graph = circuit()
+    tops = (int(graph.tree.inner[0]),)
+    assert derive(graph, Cut((0, 2), np.array([1, 3]), Split(tops, np.array([0, 2])))).of(RankAtMost)
+    with pytest.raises(Rejected, match="joined"):
+        derive(graph, Cut((0, 2), np.array(first), Split(tops, np.array(second))))
+
+
+@pytest.mark.parametrize("keys", [{"pooling": "max"}, {"activation": "relu"}, {"bias": True}, {"kernel": 2}])
+def test_a_cut_needs_a_circuit(keys):
+    with pytest.raises(Rejected, match="not a linear tree"):
+        derive(circuit(**keys), Cut((0, 2), np.array([0, 2])))
+
+
+def test_siblings_of_two_shapes_are_counted_apart():
+    """A pair of patches spans 6 dimensions, and the single patch beside it 3."""
+    graph = circuit(patches=7, templates=3, channels=30, shared=True)
+    [fact] = derive(graph, Cut((4, 5, 6), graph.tree.inner[2:4])).of(RankAtMost)
+    assert fact.rank == 6 * 3
+
+
 @pytest.mark.parametrize("site", [-1, 4, 99])
 def test_a_cut_has_only_vertices(site):
     with pytest.raises(Rejected, match="no vertex"):
@@ -99,6 +122,8 @@ def turns(turned, lifted, *blocks):
         ({}, turns([2**32, 1, 1], [2**32, 1, 1]), "turn is out of range"),
         ({}, turns([2, 1, 1], [-(2**63), 1, 1]), "lift is out of range"),
         ({}, turns([2, 2, 1], [0, 1, 1]), "no values"),
+        ({"templates": 4, "patches": 3, "window": 3}, turns([2], [2]), "no room"),
+        ({"channels": 4}, turns([2, 1, 1], [2, 1, 1]), "no room"),
         ({}, Diagonal(-1, 2), "layer is out of range"),
         ({"channels": [1, 2]}, Diagonal(1, 2), "more indices"),
         ({"geometry": "recurrent"}, Diagonal(2, 2), "read the one before"),
@@ -136,6 +161,7 @@ def with_block(graph, copy, turned=(2, 1, 1), lifted=(1, 1, 1), places=(0,), row
         ({}, {}, {"lifted": (2, 1, 1)}, "another size"),
         ({}, {}, {"places": (0, 0)}, "overlap"),
         ({}, {}, {"rows": (0, 1)}, "lifts less"),
+        ({}, {"templates": 3, "columns": [(0, 0), (2, 0)]}, {}, "lifts less"),
         ({}, {"channels": 3}, {}, "too narrow"),
         ({"patches": 6, "window": [3, 2]}, {}, {}, "another shape"),
         ({}, {}, {"turned": (2, 3, 1)}, "no room"),
@@ -144,6 +170,17 @@ def with_block(graph, copy, turned=(2, 1, 1), lifted=(1, 1, 1), places=(0,), row
 def test_a_block_must_fit_its_place(keys, copy, changes, fault):
     with pytest.raises(Rejected, match=fault):
         with_block(circuit(**keys), copy_of_a_pair(**copy), **changes)
+
+
+def test_the_minor_of_a_block_is_on_the_grid():
+    copy = copy_of_a_pair()
+    [minor] = copy.evidence
+    templates = GivenTemplates((1,), np.array([[[1, 2]], [[3, 5]]]))
+    on_templates = replace(minor, matrix=ScoresOnTemplates(**vars(minor.matrix), templates=templates))
+    for evidence in ([], [on_templates]):
+        facts = derive(copy.graph, *evidence)
+        with pytest.raises(Rejected, match="on the grid"):
+            with_block(circuit(), facts)
 
 
 def test_only_the_top_of_a_block_turns():
