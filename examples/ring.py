@@ -6,11 +6,11 @@ Every question then answers for `--kind ring`, with a certificate.
 
 import numpy as np
 
-from expressive.checker.description.architecture import check_window, check_wires
-from expressive.checker.description.architectures.stacked import Stacked
-from expressive.checker.operators.operator import POOLINGS
-from expressive.checker.wiring.builder import Builder
-from expressive.checker.wiring.nodes import Node
+from ...operators.operator import POOLINGS
+from ...wiring.builder import Builder
+from ...wiring.nodes import Node
+from ..architecture import check_window, check_wires
+from .stacked import Stacked
 
 
 class Ring(Stacked):
@@ -26,7 +26,7 @@ class Ring(Stacked):
     def wire(self, builder: Builder) -> Node:
         """Add the nodes, and return the one that is scored: here the sum over the ring."""
         below: Node = builder.input
-        for builder.layer, (layer, channels) in enumerate(zip(self.layers, self.channels)):
+        for layer, channels in builder.each_layer(zip(self.layers, self.channels)):
             mixed = builder.linear(below.sites[:, None], channels, shared=self.keys.shared)
             sites = builder.map(mixed, layer.activation).sites
             pairs = np.column_stack([sites, np.roll(sites, -1)])

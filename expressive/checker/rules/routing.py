@@ -168,13 +168,11 @@ def patch_counts(graph: Graph, rows: Rows) -> Indices:
 
 @dataclass(frozen=True, eq=False)
 class Routing(Evidence):
+    """A plan that leads indices from the `rows` to the other patches."""
+
     rule = "routing"
     rows: Rows
     plan: Turns | Diagonal
-
-    @property
-    def premises(self) -> list[Facts]:
-        return [block.copy for block in self.plan.blocks] if isinstance(self.plan, Turns) else []
 
     def conclude(self, graph: Graph) -> Iterator[Fact]:
         require(has_gates(graph), "the network is not a tree whose operators act as gates")

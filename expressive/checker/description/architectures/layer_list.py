@@ -14,7 +14,7 @@ from ...operators.operator import POOLINGS, Operator
 from ...wiring.builder import Builder
 from ...wiring.nodes import Node, Shape
 from ..architecture import Architecture, check_wires
-from ..forms import Choice, Form, Line, ListOf, Whole, plain
+from ..forms import Choice, Form, FreeText, ListOf, Whole, plain
 from ..keys import EACH_LAYER, KEYS, MAX_CHANNELS, MAX_PATCHES, LayerKeys
 from ..layers import Layer
 from . import sliding
@@ -25,12 +25,12 @@ INPUT = -1  # The place of the input among the tables.
 
 _RANGES = "a start, a later stop and a step for each axis, such as [[0, 7, 1]]"
 TABLE_KEYS: dict[str, Form] = {
-    "name": Line(),
-    "from": ListOf(Line(), 'the names of earlier layers, or "input"'),
+    "name": FreeText(),
+    "from": ListOf(FreeText(), 'the names of earlier layers, or "input"'),
     "join": Choice("join", JOINS),
     "take": ListOf(Whole(0, MAX_CHANNELS - 1), "the channels to keep, such as [0, 2, 1]"),
     "crop": ListOf(ListOf(Whole(0, MAX_PATCHES), _RANGES), _RANGES),
-    "weights": Line(),
+    "weights": FreeText(),
     **{name: KEYS[name].form for name in ("shared", *EACH_LAYER)},
 }
 _KERNEL_KEYS = ("stride", "padding", "dilation", "groups", "bias")
@@ -90,9 +90,8 @@ class LayerList(Architecture):
         return self.typed(self.layer_values(layer))
 
     def poolings(self) -> list[Operator]:
-        return [
-            cast(Operator, self.layer_values(index)["pooling"]) for index in range(len(self.given_tables))
-        ]
+        layers = range(len(self.given_tables))
+        return [cast(Operator, self.layer_values(layer)["pooling"]) for layer in layers]
 
     def lay_out(self) -> None:
         if self.keys.geometry == "recurrent":
@@ -116,7 +115,7 @@ class LayerList(Architecture):
     def wire(self, builder: Builder) -> Node:
         made: dict[int, Node] = {INPUT: builder.input}
         slots: dict[int, int | None] = {}  # Of each table that owns matrices.
-        for builder.layer, table in enumerate(self.tables):
+        for table in builder.each_layer(self.tables):
             node = _wire_feed(builder, table.feed, [made[source] for source in table.feed.sources])
             if table.owner is not None:
                 slot = slots.get(table.owner)
@@ -136,9 +135,8 @@ class LayerList(Architecture):
         return {"layer": tables, "channels": None}
 
     def with_activations(self, activations: Sequence[str]) -> dict[str, Json]:
-        return {
-            "layer": [table | {"activation": name} for table, name in zip(self.written_tables(), activations)]
-        }
+        tables = zip(self.written_tables(), activations)
+        return {"layer": [table | {"activation": name} for table, name in tables]}
 
     def structures(self) -> dict[str, Json]:
         return {"layer": self.written_tables()}
@@ -172,9 +170,8 @@ class LayerList(Architecture):
         keys = self.typed(values)
         layer = sliding.sliding_layer(feed.shape, keys, geometry)
         sliding.check_groups(layer.groups, feed.channels, keys.channels)
-        table = LayerTable(
-            name, feed, owner, bool(given.get("shared", self.keys.shared)), keys.channels, layer
-        )
+        shared = bool(given.get("shared", self.keys.shared))
+        table = LayerTable(name, feed, owner, shared, keys.channels, layer)
         if owner is not None and owner != index:
             _check_tie(table, self.tables[owner], given.get("shared"))
         return table
@@ -250,7 +247,8 @@ def _wire_feed(builder: Builder, feed: Feed, sources: list[Node]) -> Node:
 
 
 def _ranges(bounds: tuple[tuple[int, ...], ...], shape: Shape) -> tuple[range, ...]:
-    if not all(len(each) == 3 and each[0] < each[1] and each[2] > 0 for each in bounds):
+    has_triples = all(len(each) == 3 for each in bounds)
+    if not (has_triples and all(start < stop and step > 0 for start, stop, step in bounds)):
         raise ExpressiveError(f"crop: give {_RANGES}.")
     ranges = tuple(range(*each) for each in bounds)
     if len(ranges) != len(shape) or any(kept.stop > side for kept, side in zip(ranges, shape)):
