@@ -4,7 +4,7 @@ The words and the propositions are the only part of an export that its reader mu
 """
 
 from collections.abc import Iterator, Set
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from expressive.checker.description.description import Description
 from expressive.checker.graph.graph import build
@@ -21,7 +21,6 @@ from expressive.coq.coverage import RULES
 from expressive.coq.tree import Tree, as_tree, listing, literal, refusal
 from expressive.coq.witnesses import box_terms, minor_term, search_minor
 from expressive.errors import ExpressiveError
-from expressive.inputs.weight_files import read_weights
 
 RUN = "ltac:(by_computation)"
 WITH_F = "forall (R : realFieldType) (F : features R), invertible (templates net) F ->"
@@ -93,9 +92,6 @@ class Translation:
             self.define("given_weights", "table Q", self.tree.table(weights), addressed),
             self.define("witness", "minor", minor, inverted),
         )
-
-    def read(self, weights: Any) -> Weights:
-        return read_weights(weights, self.tree.graph)
 
     def reached(self, rows: Set[int], name: str, rank: int) -> str:
         """A proof that some weights reach the rank: by the library's rules, or else by a small minor."""

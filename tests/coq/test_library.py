@@ -1,17 +1,19 @@
 """The Coq library against the package: its axioms, its evaluator, its bounds and the exported scripts."""
 
 import contextlib
-import copy
 import random
 import re
 import subprocess
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
+from types import SimpleNamespace
 
 import brute
 import pytest
 
 import expressive
+from expressive import checker
 from expressive.checker.arithmetic.forward import scores
 from expressive.checker.graph.graph import build
 from expressive.coq import reach
@@ -46,6 +48,10 @@ def coqc(library, tmp_path):
         return done.stdout.strip() if done.returncode == 0 else f"Failed: {done.stderr}"
 
     return run
+
+
+def proof_of(result):
+    return checker.check(result.certificate()).proof
 
 
 def assumptions(coqc, modules):
@@ -170,7 +176,7 @@ def test_every_script_that_is_written_compiles(coqc):
         weights = brute.random_weights(rng, net) if k % 4 == 0 else None
         result = expressive.rank(net, rows=brute.random_rows(rng, net), weights=weights)
         with contextlib.suppress(expressive.ExpressiveError):
-            body = script(result.certificate()).removeprefix(HEADER).partition("Print Assumptions")[0]
+            body = script(proof_of(result)).removeprefix(HEADER).partition("Print Assumptions")[0]
             modules.append(f"Module Case{k}.{body}End Case{k}.")
     assert len(modules) > 100
     assert coqc("\n".join([HEADER, *modules])) == ""
@@ -200,12 +206,12 @@ FALSE = {
 @pytest.mark.parametrize("name", FALSE)
 def test_a_false_statement_does_not_compile(name, coqc):
     export, change = FALSE[name]
-    said = coqc(change(script(EXPORTS[export]().certificate())))
+    said = coqc(change(script(proof_of(EXPORTS[export]()))))
     assert re.search(r'"true\s+=\s+true"\s+while\s+it\s+is\s+expected', said), said
 
 
 def test_the_exporter_is_not_what_rejects_a_false_statement(coqc, monkeypatch):
-    certificate = copy.deepcopy(EXPORTS["product left-right"]().certificate())
-    certificate["statement"] |= {"lower": "4", "upper": "4"}
+    proof = proof_of(EXPORTS["product left-right"]())
+    forged = SimpleNamespace(facts=proof.facts, statement=replace(proof.statement, lower=4, upper=4))
     monkeypatch.setattr(reach, "lower_bound", lambda tree, rows: 4)
-    assert coqc(script(certificate)).startswith("Failed")
+    assert coqc(script(forged)).startswith("Failed")
