@@ -10,7 +10,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from expressive.checker.arithmetic.forward import run
 from expressive.checker.graph.graph import build
-from expressive.numerics.arithmetic import FLOATS
+from expressive.numerics.floats import FLOATS
 
 
 def runtime(model, inputs):

@@ -22,7 +22,7 @@ from expressive.checker.arithmetic.score_matrix import ScoreMatrix, all_inputs
 from expressive.checker.graph.graph import build
 from expressive.inputs.network import Network
 from expressive.inputs.weight_files import read_weights
-from expressive.numerics.arithmetic import FLOATS
+from expressive.numerics.floats import FLOATS
 
 PRIME = 1_048_573
 

@@ -142,7 +142,7 @@ def test_what_cannot_finish_is_refused_before_the_work():
 
 def test_nothing_outside_the_checker_makes_a_fact():
     """The seal stops honest code. This looks for the ways around it, and for what may be pending."""
-    ways_around = {"_SEAL", "_facts", "_built", "__init_subclass__"}
+    ways_around = {"_SEAL", "_facts", "_built"}
     trusting_the_kernel = set()
     for path in set(FOLDER.parent.rglob("*.py")) - set(FOLDER.rglob("*.py")):
         nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
@@ -163,8 +163,9 @@ def test_facts_and_proofs_cannot_be_made_or_changed_by_hand():
         lambda: Facts(facts.graph, (), (false,), False, object()),
         lambda: replace(facts, _facts=(false,), seal=None),
         lambda: Proof(facts, proof.statement, "The rank is 4.", object()),
-        lambda: type("Wish", (Evidence,), {"conclude": lambda self, graph: [false]}),
-        lambda: type("Wish", (Statement,), {"confirm": lambda self, facts: "The rank is 4."}),
+        lambda: derive(facts.graph, type("Wish", (Evidence,), {"conclude": lambda self, graph: [false]})()),
+        lambda: derive(facts.graph, type("Wish", (int,), {"conclude": lambda self, graph: [false]})()),
+        lambda: prove(facts, type("Wish", (Statement,), {"confirm": lambda self, facts: "It is 4."})()),
     ]
     for forge in forgeries:
         with pytest.raises(TypeError):

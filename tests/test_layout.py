@@ -1,5 +1,4 @@
 import ast
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -7,7 +6,7 @@ from pathlib import Path
 import networkx
 
 import expressive
-from expressive.checker.legacy.rules import RULES
+from expressive.checker.rules.table import RULES
 
 PACKAGE = Path(expressive.__file__).parent
 ORDER = [
@@ -60,12 +59,11 @@ def test_no_module_imports_in_a_circle():
     assert [circle for circle in networkx.strongly_connected_components(graph) if len(circle) > 1] == []
 
 
-def test_each_rule_has_a_theorem_and_a_proof():
-    theorems = "".join(path.read_text(encoding="utf-8") for path in (PACKAGE / "search").rglob("*.py"))
-    assert set(re.findall(r'rule = "(\w+)"', theorems)) == set(RULES)
+def test_each_rule_has_a_module_and_a_proof():
+    modules = {path.stem for path in (PACKAGE / "checker/rules").glob("[a-z]*")} - {"table"}
+    assert modules == set(RULES)
     for rule in RULES:
-        assert len([*(PACKAGE / "search").rglob(f"{rule}.py")]) == 1, rule
-        assert f"({rule}.md)" in Path("proofs/README.md").read_text(encoding="utf-8")
+        assert f"| [`{rule}`]({rule}.md) |" in Path("proofs/README.md").read_text(encoding="utf-8")
 
 
 def test_small_questions_load_no_heavy_library():

@@ -12,7 +12,7 @@ from expressive import ExpressiveError, Network, checker
 from expressive.checker.graph.graph import build
 from expressive.checker.graph.weights import dense
 from expressive.inputs import operators
-from expressive.numerics.arithmetic import FLOATS
+from expressive.numerics.floats import FLOATS
 from expressive.search.rank.comparing.search import plans, weights_at
 from expressive.search.rank.limit import smooth_limits
 

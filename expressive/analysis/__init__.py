@@ -11,7 +11,6 @@ contains         whether one network can do all that another can
 allocation       the best channels for a budget
 universality     whether every tensor is realized. `realization` and `widths` are about one tensor
 dimension        of the set of tensors
-all_sizes        proofs that cover infinitely many networks
 up_to_factor     what an answer says of a model that lacks the last weights
 check            the verdict on a certificate. `encoding`, `schema` and `migration/` are about its JSON
 """

@@ -6,7 +6,7 @@ from expressive.analysis.depth import Depth, depth_efficiency
 from expressive.analysis.rank import Rank, rank
 from expressive.analysis.result import Result, conjoin
 from expressive.analysis.universality import Universality, universality
-from expressive.checker.described import Json
+from expressive.checker.exact import Json
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.proof import Proof
 from expressive.inputs.network import Network, network_of

@@ -5,9 +5,9 @@ from functools import cached_property
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
-from expressive.analysis.encoding import encode
+from expressive.analysis.encoding import encode, encode_fields
 from expressive.checker.certificate import FORMAT, VERSION
-from expressive.checker.described import Json
+from expressive.checker.exact import Json
 from expressive.checker.graph.graph import Graph
 from expressive.checker.proof import Evidence, Proof, derive, prove
 from expressive.checker.statements.all_of import AllOf, Part
@@ -86,7 +86,7 @@ class Result:
         return data
 
     def to_json(self) -> dict[str, Json]:
-        data = dict(encode(self))
+        data = encode_fields(self)
         net: Network | None = getattr(self, "network", None)
         if net is not None and net.score:
             data["one_score"] = {"output": net.score.output, "of": net.score.of.outputs}

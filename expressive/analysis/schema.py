@@ -11,10 +11,9 @@ from types import NoneType, UnionType
 from typing import Literal, Union, get_args, get_origin, get_type_hints
 
 from expressive.checker.certificate import FORMAT, VERSION
-from expressive.checker.described import Json
 from expressive.checker.description.description import Description
 from expressive.checker.description.keys import KEYS
-from expressive.checker.exact import Count, Number
+from expressive.checker.exact import Count, Json, Number
 from expressive.checker.graph.weights import Numbers, Weights
 from expressive.checker.proof import Facts, Statement
 from expressive.checker.rules.table import RULES
@@ -102,8 +101,6 @@ def _schema(hint: object, definitions: dict[str, Json]) -> Schema:
     """The schema of a type. Each dataclass that it uses is added to the definitions."""
     if hint in _PLAIN:
         return _PLAIN[hint]
-    if hasattr(hint, "LEGACY"):
-        return {"type": "object", "properties": {"rule": {"const": vars(hint)["rule"]}}}
     origin, arguments = get_origin(hint), get_args(hint)
     if origin is Literal:
         return {"enum": list(arguments)}

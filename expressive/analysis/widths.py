@@ -10,8 +10,7 @@ from typing import Literal
 from expressive.analysis.realization import Realization, realize
 from expressive.analysis.result import Result, conjoin
 from expressive.checker.arithmetic.arithmetic import EXACT
-from expressive.checker.described import Json
-from expressive.checker.exact import Count
+from expressive.checker.exact import Count, Json
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Numbers, Weights

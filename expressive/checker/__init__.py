@@ -7,7 +7,7 @@ It needs only NumPy and python-flint, and runs when this folder is copied away. 
 wiring/, operators/       what a graph is made of
 arithmetic/, counts.py    what rules compute with, under the limit on work of meter.py
 sizes/                    the same for all sizes at once
-certificate.py            proofs as JSON, which reader.py reads. See also exact.py and described.py
+certificate.py            proofs as JSON, which reader.py reads. See also exact.py
 words.py, errors.py       what a user is told
 """
 

@@ -19,15 +19,7 @@ VERSION = 3
 MAX_BYTES = 2**27
 
 # What a rule raises on evidence of the wrong size or shape. Any of them means that nothing was proved.
-MALFORMED = (
-    LookupError,
-    TypeError,
-    ValueError,
-    AttributeError,
-    ArithmeticError,
-    RuntimeError,
-    SyntaxError,
-)  # LEGACY
+MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError)
 
 
 class Verdict(NamedTuple):

@@ -1,9 +1,12 @@
-"""Exact numbers, and how JSON holds them."""
+"""Exact numbers and JSON data, and objects that can stand wherever their JSON form can."""
 
 import re
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from typing import Annotated
+from functools import cached_property
+from typing import Annotated, TypeAlias
 
 from flint import fmpz
 
@@ -64,3 +67,26 @@ def within(number: Number, least: int, most: int | None) -> int:
     if most is not None and number > most:
         raise ExpressiveError(f"{quoted(number)} is past the limit of {most:,}.")
     return number
+
+
+Json: TypeAlias = "bool | int | float | str | Sequence[Json] | Mapping[str, Json] | None"
+
+
+class Described(Mapping[str, Json]):
+    """A read-only mapping of the object's own JSON form."""
+
+    @abstractmethod
+    def describe(self) -> dict[str, Json]: ...
+
+    @cached_property
+    def _described(self) -> dict[str, Json]:
+        return self.describe()
+
+    def __getitem__(self, key: str) -> Json:
+        return self._described[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._described)
+
+    def __len__(self) -> int:
+        return len(self._described)

@@ -27,18 +27,10 @@ from .meter import spend
 AnyFact = TypeVar("AnyFact", bound=Fact)
 
 _SEAL = object()
-_DATA: tuple[type, ...] = (int, float, Fraction, str, NoneType, np.generic, np.ndarray, Description, Weights)
+_DATA = {bool, int, float, Fraction, str, NoneType, np.ndarray, Weights}
 
 
-class Trusted:
-    """A class that only the checker may extend."""
-
-    def __init_subclass__(cls) -> None:
-        if not cls.__module__.startswith((f"{__package__}.", "expressive.search")):  # LEGACY
-            raise TypeError(f"{cls.__name__} would be trusted, so it must be defined in the checker")
-
-
-class Evidence(Trusted, ABC):
+class Evidence(ABC):
     """A rule with its arguments, as a frozen dataclass. proofs/<rule>.md shows that the rule is sound."""
 
     rule: ClassVar[str]
@@ -107,7 +99,7 @@ def expect(graph: Graph, evidence: DenseEvidence) -> Facts:
     return Facts(graph, (evidence,), tuple(evidence.conclude(graph)), True, _SEAL)
 
 
-class Statement(Trusted, ABC):
+class Statement(ABC):
     """What a certificate asserts. Each kind is a frozen dataclass."""
 
     kind: ClassVar[str]
@@ -157,9 +149,10 @@ def _inspect(*values: object) -> list[Facts]:
     found: list[Facts] = []
     parts = list(values)
     while parts:
-        holders = {kind for kind in set(map(type, parts)) if not issubclass(kind, _DATA)}
+        kinds = set(map(type, parts)) - _DATA
+        holders = {kind for kind in kinds if not issubclass(kind, np.generic | Description)}
         for kind in holders - {tuple, list}:
-            if not kind.__module__.startswith((f"{__package__}.", "expressive.search")):  # LEGACY
+            if not kind.__module__.startswith(f"{__package__}."):
                 raise TypeError(f"the class {kind.__name__} is not the checker's, so it cannot be trusted")
         holding, parts = [part for part in parts if type(part) in holders], []
         for part in holding:

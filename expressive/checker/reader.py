@@ -128,8 +128,6 @@ def _read_one_of(classes: Mapping[str, type], tag: str, data: object, context: C
         raise ExpressiveError(f"expected an object with a {tag}, found {quoted(data)}.")
     if data[tag] not in classes:
         raise unknown(tag, data[tag], classes)
-    if hasattr(classes[data[tag]], "LEGACY"):
-        return classes[data[tag]](data)
     with at(data[tag]):
         return _read_dataclass(classes[data[tag]], {key: data[key] for key in data if key != tag}, context)
 

@@ -6,12 +6,11 @@ from itertools import count, groupby
 
 import numpy as np
 
-from .described import Json
 from .description.architectures.layer_list import INPUT, LayerList, LayerTable
 from .description.architectures.mixed_trees import MixedTrees
 from .description.description import Description
 from .description.trees import PoolingTree
-from .exact import Number, digits
+from .exact import Json, Number, digits
 from .graph.partition import Rows
 from .graph.weights import Numbers
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Literal, cast
 
-from expressive.analysis.all_sizes import all_sizes_proof
 from expressive.analysis.result import Result
 from expressive.checker.meter import Meter, metered
 from expressive.checker.proof import Proof
@@ -16,7 +15,7 @@ from expressive.claims.all_sizes import checkers_family
 from expressive.claims.cases.architectures import Needs, is_convolutional
 from expressive.claims.cases.families import read_open_cases
 from expressive.claims.cases.ranges import layer_entries
-from expressive.claims.certificates import why_rejected
+from expressive.claims.certificates import all_sizes_proof, why_rejected
 from expressive.claims.closed_forms import ClosedForms, Piece, closed_forms
 from expressive.claims.intervals import evaluate
 from expressive.claims.language import GivenKeys

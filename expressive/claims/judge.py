@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from math import inf
 from typing import Literal, NamedTuple
 
-from expressive.analysis.all_sizes import all_sizes_proof
 from expressive.analysis.result import conjoin
 from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph
@@ -13,7 +12,7 @@ from expressive.checker.proof import Proof
 from expressive.checker.statements.quantities import Parameters
 from expressive.claims.all_sizes import NoProof, prove_case
 from expressive.claims.cases.architectures import Case
-from expressive.claims.certificates import why_rejected
+from expressive.claims.certificates import all_sizes_proof, why_rejected
 from expressive.claims.intervals import Bounds, decide, why_undefined
 from expressive.claims.language import OF_WEIGHTS, Efficiency, Extent, Question
 from expressive.claims.quantities import Known, counted, known_of, score_graph

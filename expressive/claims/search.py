@@ -7,14 +7,13 @@ from itertools import groupby, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from expressive.analysis.all_sizes import all_sizes_proof
 from expressive.checker.proof import Proof
 from expressive.claims.all_sizes import NoProof, prove
 from expressive.claims.cases.architectures import Case
 from expressive.claims.cases.families import OpenCases
 from expressive.claims.cases.listed import ListedCases
 from expressive.claims.cases.members import LISTING_WORK, members_to_try, small_members
-from expressive.claims.certificates import certificate_text, why_rejected
+from expressive.claims.certificates import all_sizes_proof, certificate_text, why_rejected
 from expressive.claims.claim import Claim
 from expressive.claims.command import command
 from expressive.claims.judge import Outcome, Verdict, judge

@@ -12,11 +12,11 @@ from expressive.checker.graph.partition import Rows
 from expressive.checker.proof import derive
 from expressive.checker.rules.routing import Routing
 from expressive.checker.statements.quantities import rank_reached
-from expressive.coq.tree import Tree
+from expressive.coq.tree import CoqTree
 from expressive.search.rank.routing import best_diagonal, greedy_turns
 
 
-def lower_bound(tree: Tree, rows: Set[int]) -> int:
+def lower_bound(tree: CoqTree, rows: Set[int]) -> int:
     """`lower_bound` in Certificates.v."""
     compares = not tree.shared and tree.pooling != "Product"
     return max(
@@ -25,13 +25,13 @@ def lower_bound(tree: Tree, rows: Set[int]) -> int:
     )
 
 
-def upper_bound(tree: Tree, rows: Set[int]) -> int:
+def upper_bound(tree: CoqTree, rows: Set[int]) -> int:
     """`upper_bound` in Certificates.v."""
     is_circuit = tree.operators == "Linear Product"
     return min(_side(tree, rows), _cut(tree, rows) if is_circuit else _counting(tree, rows))
 
 
-def channel_rank(rival: Tree, rows: Set[int]) -> int:
+def channel_rank(rival: CoqTree, rows: Set[int]) -> int:
     """`channel_rank` in Rival.v."""
     values = (rival.graph.templates - 1) * _shorter_side(rival.leaves[rival.root], rows) + 1
     return {"Product": 1, "Max": values}.get(rival.pooling, 2)
@@ -42,11 +42,11 @@ def _shorter_side(patches: list[int], rows: Set[int]) -> int:
     return min(count, len(patches) - count)
 
 
-def _side(tree: Tree, rows: Set[int]) -> int:
+def _side(tree: CoqTree, rows: Set[int]) -> int:
     return int(tree.graph.templates ** _shorter_side(tree.leaves[tree.root], rows))
 
 
-def _routed(tree: Tree, rows: Rows) -> int:
+def _routed(tree: CoqTree, rows: Rows) -> int:
     """`greedy` in Routing.v, and the best `diagonal_bound` in Certificates.v. The searches find the same."""
     graph = tree.graph
     routings = [] if tree.shared else [Routing(rows, greedy_turns(graph, rows))]
@@ -55,7 +55,7 @@ def _routed(tree: Tree, rows: Rows) -> int:
     return rank_reached(derive(graph, *routings), rows)
 
 
-def _digits(tree: Tree, rows: Set[int]) -> int:
+def _digits(tree: CoqTree, rows: Set[int]) -> int:
     """`digits` in Triangular.v."""
     best, carried = 0, {patch: [patch] for patch in range(tree.graph.size)}
     for vertex, children in tree.children.items():
@@ -68,7 +68,7 @@ def _digits(tree: Tree, rows: Set[int]) -> int:
     return best
 
 
-def _cut(tree: Tree, rows: Set[int]) -> int:
+def _cut(tree: CoqTree, rows: Set[int]) -> int:
     """`cheapest` in Cut.v. Under sharing, only siblings with the same full windows are paid for together."""
     graph, patches = tree.graph, range(tree.graph.size)
     costs = {
@@ -91,7 +91,7 @@ def _cut(tree: Tree, rows: Set[int]) -> int:
     return min(costs[tree.root].values())
 
 
-def _classes(tree: Tree, side: Set[int]) -> dict[int, int]:
+def _classes(tree: CoqTree, side: Set[int]) -> dict[int, int]:
     """`classes` in Counting.v, for every vertex."""
     graph = tree.graph
     classes = {patch: graph.templates if patch in side else 1 for patch in range(graph.size)}
@@ -105,7 +105,7 @@ def _classes(tree: Tree, side: Set[int]) -> dict[int, int]:
     return classes
 
 
-def _counting(tree: Tree, rows: Set[int]) -> int:
+def _counting(tree: CoqTree, rows: Set[int]) -> int:
     """`counted` in Counting.v."""
     sides = _classes(tree, rows), _classes(tree, set(range(tree.graph.size)) - rows)
     if tree.pooling not in ("Average", "Sum"):

@@ -18,7 +18,7 @@ from expressive.checker.statements.quantities import Rank
 from expressive.checker.statements.rival import ShallowChannelsInABox
 from expressive.coq import reach
 from expressive.coq.coverage import RULES
-from expressive.coq.tree import Tree, as_tree, listing, literal, refusal
+from expressive.coq.tree import CoqTree, as_tree, listing, literal, refusal
 from expressive.coq.witnesses import box_terms, minor_term, search_minor
 from expressive.errors import ExpressiveError
 
@@ -33,7 +33,7 @@ class Definition(NamedTuple):
     words: str
 
 
-class Claim(NamedTuple):
+class CoqClaim(NamedTuple):
     words: str
     proposition: str
     proof: str
@@ -48,7 +48,7 @@ class Translation:
         self.definitions: list[Definition] = []
         self.define("net", "network", self.tree.term, f"The network has {self.tree.words}.")
 
-    def claims(self, statement: Statement) -> Iterator[Claim]:
+    def claims(self, statement: Statement) -> Iterator[CoqClaim]:
         match statement:
             case AllOf(parts) if all(part.facts is None for part in parts):
                 for part in parts:
@@ -101,7 +101,7 @@ class Translation:
             return f"(@by_minor net {name} {' '.join(self.define_minor(*found))} {rank} {RUN})"
         raise self.refusal("neither the library's rules nor a small minor reach its lower bound on the rank")
 
-    def rank(self, rank: Rank, lower: int, upper: int) -> Iterator[Claim]:
+    def rank(self, rank: Rank, lower: int, upper: int) -> Iterator[CoqClaim]:
         rows, weights = set(rank.rows), rank.weights
         if upper < reach.upper_bound(self.tree, rows):
             raise self.refusal("the library does not reach its upper bound on the rank")
@@ -118,20 +118,20 @@ class Translation:
             if not (minor := minor_term(self.tree, rows, lower, weights)):
                 raise self.refusal("no minor was found that reaches its lower bound on the rank")
             features, table, witness = self.define_minor(weights, minor)
-            yield Claim(
+            yield CoqClaim(
                 f"With the given weights and F, the rank is at least {least}.",
                 f"forall R : realFieldType, rank_at_least (templates net) {name} "
                 f"(score net (features_of R {features}) (weights_of R {table})) (N.to_nat {least})",
                 f"@rank_for_given_weights net {name} {features} {table} {witness} {least} {RUN}",
             )
-        yield Claim(
+        yield CoqClaim(
             f"With every F and for all weights, the rank is at most {most}.",
             "forall (R : realFieldType) (F : features R) w, "
             f"rank_at_most (templates net) {name} (score net F w) (N.to_nat {most})",
             f"@rank_for_all_weights net {name} {most} {RUN}",
         )
 
-    def channels(self, statement: DepthVerdict) -> Iterator[Claim]:
+    def channels(self, statement: DepthVerdict) -> Iterator[CoqClaim]:
         if statement.shallow_channels == "infinite":
             raise self.refusal("that no number of channels suffices is not exported")
         channels, rows = statement.shallow_channels, set(statement.rows)
@@ -148,7 +148,7 @@ class Translation:
             f"{name} {rival.operators} {least} {literal(rank)} {self.reached(rows, name, rank)} {RUN}",
         )
 
-    def family(self, statement: DepthVerdict) -> Iterator[Claim]:
+    def family(self, statement: DepthVerdict) -> Iterator[CoqClaim]:
         """A verdict on depth efficiency is the paper's claim 4 or 5, at these channels."""
         tree, graph = self.tree, self.tree.graph
         if statement.efficiency == "unknown":
@@ -185,19 +185,19 @@ class Translation:
         arguments = f"R {templates} L (repeating {sizes}) {sharing} F isT"
         positive = f"(@repeating_positive {sizes} L isT)"
         if tree.pooling == "Product":
-            yield Claim(
+            yield CoqClaim(
                 f"{given} for almost all weights, {_shallow(rival)} needs at least {base}^(N/2) channels.",
                 f"{start} almost_all (fun w => forall width, width < {size} -> {fails})",
                 f"fun R F L layers => product_depth_complete {arguments} layers {positive}",
             )
             return
-        yield Claim(
+        yield CoqClaim(
             f"{given} for some weights, {_shallow(rival)} needs at least "
             f"{base}^(N/2) / ({templates - 1} N/2 + 1) channels.",
             f"{start} exists w, forall width, width * ({templates - 1} * 2 ^ L.-1 + 1) < {size} -> {fails}",
             f"fun R F L layers => max_depth_efficient {arguments} layers {positive}",
         )
-        yield Claim(
+        yield CoqClaim(
             f"{given} one shallow channel realizes the grid tensor of every point of a box of weights of "
             "positive volume, and each such tensor depends on every patch.",
             f"{start} exists lower upper, on_box lower upper (fun w => "
@@ -206,14 +206,14 @@ class Translation:
             f"fun R F L _ => max_depth_incomplete {arguments} {positive}",
         )
 
-    def box(self, rival: Tree) -> Claim:
+    def box(self, rival: CoqTree) -> CoqClaim:
         boxes = [item for item in self.evidence if isinstance(item, Box) and item.shape == "order"]
         if not boxes or {self.tree.pooling, rival.pooling} != {"Max"}:
             raise self.refusal("the library has no box of this shape")
         sides, factors = box_terms(self.tree, boxes[0].lower, boxes[0].upper)
         words = "The box: the address of each node, and an interval for each weight that reads it."
         name, tensor = self.define("box", "table (Q * Q)", sides, words), "(score net one_hot w)"
-        return Claim(
+        return CoqClaim(
             f"The box has positive volume. With the identity as F, one channel of {_shallow(rival)} realizes "
             "the grid tensor of each of its points. With two or more templates, it depends on every patch.",
             f"forall R : realFieldType, on_box (lower_corner R {name}) (upper_corner R {name}) (fun w => "
@@ -224,22 +224,22 @@ class Translation:
         )
 
 
-def _for_weights(is_polynomial: bool, words: str, proposition: str, theorem: str, arguments: str) -> Claim:
+def _for_weights(is_polynomial: bool, words: str, proposition: str, theorem: str, arguments: str) -> CoqClaim:
     """A claim about the weights `w`, for almost all of them or for some."""
     if is_polynomial:
-        return Claim(
+        return CoqClaim(
             f"With every invertible F and for almost all weights, {words}.",
             f"{WITH_F} almost_all (fun w => {proposition})",
             f"@{theorem}_for_almost_all_weights net {arguments} {RUN}",
         )
-    return Claim(
+    return CoqClaim(
         f"With every invertible F and for some weights, {words}.",
         f"{WITH_F} exists w, {proposition}",
         f"@{theorem}_for_some_weights net {arguments}",
     )
 
 
-def _rival(description: Description | None) -> Tree:
+def _rival(description: Description | None) -> CoqTree:
     assert description is not None, "a verdict has a rival"
     rival = as_tree(build(description))
     if len(rival.graph.chain) > 1 or rival.shared:
@@ -247,5 +247,5 @@ def _rival(description: Description | None) -> Tree:
     return rival
 
 
-def _shallow(rival: Tree) -> str:
+def _shallow(rival: CoqTree) -> str:
     return f"an unshared shallow network with {rival.operators_in_words}"

@@ -28,7 +28,7 @@ def refusal(cause: str) -> ExpressiveError:
 
 
 @dataclass(frozen=True)
-class Tree:
+class CoqTree:
     """A tree without biases, with one activation and one pooling. These have their names in Coq."""
 
     graph: Graph
@@ -108,7 +108,7 @@ class Tree:
         return matrix_term(fractions(identity if weights.F is None else weights.F)) + "%QQ"
 
 
-def as_tree(graph: Graph) -> Tree:
+def as_tree(graph: Graph) -> CoqTree:
     """The graph in the library's terms, or a refusal that names what the library lacks."""
     if not graph.is_tree:
         raise refusal("the library has only trees of 1x1 convolutions")
@@ -125,7 +125,7 @@ def as_tree(graph: Graph) -> Tree:
     }
     if len(activations) > 1 or len(poolings) > 1:
         raise refusal("the library's networks have the same activation and pooling in every layer")
-    tree = Tree(graph, activations.pop(), poolings.pop())
+    tree = CoqTree(graph, activations.pop(), poolings.pop())
     for node in graph.reduces:
         divisors = np.diff(node.starts) if tree.pooling == "Average" else 1
         if (node.divisors != divisors).any():

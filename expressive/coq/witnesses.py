@@ -10,7 +10,7 @@ import numpy as np
 from expressive.checker.arithmetic.forward import scores
 from expressive.checker.arithmetic.matrices import flint_integers, flint_mod, integer_form
 from expressive.checker.graph.weights import Weights
-from expressive.coq.tree import MAX_WEIGHTS, Tree, fractions, literal, matrix_term, refusal, table
+from expressive.coq.tree import MAX_WEIGHTS, CoqTree, fractions, literal, matrix_term, refusal, table
 from expressive.numerics.modular import pivots_mod
 from expressive.numerics.primes import is_prime
 from expressive.numerics.sampling import fill_weights
@@ -23,7 +23,7 @@ MAX_PRODUCTS = 5_000_000  # In all the forward passes of a minor.
 TRIALS = 20
 
 
-def search_minor(tree: Tree, rows: Set[int], rank: int) -> tuple[Weights, str] | None:
+def search_minor(tree: CoqTree, rows: Set[int], rank: int) -> tuple[Weights, str] | None:
     """Weights with a minor of this rank, and that minor. They are the analyzer's witness, or random."""
     if not _fits(tree, rank):
         return None
@@ -36,13 +36,13 @@ def search_minor(tree: Tree, rows: Set[int], rank: int) -> tuple[Weights, str] |
     return None
 
 
-def _fits(tree: Tree, side: int) -> bool:
+def _fits(tree: CoqTree, side: int) -> bool:
     products = side**2 * sum(node.products for node in tree.graph.linears)
     return side <= MAX_SIDE and products <= MAX_PRODUCTS and tree.graph.parameters <= MAX_WEIGHTS
 
 
 def minor_term(
-    tree: Tree, rows: Set[int], rank: int, weights: Weights, effort: Effort = DEFAULT_EFFORT
+    tree: CoqTree, rows: Set[int], rank: int, weights: Weights, effort: Effort = DEFAULT_EFFORT
 ) -> str | None:
     """A `minor` of Evaluate.v. Coq multiplies short numbers faster, so it gets the least prime that works."""
     if not _fits(tree, rank):
@@ -69,7 +69,7 @@ def minor_term(
     return f"Minor {listed} {literal(scale)} {prime} {matrix_term(inverse)}%ZZ"
 
 
-def box_terms(tree: Tree, lower: Weights, upper: Weights) -> tuple[str, str]:
+def box_terms(tree: CoqTree, lower: Weights, upper: Weights) -> tuple[str, str]:
     """The box, and the factors `low` and `high` of Box.v, if it keeps that file's order of the classes."""
     graph, sides, ratios, positive = tree.graph, [], [Fraction(1)], True
     for (address, low), (_, high) in zip(tree.matrices(lower), tree.matrices(upper)):

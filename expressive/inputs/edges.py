@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, TypeGuard
 
 import numpy as np
 
-from expressive.checker.described import Json
+from expressive.checker.exact import Json
 from expressive.checker.wiring.nodes import Indices
 from expressive.errors import ExpressiveError, at, quoted
 from expressive.inputs.edge_lists import NO_WEIGHTS, Pair, ends_of, listed_pairs, pairs_in_table, tell

@@ -4,8 +4,8 @@ import json
 import shlex
 from collections.abc import Mapping
 
-from expressive.checker.described import Json
 from expressive.checker.description.keys import KEYS
+from expressive.checker.exact import Json
 from expressive.checker.graph.partition import Rows
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network

@@ -5,11 +5,11 @@ from math import prod
 from pathlib import Path
 from typing import NamedTuple, Self, Unpack, overload
 
-from expressive.checker.described import Json
 from expressive.checker.description import description
 from expressive.checker.description.description import Description
 from expressive.checker.description.forms import plain
 from expressive.checker.description.keys import KEYS, MAX_PATCHES
+from expressive.checker.exact import Json
 from expressive.checker.graph.graph import Graph
 from expressive.errors import ExpressiveError, at
 from expressive.inputs.edges import Edges, names_a_file, on_patches, read_edges

@@ -23,7 +23,7 @@ from expressive.interop.drafts import DraftTable, live
 from expressive.interop.onnx_file import STANDARD_DOMAINS, data_inputs, label, refusing_damage
 from expressive.interop.operators import OPERATORS
 from expressive.interop.walk import Scrambled, Walk
-from expressive.numerics.arithmetic import FLOATS
+from expressive.numerics.floats import FLOATS
 
 WAY_OUT = "`expressive spectrum --template-file` runs a model whatever its operators."
 _FINAL = ("Softmax", "LogSoftmax", "Sigmoid")

@@ -5,6 +5,7 @@ entries, compress, root             a matricization: by running any network, or 
 batch, batch_blocks, steps          a tree's ranks for many weights, in code that `compiling` compiles
 wide, sketch                        their ranks modulo a prime of 50 bits
 relations, rational, rank_one       exact linear algebra
-arithmetic, floats, unbounded       floating point
-sampling, polynomial, cost          random weights, how large a score is, and what work is affordable
+floats, float_matrix, unbounded     floating point
+sampling, distributions             random weights
+polynomial, cost                    how large a score is, and what work is affordable
 """

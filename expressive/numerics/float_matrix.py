@@ -15,8 +15,8 @@ from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
 from expressive.checker.wiring.nodes import Indices
 from expressive.errors import ExpressiveError
-from expressive.numerics.arithmetic import FLOATS
 from expressive.numerics.cost import input_count, longer_side, mixed_values, work_scale
+from expressive.numerics.floats import FLOATS
 from expressive.numerics.unbounded import UNBOUNDED, in_range
 
 Floats = NDArray[np.float64]

@@ -13,7 +13,7 @@ import numpy as np
 from expressive.checker.arithmetic.arithmetic import Arithmetic, Array
 from expressive.checker.exact import Number
 from expressive.errors import ExpressiveError
-from expressive.numerics.arithmetic import FLOATS
+from expressive.numerics.floats import FLOATS
 
 SPLIT = np.dtype([("fraction", np.float64), ("exponent", np.int64)])
 _OF_ZERO = -(2**60)  # The exponent of 0, below every other.

@@ -3,8 +3,8 @@
 from contextlib import suppress
 from math import prod
 
-from expressive.checker.described import Json
 from expressive.checker.description.architecture import NoFamily
+from expressive.checker.exact import Json
 from expressive.checker.graph.family import find_family
 from expressive.checker.graph.graph import Graph
 from expressive.checker.wiring.nodes import Shape

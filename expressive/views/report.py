@@ -10,7 +10,7 @@ from expressive import __version__
 from expressive.analysis.decomposition import Decomposition, decompose
 from expressive.analysis.overview import Analysis
 from expressive.analysis.result import Result
-from expressive.checker.described import Json
+from expressive.checker.exact import Json
 from expressive.checker.graph.graph import build
 from expressive.errors import ExpressiveError
 from expressive.interop.answers import ModelAnalysis

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from time import monotonic
 
-from expressive.analysis.encoding import encode
+from expressive.analysis.encoding import encode, encode_fields
 from expressive.analysis.survey import STANDINGS, SurveyPlan, Tally, summarize_tally
-from expressive.checker.described import Json
+from expressive.checker.exact import Json
 from expressive.errors import ExpressiveError, at
 from expressive.inputs.files import File, read_data, read_text
 from expressive.inputs.outputs import as_path, locked, resuming, write_file, write_json
@@ -51,7 +51,7 @@ def survey_file(path: File, plan: SurveyPlan, trials: int) -> Iterator[tuple[Tal
 
 
 def _settings(plan: SurveyPlan) -> dict[str, Json]:
-    return {"format": FORMAT, "version": VERSION, **encode(plan)}
+    return {"format": FORMAT, "version": VERSION, **encode_fields(plan)}
 
 
 def _write(path: File, plan: SurveyPlan, tally: Tally) -> None:

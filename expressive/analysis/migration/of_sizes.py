@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from expressive.analysis.encoding import encode
+from expressive.analysis.encoding import encode_fields
 from expressive.analysis.migration.tables import Table
 from expressive.checker.errors import Rejected, TooLarge
 from expressive.checker.meter import Meter, metered
@@ -40,5 +40,5 @@ def _mended(proof: Table) -> Table:
             return proof
         found = prove_family(read_claim(old.claim, old.of, old.where), old.family)
         if isinstance(found, FamilyProof):
-            return dict(encode(found.evidence()))
+            return encode_fields(found.evidence())
     return proof

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from expressive.analysis.encoding import encode
+from expressive.analysis.encoding import encode, encode_fields
 from expressive.analysis.migration.tables import Table
 from expressive.analysis.migration.version2 import Current
 from expressive.checker.facts import ExponentialRank
@@ -110,7 +110,7 @@ class Migration:
                 self.proved_again.add(rule)
                 growing = (facts for facts in family_facts(_graph(network)) if facts.of(ExponentialRank))
                 found = next(growing, None)
-                return list(map(Current, encode(found.evidence))) if found else []
+                return [Current(encode_fields(item)) for item in found.evidence] if found else []
             case "comparison" | "ramp":
                 self.proved_again.add(rule)
                 return self._lower_bound(_graph(network), tuple(sorted(old["rows"])))
@@ -134,9 +134,8 @@ class Migration:
 
     def _lower_bound(self, graph: Graph, rows: Rows) -> list[Table]:
         if (graph.net, rows) not in self._lower_bounds:
-            self._lower_bounds[graph.net, rows] = list(
-                map(Current, encode(best_rank(graph, rows).lower.facts.evidence))
-            )
+            evidence = best_rank(graph, rows).lower.facts.evidence
+            self._lower_bounds[graph.net, rows] = [Current(encode_fields(item)) for item in evidence]
         return self._lower_bounds[graph.net, rows]
 
 

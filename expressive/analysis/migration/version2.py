@@ -1,15 +1,6 @@
 """Certificates of version 2, rewritten as version 3."""
 
-from typing import Any
-
-from expressive.analysis.migration import (
-    of_counts,
-    of_depth,
-    of_matrices,
-    of_sizes,
-    of_trees,
-    of_universality,
-)
+from expressive.analysis.migration import of_rules, of_sizes
 from expressive.analysis.migration.tables import Rewrite, Table
 from expressive.checker.certificate import VERSION
 from expressive.checker.description.description import Description
@@ -20,7 +11,7 @@ from expressive.checker.rules.limit import limit_network
 from expressive.checker.statements.realizes import narrowed
 
 
-class Current(dict[str, Any]):
+class Current(Table):
     """An item of evidence that is in today's format already."""
 
 
@@ -75,11 +66,7 @@ def _embed(inner: Table, places: object, patches: object = None, rows: object = 
 
 # The rules whose evidence has changed.
 _REWRITES: dict[str, Rewrite] = {
-    **of_counts.REWRITES,
-    **of_depth.REWRITES,
-    **of_matrices.REWRITES,
-    **of_trees.REWRITES,
-    **of_universality.REWRITES,
+    **of_rules.REWRITES,
     "activated": _activated,
     "limit": _limit,
     "restriction": _restriction,

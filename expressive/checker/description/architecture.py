@@ -6,8 +6,8 @@ from functools import cached_property
 from math import prod
 from typing import ClassVar, NamedTuple
 
-from ..described import Json
 from ..errors import ExpressiveError
+from ..exact import Json
 from ..meter import spend
 from ..operators.operator import POOLINGS, Operator, default_activation
 from ..wiring.builder import Builder

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Self
 
-from ..described import Described, Json
 from ..errors import ExpressiveError
+from ..exact import Described, Json
 from ..wiring.nodes import Shape
 from .architecture import Architecture
 from .architectures.layer_list import LayerList

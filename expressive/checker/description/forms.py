@@ -5,9 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from ..described import Json
 from ..errors import ExpressiveError, quoted, unknown
-from ..exact import read_number, within, written
+from ..exact import Json, read_number, within, written
 from ..operators.operator import Operator
 from ..wiring.nodes import Shape
 

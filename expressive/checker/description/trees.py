@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
-from ..described import Json
 from ..errors import ExpressiveError
-from ..exact import read_number, within
+from ..exact import Json, read_number, within
 
 _NESTED_LISTS_UP_TO = 100  # Layers. JSON readers cannot follow many more.
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from importlib import import_module
 from itertools import pairwise
 from weakref import WeakSet
 
@@ -217,8 +216,6 @@ class Graph:
     @cached_property
     def _layers(self) -> tuple[ChainLayer, ...]:
         spend(100 * len(self.nodes) + self.wires // 8)
-        if self.net.kind != "conv":  # LEGACY: the old rules knew only convolutional chains.
-            return ()
         return chain_layers(self.nodes)
 
     @cached_property
@@ -306,5 +303,4 @@ def remembered_graph(net: Description) -> Graph:
     scores = builder.linear(scored.sites[-1:, None], net.outputs, bias=net.output_bias)
     if net.architecture.output_activation:
         builder.map(scores, net.architecture.output_activation)
-    graph = Graph(net, tuple(builder.nodes), tuple(builder.slots), builder.site_channels)
-    return import_module("..legacy.old_chain", __package__).viewed(graph)  # type: ignore[no-any-return]
+    return Graph(net, tuple(builder.nodes), tuple(builder.slots), builder.site_channels)

@@ -9,9 +9,8 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from ..described import Described, Json
 from ..errors import ExpressiveError, at, quoted, unknown
-from ..exact import Number, read_number, within, written
+from ..exact import Described, Json, Number, read_number, within, written
 from ..meter import spend
 from ..wiring.nodes import Slot
 from .graph import Graph

@@ -32,7 +32,7 @@ from ..graph.partition import Rows, columns_of, require_below, row_mask
 from ..graph.templates import GivenTemplates, places_in_blocks
 from ..graph.weights import Weights, dense
 from ..meter import foresee, spend
-from ..proof import DenseEvidence, Trusted
+from ..proof import DenseEvidence
 from ..wiring.nodes import PADDING, Indices
 
 MAX_BITS = 4096
@@ -40,7 +40,7 @@ MAX_FEATURE = 2**24
 _SPARE_BITS = 64  # A search takes its sums in another order, and these make up for that.
 
 
-class SquareMatrix(Trusted, ABC):
+class SquareMatrix(ABC):
     """Each kind is a frozen dataclass."""
 
     kind: ClassVar[str]

@@ -1,21 +1,50 @@
-"""Every rule that the checker trusts."""
+"""Every rule that the checker trusts. proofs/README.md says what each proves."""
 
-from importlib import import_module
-from pathlib import Path
-from pkgutil import iter_modules
-
-from ..legacy.bridge import LEGACY_RULES
 from ..proof import Evidence
+from .activated import Activated
+from .box import Box
+from .closed_form import ClosedFormBound
+from .collision import Collision
+from .counting import Counting
+from .cut import Cut
+from .decoding import Decoding
+from .dimension import DimensionCount
+from .embed import Embed
+from .family import Family
+from .interaction import Interaction
+from .kronecker import Kronecker
+from .limit import Limit
+from .lookup import Lookup
+from .minor import Minor
+from .monomials import Monomials
+from .routing import Routing
+from .span import Span
+from .triangular import Triangular
 
-# LEGACY: this becomes a plain list once every rule has moved here.
-_MODULES = [
-    import_module(f"{__package__}.{each.name}")
-    for each in iter_modules([str(Path(__file__).parent)])
-    if each.name != "table"
-]
-RULES: dict[str, type[Evidence]] = LEGACY_RULES | {
-    each.rule: each
-    for module in _MODULES
-    for each in vars(module).values()
-    if isinstance(each, type) and issubclass(each, Evidence) and "rule" in vars(each)
-}
+_ALL: tuple[type[Evidence], ...] = (
+    # Ranks and dimensions from below.
+    Minor,
+    Routing,
+    Triangular,
+    Kronecker,
+    ClosedFormBound,
+    # The same from above.
+    Span,
+    Cut,
+    Counting,
+    Monomials,
+    DimensionCount,
+    # For and against universality.
+    Lookup,
+    Decoding,
+    Collision,
+    Interaction,
+    # Depth efficiency.
+    Family,
+    Box,
+    # Facts that carry over from another network.
+    Embed,
+    Limit,
+    Activated,
+)
+RULES = {evidence.rule: evidence for evidence in _ALL}

@@ -24,7 +24,7 @@ from ..graph.graph import Graph
 from ..graph.partition import Rows, full_rank, row_mask
 from ..graph.templates import GivenTemplates
 from ..graph.weights import Weights
-from ..proof import Facts, Trusted
+from ..proof import Facts
 from ..words import between, describe_rows, spell
 
 REAL_INPUTS = "Each patch is any vector of real numbers, and not a template."
@@ -35,7 +35,7 @@ class Interval(NamedTuple):
     upper: int | None
 
 
-class Quantity(Trusted, ABC):
+class Quantity(ABC):
     kind: ClassVar[str]
 
     @abstractmethod

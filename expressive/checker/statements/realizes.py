@@ -29,7 +29,7 @@ from ..graph.graph import Graph
 from ..graph.partition import Rows, full_rank, row_mask
 from ..graph.weights import Numbers, Weights
 from ..meter import spend
-from ..proof import Facts, Statement, Trusted
+from ..proof import Facts, Statement
 from ..wiring.nodes import Indices
 from ..words import describe_network, describe_rows, describe_tensor, spell
 from .quantities import rank_allowed, rank_reached
@@ -38,7 +38,7 @@ from .tensors import Submatrix, require_grid_tensor
 Invariant = SameScore | NoInteraction  # Something that all scores obey, whatever the channels.
 
 
-class Target(Trusted, ABC):
+class Target(ABC):
     """What is to be realized."""
 
     kind: ClassVar[str]

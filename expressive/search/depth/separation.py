@@ -71,7 +71,7 @@ def candidates(graph: Graph, rival: Graph | None) -> Iterator[Rows]:
     yield from named_partitions(graph.net).values()
     for network in (graph, rival):
         if found := network and inner_tree(network):
-            tree, _ = found
+            tree = found.inner
             yield _balanced(tree)
             branching = [layer for layer in tree.chain if layer.pools]
             yield from (_alternating(tree, layer) for layer in dict.fromkeys(branching[:3] + branching[-2:]))

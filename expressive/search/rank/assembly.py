@@ -69,7 +69,7 @@ def _turns_with_blocks(graph: Graph, rows: Rows, effort: Effort) -> Turns:
         if part is None:
             continue
         lift_on_planned_side = max(lifts[vertex] if part.lift > 0 else -lifts[vertex], 1)
-        routed = prod(turns[member] for member in part.nodes), lift_on_planned_side
+        routed = prod(turns[member] for member in part.vertices), lift_on_planned_side
         if routed >= (part.turn, abs(part.lift)):
             continue
         pattern = _pattern(graph, part, lifts)
@@ -79,7 +79,7 @@ def _turns_with_blocks(graph: Graph, rows: Rows, effort: Effort) -> Turns:
             solved[pattern] = _solve(pattern, effort)
         block = solved.get(pattern)
         if block and (block.turn, abs(part.lift)) > routed:
-            for member in part.nodes:
+            for member in part.vertices:
                 turns[member] = lifts[member] = 1
             turns[vertex], lifts[vertex] = block.turn, part.lift
             tops[block].append(vertex)
@@ -89,20 +89,18 @@ def _turns_with_blocks(graph: Graph, rows: Rows, effort: Effort) -> Turns:
 
 def _affordable_parts(graph: Graph, rows: Rows, effort: Effort) -> tuple[dict[int, Part], int]:
     """The parts whose minors are small enough, by their tops, and how many vertices the blocks may have."""
-    sites = graph.tree.vertices.tolist()  # LEGACY: `plan_parts` counts vertices, and not sites.
-    parts = plan_parts(graph, rows)  # type: ignore[arg-type]  # LEGACY
-    parts = [Part(tuple(sites[n] for n in part.nodes), part.log_turn, part.lift) for part in parts]  # LEGACY
+    parts = plan_parts(graph, rows)
     side, vertices = effort.max_side, _VERTICES
     if not all(part.fits(side) for part in parts):
         side, vertices = min(side, _SIDE_IF_OPEN), _VERTICES_IF_OPEN
-    return {part.nodes[0]: part for part in parts if part.fits(side)}, vertices
+    return {part.vertices[0]: part for part in parts if part.fits(side)}, vertices
 
 
 def _pattern(graph: Graph, part: Part, lifts: dict[int, int]) -> Pattern:
     """Sizes far above the rank sought are cut down, which leaves every cut at least that rank."""
-    most, inside = min(2 * part.turn * abs(part.lift), MAX_TEMPLATES), set(part.nodes)
+    most, inside = min(2 * part.turn * abs(part.lift), MAX_TEMPLATES), set(part.vertices)
     tokens, sizes, leaves = [], [], 0
-    waiting: list[int | None] = [part.nodes[0]]  # None closes a bracket.
+    waiting: list[int | None] = [part.vertices[0]]  # None closes a bracket.
     while waiting:
         vertex = waiting.pop()
         if vertex is None:

@@ -1,13 +1,14 @@
-"""Networks as Boolean circuits: a window is an AND, and a mix is an OR. See proofs/routing.md."""
+"""Networks as Boolean circuits: a window is an AND, and a linear map is an OR. See proofs/routing.md."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
+from typing import NamedTuple
 
+from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.weights import Cell, Matrix, Sparse, Weights
-from expressive.checker.legacy.old_chain import Chain, Mix
-from expressive.search.legacy import make_weights
+from expressive.numerics.sampling import fill_weights
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,10 @@ class Gates:
     def match(self, shape: tuple[int, int], bias: bool, wanted: Iterable[tuple[int | None, int]]) -> Sparse:
         """A patch's matrix: for each (out, template), that channel is true on that template alone."""
         cells: list[Cell] = [(out, template, int(not self.inverted)) for out, template in wanted]
-        return Sparse(shape, int(self.inverted), (*cells, *[(None, shape[1] - 1, 0)] * bias))
+        return _without_bias(Sparse(shape, int(self.inverted), tuple(cells)), bias)
 
     def any_of(self, shape: tuple[int, int], wanted: Iterable[tuple[int | None, range]]) -> Sparse:
-        """A node's matrix: for each (out, channels), that channel is true when one of these is."""
+        """An inner vertex's matrix: for each (out, channels), that channel is true when one of these is."""
         cells: list[Cell] = []
         for out, channels in wanted:
             weight = Fraction(1, len(channels)) if self.inverted and len(channels) > 1 else 1
@@ -30,50 +31,60 @@ class Gates:
         return Sparse(shape, 0, tuple(cells))
 
 
-def gates_of(graph: Chain) -> Gates | None:
-    """How a tree computes AND: by products or minima, or inverted by maxima. None if it cannot."""
-    divides = any(pool.pooling.averaged and (pool.divisors > 1).any() for _, pool in graph.layers)
-    if divides or not graph.is_tree or not graph.activations_are("fixes_positives"):
-        return None
-    if all(pooling.has("product") or pooling.has("minimum") for pooling in graph.poolings):
-        return Gates(inverted=False)
-    return Gates(inverted=True) if graph.poolings_are("maximum") else None
+def _without_bias(matrix: Sparse, has_bias: bool) -> Sparse:
+    """The same matrix, with zeros in the bias's column if it has one."""
+    zero_bias: Cell = None, matrix.shape[1] - 1, 0
+    return Sparse(matrix.shape, matrix.fill, (*matrix.cells, zero_bias)) if has_bias else matrix
 
 
-def constant_weights(graph: Chain) -> Weights:
+def constant_weights(graph: Graph) -> Weights:
     """Every score is 1, in a tree that has gates."""
 
     @cache
-    def matrix(shape: tuple[int, int], bias: bool, patch: bool) -> Matrix:
-        return Sparse(shape, 0, ((None, None if patch else 0, 1), *[(None, shape[1] - 1, 0)] * bias))
+    def edge(shape: tuple[int, int], bias: bool, reads_patch: bool) -> Matrix:
+        """Every channel adds up the channels of a patch, or else copies channel 0."""
+        return _without_bias(Sparse(shape, 0, ((None, None if reads_patch else 0, 1),)), bias)
 
-    return make_weights(graph, lambda mix, p, shape: matrix(shape, mix.bias, mix.taps[p, 0] < graph.size))
+    def matrix(slot: int, position: int, shape: tuple[int, int]) -> Matrix:
+        node = graph.linears[slot]
+        return edge(shape, node.bias, node.taps[position, 0] < graph.size)
+
+    return fill_weights(graph, matrix)
 
 
-def wire(graph: Chain, gates: Gates, turns: Sequence[int], lifts: Sequence[int]) -> Weights:
-    """The weights of a routing, from the turn and the signed lift of every node."""
-    # For each child: how many channels its parent uses, and what to divide one by to reach the child's digit.
-    readers = {graph.root: (1, 1)}
-    for node in range(graph.size, graph.root + 1):
-        used = turns[node] * abs(lifts[node])
-        places = {sign: max(-sign * lifts[node], 1) for sign in (1, -1)}
-        for child in graph.children[node]:
+class _Digit(NamedTuple):
+    """A parent numbers its first `channels`, and a child's lift is the digit with this `place` value."""
+
+    channels: int
+    place: int
+
+
+def wire(graph: Graph, gates: Gates, turns: Sequence[int], lifts: Sequence[int]) -> Weights:
+    """The weights of a routing, from the turn and the signed lift of every site."""
+    digits = {graph.tree.root: _Digit(1, 1)}
+    for vertex, children in graph.tree.children.items():
+        used = turns[vertex] * abs(lifts[vertex])
+        # The side that does not lift skips the lowest digit, which is the vertex's own lift.
+        places = {sign: max(-sign * lifts[vertex], 1) for sign in (1, -1)}
+        for child in children:
             sign = 1 if lifts[child] > 0 else -1
-            readers[child] = used, places[sign]
+            digits[child] = _Digit(used, places[sign])
             places[sign] = min(places[sign] * abs(lifts[child]), used)
 
     @cache
-    def edge(
-        shape: tuple[int, int], bias: bool, turn: int | None, lift: int, used: int, place: int
-    ) -> Matrix:
-        digits = [(out, out // place % lift) for out in range(used)] if lift > 1 else [(None, 0)]
+    def edge(shape: tuple[int, int], bias: bool, turn: int | None, lift: int, digit: _Digit) -> Matrix:
+        """Each channel is true when the child lifts that channel's digit. A patch has no `turn`."""
+        wanted: list[tuple[int | None, int]] = [(None, 0)]
+        if lift > 1:
+            wanted = [(out, out // digit.place % lift) for out in range(digit.channels)]
         if turn is None:
-            return gates.match(shape, bias, digits)
-        return gates.any_of(shape, [(out, range(digit, turn * lift, lift)) for out, digit in digits])
+            return gates.match(shape, bias, wanted)
+        return gates.any_of(shape, [(out, range(value, turn * lift, lift)) for out, value in wanted])
 
-    def matrix(mix: Mix, position: int, shape: tuple[int, int]) -> Matrix:
-        child = int(mix.taps[position, 0])
+    def matrix(slot: int, position: int, shape: tuple[int, int]) -> Matrix:
+        node = graph.linears[slot]
+        child = int(node.taps[position, 0])
         turn = None if child < graph.size else turns[child]
-        return edge(shape, mix.bias, turn, abs(lifts[child]), *readers[child])
+        return edge(shape, node.bias, turn, abs(lifts[child]), digits[child])
 
-    return make_weights(graph, matrix)
+    return fill_weights(graph, matrix)

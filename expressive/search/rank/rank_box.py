@@ -15,7 +15,7 @@ from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights, dense
 from expressive.checker.rules.box.listed import Input
-from expressive.numerics.arithmetic import FLOATS
+from expressive.numerics.floats import FLOATS
 from expressive.numerics.sampling import fill_weights
 from expressive.search.bounds import Effort
 from expressive.search.rank.minor import find_minor

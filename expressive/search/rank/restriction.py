@@ -41,17 +41,15 @@ def smaller_version(graph: Graph, **changes: object) -> Placement | None:
 
 def tree_inside(graph: Graph) -> Placement | None:
     """The tree inside a chain that has no groups, and is not itself a tree."""
-    found = None if graph.is_tree or graph.has_groups else inner_tree(graph)
-    return found[1] if found else None
+    return None if graph.is_tree or graph.has_groups else inner_tree(graph)
 
 
-def inner_tree(graph: Graph) -> tuple[Graph, Placement] | None:
+def inner_tree(graph: Graph) -> Placement | None:
     """The tree that is left without the biases, the groups, and all taps but each position's own."""
     if not graph.is_chain:
         return None
     tree = graph if graph.is_tree else _with_own_taps(graph)
-    found = layer_by_layer(graph, tree) if tree and tree.is_tree else None
-    return (found.inner, found) if found else None
+    return layer_by_layer(graph, tree) if tree and tree.is_tree else None
 
 
 def _with_own_taps(graph: Graph) -> Graph | None:

@@ -38,7 +38,7 @@ def routing_bound(graph: Graph, rows: Rows) -> Bound | None:
     plan = _best_plan(graph, rows)
     facts = derive(graph, Routing(rows, plan))
     if rank_reached(facts, rows) == 1:
-        constant = partial(constant_weights, graph)  # type: ignore[arg-type]  # LEGACY
+        constant = partial(constant_weights, graph)
         return rank_at_least(facts, rows, "positive weights give a positive score", witness=constant)
     reason = "weights that carry the row patches' values to meet those of the column patches"
     formula, witness = partial(_closed_form, graph, rows, plan), partial(_weights, graph, rows, plan)
@@ -94,7 +94,7 @@ def _closed_form(graph: Graph, rows: Rows, plan: Turns | Diagonal) -> ClosedForm
     """Under max pooling, a spare row and column, which are always false, add 1 to the rank."""
     rank, has_spare = plan.routed(graph, rows)
     layer = plan.layer if isinstance(plan, Diagonal) else None
-    form = routed_form(graph, rows, layer, rank)  # type: ignore[arg-type]  # LEGACY
+    form = routed_form(graph, rows, layer, rank)
     if form is None or not (has_spare and gates_are_inverted(graph)):
         return form
     if isinstance(plan, Turns):
@@ -144,9 +144,7 @@ def _weights(graph: Graph, rows: Rows, plan: Turns | Diagonal) -> Weights:
     gates = Gates(gates_are_inverted(graph))
     if isinstance(plan, Diagonal):
         return _diagonal_weights(graph, gates, plan)
-    vertices = graph.tree.vertices.tolist()  # LEGACY: `wire` counts vertices, and not sites.
-    turns, lifts = ([sizes[vertex] for vertex in vertices] for sizes in _trimmed(graph, rows, plan))
-    return wire(graph, gates, turns, lifts)  # type: ignore[arg-type]  # LEGACY
+    return wire(graph, gates, *_trimmed(graph, rows, plan))
 
 
 def _diagonal_weights(graph: Graph, gates: Gates, diagonal: Diagonal) -> Weights:

@@ -156,7 +156,7 @@ def _networks_inside(graph: Graph, rows: Rows) -> Iterator[tuple[str, Placement]
         yield "a hybrid tree", hybrid
     if tree := tree_inside(graph):
         yield "a tree", tree
-        if shifted := shifted_tree(graph, tree.inner, rows):  # type: ignore[arg-type]
+        if shifted := shifted_tree(graph, tree.inner, rows):
             yield "a tree of shifted taps", shifted
     kernel = graph.net.get("kernel")
     if not isinstance(kernel, int) or kernel <= 2 or kernel % 2 or graph.is_polynomial:

@@ -6,10 +6,11 @@ edges hold *parts* together, which routing alone cannot serve. This is only a pl
 """
 
 from dataclasses import dataclass
-from math import ceil, exp, floor, log
+from math import ceil, copysign, exp, floor, log
+from typing import NamedTuple
 
+from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
-from expressive.checker.legacy.old_chain import Chain
 from expressive.checker.rules.routing import patch_lifts
 
 _SLACK = 1e-9  # For rounding, in logarithms.
@@ -17,9 +18,9 @@ _SLACK = 1e-9  # For rounding, in logarithms.
 
 @dataclass(frozen=True)
 class Part:
-    """Connected pooling nodes, the top one first. They should turn e**log_turn and lift `lift`."""
+    """Connected inner vertices, the top one first. They should turn e**log_turn and lift `lift`."""
 
-    nodes: tuple[int, ...]
+    vertices: tuple[int, ...]
     log_turn: float
     lift: int
 
@@ -31,61 +32,74 @@ class Part:
         return round(exp(self.log_turn))
 
 
-def plan_parts(graph: Chain, rows: Rows) -> list[Part]:
-    """The parts of more than one node in an unshared tree, each before those above it."""
-    turns, flows, uneven = _largest_flow(graph, rows)
-    flows[graph.root] = 0
+class _Flow(NamedTuple):
+    """For each vertex, the logarithms of what it `turns` and `lifts`. A lift of columns is negative.
+
+    A vertex is `uneven` if a lift at or below it is not whole.
+    """
+
+    turns: dict[int, float]
+    lifts: dict[int, float]
+    uneven: set[int]
+
+
+def plan_parts(graph: Graph, rows: Rows) -> list[Part]:
+    """The parts of more than one vertex in an unshared tree, each before those above it."""
+    turns, lifts, uneven = _largest_flow(graph, rows)
+    lifts[graph.tree.root] = 0
     members: dict[int, list[int]] = {}
     top_of: dict[int, int] = {}
-    for node in range(graph.root, graph.size - 1, -1):
-        if not uneven[node]:
+    for vertex, children in reversed(graph.tree.children.items()):
+        if vertex not in uneven:
             continue
         for sign in (1, -1):
-            children = [child for child in graph.children[node] if sign * flows[child] > 0]
-            spare = sum(abs(flows[child]) for child in children) - turns[node] - max(sign * flows[node], 0)
-            _spend(spare, [child for child in children if uneven[child]], flows)
-        top = top_of.get(node, node)
-        for child in graph.children[node]:
-            if not _is_whole(flows[child]):
+            on_side = [child for child in children if sign * lifts[child] > 0]
+            offered = sum(abs(lifts[child]) for child in on_side)
+            spare = offered - turns[vertex] - max(sign * lifts[vertex], 0)
+            _give_up(spare, [child for child in on_side if child in uneven], lifts)
+        top = top_of.get(vertex, vertex)
+        for child in children:
+            if not _is_whole(lifts[child]):
                 top_of[child] = top
                 members.setdefault(top, [top]).append(child)
     return [
-        Part(tuple(nodes), sum(turns[node] for node in nodes), _size(flows[top]))
-        for top, nodes in sorted(members.items())
+        Part(tuple(vertices), sum(turns[vertex] for vertex in vertices), _size(lifts[top]))
+        for top, vertices in sorted(members.items())
     ]
 
 
-def _largest_flow(graph: Chain, rows: Rows) -> tuple[list[float], list[float], list[bool]]:
-    """What each node turns, the most that it can lift, and whether a lift at or below it is not whole."""
-    flows = [log(lift) if lift > 0 else -log(-lift) for lift in patch_lifts(graph, rows).tolist()]
-    turns, uneven = [0.0] * graph.size, [False] * graph.size
-    for width, children in zip(graph.widths[graph.size :].tolist(), graph.children[graph.size :]):
-        row = min(log(width), sum(flows[child] for child in children if flows[child] > 0))
-        column = min(log(width), -sum(flows[child] for child in children if flows[child] < 0))
-        turns.append(min(row, column))
-        flows.append(row - column)
-        uneven.append(not _is_whole(row - column) or any(uneven[child] for child in children))
-    return turns, flows, uneven
+def _largest_flow(graph: Graph, rows: Rows) -> _Flow:
+    """Each vertex turns as much as it can, and lifts all that is left."""
+    of_patches = patch_lifts(graph, rows).tolist()
+    flow = _Flow({}, {patch: copysign(log(abs(lift)), lift) for patch, lift in enumerate(of_patches)}, set())
+    for vertex, children in graph.tree.children.items():
+        offered, room = [flow.lifts[child] for child in children], log(graph.site_channels[vertex])
+        row = min(room, sum(lift for lift in offered if lift > 0))
+        column = min(room, -sum(lift for lift in offered if lift < 0))
+        flow.turns[vertex], flow.lifts[vertex] = min(row, column), row - column
+        if not _is_whole(row - column) or not flow.uneven.isdisjoint(children):
+            flow.uneven.add(vertex)
+    return flow
 
 
-def _spend(spare: float, children: list[int], flows: list[float]) -> None:
-    """Lower the children's flows by `spare` in all: first to whole sizes, then as far as possible."""
+def _give_up(spare: float, children: list[int], lifts: dict[int, float]) -> None:
+    """Lower the children's lifts by `spare` in all: first to whole sizes, then as far as possible."""
 
     def excess(child: int) -> float:
-        return abs(flows[child]) - log(floor(exp(abs(flows[child]) + _SLACK)))
+        return abs(lifts[child]) - log(floor(exp(abs(lifts[child]) + _SLACK)))
 
     def lower(child: int, amount: float) -> None:
         nonlocal spare
-        flows[child] += amount if flows[child] < 0 else -amount
+        lifts[child] += amount if lifts[child] < 0 else -amount
         spare -= amount
 
     for child in sorted(children, key=excess):
         if excess(child) <= spare + _SLACK:
             lower(child, excess(child))
-    for child in sorted(children, key=lambda child: _is_whole(flows[child])):
-        flow = abs(flows[child])
-        least = max(flow - max(spare, 0), 0)
-        lower(child, flow - (log(ceil(exp(least - _SLACK))) if _is_whole(flow) else least))
+    for child in sorted(children, key=lambda child: _is_whole(lifts[child])):
+        lift = abs(lifts[child])
+        least = max(lift - max(spare, 0), 0)
+        lower(child, lift - (log(ceil(exp(least - _SLACK))) if _is_whole(lift) else least))
 
 
 def _size(flow: float) -> int:

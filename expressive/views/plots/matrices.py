@@ -17,8 +17,8 @@ from expressive.checker.arithmetic.forward import grid_tensor
 from expressive.checker.arithmetic.matrices import matricize
 from expressive.checker.graph.weights import Weights
 from expressive.errors import ExpressiveError
-from expressive.numerics.arithmetic import FLOATS
 from expressive.numerics.float_matrix import float_entries, singular_values
+from expressive.numerics.floats import FLOATS
 from expressive.search.rank.minor import find_minor
 from expressive.views.plots import TEXT_WIDTH, canvas
 from expressive.views.plots.canvas import BLUE, GREEN, GREY, PURPLE, VERMILION, Measured, Plot

@@ -5,8 +5,8 @@ from __future__ import annotations
 from math import prod
 from typing import TYPE_CHECKING
 
-from expressive.checker.described import Json
 from expressive.checker.description.layers import Layer
+from expressive.checker.exact import Json
 from expressive.inputs.values import listed
 from expressive.interop.model import Model, first_few
 from expressive.views.summary import Row, Summary

@@ -8,8 +8,8 @@ from typing import cast
 
 import numpy as np
 
-from ...described import Json
 from ...errors import ExpressiveError, at, quoted, unknown
+from ...exact import Json
 from ...operators.operator import POOLINGS, Operator
 from ...wiring.builder import Builder
 from ...wiring.nodes import Node, Shape

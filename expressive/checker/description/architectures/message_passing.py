@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ...described import Json
 from ...errors import ExpressiveError, at, quoted
+from ...exact import Json
 from ...meter import spend
 from ...wiring.builder import Builder
 from ...wiring.nodes import Indices, Node

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...described import Json
 from ...errors import ExpressiveError, at, quoted
+from ...exact import Json
 from ...meter import spend
 from ...operators.operator import POOLINGS
 from ...wiring.builder import Builder

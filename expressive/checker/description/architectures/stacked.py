@@ -4,8 +4,8 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from typing import ClassVar
 
-from ...described import Json
 from ...errors import ExpressiveError
+from ...exact import Json
 from ..architecture import Architecture
 from ..forms import plain
 from ..layers import Layer, pointwise_layer

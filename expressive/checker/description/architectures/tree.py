@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...described import Json
 from ...errors import ExpressiveError, at
+from ...exact import Json
 from ...wiring.builder import Builder
 from ...wiring.nodes import Node, Shape
 from ..architecture import Architecture, NoFamily, Repetition, check_window

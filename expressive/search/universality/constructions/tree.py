@@ -11,10 +11,10 @@ from expressive.search.universality.constructions.splits import split
 
 def on_tree(graph: Graph, tensor: Rationals) -> Blueprint | None:
     """Each vertex takes the functions that its parent needs, and works out what to ask of its children."""
-    inside = inner_tree(graph)
-    if inside is None or not graph.activations_are("fixes_positives"):
+    placement = inner_tree(graph)
+    if placement is None or not graph.activations_are("fixes_positives"):
         return None
-    inner, placement = inside
+    inner = placement.inner
     own_taps = [place.taps[0] or 0 for [place] in placement.places if place]
     tree, shared, templates = inner.tree, graph.shares_weights, graph.templates
     if shared and any(np.ptp(layer.window_sizes) or np.ptp(layer.divisors) for layer in tree.layers):

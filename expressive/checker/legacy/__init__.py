@@ -1,1 +1,0 @@
-"""Rules that still run on their own graph."""

@@ -1,2 +1,0 @@
-from ...errors import TooLarge as TooLarge
-from ...meter import foresee as foresee, spend as spend
