@@ -57,11 +57,12 @@ def random_family(rng):
     return keys | {"pooling": "product"}, grows, rows
 
 
-def shape_of(children, leaves):
+def shape_of(tree, sides):
     """A tree as nested, sorted tuples of its patches' sides."""
-    for below in children:
-        leaves.append(hash(tuple(sorted(leaves[child] for child in below))))
-    return leaves[-1]
+    shapes = dict(enumerate(sides))
+    for vertex, children in tree.children.items():
+        shapes[vertex] = hash(tuple(sorted(shapes[child] for child in children)))
+    return shapes[tree.root]
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -78,7 +79,7 @@ def test_the_recurrence_unrolls_to_the_built_tree(seed):
                 break
             net = opened.architecture(size, 2, [range(2, 3)]).narrowest()
             chosen = read_rows(net, rows)
-            built = shape_of(build(net).children[net.size :], [int(p in chosen) for p in range(net.size)])
+            built = shape_of(build(net).tree, [int(p in chosen) for p in range(net.size)])
 
             def pooled(level, children, n=n):
                 counts = [

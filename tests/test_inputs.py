@@ -107,12 +107,13 @@ def test_bad_networks_name_the_cause(keys, cause):
 
 
 def test_layers_and_partitions():
-    assert build(Network(**BASE | {"patches": 5})).children[5:] == [[0, 1], [2, 3], [4], [5, 6], [7], [8, 9]]
-    assert [
-        m.taps.ravel().tolist() for m in build(Network(**BASE | {"patches": 3, "tree": [[0, 1], 2]})).mixes
-    ] == [[0, 1], [3, 2], [4]]
+    below = build(Network(**BASE | {"patches": 5})).tree.patches_below()
+    assert list(below.values())[5:] == [[0, 1], [2, 3], [4], [0, 1, 2, 3], [4], [0, 1, 2, 3, 4]]
+    graph = build(Network(**BASE | {"patches": 3, "tree": [[0, 1], 2]}))
+    pair, root = graph.tree.children
+    assert [node.taps.ravel().tolist() for node in graph.linears] == [[0, 1], [pair, 2], [root]]
     image = Network(**BASE | {"patches": "2x3"})
-    assert build(image).children[6:8] == [[0, 1, 3, 4], [2, 5]]
+    assert list(build(image).tree.children.values())[:2] == [[0, 1, 3, 4], [2, 5]]
     assert named_partitions(image) == {
         "even-odd": (0, 2, 4),
         "left-right": (0, 3),
@@ -259,7 +260,7 @@ def survives(read):
 @given(st.dictionaries(st.sampled_from(sorted(KEYS)), JUNK, max_size=3))
 def test_fuzzed_networks_are_refused_or_rebuilt_from_their_description(keys):
     if net := survives(lambda: Network(**BASE | keys)):
-        assert build(Network(**json.loads(json.dumps(net.describe())))).children == build(net).children
+        assert build(Network(**json.loads(json.dumps(net.describe())))).site_reads == build(net).site_reads
 
 
 @settings(max_examples=300)

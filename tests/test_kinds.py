@@ -59,7 +59,9 @@ def test_a_universal_kind_realizes_a_random_tensor(kind, seed):
         expressive.realize(net.replace(channels=1, layers=len(net.layers)), wanted),
     )
     assert found.universal and expressive.check(found).valid
-    assert set(made.network.channels) == {found.channels}
+    # A single step is a tree too, whose construction may need fewer channels.
+    assert set(made.network.channels) == {found.channels} or net.size == 1
+    assert max(made.network.channels) <= found.channels
     assert (brute.tensor(made.network, made.weights) == wanted).all()
 
 

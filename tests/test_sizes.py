@@ -58,7 +58,7 @@ def test_random_networks_agree_with_brute_force():
     for seed in range(80):
         net = brute.random_network(seed, entries=32, general=seed % 2)
         graph = build(net)
-        small = graph.is_tree and len(graph.widths) <= 9
+        small = graph.is_tree and len(graph.tree.vertices) <= 9
         rows = brute.random_rows(random.Random(seed), net) if small else None
         certificate = certificate_of(net, rows or None)
         assert checker.check(certificate).valid, net

@@ -82,7 +82,8 @@ class Migration:
     def _realizing(self, channels: list[Any]) -> Any:
         """The weights that give a tensor were evidence, and are now part of the statement."""
         found = (item for item in self._old["evidence"] if item["rule"] == "realization")
-        return next(item["weights"] for item in found if item["channels"] == list(map(int, channels)))
+        weights = {tuple(item["channels"]): item["weights"] for item in found}
+        return weights[tuple(map(int, channels))]
 
     def _evidence(self, network: Table, old: list[Table]) -> list[Table]:
         return [new for item in old for new in self._item(network, item)]
