@@ -114,8 +114,10 @@ class Compression(ABC):
         spend(50 * self.graph.sites)
         vertices: dict[int, Pair] = {}
         for layer in self.graph.tree.layers:
+            # A search that runs short of work has then finished the layer below, and cuts down this one.
+            mixed = [self._mixed(layer, position, vertices) for position in range(layer.linear.size)]
             for place, window in enumerate(layer.windows):
-                members = (self._member(layer, place, position, vertices) for position in window)
+                members = (self._member(layer, place, mixed[position]) for position in window)
                 pair = Pair(next(members))
                 for member in members:
                     before = self.reduced(self.pooled(pair)) if pair.right else pair.left
@@ -149,14 +151,16 @@ class Compression(ABC):
         scores = self.evaluation.linear(self.graph.output, 0, [channels])
         return numerators(scores[0]).reshape(len(chosen), -1)
 
-    def _member(self, layer: ChainLayer, place: int, position: int, vertices: dict[int, Pair]) -> Block:
-        """A position of the window at this place: mixed, activated and reduced."""
+    def _mixed(self, layer: ChainLayer, position: int, vertices: dict[int, Pair]) -> Block:
+        """The result of a position's linear map."""
         child = int(layer.linear.taps[position, 0])
         if child < self.graph.size:
-            block = self._patch(layer, position, child)
-        else:
-            block = self.pooled(vertices.pop(child), layer.channels)
-            block = block._replace(values=self.evaluation.linear(layer.linear, position, [block.values]))
+            return self._patch(layer, position, child)
+        block = self.pooled(vertices.pop(child), layer.channels)
+        return block._replace(values=self.evaluation.linear(layer.linear, position, [block.values]))
+
+    def _member(self, layer: ChainLayer, place: int, block: Block) -> Block:
+        """A position of the window at this place, activated and reduced."""
         values = self.evaluation.map(layer.map, block.values)
         if layer.reduce:
             # An average is a sum, so each member can be divided by itself.
