@@ -6,6 +6,7 @@ failure    the message and the exit status when there is no answer
 """
 
 import codecs
+import gc
 import io
 import sys
 
@@ -13,6 +14,8 @@ from expressive.cli.failure import FAILED, failure
 from expressive.errors import MachineError
 from expressive.running.interrupts import catching_native_exits, stopping_at_once
 
+# Python's own 700 makes loading a tenth slower, and a deep network's many small objects too.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _GAVE_UP = MachineError("a library stopped the program, most likely for lack of memory.")
 
 
@@ -25,6 +28,7 @@ def _spell_out(fault: UnicodeError) -> tuple[str, int]:
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     codecs.register_error("expressive", _spell_out)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 from operator import add, mul
 from typing import TypeVar
@@ -50,6 +51,7 @@ def _sides(law: str, g: Callable[[Value, Value], Value], *numbers: Value) -> tup
 def _violation(law: str, term: OperatorTerm) -> Violation | None:
     """Small integers if some break the law, and else z3's numbers. Either are tried in exact arithmetic."""
 
+    @cache
     def g(a: Number, b: Number) -> Number:
         return compute(term, {"a": a, "b": b}, ON_NUMBERS, simplest)
 

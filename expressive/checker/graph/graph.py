@@ -165,6 +165,8 @@ class Graph:
 
         It can if patches are read only by free matrices without groups, which read nothing else.
         """
+        if self.is_tree:  # Each matrix reads one kind of site. A deep tree is spared a pass over its nodes.
+            return True
         spend(self.sites + self.wires // 4)
         on_patches: set[tuple[int, int]] = set()  # Matrices, each as its slot and its index there.
         elsewhere: set[tuple[int, int]] = set()
