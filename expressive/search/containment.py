@@ -38,11 +38,11 @@ def _candidates(outer: Graph, inner: Graph) -> Iterator[Places]:
     taps = _taps_by_slot(outer)
     if taps == _taps_by_slot(inner):
         yield tuple((Place(slot, None, tuple(range(taps[slot]))),) for slot in sorted(taps))
-    readers = _Readers(inner)
+    readers = _InnerReaders(inner)
     fold(inner, readers)
     # Taking a matrix as early as possible can leave a later window without the members that it needs.
     for keeps_pace in (False, True):
-        search = _Search(outer, readers, keeps_pace)
+        search = _PlaceSearch(outer, readers, keeps_pace)
         fold(outer, search)
         yield tuple(_shortened(places, inner) for places in search.chosen)
 
@@ -69,7 +69,7 @@ def _known(taps: list[Run | None]) -> list[tuple[int, Run]]:
     return sorted(known, key=lambda pair: abs(pair[0] - (len(taps) - 1) // 2))
 
 
-class _Reader(NamedTuple):
+class _InnerReader(NamedTuple):
     """A position of the inner network with a free matrix, and what its taps hold."""
 
     node: Linear
@@ -77,27 +77,27 @@ class _Reader(NamedTuple):
     taps: list[Run | None]
 
 
-class _Readers(Expressions):
+class _InnerReaders(Expressions):
     """Runs the inner network, and lists for each expression the positions that have it at their own tap."""
 
     def __init__(self, inner: Graph) -> None:
         super().__init__(inner)
-        self.of_expression: defaultdict[int, list[_Reader]] = defaultdict(list)
+        self.of_expression: defaultdict[int, list[_InnerReader]] = defaultdict(list)
 
     def linear(self, node: Linear, position: int, taps: list[Run | None]) -> Run:
         if node.slot is not None:
             own = next((run.expression for _, run in _known(taps)), _NO_TAP)
-            self.of_expression[own].append(_Reader(node, position, taps))
+            self.of_expression[own].append(_InnerReader(node, position, taps))
         return super().linear(node, position, taps)
 
 
-class _Search(Placed):
+class _PlaceSearch(Placed):
     """Runs the outer network, and gives each matrix a place when it is first met.
 
     If it `keeps_pace`, a layer only takes matrices of the layer with its own number.
     """
 
-    def __init__(self, outer: Graph, readers: _Readers, keeps_pace: bool) -> None:
+    def __init__(self, outer: Graph, readers: _InnerReaders, keeps_pace: bool) -> None:
         self.chosen: list[list[Place | None]] = [[None] * slot.matrices for slot in outer.slots]
         super().__init__(outer, readers, self.chosen, range(outer.size))
         self.readers, self.keeps_pace = readers.of_expression, keeps_pace
@@ -121,7 +121,7 @@ class _Search(Placed):
         if not readers:
             return Place(None, None, (known[0][0],), factor=_ratio(1, known[0][1].scale)) if known else None
 
-        def distance(reader: _Reader) -> tuple[bool, bool, int, int | None]:
+        def distance(reader: _InnerReader) -> tuple[bool, bool, int, int | None]:
             shift, slot = abs(reader.position - position), reader.node.slot
             return shift > 0, slot != node.slot, shift, slot
 

@@ -140,7 +140,7 @@ def _linear_form(graph: Graph) -> tuple[list[Number], Number]:
     return slopes[: graph.size].tolist(), offset
 
 
-class _Probe(NamedTuple):
+class _ProbedSite(NamedTuple):
     """Values [channel, input]: first all patches on template 0, then each of `patches` on each other one."""
 
     patches: Indices
@@ -155,23 +155,23 @@ class _Probing:
         identity = EXACT.lift(np.eye(self.others + 1, dtype=np.int64))
         self.evaluation = Evaluation(weights, EXACT, lambda patch: identity)
 
-    def input(self, patch: int) -> _Probe:
-        return _Probe(np.array([patch]), self.evaluation.input(patch))
+    def input(self, patch: int) -> _ProbedSite:
+        return _ProbedSite(np.array([patch]), self.evaluation.input(patch))
 
-    def linear(self, node: Linear, position: int, taps: list[_Probe | None]) -> _Probe:
+    def linear(self, node: Linear, position: int, taps: list[_ProbedSite | None]) -> _ProbedSite:
         patches = _patches_of([tap for tap in taps if tap is not None])
         values = [None if tap is None else self._spread(tap, patches) for tap in taps]
-        return _Probe(patches, self.evaluation.linear(node, position, values))
+        return _ProbedSite(patches, self.evaluation.linear(node, position, values))
 
-    def map(self, node: Map, value: _Probe) -> _Probe:
-        return _Probe(value.patches, self.evaluation.map(node, value.values))
+    def map(self, node: Map, value: _ProbedSite) -> _ProbedSite:
+        return _ProbedSite(value.patches, self.evaluation.map(node, value.values))
 
-    def reduce(self, node: Reduce, position: int, members: list[_Probe]) -> _Probe:
+    def reduce(self, node: Reduce, position: int, members: list[_ProbedSite]) -> _ProbedSite:
         patches = _patches_of(members)
         values = [self._spread(member, patches) for member in members]
-        return _Probe(patches, self.evaluation.reduce(node, position, values))
+        return _ProbedSite(patches, self.evaluation.reduce(node, position, values))
 
-    def _spread(self, probe: _Probe, patches: Indices) -> Array:
+    def _spread(self, probe: _ProbedSite, patches: Indices) -> Array:
         """The values on the inputs of more patches. To change one that is not below changes nothing."""
         columns = np.zeros((len(patches), self.others), dtype=np.int64)
         shape = len(probe.patches), self.others
@@ -179,5 +179,5 @@ class _Probing:
         return probe.values[:, np.append(0, columns)]
 
 
-def _patches_of(probes: list[_Probe]) -> Indices:
+def _patches_of(probes: list[_ProbedSite]) -> Indices:
     return np.unique(np.concatenate([np.zeros(0, np.int64), *(probe.patches for probe in probes)]))

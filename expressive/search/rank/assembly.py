@@ -24,7 +24,7 @@ from expressive.numerics.sampling import fill_weights
 from expressive.search.bounds import Bound, Effort, rank_at_least
 from expressive.search.rank.minor import find_minor
 from expressive.search.rank.routing import greedy, greedy_turns
-from expressive.search.rank.tree_parts import Part, plan_parts
+from expressive.search.rank.tree_parts import TreePart, plan_parts
 
 MAX_WEIGHTS = 2**22  # In one random witness.
 _VERTICES = 20_000  # In all the blocks together.
@@ -87,7 +87,7 @@ def _turns_with_blocks(graph: Graph, rows: Rows, effort: Effort) -> Turns:
     return Turns(np.array(list(turns.values())), np.array(list(lifts.values())[graph.size :]), blocks)
 
 
-def _affordable_parts(graph: Graph, rows: Rows, effort: Effort) -> tuple[dict[int, Part], int]:
+def _affordable_parts(graph: Graph, rows: Rows, effort: Effort) -> tuple[dict[int, TreePart], int]:
     """The parts whose minors are small enough, by their tops, and how many vertices the blocks may have."""
     parts = plan_parts(graph, rows)
     side, vertices = effort.max_side, _VERTICES
@@ -96,7 +96,7 @@ def _affordable_parts(graph: Graph, rows: Rows, effort: Effort) -> tuple[dict[in
     return {part.vertices[0]: part for part in parts if part.fits(side)}, vertices
 
 
-def _pattern(graph: Graph, part: Part, lifts: dict[int, int]) -> Pattern:
+def _pattern(graph: Graph, part: TreePart, lifts: dict[int, int]) -> Pattern:
     """Sizes far above the rank sought are cut down, which leaves every cut at least that rank."""
     most, inside = min(2 * part.turn * abs(part.lift), MAX_TEMPLATES), set(part.vertices)
     tokens, sizes, leaves = [], [], 0

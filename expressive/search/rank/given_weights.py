@@ -19,7 +19,7 @@ from expressive.numerics.primes import denominators, failure_bound, minor_bits
 from expressive.search.bounds import DEFAULT_EFFORT, MAX_SIDE, Bound, Bracket, Effort, Probable
 from expressive.search.rank.minor import (
     Found,
-    Submatrix,
+    ScoreSubmatrix,
     ball_minor,
     find_minor,
     minor_of,
@@ -152,7 +152,7 @@ class _Gap:
             else:
                 yield minor_of(first.submatrix, prime)
 
-    def _trials(self, submatrix: Submatrix) -> int:
+    def _trials(self, submatrix: ScoreSubmatrix) -> int:
         """How many primes to use. The failure bound needs this not to depend on what they show."""
         if _is_for_one_prime(submatrix):
             return 3
@@ -176,17 +176,17 @@ class _Gap:
         return sum(denominator.bit_length() for denominator in denominators(self.graph, self.weights))
 
 
-def _is_for_one_prime(submatrix: Submatrix) -> bool:
+def _is_for_one_prime(submatrix: ScoreSubmatrix) -> bool:
     """Whether its lines were chosen modulo one prime, so that it serves no other."""
     return isinstance(submatrix, Compressed) and submatrix.prime is not None
 
 
-def _comes_from(submatrix: Submatrix) -> str:
+def _comes_from(submatrix: ScoreSubmatrix) -> str:
     height, width = submatrix.shape
     return f"The lower bound comes from a {height:,} x {width:,} submatrix."
 
 
-def _partial_advice(submatrix: Submatrix, effort: Effort) -> str:
+def _partial_advice(submatrix: ScoreSubmatrix, effort: Effort) -> str:
     graph, rows = submatrix.graph, submatrix.rows
     # A side past the default also buys more work, which the entries of a wide network may need.
     for side in (longer_side(graph, rows), MAX_SIDE // 4, MAX_SIDE // 2, MAX_SIDE):

@@ -34,7 +34,7 @@ _PRECISIONS = (128, 256, 512, 1024)
 _BALL_WORK = 2**25  # Products of balls in one pass over a submatrix: a few seconds' worth.
 _ACTIVATION_COST = 50  # Of one value, in products of balls.
 
-Submatrix = Compressed | Sampled
+ScoreSubmatrix = Compressed | Sampled
 MinorAt = Callable[[Indices, Indices], Scores]  # From some rows and columns of a submatrix.
 
 
@@ -42,7 +42,7 @@ class Found(NamedTuple):
     """A lower bound, and the submatrix that it was found in."""
 
     bound: Bound
-    submatrix: Submatrix
+    submatrix: ScoreSubmatrix
     prime: int
     pivots: tuple[Indices, Indices]  # The minor's rows and columns in the submatrix.
     profile: Profile | None  # Of a large, complete submatrix.
@@ -68,7 +68,7 @@ def find_minor(
     prime = prime or next(primes_for(graph, weights, effort.seed), None)
     if prime is None:
         raise ExpressiveError("the weights' denominators are multiples of every working prime. Round them.")
-    submatrix: Submatrix | None = None
+    submatrix: ScoreSubmatrix | None = None
     if is_multiaffine(graph):
         submatrix = compress(graph, rows, weights, effort.max_side, prime)
     elif graph.is_tree and suits_integers(graph):
@@ -84,7 +84,7 @@ def primes_for(graph: Graph, weights: Weights, seed: int) -> Iterator[int]:
     return usable_primes(denominators(graph, weights), fingerprint(seed, graph.net, weights))
 
 
-def minor_of(submatrix: Submatrix, prime: int) -> Found:
+def minor_of(submatrix: ScoreSubmatrix, prime: int) -> Found:
     """The rank of a submatrix modulo a prime, as a lower bound."""
     matrix = submatrix.residues(prime)
     profile = profile_mod(matrix, prime) if submatrix.complete and matrix.size > ALWAYS_EXACT else None
@@ -100,7 +100,7 @@ def no_minor(graph: Graph, weights: Weights) -> Bound:
     return replace(obvious(graph, 0, "no rank is negative"), witness=partial(copy, weights))
 
 
-def _on_grid(submatrix: Submatrix, down: Indices, across: Indices) -> Scores:
+def _on_grid(submatrix: ScoreSubmatrix, down: Indices, across: Indices) -> Scores:
     return Scores(submatrix.weights, submatrix.rows, *submatrix.inputs(down, across))
 
 

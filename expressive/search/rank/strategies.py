@@ -35,7 +35,7 @@ class Work(Flag):
     COMPUTE = auto()  # A lower bound, from a minor. `Effort` says how large.
 
 
-class Question(NamedTuple):
+class RankQuestion(NamedTuple):
     graph: Graph
     rows: Rows
     effort: Effort
@@ -44,12 +44,12 @@ class Question(NamedTuple):
 class Strategy(NamedTuple):
     work: Work
     applies: Callable[[Graph], bool]
-    narrow: Callable[[Question, Bracket], Bracket]
+    narrow: Callable[[RankQuestion, Bracket], Bracket]
 
 
 def best_rank(graph: Graph, rows: Rows, effort: Effort = DEFAULT_EFFORT) -> Bracket:
     """A witness from below, and a bound on all weights from above."""
-    bracket = _run(Question(graph, rows, effort), Work.COUNT | Work.CONSTRUCT | Work.COMPUTE)
+    bracket = _run(RankQuestion(graph, rows, effort), Work.COUNT | Work.CONSTRUCT | Work.COMPUTE)
     if bracket.closed or bracket.advice:
         return bracket
     advice = "No weights are known that reach the upper bound."
@@ -61,12 +61,12 @@ def best_rank(graph: Graph, rows: Rows, effort: Effort = DEFAULT_EFFORT) -> Brac
 
 def structural_upper(graph: Graph, rows: Rows) -> Bound:
     """A bound on the rank for all weights, from the wiring alone."""
-    return _run(Question(graph, rows, DEFAULT_EFFORT), Work.COUNT).upper
+    return _run(RankQuestion(graph, rows, DEFAULT_EFFORT), Work.COUNT).upper
 
 
 def constructed_lower(graph: Graph, rows: Rows) -> Bound:
     """The best rank that a construction reaches."""
-    return _run(Question(graph, rows, DEFAULT_EFFORT), Work.CONSTRUCT).lower
+    return _run(RankQuestion(graph, rows, DEFAULT_EFFORT), Work.CONSTRUCT).lower
 
 
 def expected_lower(graph: Graph, rows: Rows) -> int:
@@ -75,7 +75,7 @@ def expected_lower(graph: Graph, rows: Rows) -> int:
     return max((plan.rank for each in graphs for plan in plans(each, rows)), default=0)
 
 
-def _run(question: Question, work: Work) -> Bracket:
+def _run(question: RankQuestion, work: Work) -> Bracket:
     graph, rows, _ = question
     shorter_side = obvious(graph, full_rank(graph, rows), "the shorter side of the matrix")
     bracket = Bracket(obvious(graph, 0, "no rank is negative"), shorter_side)
@@ -88,15 +88,15 @@ def _run(question: Question, work: Work) -> Bracket:
 # From above.
 
 
-def _cut(question: Question, bracket: Bracket) -> Bracket:
+def _cut(question: RankQuestion, bracket: Bracket) -> Bracket:
     return replace(bracket, upper=cut_bound(question.graph, question.rows))
 
 
-def _counting(question: Question, bracket: Bracket) -> Bracket:
+def _counting(question: RankQuestion, bracket: Bracket) -> Bracket:
     return bracket.lowered(counting_bound(question.graph, question.rows))
 
 
-def _terms_of_activation(question: Question, bracket: Bracket) -> Bracket:
+def _terms_of_activation(question: RankQuestion, bracket: Bracket) -> Bracket:
     graph, rows, _ = question
     before = graph_before(graph)
     if before is None:
@@ -104,7 +104,7 @@ def _terms_of_activation(question: Question, bracket: Bracket) -> Bracket:
     return bracket.lowered(activated_upper(graph, rows, structural_upper(before, rows)))
 
 
-def _monomials(question: Question, bracket: Bracket) -> Bracket:
+def _monomials(question: RankQuestion, bracket: Bracket) -> Bracket:
     graph, rows, _ = question
     if bracket.upper.value <= 1:
         return bracket
@@ -117,23 +117,23 @@ def _monomials(question: Question, bracket: Bracket) -> Bracket:
 # From below, by a construction.
 
 
-def _routing(question: Question, bracket: Bracket) -> Bracket:
+def _routing(question: RankQuestion, bracket: Bracket) -> Bracket:
     return bracket.raised(routing_bound(question.graph, question.rows))
 
 
-def _closed_forms(question: Question, bracket: Bracket) -> Bracket:
+def _closed_forms(question: RankQuestion, bracket: Bracket) -> Bracket:
     graph, rows, _ = question
     return bracket.raised(multiset_bound(graph, rows)).raised(query_bound(graph, rows))
 
 
-def _diagonal_under_activation(question: Question, bracket: Bracket) -> Bracket:
+def _diagonal_under_activation(question: RankQuestion, bracket: Bracket) -> Bracket:
     graph, rows, _ = question
     before = graph_before(graph)
     routed = routing_bound(before, rows) if before and before.is_circuit else None
     return bracket.raised(routed and activated_lower(graph, rows, routed))
 
 
-def _constructions_of_limits(question: Question, bracket: Bracket) -> Bracket:
+def _constructions_of_limits(question: RankQuestion, bracket: Bracket) -> Bracket:
     for limiting in smooth_limits(question.graph):
         search = triangular_bound if limiting.inner.is_smooth else constructed_lower
         if not bracket.closed and (found := search(limiting.inner, question.rows)):
@@ -141,7 +141,7 @@ def _constructions_of_limits(question: Question, bracket: Bracket) -> Bracket:
     return bracket
 
 
-def _constructions_inside(question: Question, bracket: Bracket) -> Bracket:
+def _constructions_inside(question: RankQuestion, bracket: Bracket) -> Bracket:
     graph, rows, _ = question
     for name, inside in _networks_inside(graph, rows):
         bracket = bracket.raised(carried_over(inside, rows, constructed_lower(inside.inner, rows), name))
@@ -166,18 +166,18 @@ def _networks_inside(graph: Graph, rows: Rows) -> Iterator[tuple[str, Placement]
         yield "a network of odd kernels", odd
 
 
-def _comparisons(question: Question, bracket: Bracket) -> Bracket:
+def _comparisons(question: RankQuestion, bracket: Bracket) -> Bracket:
     return bracket.raised(triangular_bound(question.graph, question.rows, bracket.lower.value))
 
 
 # From below, by a minor.
 
 
-def _assembly(question: Question, bracket: Bracket) -> Bracket:
+def _assembly(question: RankQuestion, bracket: Bracket) -> Bracket:
     return bracket.raised(trials.with_witness(*question, assembly_bound(*question)))
 
 
-def _circuit_inside(question: Question, bracket: Bracket) -> Bracket:
+def _circuit_inside(question: RankQuestion, bracket: Bracket) -> Bracket:
     graph, rows, effort = question
     tree = tree_inside(graph)
     if tree is None or not tree.inner.is_circuit:
@@ -185,7 +185,7 @@ def _circuit_inside(question: Question, bracket: Bracket) -> Bracket:
     return bracket.raised(carried_over(tree, rows, best_rank(tree.inner, rows, effort).lower, "a tree"))
 
 
-def _minors_of_limits(question: Question, bracket: Bracket) -> Bracket:
+def _minors_of_limits(question: RankQuestion, bracket: Bracket) -> Bracket:
     graph, rows, effort = question
     for limiting in smooth_limits(graph):
         if bracket.lower.value < min(bracket.upper.value, trials.LARGE_SIDE) and not limiting.inner.is_smooth:
@@ -193,17 +193,17 @@ def _minors_of_limits(question: Question, bracket: Bracket) -> Bracket:
     return bracket
 
 
-def _factors(question: Question, bracket: Bracket) -> Bracket:
+def _factors(question: RankQuestion, bracket: Bracket) -> Bracket:
     if trials.is_small(question.graph, question.rows):
         return bracket  # A minor of the whole matrix does at least as well.
     return bracket.raised(best_kronecker(*question, bracket.lower.value))
 
 
-def _small_integer_weights(question: Question, bracket: Bracket) -> Bracket:
+def _small_integer_weights(question: RankQuestion, bracket: Bracket) -> Bracket:
     return trials.small_integer_minors(*question, bracket)
 
 
-def _plainer_network(question: Question, bracket: Bracket) -> Bracket:
+def _plainer_network(question: RankQuestion, bracket: Bracket) -> Bracket:
     """Random weights are seldom tied or without biases, and such weights may do better."""
     graph, rows, effort = question
     if bracket.lower.value >= trials.side_worth_trying(*question, bracket.lower.value):
@@ -216,7 +216,7 @@ def _plainer_network(question: Question, bracket: Bracket) -> Bracket:
     return bracket.raised(carried_over(plainer, rows, found, "a plainer network"))
 
 
-def _generic_weights(question: Question, bracket: Bracket) -> Bracket:
+def _generic_weights(question: RankQuestion, bracket: Bracket) -> Bracket:
     return trials.generic_minors(*question, bracket)
 
 

@@ -17,7 +17,7 @@ _SLACK = 1e-9  # For rounding, in logarithms.
 
 
 @dataclass(frozen=True)
-class Part:
+class TreePart:
     """Connected inner vertices, the top one first. They should turn e**log_turn and lift `lift`."""
 
     vertices: tuple[int, ...]
@@ -43,7 +43,7 @@ class _Flow(NamedTuple):
     uneven: set[int]
 
 
-def plan_parts(graph: Graph, rows: Rows) -> list[Part]:
+def plan_parts(graph: Graph, rows: Rows) -> list[TreePart]:
     """The parts of more than one vertex in an unshared tree, each before those above it."""
     turns, lifts, uneven = _largest_flow(graph, rows)
     lifts[graph.tree.root] = 0
@@ -63,7 +63,7 @@ def plan_parts(graph: Graph, rows: Rows) -> list[Part]:
                 top_of[child] = top
                 members.setdefault(top, [top]).append(child)
     return [
-        Part(tuple(vertices), sum(turns[vertex] for vertex in vertices), _size(lifts[top]))
+        TreePart(tuple(vertices), sum(turns[vertex] for vertex in vertices), _size(lifts[top]))
         for top, vertices in sorted(members.items())
     ]
 

@@ -41,7 +41,7 @@ MAX_TRIED_POSITIONS = 64
 _TRIED_VALUES: tuple[Number, ...] = (1, 0, -1, 2, -2, Fraction(1, 2), Fraction(-1, 2), 4, -4, 1000, -1000)
 
 
-class Plan(NamedTuple):
+class LookupPlan(NamedTuple):
     """Steps, and what the rule concludes from them."""
 
     steps: tuple[Step, ...]
@@ -93,7 +93,7 @@ def _formula_of_steps(graph: Graph, steps: tuple[Step, ...]) -> ClosedForm:
     return ClosedForm(Term(groups) * (Term(block) * M**N + 1), (N.equals(graph.size),))
 
 
-def plan(graph: Graph) -> Plan | None:
+def plan(graph: Graph) -> LookupPlan | None:
     """Steps that bring a flag of all patches to the root, if any are found."""
     if not graph.is_chain or not has_free_positions(graph):
         return None
@@ -102,7 +102,7 @@ def plan(graph: Graph) -> Plan | None:
         if heard[: graph.size].all():
             steps = _choose_steps(graph, listening, heard)
             if steps and (facts := attempt(graph, Lookup(steps))):
-                return Plan(steps, facts)
+                return LookupPlan(steps, facts)
     return None
 
 

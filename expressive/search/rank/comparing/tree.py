@@ -200,7 +200,7 @@ class Task(NamedTuple):
 
 
 def _write(graph: Graph, rows: Rows, plans: dict[int, VertexPlan], move: Move) -> Triangular:
-    writer = _Writer(graph, rows, plans, {graph.tree.root: Task(move)})
+    writer = _TreeWriter(graph, rows, plans, {graph.tree.root: Task(move)})
     if move == "code":
         writer.add_plain_score()
     for layer in reversed(graph.chain):
@@ -216,7 +216,7 @@ def _write(graph: Graph, rows: Rows, plans: dict[int, VertexPlan], move: Move) -
     return writer.draft.finished()
 
 
-class _Writer:
+class _TreeWriter:
     """A vertex with a task gives tasks to its children, and says how to read its result off its channels."""
 
     def __init__(

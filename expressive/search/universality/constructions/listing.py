@@ -23,7 +23,7 @@ from expressive.search.universality.lookup import plan
 Row = list[tuple[Column, Number]]
 
 
-class Line(NamedTuple):
+class DistanceLine(NamedTuple):
     """The pre-activation `start + slope * distance`."""
 
     start: Number
@@ -33,7 +33,7 @@ class Line(NamedTuple):
 class Channel(NamedTuple):
     """One channel of a block: its line at each position of a window, and its sign in the block's sum."""
 
-    lines: list[Line]
+    lines: list[DistanceLine]
     sign: int
 
 
@@ -65,7 +65,7 @@ def by_listing(graph: Graph, tensor: Rationals) -> Blueprint | None:
     )
     if cells * max(len(inputs), 1) > MAX_CELLS:
         return None
-    writer = _Writer(graph, inputs)
+    writer = _ListingWriter(graph, inputs)
     for layer, step, block in zip(graph.chain, found.steps, blocks):
         writer.write_layer(layer, step, block)
     # The score is the usual entry, plus each excess times 1 minus its input's flag.
@@ -76,7 +76,7 @@ def by_listing(graph: Graph, tensor: Rationals) -> Blueprint | None:
     return writer.blueprint
 
 
-class _Writer:
+class _ListingWriter:
     def __init__(self, graph: Graph, inputs: list[list[int]]) -> None:
         self.graph, self.inputs = graph, inputs
         self.readings: dict[int, Reading] = {}
@@ -106,7 +106,7 @@ class _Writer:
     def write_layer(self, layer: ChainLayer, step: Step, block: int) -> None:
         # Windows that overlap ask the same of a position that they share.
         levels: dict[int, Number] = {}
-        lines: dict[int, list[Line]] = {}
+        lines: dict[int, list[DistanceLine]] = {}
         for site, window, divisor in zip(layer.top.sites.tolist(), layer.windows, layer.divisors.tolist()):
             filling = next(each for each in _fillings(step, len(window)) if _pooled(layer, each) != 0)
             channels = _block(step, window)
@@ -120,7 +120,9 @@ class _Writer:
             if step.position in (None, position):
                 self._write_blocks(layer.linear, position, step, lines[position], block)
 
-    def _write_blocks(self, linear: Linear, position: int, step: Step, lines: list[Line], block: int) -> None:
+    def _write_blocks(
+        self, linear: Linear, position: int, step: Step, lines: list[DistanceLine], block: int
+    ) -> None:
         taps = enumerate(linear.taps[position].tolist())
         heard = [(tap, site) for tap, site in taps if site != PADDING and step.tap in (None, tap)]
         for place, (start, slope) in enumerate(lines):
@@ -134,17 +136,19 @@ def _block(step: Step, window: list[int]) -> list[Channel]:
     """The channels that one input has in a window. There are none if the window listens to nothing."""
     if step.position not in (None, *window):
         return []
-    test, never = Line(step.on, step.off - step.on), Line(step.off, 0)
+    test, never = DistanceLine(step.on, step.off - step.on), DistanceLine(step.off, 0)
     if step.method == "corners":
         corners = product((test, never), repeat=len(window))
         return [Channel(list(lines), (-1) ** lines.count(never)) for lines in corners]
     signed_lines = {
         "and": [(test, 1)],
-        "add": [(Line(0, 1), 1)],
-        "kink": [(Line(0, 1), 1), (Line(-1, 1), -1)],
+        "add": [(DistanceLine(0, 1), 1)],
+        "kink": [(DistanceLine(0, 1), 1), (DistanceLine(-1, 1), -1)],
     }
     return [
-        Channel([line if step.position in (None, position) else Line(0, 0) for position in window], sign)
+        Channel(
+            [line if step.position in (None, position) else DistanceLine(0, 0) for position in window], sign
+        )
         for line, sign in signed_lines[step.method]
     ]
 

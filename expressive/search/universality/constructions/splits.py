@@ -35,7 +35,7 @@ MAX_SYMMETRIC_CHANNELS = 1200
 _POOLED = {"product": np.multiply, "maximum": np.maximum, "minimum": np.minimum, "additive": np.add}
 
 
-class Split(NamedTuple):
+class VertexSplit(NamedTuple):
     """`parts[child][channel]` is a pre-activation. The stack is `coefficients` times the pooled channels."""
 
     coefficients: Rationals
@@ -44,7 +44,7 @@ class Split(NamedTuple):
 
 def split(
     stack: Rationals, layer: ChainLayer, shared: bool, complete: Sequence[bool], templates: int
-) -> Split | None:
+) -> VertexSplit | None:
     """The narrowest split found. The activation leaves every part as it is, or else is a ReLU.
 
     A `complete` child gives any function of its patches. With `shared`, all parts are the same.
@@ -73,26 +73,26 @@ def _is_symmetric(stack: Rationals) -> bool:
     return all(np.array_equal(stack, stack.swapaxes(1, axis)) for axis in range(2, stack.ndim))
 
 
-def _width(found: Split) -> int:
+def _width(found: VertexSplit) -> int:
     return len(found.parts[0])
 
 
-def _gated(stack: Rationals, law: Familiar, signed: bool) -> Iterator[Split | None]:
+def _gated(stack: Rationals, law: Familiar, signed: bool) -> Iterator[VertexSplit | None]:
     """Rank-one terms, if their signs allow it. Then the narrowest of three ways to list the core."""
     if law == "product":
         first, *parts = rank_one_terms(stack)
         signs = [np.where((part < 0).any(axis=1, keepdims=True), fmpq(-1), fmpq(1)) for part in parts]
         if signed:
-            yield Split(first.T, parts)
+            yield VertexSplit(first.T, parts)
             return
         if all((part * sign >= 0).all() for part, sign in zip(parts, signs)):
-            yield Split(reduce(np.multiply, signs, first).T, list(map(np.multiply, parts, signs)))
+            yield VertexSplit(reduce(np.multiply, signs, first).T, list(map(np.multiply, parts, signs)))
     classes = [distinct_columns(unfold(stack, axis)) for axis in range(1, stack.ndim)]
     core = stack[np.ix_(np.arange(len(stack)), *(first for first, _ in classes))]
     found = [way(core, law, sign, signed) for way in (_by_function, _by_fibre) for sign in (1, -1)]
     best = min(filter(None, found), key=_width)
     best = _by_cell(core, law, signed, _width(best)) or best
-    yield Split(best.coefficients, [part[:, labels] for part, (_, labels) in zip(best.parts, classes)])
+    yield VertexSplit(best.coefficients, [part[:, labels] for part, (_, labels) in zip(best.parts, classes)])
 
 
 def _non_negative(stack: Rationals, sign: int) -> tuple[Rationals, Rationals, Rationals]:
@@ -105,7 +105,7 @@ def _non_negative(stack: Rationals, sign: int) -> tuple[Rationals, Rationals, Ra
     return functions.reshape(-1, *stack.shape[1:]), sign * weights.T, offsets
 
 
-def _with_offsets(found: Split, offsets: Rationals, law: Familiar, signed: bool) -> Split:
+def _with_offsets(found: VertexSplit, offsets: Rationals, law: Familiar, signed: bool) -> VertexSplit:
     """Add a constant to each function: by raising a channel if one serves, or else by a new channel."""
     coefficients, parts = found
     if not (offsets != 0).any():
@@ -116,12 +116,12 @@ def _with_offsets(found: Split, offsets: Rationals, law: Familiar, signed: bool)
             rise = offsets[row] / coefficients[row, channel]
             if (signed or rise > 0) and (rise * coefficients[:, channel] == offsets).all():
                 raised = np.where(np.arange(_width(found)) == channel, rise * share, fmpq(0))[:, None]
-                return Split(coefficients, [part + raised for part in parts])
+                return VertexSplit(coefficients, [part + raised for part in parts])
     constant = [np.vstack([part, np.full(part.shape[1], share)]) for part in parts]
-    return Split(np.column_stack([coefficients, offsets]), constant)
+    return VertexSplit(np.column_stack([coefficients, offsets]), constant)
 
 
-def _by_function(core: Rationals, law: Familiar, sign: int, signed: bool) -> Split | None:
+def _by_function(core: Rationals, law: Familiar, sign: int, signed: bool) -> VertexSplit | None:
     """One channel for each function, if each is the maximum or the minimum of one function of each child."""
     if law == "product":
         return None
@@ -131,10 +131,10 @@ def _by_function(core: Rationals, law: Familiar, sign: int, signed: bool) -> Spl
     if not (reduce(_POOLED[law], parts) == functions).all():
         return None
     flat = [part.reshape(len(functions), side) for part, side in zip(parts, core.shape[1:])]
-    return _with_offsets(Split(coefficients, flat), offsets, law, signed)
+    return _with_offsets(VertexSplit(coefficients, flat), offsets, law, signed)
 
 
-def _by_fibre(core: Rationals, law: Familiar, sign: int, signed: bool) -> Split:
+def _by_fibre(core: Rationals, law: Familiar, sign: int, signed: bool) -> VertexSplit:
     """A channel for each function and each class of all children but the one with the most."""
     functions, coefficients, offsets = _non_negative(core, sign)
     longest = int(np.argmax(core.shape[1:]))
@@ -142,10 +142,10 @@ def _by_fibre(core: Rationals, law: Familiar, sign: int, signed: bool) -> Split:
     which, *places = fibres = np.nonzero((moved != 0).any(axis=-1))
     parts = [_indicators(place, side) for place, side in zip(places, moved.shape[1:])]
     parts.insert(longest, moved[fibres])
-    return _under_gate(Split(coefficients[:, which], parts), longest, offsets, law, signed)
+    return _under_gate(VertexSplit(coefficients[:, which], parts), longest, offsets, law, signed)
 
 
-def _by_cell(core: Rationals, law: Familiar, signed: bool, fewer_than: int) -> Split | None:
+def _by_cell(core: Rationals, law: Familiar, signed: bool, fewer_than: int) -> VertexSplit | None:
     """A channel for each class of all children, but none where the functions have their commonest values."""
     flat = core.reshape(len(core), -1)
     first, labels = distinct_columns(flat)
@@ -154,14 +154,16 @@ def _by_cell(core: Rationals, law: Familiar, signed: bool, fewer_than: int) -> S
     if len(cells) >= fewer_than:
         return None
     parts = list(map(_indicators, np.unravel_index(cells, core.shape[1:]), core.shape[1:]))
-    return _under_gate(Split(flat[:, cells] - offsets[:, None], parts), 0, offsets, law, signed)
+    return _under_gate(VertexSplit(flat[:, cells] - offsets[:, None], parts), 0, offsets, law, signed)
 
 
 def _indicators(places: Indices, side: int) -> Rationals:
     return np.asarray(np.where(places[:, None] == np.arange(side), fmpq(1), fmpq(0)))
 
 
-def _under_gate(products: Split, valued: int, offsets: Rationals, law: Familiar, signed: bool) -> Split:
+def _under_gate(
+    products: VertexSplit, valued: int, offsets: Rationals, law: Familiar, signed: bool
+) -> VertexSplit:
     """The same terms under a gate. One child's parts are not negative, and the others are indicators."""
     coefficients, parts = products
     if law != "product":
@@ -170,10 +172,12 @@ def _under_gate(products: Split, valued: int, offsets: Rationals, law: Familiar,
         if law == "maximum":
             offsets = offsets + multiply(coefficients, heights)[:, 0]
             coefficients, parts = -coefficients, [heights - part for part in parts]
-    return _with_offsets(Split(coefficients, parts), offsets, law, signed)
+    return _with_offsets(VertexSplit(coefficients, parts), offsets, law, signed)
 
 
-def _summed(stack: Rationals, sign: int, signed: bool, ramps: Sequence[bool], templates: int) -> Split | None:
+def _summed(
+    stack: Rationals, sign: int, signed: bool, ramps: Sequence[bool], templates: int
+) -> VertexSplit | None:
     """Sums of one function of each child. If a child cannot give it, ReLUs of its input's number do."""
     functions, coefficients, offsets = _non_negative(stack, sign)
     axes = range(1, stack.ndim)
@@ -196,7 +200,7 @@ def _summed(stack: Rationals, sign: int, signed: bool, ramps: Sequence[bool], te
         parts[child][:count] = fmpq(0)
         parts[child][-len(knots) :] = rationals(np.arange(own.shape[1]) - knots[:, None])
     used = reduce(np.logical_or, [(part != 0).any(axis=1) for part in parts])
-    found = Split(np.hstack(columns)[:, used], [part[used] for part in parts])
+    found = VertexSplit(np.hstack(columns)[:, used], [part[used] for part in parts])
     return _with_offsets(found, offsets, "additive", signed)
 
 
@@ -211,7 +215,7 @@ def _is_additive(functions: Rationals, templates: int) -> bool:
     return True
 
 
-def _symmetric(stack: Rationals, law: Familiar, signed: bool, most: int) -> Split | None:
+def _symmetric(stack: Rationals, law: Familiar, signed: bool, most: int) -> VertexSplit | None:
     """Channels that treat all children alike: a few likely ones, or else a spanning set of at most `most`."""
     children = stack.ndim - 1
     if signed and law == "product":
@@ -229,7 +233,7 @@ def _symmetric(stack: Rationals, law: Familiar, signed: bool, most: int) -> Spli
             pooled = reduce(_POOLED[law], (channels[:, column] for column in inputs.T))
             if (coefficients := express(core[:, *inputs.T], pooled)) is not None:
                 used = (coefficients != 0).any(axis=0)
-                return Split(coefficients[:, used], [multiply(channels[used], basis)] * children)
+                return VertexSplit(coefficients[:, used], [multiply(channels[used], basis)] * children)
     return None
 
 
