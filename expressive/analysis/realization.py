@@ -26,7 +26,10 @@ MAX_PRODUCTS_AT_ONCE = 2**24  # Weights that take more to run on every input wai
 
 @dataclass(frozen=True)
 class Realization(Result):
-    """`network` with `weights` gives this tensor. It is never narrower than given; `needed` is used."""
+    """`network` with `weights` gives this tensor. They use only the `needed` channels of each layer.
+
+    `network` is the given one, widened where it has fewer than those.
+    """
 
     realizable: bool | None
     network: Network

@@ -112,7 +112,7 @@ def _schema(hint: object, definitions: dict[str, Json]) -> Schema:
         return _tuple_of(*(_schema(entry, definitions) for entry in arguments))
     assert isinstance(hint, type)
     hints = get_type_hints(hint, include_extras=True)
-    if not is_dataclass(hint):
+    if not is_dataclass(hint):  # A named tuple is written as a list.
         return _tuple_of(*(_schema(entry, definitions) for entry in hints.values()))
     if hint.__name__ not in definitions:
         definitions[hint.__name__] = None  # A type may hold itself.

@@ -22,10 +22,13 @@ from expressive.search.universality.lookup import lookup
 from expressive.search.universality.narrow import telling_partitions
 from expressive.search.universality.spanning import one_template, spanning
 
+# Past either of these, `least_width` is not sought.
 MAX_DIMENSION_PATCHES, MAX_DIMENSION_ENTRIES = 8, 256
 
 
 class Finding(NamedTuple):
+    """Whether every tensor is realized, or None if that is not known."""
+
     holds: bool | None
     reason: str
     facts: Facts
@@ -74,8 +77,10 @@ def universality(graph: Graph, effort: Effort = DEFAULT_EFFORT, widths: bool = T
         given = verdict._replace(reason="no widths do")
     elif verdict.holds and has_enough_channels(verdict.facts):
         given = verdict._replace(reason="every layer has enough channels")
+    elif widths:
+        given = _too_narrow(graph)
     else:
-        given = _too_narrow(graph) if widths else Finding(None, "not asked", derive(graph))
+        given = Finding(None, "not asked", derive(graph))
     least = _least_width(graph, effort) if widths and enough else None
     proofs = []
     if verdict.holds is not None:
@@ -114,8 +119,10 @@ def _with_any_channels(graph: Graph, effort: Effort) -> tuple[Finding, Bound | N
 
 
 def _refutation(graph: Graph) -> Finding | None:
+    if graph.templates == 1:
+        return None
     searches = (collision, interaction) if graph.is_tree else (interaction, collision)
-    for search in searches if graph.templates > 1 else ():
+    for search in searches:
         if found := search(graph):
             return Finding(False, found.reason, derive(graph, found))
     return None

@@ -70,13 +70,15 @@ class Widths(Result):
 
 def widths(graph: Graph, tensor: Numbers, effort: Effort = DEFAULT_EFFORT) -> Widths:
     """Ranks of the tensor from below, and a realization from above."""
-    found, integers = realize(graph, tensor, effort.seed, narrow=True), whole_numbers(tensor)
+    found = realize(graph, tensor, effort.seed, narrow=True)
+    integers = whole_numbers(tensor)
 
     @cache
     def minor(rows: Rows) -> Submatrix:
         return largest_minor(integers, rows, working_prime(effort.seed), effort.max_side)
 
-    wide, uppers = build(found.network), found.needed or [None] * len(graph.channels)
+    wide = build(found.network)
+    uppers = found.needed or [None] * len(graph.channels)
     bottlenecks: list[Bottleneck | None] = []
     if found.realizable is False:
         layers = tuple(LayerWidth("infinite", None, "no widths give it") for _ in uppers)
@@ -113,7 +115,8 @@ def _suggestion(
     widest = max(found.needed) if found.needed else inf
     if net.shared or not graph.is_tree or len(kinds) > 1 or net.size < 3 or widest == 1:
         return None
-    [(activation, pooling, bias)], tree = kinds, _greedy_tree(net.size, rank)
+    [(activation, pooling, bias)] = kinds
+    tree = _greedy_tree(net.size, rank)
     keys = {"activation": activation, "pooling": pooling, "bias": bias, "output_bias": net.output_bias}
     other = Network(patches=net.patches, templates=net.templates, channels=1, tree=tree, **keys)
     better = realize(build(other), found.tensor, effort.seed)

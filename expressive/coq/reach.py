@@ -33,8 +33,9 @@ def upper_bound(tree: CoqTree, rows: Set[int]) -> int:
 
 def channel_rank(rival: CoqTree, rows: Set[int]) -> int:
     """`channel_rank` in Rival.v."""
-    values = (rival.graph.templates - 1) * _shorter_side(rival.leaves[rival.root], rows) + 1
-    return {"Product": 1, "Max": values}.get(rival.pooling, 2)
+    if rival.pooling == "Max":
+        return (rival.graph.templates - 1) * _shorter_side(rival.leaves[rival.root], rows) + 1
+    return 1 if rival.pooling == "Product" else 2
 
 
 def _shorter_side(patches: list[int], rows: Set[int]) -> int:

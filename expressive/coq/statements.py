@@ -77,6 +77,7 @@ class Translation:
         return refusal(cause)
 
     def define(self, stem: str, kind: str, term: str, words: str) -> str:
+        """Add a definition and return its name: the stem, with a number if the stem is taken."""
         earlier = sum(other.name.rstrip("0123456789") == stem for other in self.definitions)
         self.definitions.append(Definition(f"{stem}{earlier + 1}" if earlier else stem, kind, term, words))
         return self.definitions[-1].name
@@ -85,6 +86,7 @@ class Translation:
         return self.define("rows", "pred nat", f"among {listing(sorted(rows))}%num", "The row patches.")
 
     def define_minor(self, weights: Weights, minor: str) -> tuple[str, str, str]:
+        """Define F, the weights and the minor, and return their three names."""
         addressed = "Weights: the address of each node, and the matrix that reads it."
         inverted = "Part of the proof: the inputs of a minor, and its inverse modulo a prime."
         return (
@@ -157,17 +159,13 @@ class Translation:
             left_out = (
                 "That this one layer has no depth efficiency is in the certificate, but not proved here."
             )
-            self.definitions[0] = self.definitions[0]._replace(
-                words=f"{self.definitions[0].words} {left_out}"
-            )
+            net = self.definitions[0]
+            self.definitions[0] = net._replace(words=f"{net.words} {left_out}")
             return
         if any(layer.reach != "local" for layer in graph.net.layers):
             raise self.refusal("its family keeps its layers, and the library's repeats the last one")
-        rival, templates, base = (
-            _rival(statement.rival),
-            graph.templates,
-            min(graph.channels[0], graph.templates),
-        )
+        rival, templates = _rival(statement.rival), graph.templates
+        base = min(graph.channels[0], templates)
         claimed = {"complete": "Linear Product", "incomplete": "ReLU Max"}.get(statement.efficiency)
         if not (claimed == tree.operators == rival.operators and tree.is_deep and base > 1):
             raise self.refusal("its verdict on depth efficiency is not one of the paper's claims")

@@ -119,10 +119,10 @@ def as_tree(graph: Graph) -> CoqTree:
         if size > limit:
             raise refusal(f"it has {size:,} {what}, and the limit is {limit:,}")
     activations = {_activation(operator) for operator in graph.activations}
-    # Windows of one member leave the choice free, and a network with max pooling is never polynomial.
-    poolings = {_pooling(operator) for operator in graph.poolings} or {
-        "Max" if "ReLU" in activations else "Product"
-    }
+    poolings = {_pooling(operator) for operator in graph.poolings}
+    if not poolings:
+        # Windows of one member leave the choice free, and a network with max pooling is never polynomial.
+        poolings = {"Max" if "ReLU" in activations else "Product"}
     if len(activations) > 1 or len(poolings) > 1:
         raise refusal("the library's networks have the same activation and pooling in every layer")
     tree = CoqTree(graph, activations.pop(), poolings.pop())

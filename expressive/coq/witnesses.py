@@ -20,14 +20,15 @@ from expressive.search.rank.strategies import best_rank
 
 MAX_SIDE = 128
 MAX_PRODUCTS = 5_000_000  # In all the forward passes of a minor.
-TRIALS = 20
+TRIALS = 20  # Of random weights, after the analyzer's witness.
 
 
 def search_minor(tree: CoqTree, rows: Set[int], rank: int) -> tuple[Weights, str] | None:
     """Weights with a minor of this rank, and that minor. They are the analyzer's witness, or random."""
     if not _fits(tree, rank):
         return None
-    witness, rng = best_rank(tree.graph, tuple(sorted(rows))).lower.witness, np.random.default_rng(0)
+    witness = best_rank(tree.graph, tuple(sorted(rows))).lower.witness
+    rng = np.random.default_rng(0)
     drawn = partial(fill_weights, tree.graph, lambda _, __, shape: rng.integers(-9, 10, shape))
     for make in filter(None, [witness, *[drawn] * TRIALS]):
         weights = make()
@@ -55,8 +56,9 @@ def minor_term(
         return None
     # Rows of a non-singular minor are independent, so some of its columns complete the first few.
     residues = found.submatrix.residues(found.prime)
-    chosen = pivots_mod(residues, found.prime)[0][:rank]
-    halves = found.submatrix.inputs(chosen, pivots_mod(residues[chosen], found.prime)[1])
+    independent, _ = pivots_mod(residues, found.prime)
+    _, completing = pivots_mod(residues[independent[:rank]], found.prime)
+    halves = found.submatrix.inputs(independent[:rank], completing)
     left, right = np.zeros((2, rank, tree.graph.size), int)
     left[:, sorted(rows)], right[:, sorted(set(range(tree.graph.size)) - rows)] = halves
     inputs = list(left.T[:, :, None] + right.T[:, None, :])
@@ -71,7 +73,8 @@ def minor_term(
 
 def box_terms(tree: CoqTree, lower: Weights, upper: Weights) -> tuple[str, str]:
     """The box, and the factors `low` and `high` of Box.v, if it keeps that file's order of the classes."""
-    graph, sides, ratios, positive = tree.graph, [], [Fraction(1)], True
+    graph, sides, positive = tree.graph, [], True
+    ratios = [Fraction(1)]  # What the corners have, divided by what the library's centre has.
     for (address, low), (_, high) in zip(tree.matrices(lower), tree.matrices(upper)):
         corners, node = (fractions(low), fractions(high)), tree.root
         sides.append((address, [list(zip(*pair)) for pair in zip(*corners)]))
@@ -84,7 +87,8 @@ def box_terms(tree: CoqTree, lower: Weights, upper: Weights) -> tuple[str, str]:
             else:
                 classes = (d if tree.shared or d == 0 else graph.size - node for d in range(len(row)))
                 ratios += [weight / (place + 1) for weight, place in zip(row, classes)]
-    top, passes = graph.templates - 1 if tree.shared else graph.size, len(graph.chain) + 1
+    top = graph.templates - 1 if tree.shared else graph.size
+    passes = len(graph.chain) + 1
     if not positive or max(ratios) ** passes * top >= min(ratios) ** passes * (top + 1):
         raise refusal("the rule `box` is formalized only for boxes close to the library's own centre")
     return table(sides), f"({literal(min(ratios))})%QQ ({literal(max(ratios))})%QQ"

@@ -22,7 +22,9 @@ Proportions = Sequence[float]  # The same, up to a common factor.
 # The work of each of the two stages is counted in visits to sites, so the answer never follows the clock.
 _SITE_VISITS = 1_500_000
 _MOST_LAYERS = 24  # A deeper network keeps one width for all its layers.
-_MOST_FULL_RANKS = 12
+_SITES_FOR_ANY_BOUND = 300  # Even the smallest graph costs as much as so many sites.
+_COST_OFF_A_TREE = 8  # A site of any other graph costs so many of a tree's.
+_MOST_FULL_RANKS = 12  # Boxes whose widest corner gets the whole search for its rank.
 _SCALES = 64  # Steps in each doubling, when proportions are scaled to a budget.
 
 
@@ -53,7 +55,9 @@ class ChannelSearch:
         self.unit = lcm(net.architecture.keys.heads, *(layer.groups for layer in net.layers))
         self.narrowest = (self.unit,) * len(net.layers)
         self._check_channels_are_free()
-        visits_per_bound = (self.graph.sites + 300) * len(partitions) * (1 if self.graph.is_tree else 8)
+        visits_per_bound = (self.graph.sites + _SITES_FOR_ANY_BOUND) * len(partitions)
+        if not self.graph.is_tree:
+            visits_per_bound *= _COST_OFF_A_TREE
         self._bounds_per_stage = max(_SITE_VISITS // visits_per_bound, 4)
         self._bounds_left = self._bounds_per_stage
         self._costs = _costs_of_chain(self.graph) if self.graph.is_chain else None

@@ -1,6 +1,11 @@
 """Certificates of earlier versions, rewritten in today's.
 
 Nothing here is trusted: the checker replays what comes out, and prints what that proves.
+
+version1              from version 1 to version 2
+version2              from version 2 to today's: statements, and the rules that hold other evidence
+of_rules, of_sizes    the same for the other rules, and for the proofs for all sizes
+tables                the types that they share
 """
 
 from collections.abc import Iterator

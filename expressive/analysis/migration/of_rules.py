@@ -77,7 +77,9 @@ def _kept(old: Table, *keys: str) -> Table:
 
 
 def _cut(network: Table, old: Table) -> list[Table]:
-    split = old["split"] and {key: _sites(network, old["split"][key]) for key in ("tops", "second_cut")}
+    split = old["split"]
+    if split:
+        split = {key: _sites(network, split[key]) for key in ("tops", "second_cut")}
     return [{"rule": "cut", "rows": old["rows"], "vertices": _sites(network, old["nodes"]), "split": split}]
 
 
@@ -112,7 +114,7 @@ def _gram(network: Table, old: Table) -> list[Table]:
     split = int(read_number(old["split"]))
     if split == 0:
         return _closed_form(old, "template_counts")
-    degree = (3 ** len(network["channels"]) - 1) // 2
+    degree = (3 ** len(network["channels"]) - 1) // 2  # That of the score, in the Gram matrix.
     return _closed_form(old, "real_gram" if old["real"] else "gram", split - 1 - degree // 2)
 
 

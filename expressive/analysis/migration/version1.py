@@ -69,7 +69,8 @@ class Migration:
             case "depth":
                 if old["efficiency"] == "none" and (doubt := _doubt(self._old["network"])):
                     self.doubt = doubt
-                    old = old | {"efficiency": "unknown"} if self._cautious else old
+                    if self._cautious:
+                        old = old | {"efficiency": "unknown"}
                 return old | {"rival_evidence": self._evidence(old["rival"], old["rival_evidence"])}
             case "realization":
                 is_refutation = old["realizable"] is False
@@ -119,7 +120,7 @@ class Migration:
 
     def _restrictions(self, network: Table, old: Table) -> list[Table]:
         outer, inner = _graph(network), _graph(old["network"])
-        found = outer.is_chain and inner.is_chain and layer_by_layer(outer, inner)
+        found = layer_by_layer(outer, inner) if outer.is_chain and inner.is_chain else None
         if not found:
             return []
         placed = {

@@ -42,7 +42,8 @@ def translated_evidence(network: Table, old: list[Table]) -> list[Table]:
 def _items(network: Table, old: Table) -> list[Table]:
     if isinstance(old, Current):
         return [old]
-    old = old | {"rows": sorted(old["rows"])} if "rows" in old else old
+    if "rows" in old:
+        old = old | {"rows": sorted(old["rows"])}
     return _REWRITES[old["rule"]](network, old) if old["rule"] in _REWRITES else [old]
 
 
@@ -169,9 +170,13 @@ def _exactly(count: object) -> Table:
 
 def _shallow_box(old: Table, evidence: list[Table]) -> Table:
     has_pattern = any(item.get("shape") == "pattern" for item in evidence)
-    takes_two = has_pattern and old["rival"]["channels"] == [2] and not old["every_patch"]
-    scores = "not_constant" if takes_two else "every_patch" if old["every_patch"] else "any"
-    ends = {"lower": "1", "upper": "2" if takes_two else "1"}
+    if has_pattern and old["rival"]["channels"] == [2] and not old["every_patch"]:
+        scores, upper = "not_constant", "2"
+    elif old["every_patch"]:
+        scores, upper = "every_patch", "1"
+    else:
+        scores, upper = "any", "1"
+    ends = {"lower": "1", "upper": upper}
     return _bound(ends, kind="shallow_channels_in_a_box", rival=old["rival"], scores=scores)
 
 
@@ -193,6 +198,7 @@ def _tensor(old: Table) -> Table:
 
 
 def _widths(network: Table, old: Table, evidence: list[Table]) -> Table:
+    """Two statements: that some layers are too narrow for the tensor, and that the upper bounds give it."""
     graph, bottlenecks = build(Description(**network)), []
     for layer, width in enumerate(old["lower"]):
         too_few = [

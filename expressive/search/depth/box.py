@@ -45,7 +45,8 @@ class Region:
         if self.shape != "order":
             return Fraction(1, 4)
         values = self.graph.templates if is_shared(self.graph) else self.graph.size + 1
-        return Fraction(1, 2 ** (4 * values * len(self.graph.channels) - 1).bit_length())
+        least_denominator = 4 * values * len(self.graph.channels)
+        return Fraction(1, 2 ** (least_denominator - 1).bit_length())  # The next power of two.
 
     @cached_property
     def centre(self) -> Weights:

@@ -69,10 +69,10 @@ def _interacting_weights(graph: Graph, layer: int) -> Weights:
         carried = column + 1 if is_patch else column
         carry: Cell = 0, carried, 1
         if stack.is_shared:
+            if slot <= layer and is_patch:
+                return [carry, (1, column, 1), (1, column + 1, 1)]
             if slot <= layer:
-                return (
-                    [carry, (1, column, 1), (1, column + 1, 1)] if is_patch else [carry, (1, column + 1, 1)]
-                )
+                return [carry, (1, column + 1, 1)]
             return [carry, (0, column + 1, Fraction(-1, len(window)))] if slot == layer + 1 else [carry]
         if (slot, position) == (layer, window[0]):
             return [(1, carried, 1)]

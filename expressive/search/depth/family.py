@@ -61,7 +61,9 @@ def family_facts(graph: Graph) -> Iterator[Facts]:
 
 def _own_facts(graph: Graph) -> Iterator[Facts]:
     yield derive(graph, WITHOUT_TESTS)
-    for tests in () if graph.is_smooth else proposed_tests(family_of(graph)):
+    if graph.is_smooth:
+        return
+    for tests in proposed_tests(family_of(graph)):
         if facts := attempt(graph, Family(tests)):
             yield facts
 
@@ -93,13 +95,15 @@ def proposed_tests(family: Stack) -> Iterator[Tests]:
 
 def _carried(entry: Matrix, layer: int) -> tuple[tuple[Matrix, ...], Matrix]:
     """The matrices below a layer and in it. The first is the `entry`, and the others copy its channels."""
-    *carriers, last = entry, *[COPY if len(entry) == 1 else COPY_TWO] * layer
+    copy = COPY if len(entry) == 1 else COPY_TWO
+    *carriers, last = [entry] + [copy] * layer
     return tuple(carriers), last
 
 
 def _steps(family: Stack, layer: int, row: Row, gauge: Gauge) -> tuple[OneChannel, ...]:
     """The layer above the tests has this row, and the others pass its channel on."""
-    return OneChannel(row, gauge), *[OneChannel(COPY[0], gauge)] * (len(family.stages) - layer - 2)
+    passing_on = [OneChannel(COPY[0], gauge)] * (len(family.stages) - layer - 2)
+    return OneChannel(row, gauge), *passing_on
 
 
 def _alike(layer: int, entry: Matrix, steps: tuple[OneChannel, ...], lone: Bit = 0) -> InWindows:

@@ -89,6 +89,7 @@ class Need(NamedTuple):
 
     @property
     def order(self) -> float:
+        """The channels as a number, by which needs are compared."""
         return inf if self.channels == "infinite" else self.channels
 
 
@@ -134,8 +135,9 @@ def _by_cuts(rival: Graph, rows: Rows, rank: int) -> Need:
         cut = least_cut(narrow, rows)
         if cut.cost >= rank:
             return need
-        inner = int((cut.vertices >= rival.size).sum())
-        width = int(fmpz((rank - 1) // (cut.cost // width**inner)).root(inner)) + 1
+        k = int((cut.vertices >= rival.size).sum())
+        c = cut.cost // width**k
+        width = int(fmpz((rank - 1) // c).root(k)) + 1  # The least with c * width**k >= rank.
         need = Need(width, partial(_cut_of_narrower, rival, width - 1, Cut(rows, cut.vertices)))
 
 
@@ -153,6 +155,7 @@ def _by_one_layer(rival: Graph, rows: Rows, rank: int) -> Need | None:
 
 
 def _by_widening(rival: Graph, rows: Rows, rank: int, upper: Callable[[Graph, Rows], Bound]) -> Need:
+    """Double the width until `upper` allows the rank, and then bisect. The heads must divide a width."""
     heads = rival.net.architecture.keys.heads
     widest = isqrt(MAX_CHANNELS * heads) if rival.net.kind == "attention" else MAX_CHANNELS
     widths = range(heads, widest + 1, heads)

@@ -70,7 +70,8 @@ def candidates(graph: Graph, rival: Graph | None) -> Iterator[Rows]:
     """The named partitions, and some that suit the tree inside either network."""
     yield from named_partitions(graph.net).values()
     for network in (graph, rival):
-        if found := network and inner_tree(network):
+        found = inner_tree(network) if network else None
+        if found:
             tree = found.inner
             yield _balanced(tree)
             branching = [layer for layer in tree.chain if layer.pools]

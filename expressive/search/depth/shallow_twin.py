@@ -88,8 +88,10 @@ def _channel(rival: Description, rows: Sequence[Matrix], *output: Number) -> Wei
 
     if rival.layers[0].bias:
         rows = [with_bias(row) if isinstance(row, Sparse) else np.hstack([row, [[0]]]) for row in rows]
-    last = np.array([[*map(simplest, output), *[0] * rival.output_bias]], dtype=object)
-    return Weights((tuple(rows), (last,)))
+    output_row = [simplest(weight) for weight in output]
+    if rival.output_bias:
+        output_row.append(0)
+    return Weights((tuple(rows), (np.array([output_row], dtype=object),)))
 
 
 def _pattern_twin(graph: Graph, rival: Description, off: Number, on: Number) -> Weights:

@@ -42,7 +42,8 @@ def jacobian_rank(
         if best.value < upper:
             best = max(best, _trial(graph, count, any_vectors, effort.max_side, prime, generator))
     failure = _failure(graph, best.value + 1) if complete and graph.is_circuit else 1.0
-    return best, Probable(best.value, failure) if failure < 0.5 else None
+    probable = Probable(best.value, failure) if failure < 0.5 else None
+    return best, probable
 
 
 def _trial(

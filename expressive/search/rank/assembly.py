@@ -59,7 +59,7 @@ def assembly_bound(graph: Graph, rows: Rows, effort: Effort) -> Bound:
 def _turns_with_blocks(graph: Graph, rows: Rows, effort: Effort) -> Turns:
     """Route greedily. At the top of each part that falls short of its plan, try a block in its place."""
     parts, vertices_left = _affordable_parts(graph, rows, effort)
-    work_left = 2 * max(effort.max_side, 512) ** 3
+    work_left = 2 * max(effort.max_side, 512) ** 3  # To eliminate a minor costs the cube of its side.
     solved: dict[Pattern, Solved | None] = {}
     tops: dict[Solved, list[int]] = defaultdict(list)
     turns, lifts = {}, dict(enumerate(patch_lifts(graph, rows).tolist()))

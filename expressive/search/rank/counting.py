@@ -11,6 +11,7 @@ from expressive.search.bounds import Bound, obvious, rank_at_most
 
 # Off a tree, each site holds a bit for each patch from the first that it sees to the last.
 _QUICK_BITS, _MOST_BITS = 2**30, 2**33
+_NEARLY_ALL = 0.9  # Of the patches.
 
 
 def counting_bound(graph: Graph, rows: Rows) -> Bound:
@@ -29,7 +30,7 @@ def _is_worth_counting(graph: Graph) -> bool:
     bits = np.maximum(spread(graph, order) + spread(graph, order[::-1]) - graph.size, 0)
     not_affine = [node for node in graph.maps if not node.activation.has("affine")]
     widest = max((bits[node.span].max() for node in not_affine), default=0)
-    return bool(widest < 0.9 * graph.size and bits.sum() <= _MOST_BITS)
+    return bool(widest < _NEARLY_ALL * graph.size and bits.sum() <= _MOST_BITS)
 
 
 def _reason(graph: Graph) -> str:

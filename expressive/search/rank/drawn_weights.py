@@ -82,6 +82,7 @@ def _entries_in_a_pass(effort: Effort) -> int:
 
 
 def quick_rank(graph: Graph, rows: Rows, weights: Weights, effort: Effort) -> Drawn:
+    """The rank of one trial, which may be only probable where a proof would be slow."""
     bracket = given_rank(graph, rows, weights, effort, allow_probable=True)
     if bracket.closed:
         return Drawn(bracket.lower.value, 0.0)
@@ -139,9 +140,10 @@ def _upper(graph: Graph, rows: Rows) -> int:
 
 def _is_compiled(graph: Graph) -> bool:
     """The compiled code drops only repeated lines. A large multiaffine tree needs to drop more."""
-    entries = max(graph.templates, 2) ** min(graph.size, 65)
+    entries = max(graph.templates, 2) ** min(graph.size, 65)  # With 65 patches, it is past both limits.
+    most_entries = 2**17 if is_multiaffine(graph) else 2**64
     return (
-        entries <= (2**17 if is_multiaffine(graph) else 2**64)
+        entries <= most_entries
         and has_steps(graph)
         and largest_block(graph) <= _MOST_NUMBERS
         and can_compile()

@@ -32,6 +32,8 @@ from expressive.search.rank.strategies import structural_upper
 
 _TARGET_FAILURE = 1e-9
 _MOST_TRIALS = 30
+_TRIALS_FROM_SCRATCH = 3  # Where each prime needs a compression of its own.
+_COST_OF_AN_ENTRY = 2**16  # Running the network for an entry takes far longer than eliminating it.
 _UNTIL_GOOD = 100_000  # Primes to try when the upper bound is known to be the rank.
 _SHORT_COEFFICIENTS = 20_000  # Bits. Exact relations with shorter ones cost less than more primes.
 _LAST_SIDE = 8  # The submatrix to fall back on when each entry is dear.
@@ -155,12 +157,12 @@ class _Gap:
     def _trials(self, submatrix: ScoreSubmatrix) -> int:
         """How many primes to use. The failure bound needs this not to depend on what they show."""
         if _is_for_one_prime(submatrix):
-            return 3
+            return _TRIALS_FROM_SCRATCH
         height, width = submatrix.shape
         needed = ceil(log(_TARGET_FAILURE) / log(min(self._failure(min(height, width)), 0.5)))
-        # Running the network for an entry takes far longer than eliminating it.
-        cost = height * width * (min(height, width) if isinstance(submatrix, Compressed) else 2**16)
-        return max(1, min(needed, 2 * max(self.effort.max_side, 4096) ** 3 // cost))
+        per_entry = min(height, width) if isinstance(submatrix, Compressed) else _COST_OF_AN_ENTRY
+        work = 2 * max(self.effort.max_side, DEFAULT_EFFORT.max_side) ** 3  # Two of the largest eliminations.
+        return max(1, min(needed, work // (height * width * per_entry)))
 
     def _failure(self, rank: int, trials: int = 1) -> float:
         """The chance that so many usable primes all miss a minor larger than `rank`."""

@@ -1,6 +1,6 @@
 """Mixed trees contain each *hybrid*: a tree that takes every node's children from one of them.
 
-A node that k trees have hands its parent one of its k runs of channels. See proofs/restriction.md.
+A node that k trees have hands its parent one of its k runs of channels. See proofs/embed.md.
 """
 
 from collections import Counter, defaultdict
@@ -49,7 +49,7 @@ def best_hybrid(graph: Graph, rows: Rows) -> Placement | None:
 
 
 def _best_subtree(layout: MixedTrees, rows: set[int]) -> Subtree | None:
-    """From the patches up, keep the best children for each set of patches."""
+    """From the patches up, keep the best children for each *cover*: a set of patches, as bits."""
     templates = layout.keys.templates
     best = {1 << p: Subtree(str(p), templates if p in rows else -templates) for p in range(layout.size)}
     for layer, (nodes, channels) in enumerate(zip(layout.nodes, layout.channels)):
@@ -76,7 +76,8 @@ def _joined(children: list[Subtree], width: int) -> Subtree:
     turn, lift = greedy([child.lift for child in children], width)
     height = max(len(child.widths) for child in children)
     widths = (min(c.widths[level] for c in children if level < len(c.widths)) for level in range(height))
-    text, bits = f"[{','.join(child.text for child in children)}]", sum(child.bits for child in children)
+    text = f"[{','.join(child.text for child in children)}]"
+    bits = sum(child.bits for child in children)
     return Subtree(text, lift, bits + log2(turn), (*widths, width), tuple(children))
 
 
@@ -97,6 +98,7 @@ def _places(graph: Graph, root: Subtree) -> Places:
 
 
 def _run_start(graph: Graph, node: Subtree, reader: int) -> int:
+    """The first channel of the run that the node's own tree hands to the tree `reader`."""
     if not node.children:
         return 0
     count = len(node.holders)

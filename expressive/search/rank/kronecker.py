@@ -39,8 +39,9 @@ def best_kronecker(graph: Graph, rows: Rows, effort: Effort, reached: int = 1) -
     largest = max(slot.channels * max(slot.inputs) for slot in graph.slots)
     if letters < 2 or len(rows) in (0, graph.size) or graph.wires > _MOST_WIRES or largest > _MOST_WEIGHTS:
         return None
-    most = int(log(side + 0.5, letters))
-    plans = _Planner(graph, rows, letters, effort.seed).plans(sorted({most, -(-most // 2), 1}, reverse=True))
+    most = int(log(side + 0.5, letters))  # Free patches on one side of a block.
+    block_sizes = sorted({most, (most + 1) // 2, 1}, reverse=True)
+    plans = _Planner(graph, rows, letters, effort.seed).plans(block_sizes)
     steps = int(_STEPS * work_scale(effort.max_side)) + _STEPS_FOR_A_WIRE * graph.wires
     best, tries = None, max(1, _VISITS // graph.wires)
     for plan in sorted(plans, key=_free_patches, reverse=True):
@@ -51,7 +52,8 @@ def best_kronecker(graph: Graph, rows: Rows, effort: Effort, reached: int = 1) -
             facts = attempt(graph, plan)
         if facts:
             reason = "with most patches fixed, the score is a product of small factors, whose ranks multiply"
-            found, tries = rank_at_least(facts, rows, reason, witness=partial(copy, plan.weights)), tries - 1
+            found = rank_at_least(facts, rows, reason, witness=partial(copy, plan.weights))
+            tries -= 1
             if found.value > reached:
                 best, reached = found, found.value
     return best
@@ -148,7 +150,8 @@ class _Planner:
 
     def _fields(self, weights: Weights, first_product: Reduce) -> list[frozenset[int]]:
         """Those that have patches on both sides."""
-        graph, under, fields, work = self.graph, {PADDING: frozenset[int]()}, [], 0
+        graph, fields, work = self.graph, [], 0
+        under = {PADDING: frozenset[int]()}  # For each site, the patches that no factor below it has taken.
         is_linear = np.array([isinstance(node, Linear) for node in graph.nodes])[graph.owners].tolist()
         for site, (reads, degree) in reversed(uses(graph, weights, self.prime).items()):
             field = frozenset([site]) if site < graph.size else frozenset().union(*(under[r] for r in reads))

@@ -36,8 +36,10 @@ class Limiting(NamedTuple):
 @lru_cache(maxsize=8)
 def smooth_limits(graph: Graph) -> list[Limiting]:
     """The limits that fit the wiring. The first has no smooth activation left, unless it does not fit."""
+    if not graph.is_smooth:
+        return []
     found = []
-    for activations, scales in _candidates(graph) if graph.is_smooth else ():
+    for activations, scales in _candidates(graph):
         # A shared cell has one activation, so some candidates are no network.
         with suppress(Rejected, ExpressiveError):
             inner = build(limit_network(graph, activations))

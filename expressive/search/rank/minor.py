@@ -30,7 +30,8 @@ from expressive.numerics.modular import Profile, pivots_mod, profile_mod
 from expressive.numerics.primes import denominators, usable_primes
 from expressive.search.bounds import DEFAULT_EFFORT, Bound, Effort, obvious
 
-_PRECISIONS = (128, 256, 512, 1024)
+_PRECISIONS = (128, 256, 512, 1024)  # In bits.
+_BALL_SIDE = 96  # Of the largest matrix of balls that is eliminated at the default effort.
 _BALL_WORK = 2**25  # Products of balls in one pass over a submatrix: a few seconds' worth.
 _ACTIVATION_COST = 50  # Of one value, in products of balls.
 
@@ -125,7 +126,7 @@ def _at_pivots(
 def side_in_balls(graph: Graph, max_side: int) -> int:
     """The side of a submatrix that takes seconds to compute and to eliminate. It is 0 if none does."""
     cost, scale = graph.products + _ACTIVATION_COST * mixed_values(graph), work_scale(max_side)
-    return min(max_side, int(96 * scale**0.25), isqrt(int(_BALL_WORK * scale / cost)))
+    return min(max_side, int(_BALL_SIDE * scale**0.25), isqrt(int(_BALL_WORK * scale / cost)))
 
 
 def ball_minor(sampled: Sampled, most: int, minor_at: MinorAt | None = None) -> Bound:

@@ -20,7 +20,7 @@ from expressive.numerics.sampling import fill_weights
 from expressive.search.bounds import Effort
 from expressive.search.rank.minor import find_minor
 
-_PROBES = 48
+_PROBES = 48  # Inputs at which each patch is changed. The first quarter show one template throughout.
 _MOST_PROBED_PATCHES = 128
 
 

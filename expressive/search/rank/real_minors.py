@@ -17,6 +17,7 @@ from expressive.search.bounds import Bound, Effort
 from expressive.search.rank.minor import template_minor
 
 _WORK = 2**27  # Multiplications for one minor, at the default effort.
+_COST_OF_A_VALUE = 20  # For each channel of each position, in multiplications.
 _FIRST_SIDE = 16
 _LARGEST = 10**5  # Of a random weight or input.
 
@@ -25,7 +26,9 @@ def raised_by_minors(
     graph: Graph, rows: Rows, weights: Weights | None, lower: Bound, upper: int, effort: Effort
 ) -> Bound:
     """The better of `lower` and the minors on random templates. They grow while their rank is full."""
-    work_per_entry = sum(node.products + 20 * node.size * node.channels for node in graph.linears)
+    work_per_entry = sum(
+        node.products + _COST_OF_A_VALUE * node.size * node.channels for node in graph.linears
+    )
     affordable = isqrt(int(_WORK * work_scale(effort.max_side)) // work_per_entry)
     largest = min(upper, effort.max_side, affordable, MAX_TEMPLATES // 2)
     generator = np.random.default_rng(effort.seed)

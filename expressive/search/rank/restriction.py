@@ -23,7 +23,7 @@ def carried_over(found: Placement, rows: Rows, bound: Bound, name: str) -> Bound
         f"in {name} that the network contains, {bound.reason}",
         lambda: derive(outer, Embed(bound.facts, found.places, rows=rows)),
         bound.formula if has_same_sizes else None,
-        bound.witness and partial(_placed_witness, found, bound.witness),
+        partial(_placed_witness, found, bound.witness) if bound.witness else None,
     )
 
 

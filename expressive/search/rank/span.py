@@ -18,7 +18,8 @@ from expressive.numerics.relations import dependencies, dependency_cost
 from expressive.search.bounds import Bound
 from expressive.search.rank.minor import Found
 
-_MOST_NEEDED, _MOST_ENTRIES = 48, 2**19  # In a large matrix: a few seconds' worth.
+# In a large matrix, a few seconds' worth: the lines that relations use, and the entries of those they give.
+_MOST_NEEDED, _MOST_ENTRIES = 48, 2**19
 
 
 class _Dependent(NamedTuple):

@@ -53,10 +53,9 @@ def best_rank(graph: Graph, rows: Rows, effort: Effort = DEFAULT_EFFORT) -> Brac
     if bracket.closed or bracket.advice:
         return bracket
     advice = "No weights are known that reach the upper bound."
-    return replace(
-        bracket,
-        advice=advice if graph.is_smooth else f"{advice} Weights of your own (--weights) may do better.",
-    )
+    if not graph.is_smooth:
+        advice += " Weights of your own (--weights) may do better."
+    return replace(bracket, advice=advice)
 
 
 def structural_upper(graph: Graph, rows: Rows) -> Bound:
@@ -130,7 +129,7 @@ def _diagonal_under_activation(question: RankQuestion, bracket: Bracket) -> Brac
     graph, rows, _ = question
     before = graph_before(graph)
     routed = routing_bound(before, rows) if before and before.is_circuit else None
-    return bracket.raised(routed and activated_lower(graph, rows, routed))
+    return bracket.raised(activated_lower(graph, rows, routed)) if routed else bracket
 
 
 def _constructions_of_limits(question: RankQuestion, bracket: Bracket) -> Bracket:
@@ -220,7 +219,7 @@ def _generic_weights(question: RankQuestion, bracket: Bracket) -> Bracket:
     return trials.generic_minors(*question, bracket)
 
 
-# The kinds of network.
+# The kinds of network. A circuit has strategies of its own, so "other" means that it is no circuit.
 
 
 def _is_circuit(graph: Graph) -> bool:

@@ -19,17 +19,19 @@ from expressive.numerics.entries import fits_whole
 from expressive.numerics.polynomial import score_size
 from expressive.numerics.primes import failure_bound, minor_bits, working_primes
 from expressive.numerics.sampling import integer_weights
-from expressive.search.bounds import DEFAULT_EFFORT, Bound, Bracket, Effort, Probable
+from expressive.search.bounds import DEFAULT_EFFORT, MAX_SIDE, Bound, Bracket, Effort, Probable
 from expressive.search.rank.assembly import MAX_WEIGHTS
 from expressive.search.rank.cut import summand_bounds
 from expressive.search.rank.minor import Found, find_minor
 
-_SOUGHT, _WORTH_SAYING = 1e-12, 0.05  # Failure bounds.
+_SOUGHT = 1e-12  # The failure bound at which the trials stop.
+_WORTH_SAYING = 0.05  # A value with a larger failure bound is not reported as probable.
 _MOST_TRIALS = 12
 
 LARGE_SIDE = 512  # Of a minor that is only worth its time where it settles the whole matrix.
 _QUICK_SIDE = 128
 _QUICK_WORK = 2**28  # Multiplications for all the trials of one partition.
+_COST_OF_A_VALUE = 50  # For each channel of each position, in multiplications.
 _MOST_POOLED_SITES = 2**13
 # A rectifier wastes a channel that is always on or always off, so these mix the signs in several shares.
 _RANGES = ((-70, 99), (-99, 99), (-30, 99), (1, 99), (-70, 99), (-50, 99))
@@ -61,8 +63,9 @@ def side_worth_trying(graph: Graph, rows: Rows, effort: Effort, reached: int) ->
 
 def _quick_side(graph: Graph, effort: Effort) -> int:
     """The side of a submatrix whose entries take a moment, or 0. A larger `max_side` buys more."""
-    each_entry = graph.products + 50 * mixed_values(graph)
-    side = int((min(_QUICK_SIDE**2, _QUICK_WORK / each_entry) * work_scale(effort.max_side)) ** 0.5)
+    each_entry = graph.products + _COST_OF_A_VALUE * mixed_values(graph)
+    entries = min(_QUICK_SIDE**2, _QUICK_WORK / each_entry) * work_scale(effort.max_side)
+    side = int(entries**0.5)
     pooled_sites = graph.size + sum(node.size for node in graph.reduces)
     return min(side, effort.max_side) if side >= 2 and pooled_sites <= _MOST_POOLED_SITES else 0
 
@@ -104,15 +107,15 @@ def _with_random_witnesses(graph: Graph, rows: Rows, bracket: Bracket, effort: E
     if of_score is None:
         return bracket
     score_degree, score_bits = of_score
-    size, degree = minor_bits(upper.value, score_bits), upper.value * score_degree  # Of a largest minor.
-    count = _trials(failure_bound(size, degree=degree), max(upper.value, _linear_maps(graph)))
+    bits, degree = minor_bits(upper.value, score_bits), upper.value * score_degree  # Of a largest minor.
+    count = _trials(failure_bound(bits, degree=degree), max(upper.value, _linear_maps(graph)))
     for trial, found in enumerate(islice(_draws(graph, rows, effort), count)):
         lower = max(found.bound, lower)
         if trial == 0 and graph.is_circuit and lower.value < upper.value:
             upper = min([upper, *summand_bounds(graph, rows)])
         if lower.value == upper.value or not found.complete:
             return Bracket(lower, upper, advice=_advice(graph, upper.value, effort))
-    failure = failure_bound(size, degree=degree, trials=count)
+    failure = failure_bound(bits, degree=degree, trials=count)
     ceiling = "the cut, which is not always the rank" if graph.is_circuit else "the upper bound"
     advice = f"Random weights stay below {ceiling}. No theorem here closes the gap."
     return Bracket(lower, upper, Probable(lower.value, failure) if failure < _WORTH_SAYING else None, advice)
@@ -149,7 +152,7 @@ def _side_needed(graph: Graph) -> float:
 
 def _advice(graph: Graph, upper: int, effort: Effort) -> str:
     side = max(upper, _side_needed(graph))
-    if side <= 2**15:
+    if side <= MAX_SIDE:
         larger = ceil(side) if side > effort.max_side else 2 * effort.max_side
         return f"A larger --max-side, such as {larger}, would try random weights on the whole network."
     return (

@@ -113,10 +113,8 @@ def _prove_part(claim: FamilyClaim, members: Members[NetworkFamily]) -> ProvedPa
     regions: tuple[WeightRegion, ...] = _REGIONS if claim.formula.names & DEPEND_ON_WEIGHTS else ("all",)
     for region in regions:
         with suppress(*FAILURES):
-            known, search = (
-                Knowledge(members, claim.names, region, [each.bound for each in found]),
-                StepSearch(),
-            )
+            known = Knowledge(members, claim.names, region, [each.bound for each in found])
+            search = StepSearch()
             conclude(claim, known, search)
             return ProvedPart(members, found, known, tuple(search.steps))
     return None

@@ -13,9 +13,9 @@ from expressive.checker.sizes.recurrence import ROOT, fold, levels_of
 from expressive.checker.sizes.terms import N, Term, product
 from expressive.search.closed_form import ClosedForm
 
-_MOST_NAMED_LAYERS = 20
+_MOST_NAMED_LAYERS = 20  # A deeper tree has one symbol, its least width, for all its layers.
 _MOST_LAYERS = 2048  # The symbols cost far more for each layer than the rank itself does.
-_SHORT = 50  # Characters.
+_SHORT = 50  # Characters in a formula.
 _MOST_CONDITIONS = 8
 
 

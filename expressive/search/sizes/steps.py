@@ -20,8 +20,9 @@ from expressive.checker.sizes.inequalities import (
 from expressive.checker.sizes.polynomials import Monomial, Opaque, Polynomial, Unsupported, alone, symbol
 
 MOST_CASES = 600
-_MOST_COMPARED = 10
-_MOST_MULTIPLIED = 60
+_MOST_COMPARED = 10  # Monomials whose order is tried.
+_MOST_MULTIPLIED = 60  # Inequalities that are multiplied in pairs.
+_SOLVER_WORK = 2_000_000  # In z3's own count of its work, which does not follow the clock.
 
 
 class StepSearch:
@@ -116,7 +117,7 @@ def _solve(products: dict[tuple[int, int], Inequality]) -> dict[tuple[int, int],
     lines += [f"(assert (= (+ 0 {' '.join(terms)}) 0))" for terms in sums.values()]
     lines += [f"(assert (<= {constant} 0)) (assert (>= (- (+ 0 {' '.join(strict)}) {constant}) 1))"]
     solver = z3.SimpleSolver()
-    solver.set(rlimit=2_000_000)
+    solver.set(rlimit=_SOLVER_WORK)
     solver.from_string("\n".join(lines))
     if solver.check() != z3.sat:
         return None

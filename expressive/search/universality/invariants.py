@@ -44,9 +44,11 @@ def separated_collision(graph: Graph, tensor: NDArray[np.generic]) -> Collision 
     inputs, entries = np.indices(tensor.shape).reshape(graph.size, -1).T, tensor.ravel()
     _, examples, colours = np.unique(score_colours(graph, inputs), return_index=True, return_inverse=True)
     first_alike = examples[colours]
-    for index in np.flatnonzero(entries != entries[first_alike]):
-        return Collision(tuple(inputs[first_alike[index]].tolist()), tuple(inputs[index].tolist()))
-    return None
+    differing = np.flatnonzero(entries != entries[first_alike])
+    if len(differing) == 0:
+        return None
+    index = differing[0]
+    return Collision(tuple(inputs[first_alike[index]].tolist()), tuple(inputs[index].tolist()))
 
 
 def _batches(graph: Graph) -> Iterator[Indices]:
@@ -80,8 +82,9 @@ def _patches_of_siblings(graph: Graph) -> Iterator[int]:
 
 def interaction(graph: Graph) -> Interaction | None:
     """Some patches that never meet, if there are two templates or more."""
-    for unread in np.flatnonzero(~graph.reaches_output[: graph.size]).tolist():
-        return Interaction((unread,))
+    unread = np.flatnonzero(~graph.reaches_output[: graph.size]).tolist()
+    if unread:
+        return Interaction((unread[0],))
     if _ends_in_comparison(graph):
         return None
     for patches in dict.fromkeys(_distant_patches(graph)):

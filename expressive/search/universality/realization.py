@@ -48,7 +48,9 @@ def _blueprints(graph: Graph, tensor: Rationals, seed: int) -> Iterator[Blueprin
         if not found[0] or any(pooling.has("additive") for pooling in graph.poolings):
             found.append(by_listing(graph, tensor) or by_views(graph, tensor))
         found.append(_by_scaling(graph, tensor))
-        yield from found if any(found) else [by_search(graph, tensor, seed)]
+        if not any(found):
+            found = [by_search(graph, tensor, seed)]
+        yield from found
 
 
 def _by_scaling(graph: Graph, tensor: Rationals) -> Blueprint | None:

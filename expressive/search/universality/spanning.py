@@ -20,7 +20,8 @@ from expressive.search.universality.constructions.search import drawn_channels
 
 MAX_TRIED_PATCHES, MAX_TRIED_LAYERS = 256, 8
 MAX_SPANNED = 128  # Grid entries. Past this, a search that fails takes many seconds.
-_RANGES = [(1, 1), (-1, -1), *[(1, 3), (-3, 3)] * 8]  # Of the weights that are tried with one template.
+# Of the weights tried with one template: all 1, all -1, and then eight draws from each of two ranges.
+_RANGES = [(1, 1), (-1, -1)] + [(1, 3), (-3, 3)] * 8
 
 
 def spanning(graph: Graph, seed: int) -> Bound | None:

@@ -125,7 +125,8 @@ def _gains(head: Head, patches: list[int]) -> dict[int, Number]:
     """For each site that sees one of these patches, the multiple of it that the site holds."""
     gains: dict[int, Number] = dict.fromkeys(patches, 1)
     for layer, tap in head.below:
-        read, combine = layer.linear.taps[:, tap].tolist(), max if layer.pooling.has("maximum") else sum
+        read = layer.linear.taps[:, tap].tolist()
+        combine = max if layer.pooling.has("maximum") else sum
         for position, window in enumerate(layer.windows):
             if total := combine([gains.get(read[member], 0) for member in window]):
                 divisor = layer.reduce.divisor(position) if layer.reduce else 1
@@ -145,7 +146,9 @@ def _write(head: Head, rows: Rows, pairs: list[tuple[Seen, Seen]]) -> Triangular
     for index, (terms, node) in enumerate(zip(draft.terms, graph.linears)):
         kept = head.below[index][1] if index < len(head.below) else int(node.taps[0].argmax())
         width = (node.inputs[0] - node.bias) // node.taps.shape[1]
-        for tap, coefficient, power in compared if index == len(head.below) else [(kept, 1, 0)]:
-            for channel, value in ({0: 1} if index else numbered(graph.templates)).items():
+        reads = compared if index == len(head.below) else [(kept, 1, 0)]
+        channel_values = numbered(graph.templates) if index == 0 else {0: 1}
+        for tap, coefficient, power in reads:
+            for channel, value in channel_values.items():
                 terms.append(WeightTerm(None, 0, tap * width + channel, coefficient * value, power))
     return draft.finished()

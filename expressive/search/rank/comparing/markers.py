@@ -111,7 +111,7 @@ class Spelling(NamedTuple):
 
 def marker_plans(path: Path, rows: Rows) -> Iterator[Plan]:
     is_row = row_mask(path.graph.size, rows)
-    for top in path.tops(3):
+    for top in path.tops(most=3):
         for unit in path.stages[top].units:
             tiling = _tiling(path, top, unit)
             if tiling is None:
@@ -200,7 +200,8 @@ def _marks(stage: PathStage, live: Indices, later_picks: Indices) -> tuple[Indic
 def _neighbouring_taps(stage: PathStage) -> list[tuple[int, int]]:
     """Up to three taps just after the stage's own, each with the tap as far before it."""
     own, pairs = np.array(np.unravel_index(stage.own_tap, stage.kernel)), []
-    _, *shifts = product(range(4 if len(own) == 1 else 2), repeat=len(own))
+    reach = 4 if len(own) == 1 else 2  # Four taps in a row, or a square of four.
+    _, *shifts = product(range(reach), repeat=len(own))  # The first is the own tap.
     for shift in shifts:
         if (own >= shift).all() and (own + shift < stage.kernel).all():
             after = int(np.ravel_multi_index(own + shift, stage.kernel))

@@ -39,9 +39,8 @@ from expressive.search.rank.comparing.path import Path, PathStage, power_steps, 
 
 REASON = "weights that write each side's input as a number, by mirrored kernels, and compare the two"
 FORWARD, MIRRORED = "forward", "mirrored"
-MOST_ROUTES = (
-    2**19
-)  # From all the patches to the unit. Each is a term of a polynomial that the rule writes out.
+# From all the patches to the unit. Each is a term of a polynomial that the rule writes out.
+MOST_ROUTES = 2**19
 
 Axes = tuple[int, ...]  # Those that the mirror reverses.
 
@@ -65,8 +64,8 @@ class Mirror:
 
 def mirror_plans(path: Path, rows: Rows) -> Iterator[Plan]:
     graph = path.graph
-    _, *choices = product((False, True), repeat=len(graph.shape))
-    for top in path.tops(2):
+    _, *choices = product((False, True), repeat=len(graph.shape))  # At least one axis is reversed.
+    for top in path.tops(most=2):
         stages = path.stages[: top + 1]
         only_adds = all(link.adds or not link.pools for stage in stages[:-1] for link in stage.links)
         if not only_adds or any(len(stage.kernel) != len(graph.shape) for stage in stages):

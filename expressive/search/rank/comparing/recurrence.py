@@ -42,7 +42,7 @@ def recurrence_plans(graph: Graph, rows: Rows) -> Iterator[Plan]:
         return
     slots, is_shared = len(graph.slots), graph.slots[OF_INPUT].matrices == 1
     # The second layer compares the last state. Without one, the last step compares the state before it.
-    if slots > 3:
+    if slots > OF_SECOND_INPUT + 1:
         unit = Unit(OF_SECOND_INPUT, 0, graph.size - 1, range(OF_SECOND_INPUT + 2, slots, 2))
     else:
         unit = Unit(OF_STATE, SPARE if is_shared else LATEST, graph.size - 2, range(slots - 1, slots))

@@ -27,7 +27,7 @@ from expressive.search.rank.comparing.tree import tree_plan
 from expressive.search.rank.comparing.unshared import unshared_plans
 
 MOST_WITNESS_BITS = 4096  # Of the rank. Some weights are as long, and each patch may have its own.
-_LONG_BITS = 64
+_LONG_BITS = 64  # If the rank and the weights both have more bits, the reason says how long the weights are.
 _MOST_FAILURES = 8  # Of one construction's plans.
 _WORK = WORK * 3 // 4  # For all the plans of one question. The rest is for the certificate's upper bound.
 
@@ -36,7 +36,8 @@ _WORK = WORK * 3 // 4  # For all the plans of one question. The rest is for the 
 @collector_paused()
 def triangular_bound(graph: Graph, rows: Rows, beaten: int = 0) -> Bound | None:
     """The largest rank above `beaten` that a plan reaches. A plan is tried only if the better ones fail."""
-    best, budget, failures = None, Meter(_WORK), Counter[str]()
+    best, budget = None, Meter(_WORK)
+    failures: Counter[str] = Counter()  # By the plan's reason, which names its construction.
     for plan in sorted(plans(graph, rows), key=lambda plan: (plan.rank, plan.is_certain), reverse=True):
         if plan.rank <= beaten:
             break
@@ -120,7 +121,8 @@ def weights_at(graph: Graph, evidence: Triangular, base: int) -> Weights:
     for slot, listed in enumerate(evidence.weights):
         for term in listed:
             terms[slot, term.matrix].append(term)
-    power, sparse = cache(lambda exponent: simplest(Fraction(base) ** exponent)), cache(Sparse)
+    power = cache(lambda exponent: simplest(Fraction(base) ** exponent))
+    sparse = cache(Sparse)  # Equal matrices are one object.
 
     def matrix(slot: int, index: int, shape: tuple[int, int]) -> Sparse:
         cells: dict[tuple[int, int], Number] = defaultdict(int)

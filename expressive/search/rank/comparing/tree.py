@@ -132,9 +132,8 @@ def _vertex_plan(window: Window, offered: tuple[Offer, ...], tie_break_side: int
     if not window.is_maximum:
         return VertexPlan(window, children, [], _offer_of_sum(window, children))
     picks = _picks(children, max(window.channels, 2), tie_break_side)
-    return VertexPlan(
-        window, children, picks, _offer_of_maximum(window, children, [children[k] for k in picks])
-    )
+    offer = _offer_of_maximum(window, children, [children[k] for k in picks])
+    return VertexPlan(window, children, picks, offer)
 
 
 def _rectified(offer: Offer) -> Offer:
@@ -150,7 +149,8 @@ def _offer_of_sum(window: Window, children: list[Offer]) -> Offer:
     else:
         total = MixedRank.of(sum(rank.number(window.templates) for rank in ranks), window.templates)
     comparing = Comparing(total, any(child.comparing.gains_one for child in children), "sum")
-    return Offer(_sides(children), window.channels > 1 and len(children) > 1, 0, comparing)
+    can_split = window.channels > 1 and len(children) > 1
+    return Offer(_sides(children), can_split, tests=0, comparing=comparing)
 
 
 def _offer_of_maximum(window: Window, children: list[Offer], picked: list[Offer]) -> Offer:

@@ -59,7 +59,7 @@ class Routes(NamedTuple):
 
 
 def unshared_plans(path: Path, rows: Rows) -> Iterator[Plan]:
-    for top in dict.fromkeys([*path.tops(3), *path.tops(1, least_taps=1)]):
+    for top in dict.fromkeys([*path.tops(most=3), *path.tops(most=1, least_taps=1)]):
         stages = path.stages[: top + 1]
         if any(len(np.unique(stage.linear.matrices)) < stage.linear.size for stage in stages):
             continue

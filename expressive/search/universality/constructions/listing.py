@@ -45,12 +45,19 @@ class Reading(NamedTuple):
     weights: list[Number]
 
 
-def unusual(tensor: Rationals) -> tuple[Number, list[list[int]], list[Number]]:
-    """The commonest entry, the inputs that have another, and by how much each of those exceeds it."""
+class Unusual(NamedTuple):
+    """A tensor's commonest entry, the inputs that have another, and by how much each of those exceeds it."""
+
+    usual: Number
+    inputs: list[list[int]]
+    excesses: list[Number]
+
+
+def unusual(tensor: Rationals) -> Unusual:
     first, labels = distinct_columns(tensor.reshape(1, -1))
     usual = tensor.flat[first[np.bincount(labels).argmax()]]
     differs = tensor != usual
-    return plain(usual), np.argwhere(differs).tolist(), list(map(plain, tensor[differs] - usual))
+    return Unusual(plain(usual), np.argwhere(differs).tolist(), list(map(plain, tensor[differs] - usual)))
 
 
 def by_listing(graph: Graph, tensor: Rationals) -> Blueprint | None:

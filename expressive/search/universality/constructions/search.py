@@ -20,11 +20,11 @@ from expressive.search.universality.constructions.blueprint import BIAS, Bluepri
 MAX_ENTRIES = 256
 MAX_PATCHES = 32
 MAX_LAYERS = 8
-MAX_VALUES = 2**21
-MAX_BITS = 400
+MAX_VALUES = 2**21  # In one layer: positions times drawn channels times inputs.
+MAX_BITS = 400  # Of one value.
 TERMS = 6  # The non-zero weights of a drawn channel.
 
-_OPERATORS = Evaluation(Weights(()), EXACT, np.asarray)
+_OPERATORS = Evaluation(Weights(()), EXACT, np.asarray)  # It only activates and pools, so it has no weights.
 
 Values = dict[int, Array]  # For each site that is handed on, the array [channel, input].
 

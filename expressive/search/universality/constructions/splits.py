@@ -110,7 +110,8 @@ def _with_offsets(found: VertexSplit, offsets: Rationals, law: Familiar, signed:
     coefficients, parts = found
     if not (offsets != 0).any():
         return found
-    row, share = np.flatnonzero(offsets != 0)[0], fmpq(1, len(parts) if law == "additive" else 1)
+    row = np.flatnonzero(offsets != 0)[0]
+    share = fmpq(1, len(parts) if law == "additive" else 1)  # Each child's value, if they are to pool to 1.
     if law != "product" and (signed or all((part >= 0).all() for part in parts)):
         for channel in np.flatnonzero(coefficients[row] != 0):
             rise = offsets[row] / coefficients[row, channel]
@@ -126,7 +127,8 @@ def _by_function(core: Rationals, law: Familiar, sign: int, signed: bool) -> Ver
     if law == "product":
         return None
     functions, coefficients, offsets = _non_negative(core, sign)
-    axes, other = range(1, core.ndim), np.minimum if law == "maximum" else np.maximum
+    axes = range(1, core.ndim)
+    other = np.minimum if law == "maximum" else np.maximum
     parts = [other.reduce(functions, axis=tuple(set(axes) - {axis}), keepdims=True) for axis in axes]
     if not (reduce(_POOLED[law], parts) == functions).all():
         return None
@@ -139,7 +141,8 @@ def _by_fibre(core: Rationals, law: Familiar, sign: int, signed: bool) -> Vertex
     functions, coefficients, offsets = _non_negative(core, sign)
     longest = int(np.argmax(core.shape[1:]))
     moved = np.moveaxis(functions, longest + 1, -1)
-    which, *places = fibres = np.nonzero((moved != 0).any(axis=-1))
+    fibres = np.nonzero((moved != 0).any(axis=-1))
+    which, *places = fibres  # For each fibre, its function and its class in each other child.
     parts = [_indicators(place, side) for place, side in zip(places, moved.shape[1:])]
     parts.insert(longest, moved[fibres])
     return _under_gate(VertexSplit(coefficients[:, which], parts), longest, offsets, law, signed)
