@@ -38,7 +38,7 @@ def imported(path):
 
 def test_imports_run_one_way():
     for place, package in enumerate(ORDER):
-        for path in (PACKAGE / package).rglob("*.py"):
+        for path in [*(PACKAGE / package).rglob("*.py"), *PACKAGE.glob(f"{package}.py")]:
             used = {name.split(".")[1] for name in imported(path) if name.startswith("expressive.")}
             assert used - {"__version__"} <= set(ORDER[: place + 1]), path
 

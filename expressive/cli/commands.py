@@ -24,17 +24,17 @@ from expressive.interop import listener
 Context = Any  # Typer's versions do not agree on where the classes of contexts and of usage errors live.
 
 
-class Question(NamedTuple):
+class Runnable(NamedTuple):
     function: Callable[..., object]
     command: Command
 
 
-def _as_question(value: object) -> Question | None:
+def _as_question(value: object) -> Runnable | None:
     command = getattr(value, "command", None)
-    return Question(value, command) if callable(value) and isinstance(command, Command) else None
+    return Runnable(value, command) if callable(value) and isinstance(command, Command) else None
 
 
-def questions() -> dict[str, Question]:
+def questions() -> dict[str, Runnable]:
     """Every question by the name of its command, in the order of `--help`: by topic, then by name."""
     modules = [import_module(f"{api.__name__}.{module.name}") for module in iter_modules(api.__path__)]
     values = [value for module in modules for value in vars(module).values()]
@@ -53,7 +53,7 @@ def application(first_word: str) -> typer.Typer:
     return app
 
 
-def _wanted(first_word: str) -> list[Question]:
+def _wanted(first_word: str) -> list[Runnable]:
     """Most commands have the name of their function, which can be loaded alone."""
     if first_word.islower() and first_word in dir(expressive):
         question = _as_question(getattr(expressive, first_word))

@@ -15,7 +15,7 @@ from expressive.views.words import amount, counted
 _MOST_LAYERS = 7
 
 
-class Part(NamedTuple):
+class Branch(NamedTuple):
     """A vertex with all its children, or with the run of them from `start` to `stop`."""
 
     site: int
@@ -52,7 +52,7 @@ class Edge:
 
 
 @dataclass(frozen=True)
-class Layout:
+class TreeLayout:
     items: list[Item]
     edges: list[Edge]
     levels: list[str]
@@ -79,15 +79,15 @@ def _search_marks(graph: Graph, rows: Rows) -> _Marks:
     return _Marks(set(rows), set(cut.vertices.tolist()), cut.cost, carried, routed.value if routed else 0)
 
 
-def lay_out(graph: Graph, rows: Rows, columns: int, focus: Part | None = None) -> Layout:
+def lay_out(graph: Graph, rows: Rows, columns: int, focus: Branch | None = None) -> TreeLayout:
     """As much of the tree below `focus` as fits in so many columns."""
-    top = focus or Part(graph.tree.root)
+    top = focus or Branch(graph.tree.root)
     opened, leaves = _unfold(graph, top, columns)
     xs = {leaf: float(x) for x, leaf in enumerate(leaves)}
     for parent, below in reversed(opened.items()):
         xs[parent] = (xs[below[0]] + xs[below[-1]]) / 2
 
-    def level(part: Part) -> tuple[int, bool]:
+    def level(part: Branch) -> tuple[int, bool]:
         """Its layer, and whether it is a whole window. The runs of a window lie a level below it."""
         return graph.node_at(part.site).layer, part.stop is None or part == top
 
@@ -103,25 +103,25 @@ def lay_out(graph: Graph, rows: Rows, columns: int, focus: Part | None = None) -
     ]
     names = [_level_name(layer, is_whole) for layer, is_whole in levels]
     folded = any(item.kind == "folded" for item in items)
-    return Layout(items, edges, names, len(leaves), folded, bool(marks.cut), *_words(graph, marks))
+    return TreeLayout(items, edges, names, len(leaves), folded, bool(marks.cut), *_words(graph, marks))
 
 
-def _write_focus(tree: Tree, part: Part) -> str:
+def _write_focus(tree: Tree, part: Branch) -> str:
     """Such as "14-0" or "14-16-32". Users store it in addresses, so it numbers a vertex as `show` does."""
     numbers = [tree.vertices.searchsorted(part.site), part.start, part.stop]
     return "-".join(str(number) for number in numbers if number is not None)
 
 
-def read_focus(tree: Tree, text: str) -> Part:
+def read_focus(tree: Tree, text: str) -> Branch:
     vertex, *run = (whole(number, 0, len(tree.vertices) - 1) for number in text.split("-")[:3])
-    return Part(int(tree.vertices[vertex]), *run)
+    return Branch(int(tree.vertices[vertex]), *run)
 
 
-def _children(tree: Tree, part: Part) -> list[int]:
+def _children(tree: Tree, part: Branch) -> list[int]:
     return tree.children.get(part.site, [])[part.start : part.stop]
 
 
-def _unfold(graph: Graph, top: Part, columns: int) -> tuple[dict[Part, list[Part]], list[Part]]:
+def _unfold(graph: Graph, top: Branch, columns: int) -> tuple[dict[Branch, list[Branch]], list[Branch]]:
     """The parts under each one that is opened, and those left closed, from left to right.
 
     One layer after another is opened while they fit. A window that is too wide by itself splits into runs.
@@ -130,14 +130,14 @@ def _unfold(graph: Graph, top: Part, columns: int) -> tuple[dict[Part, list[Part
     if count > columns:
         length = 2 ** (ceil(count / columns) - 1).bit_length()  # The least power of 2 that makes them fit.
         end = top.start + count
-        runs = [Part(top.site, start, min(start + length, end)) for start in range(top.start, end, length)]
+        runs = [Branch(top.site, start, min(start + length, end)) for start in range(top.start, end, length)]
         return {top: runs}, runs
-    opened: dict[Part, list[Part]] = {}
+    opened: dict[Branch, list[Branch]] = {}
     leaves = [top]
     for _ in range(_MOST_LAYERS):
         layer = max(graph.node_at(leaf.site).layer for leaf in leaves)
         highest = [leaf for leaf in leaves if graph.node_at(leaf.site).layer == layer]
-        more = {leaf: list(map(Part, below)) for leaf in highest if (below := _children(graph.tree, leaf))}
+        more = {leaf: list(map(Branch, below)) for leaf in highest if (below := _children(graph.tree, leaf))}
         wider = [part for leaf in leaves for part in more.get(leaf, [leaf])]
         if not more or len(wider) > columns:
             break
@@ -145,7 +145,7 @@ def _unfold(graph: Graph, top: Part, columns: int) -> tuple[dict[Part, list[Part
     return opened, leaves
 
 
-def _item(graph: Graph, marks: _Marks, part: Part, is_opened: bool, x: float, y: int) -> Item:
+def _item(graph: Graph, marks: _Marks, part: Branch, is_opened: bool, x: float, y: int) -> Item:
     site, focus = part.site, _write_focus(graph.tree, part)
     shows_vertex = is_opened or part.stop is None  # A closed run only stands for some of its children.
     is_cut = shows_vertex and site in marks.cut
@@ -166,7 +166,7 @@ def _item(graph: Graph, marks: _Marks, part: Part, is_opened: bool, x: float, y:
     return Item(site, focus, kind, x, y, label, title, share, is_cut, len(marks.cut.intersection(inside)))
 
 
-def _carried(marks: _Marks, part: Part) -> str | None:
+def _carried(marks: _Marks, part: Branch) -> str | None:
     return amount(marks.carried[part.site]) if part.stop is None and part.site in marks.carried else None
 
 

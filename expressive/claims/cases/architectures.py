@@ -43,7 +43,7 @@ class Needs:
 
 
 @dataclass(frozen=True)
-class Widths:
+class ChannelChoices:
     """The values of `channels`, by increasing total. `ranges` has one for each layer, or one for all.
 
     With one for all, each layer that `takes_channels` varies on its own. No range leaves the key out.
@@ -116,11 +116,11 @@ Partitions = AllPartitions | list[Rows | None]
 
 
 @dataclass(frozen=True)
-class Architecture:
+class CaseArchitecture:
     """`sample` is a network with these keys. It tells what does not depend on the widths."""
 
     keys: GivenKeys
-    widths: Widths
+    widths: ChannelChoices
     partitions: Partitions
     sample: Network
 
@@ -138,20 +138,22 @@ class Architecture:
         return self.partitions.count() if isinstance(self.partitions, AllPartitions) else len(self.partitions)
 
 
-def read_architecture(keys: GivenKeys, ranges: Sequence[range], rows: object, needs: Needs) -> Architecture:
+def read_architecture(
+    keys: GivenKeys, ranges: Sequence[range], rows: object, needs: Needs
+) -> CaseArchitecture:
     """Raises ExpressiveError if the keys make no network with what the claim needs."""
     if "layer" in keys:
-        widths = Widths(tuple(ranges), _tables_that_take_channels(keys["layer"]))
+        widths = ChannelChoices(tuple(ranges), _tables_that_take_channels(keys["layer"]))
         sample = _first_network(keys, widths)
     else:
         sample = _with_any_widths(keys, len(ranges))
-        widths = Widths(tuple(ranges), (True,) * len(sample.layers))
+        widths = ChannelChoices(tuple(ranges), (True,) * len(sample.layers))
     layers = len(sample.layers)
     if layers < needs.layers:
         raise ExpressiveError(
             f"r{needs.layers - 1} needs {needs.layers} hidden layers, but there are {layers}."
         )
-    return Architecture(keys, widths, _partitions(sample, rows, needs), sample)
+    return CaseArchitecture(keys, widths, _partitions(sample, rows, needs), sample)
 
 
 def count_layers(keys: GivenKeys) -> int:
@@ -185,7 +187,7 @@ def _with_any_widths(keys: GivenKeys, entries: int) -> Network:
     return Network(**keys, channels=[width] * entries if entries > 1 else width)
 
 
-def _first_network(keys: GivenKeys, widths: Widths) -> Network:
+def _first_network(keys: GivenKeys, widths: ChannelChoices) -> Network:
     """The joins of a layer list may need any widths, such as that of the input. So they are tried in turn."""
     faults = []
     for found in _networks(keys, widths):
@@ -196,7 +198,7 @@ def _first_network(keys: GivenKeys, widths: Widths) -> Network:
     raise faults[0]
 
 
-def _networks(keys: GivenKeys, widths: Widths) -> Iterator[Network | ExpressiveError]:
+def _networks(keys: GivenKeys, widths: ChannelChoices) -> Iterator[Network | ExpressiveError]:
     # Listed ranges have no more choices than this. Open ones may have billions, of which few make a network.
     for channels in islice(widths, MAX_ARCHITECTURES):
         try:

@@ -8,7 +8,7 @@ from math import prod
 from expressive.checker.description.keys import MAX_CHANNELS, MAX_TEMPLATES
 from expressive.checker.sizes.family import GrowingKey, SizeRange
 from expressive.claims.cases.architectures import (
-    Architecture,
+    CaseArchitecture,
     Needs,
     is_convolutional,
     read_architecture,
@@ -53,7 +53,7 @@ class OpenFamily:
     first: int = 1
     other_open_keys: tuple[str, ...] = ()
 
-    def architecture(self, size: int, templates: int, widths: Sequence[range]) -> Architecture:
+    def architecture(self, size: int, templates: int, widths: Sequence[range]) -> CaseArchitecture:
         """The members in which the key that grows has this size."""
         return read_architecture(self._keys_at(size, templates), widths, self.rows, self.needs)
 

@@ -11,8 +11,8 @@ from math import prod
 
 from expressive.claims.cases.architectures import (
     AllPartitions,
-    Architecture,
     Case,
+    CaseArchitecture,
     Needs,
     check_widths,
     read_architecture,
@@ -40,7 +40,7 @@ class ListedCases:
     the default gave some network its named partitions, and not all.
     """
 
-    networks: tuple[tuple[Network, Architecture], ...]
+    networks: tuple[tuple[Network, CaseArchitecture], ...]
     ranges: dict[str, str]
     left_out: tuple[str, ...]
     only_named_rows: bool
@@ -72,7 +72,7 @@ def read_listed_cases(keys: GivenKeys, rows: object, needs: Needs) -> ListedCase
     return ListedCases(tuple(networks), shown_ranges(keys, rows, needs), tuple(left_out), only_named_rows)
 
 
-def _architectures(keys: GivenKeys, rows: object, needs: Needs) -> tuple[list[Architecture], list[str]]:
+def _architectures(keys: GivenKeys, rows: object, needs: Needs) -> tuple[list[CaseArchitecture], list[str]]:
     """The architecture of each combination of keys that makes one, and the reason why each other does not."""
     with at("channels"):
         widths = _width_alternatives(keys.get("channels"))
@@ -95,6 +95,6 @@ def _width_alternatives(channels: object) -> list[list[range]]:
     return [[read_range(entry) for entry in layer_entries(each)] for each in alternatives(channels)]
 
 
-def _size(architecture: Architecture) -> tuple[int, int, int]:
+def _size(architecture: CaseArchitecture) -> tuple[int, int, int]:
     net = architecture.sample
     return net.size, net.templates, len(net.layers)

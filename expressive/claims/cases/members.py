@@ -16,7 +16,7 @@ from expressive.checker.description.keys import MAX_CHANNELS, MAX_PATCHES, MAX_T
 from expressive.checker.graph.graph import build
 from expressive.checker.graph.partition import Rows
 from expressive.checker.sizes.family import SizeRange
-from expressive.claims.cases.architectures import AllPartitions, Architecture, Case
+from expressive.claims.cases.architectures import AllPartitions, Case, CaseArchitecture
 from expressive.claims.cases.families import OpenCases, OpenFamily
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network
@@ -213,7 +213,7 @@ def _probed_numbers(span: SizeRange, limit: int) -> list[int]:
     return [min(max(number, span.least), span.most or limit) for number in numbers]
 
 
-def _probed_partitions(architecture: Architecture) -> list[Rows | None]:
+def _probed_partitions(architecture: CaseArchitecture) -> list[Rows | None]:
     """Of all partitions, only the even patches and the first half are probed."""
     if not isinstance(architecture.partitions, AllPartitions):
         return architecture.partitions

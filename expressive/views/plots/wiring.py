@@ -17,7 +17,7 @@ from expressive.views.layer_map import Drawing, LayerMap, Sees, drawing_of, map_
 from expressive.views.plots import canvas
 from expressive.views.plots.canvas import BLUE, GREEN, GREY, ORANGE, PALE, VERMILION, Measured, Plot
 from expressive.views.subject import Subject
-from expressive.views.tree_layout import Item, Layout, lay_out
+from expressive.views.tree_layout import Item, TreeLayout, lay_out
 from expressive.views.words import counted
 
 _COLUMNS_PER_INCH = 3.2
@@ -94,7 +94,7 @@ def _draw_item(axes: Axes, item: Item) -> None:
     _label(axes, x, y, item.label, "white" if item.kind == "patch" and item.share else "black")
 
 
-def _tree_legend(layout: Layout) -> list[Line2D]:
+def _tree_legend(layout: TreeLayout) -> list[Line2D]:
     keys = [
         _patch_mark([], [], label="row patch", color=BLUE),
         _patch_mark([], [], label="column patch", color=ORANGE),
