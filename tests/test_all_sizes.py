@@ -522,6 +522,21 @@ def test_bad_evidence_is_rejected_in_the_checkers_own_words(change):
     assert not verdict.valid and "malformed" not in verdict.reason
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        *({"claim": text} for text in ("not -1", "not 1/2", "1 <= 2 and M", "1 <= 2 or not (M - 2)")),
+        {"claim": "1 < 0", "where": "-1"},
+    ],
+)
+def test_a_number_is_neither_true_nor_false(change):
+    certificate, proof = certificate_with("1 <= 2", {"patches": 2})
+    proof["claim"] = "not false or (true and universal(shared=True))"
+    assert checker.check(certificate).valid
+    proof |= change
+    assert "true or false" in checker.check(certificate).reason
+
+
 def test_a_sum_takes_only_positive_factors():
     """The second consequence is x > 0. With a negative factor it would cancel the assumption x > 2."""
     with pytest.raises(NotProved, match="not positive"):

@@ -24,6 +24,8 @@ _NAME = re.compile(
     "[NMLIJ]|r(0|[1-9][0-9]{0,8}|last|min|max|)|kernel|window|(best_)?rank|shallow_channels|mincut|walk_index"
     "|parameters|dimension|universal|efficiency|true|false|none|(in)?complete|infinite"
 )
+_COMPARISONS = ("Eq", "NotEq", "Lt", "LtE", "Gt", "GtE")
+_TRUTH_VALUES = ("universal", "true", "false")
 
 
 class FamilyClaim(NamedTuple):
@@ -71,6 +73,9 @@ class FamilyEvidence:
         claim = read_claim(self.claim, self.of, self.where)
         for name in claim.names:
             _require_known(name)
+        _require_truth_value(claim.formula)
+        if claim.where:
+            _require_truth_value(claim.where)
         parts = parts_of(claim, self.family, self.start, self.period)
         require(len(parts) == len(self.parts), "each part of the family needs its own evidence")
         for members, part in zip(parts, self.parts):
@@ -86,6 +91,17 @@ def _require_known(name: str) -> None:
     read_row_pattern(changes.pop("rows", None))
     require(_NAME.fullmatch(plain) and changes.keys() <= CHANGEABLE.keys(), "the claim has an unknown name")
     read_keys(changes)
+
+
+def _require_truth_value(formula: Term) -> None:
+    """The arithmetic takes any number below 1 for false, where a reader would take only 0."""
+    if formula.head in ("And", "Or", "Not"):
+        for part in formula.arguments:
+            _require_truth_value(part)
+    elif formula.head not in _COMPARISONS:
+        is_name = isinstance(formula.head, str) and not formula.arguments
+        is_truth_value = is_name and changed_keys(str(formula.head))[0] in _TRUTH_VALUES
+        require(is_truth_value, "a part of the claim that must be true or false is a number")
 
 
 def parts_of(
