@@ -140,6 +140,33 @@ def test_floats_in_the_wrong_order_settle_nothing():
     assert settled_residues(numbers.maximum(larger, numbers.constant(2))) == [2]
 
 
+@pytest.mark.parametrize("exponents", [(0,), (-60, 0, 60), (-1080, -540, -400, 0, 500, 1010)])
+def test_a_finite_error_encloses_the_exact_value(exponents):
+    """Random formulas on close, tiny and huge numbers, beside the same in fractions."""
+    rng, numbers, enclosed = random.Random(0), enclosures(PRIME), 0
+    exactly = {"add": np.add, "multiply": np.multiply, "matmul": np.matmul, "maximum": np.maximum}
+
+    def entry():
+        near_a_third = Fraction(rng.choice([-1, 1]), 3) + Fraction(rng.randint(-4, 4), 2**55)
+        return near_a_third * Fraction(2) ** rng.choice(exponents)
+
+    for _ in range(40):
+        exact = [np.array([[entry(), entry()], [entry(), entry()]]) for _ in range(3)]
+        with np.errstate(all="ignore"):
+            found = [numbers.lift(matrix) for matrix in exact]
+            for name in rng.choices(list(exactly), k=5):
+                first, second = rng.choices(range(len(exact)), k=2)
+                exact.append(exactly[name](exact[first], exact[second]))
+                found.append(getattr(numbers, name)(found[first], found[second]))
+        for truths, results in zip(exact[3:], found[3:]):
+            for truth, value, error, residue in zip(truths.flat, *(part.flat for part in results.parts)):
+                if np.isfinite(error):
+                    assert abs(truth - Fraction(value)) <= Fraction(error)
+                    assert [residue] == reduced([truth])
+                    enclosed += 1
+    assert enclosed > 200
+
+
 def test_a_ball_that_contains_zero_is_no_pivot():
     assert eliminated(np.array([[arb(1, 2)]]), 0, 0) is None
     assert eliminated(np.array([[arb(-2, 1)]]), 0, 0).size == 0
