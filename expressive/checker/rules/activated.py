@@ -41,10 +41,10 @@ class Activated(Evidence):
             fact for fact in self.before.of(RankAtMost) if fact.rows == self.rows and fact.weights is None
         ]
         for bound in [*bounds, RankAtMost(full_rank(graph, self.rows), self.rows)]:
+            rank = monomials(bound.rank, least, most)
+            # A circuit is linear in each patch, so its rank on the grid is its rank on real inputs.
             holds_on_reals = inner.is_circuit or isinstance(bound, RealRankAtMost)
-            yield (RealRankAtMost if holds_on_reals else RankAtMost)(
-                monomials(bound.rank, least, most), self.rows
-            )
+            yield RealRankAtMost(rank, self.rows) if holds_on_reals else RankAtMost(rank, self.rows)
 
         # A circuit's diagonal matrix keeps its rank under any activation that is not constant.
         if keeps_diagonals(inner, activation):
@@ -53,5 +53,6 @@ class Activated(Evidence):
 
 
 def keeps_diagonals(before: Graph, activation: Operator) -> bool:
+    """Whether it is a circuit, and the polynomial is not constant, which degree + 1 values decide."""
     _, degree = activation_degrees(activation)
     return before.is_circuit and len({activation(z) for z in range(degree + 1)}) > 1

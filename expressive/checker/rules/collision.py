@@ -109,4 +109,5 @@ def _numbered(lists: Indices, labels: Indices | int) -> Indices:
     rows[..., :-1], rows[..., -1] = lists, labels
     as_bytes = rows.view(f"V{rows.itemsize * (length + 1)}").ravel().tolist()
     known: dict[bytes, int] = {}
+    # Each row gets the place of the first one that equals it.
     return np.fromiter(map(known.setdefault, as_bytes, count()), np.int64).reshape(inputs, positions)

@@ -69,6 +69,8 @@ class Alike(NamedTuple):
 
 # For each side, a number that no count need pass. In a tree none can, and a limit would only cost time.
 Limits = Sequence[int | None]
+Power = tuple[int, int]  # A base and its exponent.
+PatchCounts = tuple[int, int]  # How many row patches a site sees, and how many column patches.
 
 
 # The counts after each kind of step.
@@ -189,7 +191,7 @@ def _tightened(counts: Counts, width: int) -> Counts:
     return Counts(sides, rank, mixed_rank, channel_rank, counts.never_negative, counts.is_split)
 
 
-# The ways to choose something for each member. A power is kept as (base, exponent) until it is needed.
+# The ways to choose something for each member. A power is not multiplied out until it is needed.
 
 
 def _classes(members: list[Alike], limits: Limits) -> list[int]:
@@ -200,11 +202,11 @@ def _classes(members: list[Alike], limits: Limits) -> list[int]:
     ]
 
 
-def _choices(members: Alike, options: int) -> tuple[int, int]:
+def _choices(members: Alike, options: int) -> Power:
     return (multisets(options, members.copies), 1) if members.are_twins else (options, members.copies)
 
 
-def _sets(members: Alike, options: int) -> tuple[int, int]:
+def _sets(members: Alike, options: int) -> Power:
     """The same under a maximum, which sees only the set of its twins' values."""
     most = min(options, members.copies)
     if members.are_twins and most <= _MOST_SETS:
@@ -212,7 +214,7 @@ def _sets(members: Alike, options: int) -> tuple[int, int]:
     return _choices(members, options)
 
 
-def _product(powers: Iterable[tuple[int, int]], limit: int | None) -> int:
+def _product(powers: Iterable[Power], limit: int | None) -> int:
     """The product of the powers, or the limit if that is less. A window may have thousands of members."""
     total = 1
     for base, exponent in powers:
@@ -287,17 +289,16 @@ class _Walk:
         read = tuple([(member.counts, member.shape) for member in members])
         return Site(self.after_reduce(node, read, self._patches_by_side(seen)), node.channels, seen, shape)
 
-    def _after_linear(
-        self, node: Linear, taps: tuple[Counts, ...], patches: tuple[int, int] | None
-    ) -> Counts:
+    def _after_linear(self, node: Linear, taps: tuple[Counts, ...], patches: PatchCounts | None) -> Counts:
         terms = [Alike(counts, copies) for counts, copies in Counter(taps).items()]
         if node.bias or not taps:
             terms.append(Alike(_CONSTANT, 1))
         return _tightened(_summed(terms, self._limits(patches)), node.channels)
 
     def _after_reduce(
-        self, node: Reduce, read: tuple[tuple[Counts, int], ...], patches: tuple[int, int] | None
+        self, node: Reduce, read: tuple[tuple[Counts, int], ...], patches: PatchCounts | None
     ) -> Counts:
+        """`read` has the counts and the shape of each member."""
         if len(read) == 1:
             return read[0][0]
         require(len(read) == 2 or node.pooling.has("associative"), "a pooling is not associative")
@@ -308,14 +309,14 @@ class _Walk:
         ]
         return _tightened(_pooled(node.pooling, members, node.channels, self._limits(patches)), node.channels)
 
-    def _patches_by_side(self, seen: Patches) -> tuple[int, int] | None:
+    def _patches_by_side(self, seen: Patches) -> PatchCounts | None:
         if self.is_tree:
             return None
         spend(len(self.is_row) // 2000)
         on_rows = (seen.bits & (self.row_bits >> seen.first)).bit_count()
         return on_rows, seen.bits.bit_count() - on_rows
 
-    def _limits(self, patches: tuple[int, int] | None) -> Limits:
+    def _limits(self, patches: PatchCounts | None) -> Limits:
         """What a site reads may overlap. If it sees m patches of a side, it has only M**m inputs there."""
         return [self.power(self.templates, count) for count in patches] if patches else [None, None]
 

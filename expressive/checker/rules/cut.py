@@ -134,7 +134,7 @@ def _cost_of_split(graph: Graph, rows: Rows, first_cut: Mask, split: Split) -> i
     tree, (top, *twins) = graph.tree, split.tops
     below = _as_mask(tree, tree.subtree(top))
     left_out = _as_mask(tree, [vertex for twin in twins for vertex in tree.subtree(twin)])
-    inside, outside = [], []
+    inside, outside = [], []  # The costs of each cut: w and h, and a and b, in proofs/cut.md.
     for side, cut in ((ROW, first_cut), (COLUMN, _as_mask(tree, split.second_cut))):
         _require_separation(graph, rows, cut | left_out, split.tops, side)
         inside.append(_cost(graph, rows, cut & below))
@@ -145,7 +145,7 @@ def _cost_of_split(graph: Graph, rows: Rows, first_cut: Mask, split: Split) -> i
 
 def _require_two_pieces(graph: Graph, rows: Rows, tops: tuple[int, ...]) -> None:
     tree, sides = graph.tree, patch_sides(graph, rows).tolist()
-    require(len(set(tops)) == len(tops) in (1, 2), "a split has one top, or two twins")
+    require(len(tops) in (1, 2) and len(set(tops)) == len(tops), "a split has one top, or two twins")
     require(all(top in tree.children and top != tree.root for top in tops), "a top is a patch or the root")
     top, parent = tops[0], int(tree.parents[tops[0]])
     sides_below = {sides[vertex] for vertex in tree.subtree(top) if vertex < graph.size}

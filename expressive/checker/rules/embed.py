@@ -77,6 +77,7 @@ def inner_rows(outer: Graph, rows: Rows, patches: tuple[int, ...] | None) -> Row
 
 
 def computes(outer: Graph, inner: Graph, places: Places, patches: Sequence[int]) -> bool:
+    """Whether, with its matrices in these places, the outer network has the inner one's scores."""
     require(len(places) == len(outer.slots) and all(places), "a slot has no place")
     expressions = Expressions(inner)
     wanted = fold(inner, expressions)
@@ -98,7 +99,7 @@ class Run(NamedTuple):
         return self.width > 0
 
 
-ZERO, UNKNOWN = Run(-1, 0, 0), Run(-2, 0, 0)  # Of all the channels.
+ZERO, UNKNOWN = Run(-1, 0, 0), Run(-2, 0, 0)  # Every channel is 0, or nothing is known of any.
 
 
 class Expressions:
@@ -215,7 +216,7 @@ class Placed(Expressions):
         if any(run is not None and (run.first != place.source or not run.is_known) for run in read):
             return UNKNOWN
         if place.factor != 1:
-            read = [run and run._replace(scale=simplest(run.scale * place.factor)) for run in read]
+            read = [run._replace(scale=simplest(run.scale * place.factor)) if run else None for run in read]
         room = node.channels - place.target
         if place.slot is None:
             [run] = read
@@ -232,7 +233,8 @@ class Placed(Expressions):
     def _are_whole(self, node: Linear, position: int, taps: list[Run | None], chosen: Sequence[int]) -> bool:
         """Whether the runs of these taps fill all their channels."""
         sites = node.taps[position].tolist()
-        return all(run.width == self.outer.site_channels[sites[tap]] for tap in chosen if (run := taps[tap]))
+        read = ((taps[tap], sites[tap]) for tap in chosen)
+        return all(run is None or run.width == self.outer.site_channels[site] for run, site in read)
 
     def _under_fixed(self, node: Linear, position: int, taps: list[Run | None]) -> Run:
         """The inner network's own expression, or else the first run that is handed on with nothing added."""

@@ -5,6 +5,12 @@ Most patches are fixed, so a site's value is a small table over the *free* patch
     patches    0   1 │ 2   3   4 │ 5        free: 1, 2, 4 and 5
                    ╲ │ ╱       ╲ │ ╱
     score  =     f(1, 2)   ·   g(4, 5)      rank = rank f · rank g
+
+The rule takes three steps:
+
+1. `uses` walks down from the score, and finds the sites in whose channels the score is homogeneous.
+2. `_Tables.factors` runs the network. Where such a site has one live channel, it sets that aside as a factor.
+3. Factors that share patches are multiplied into *blocks*, and the blocks' ranks are multiplied.
 """
 
 from collections.abc import Iterator
@@ -30,7 +36,7 @@ from ..proof import Evidence
 from ..wiring.nodes import PADDING, Indices, Linear, Map, Node, Reduce
 
 FREE = -1  # In place of a patch's template.
-MAX_SCOPE = 24
+MAX_SCOPE = 24  # The most free patches of one table.
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,25 +58,30 @@ class Kronecker(Evidence):
         require_below(self.inputs[self.inputs != FREE], graph.templates, "a template of the input")
         require(1 <= self.letters <= graph.templates, "the number of letters is out of range")
         require_prime(self.prime)
-        is_row, tables = row_mask(graph.size, self.rows).tolist(), _Tables(graph, self)
+        yield RankAtLeast(product_of(self._ranks_of_blocks(graph)), self.rows, self.weights)
 
-        def matters(factor: _Table) -> bool:
+    def _ranks_of_blocks(self, graph: Graph) -> Iterator[int]:
+        is_row = row_mask(graph.size, self.rows).tolist()
+        tables = _Tables(graph, self)
+
+        def only_scales_lines(factor: _Table) -> bool:
             """A factor of one side that is nowhere zero only scales the rows or the columns."""
-            return (
-                len({is_row[patch] for patch in factor.scope}) > 1 or not tables.arrays[factor.entries].all()
-            )
+            sides = {is_row[patch] for patch in factor.scope}
+            return len(sides) <= 1 and bool(tables.arrays[factor.entries].all())
 
         @cache
         def rank(entries: int, row_axes: Rows) -> int:
             [tensor] = tables.arrays[entries][:, 0]
             return rank_modulo(matricize(np.atleast_1d(tensor), row_axes), self.prime)
 
-        blocks = map(tables.product, _overlapping(list(filter(matters, tables.factors()))))
-        ranks = [
-            rank(block.entries, tuple(axis for axis, patch in enumerate(block.scope) if is_row[patch]))
-            for block in blocks
-        ]
-        yield RankAtLeast(product_of(ranks), self.rows, self.weights)
+        factors = [factor for factor in tables.factors() if not only_scales_lines(factor)]
+        for group in _overlapping(factors):
+            block = tables.product(group)
+            row_axes = tuple(axis for axis, patch in enumerate(block.scope) if is_row[patch])
+            yield rank(block.entries, row_axes)
+
+
+# Where the score is homogeneous.
 
 
 class Use(NamedTuple):
@@ -83,30 +94,40 @@ class Use(NamedTuple):
     degree: int | None
 
 
+class _MatrixUse(NamedTuple):
+    """Which taps a matrix reads. Its `degree` is 1 if it reads just one and adds no bias, and else None."""
+
+    is_live: list[bool]
+    degree: int | None
+
+
 def uses(graph: Graph, weights: Weights, prime: int) -> dict[int, Use]:
     """The sites that the score depends on under these weights, from the last to the first."""
     spend(30 * graph.sites + 5 * graph.wires)
-    degrees: dict[int, int | None] = {graph.sites - 1: 1}
+    degrees: dict[int, int | None] = {graph.sites - 1: 1}  # The score's, in each site that is read so far.
     found: dict[int, Use] = {}
-    of_matrices: dict[tuple[int, int, bool], tuple[list[bool], int | None]] = {}
+    of_matrices: dict[tuple[int, int, bool], _MatrixUse] = {}
     for node in reversed(graph.nodes):
         own_degree = _own_degree(node)
-        for site in filter(degrees.__contains__, reversed(range(node.first, node.first + node.size))):
+        for site in reversed(range(node.first, node.first + node.size)):
+            if site not in degrees:
+                continue
             reads = graph.site_reads[site]
             if isinstance(node, Linear) and node.slot is not None:
                 matrix = weights.at(node.slot, node.matrices[site - node.first])
                 key = id(matrix), len(reads), node.bias
                 if key not in of_matrices:
-                    of_matrices[key] = _live_taps(node, matrix)
+                    of_matrices[key] = _matrix_use(node, matrix)
                 live, own_degree = of_matrices[key]
                 reads = [tap if is_live else PADDING for tap, is_live in zip(reads, live)]
             degree = degrees[site]
             found[site] = Use(reads, degree)
             for source in reads:
-                before = degrees.get(source, 0)
-                if degree and own_degree and before is not None:
-                    # A positive exponent matters only modulo prime - 1.
-                    degrees[source] = (before + degree * own_degree - 1) % (prime - 1) + 1
+                by_other_paths = degrees.get(source, 0)
+                if degree and own_degree and by_other_paths is not None:
+                    # A positive exponent matters only modulo prime - 1, so it is kept from 1 to that.
+                    total = by_other_paths + degree * own_degree
+                    degrees[source] = (total - 1) % (prime - 1) + 1
                 else:
                     degrees[source] = None
     return found
@@ -120,13 +141,17 @@ def _own_degree(node: Node) -> int | None:
     return 1 if isinstance(node, Reduce) and (node.pooling.has("product") or not node.pools) else None
 
 
-def _live_taps(node: Linear, matrix: Matrix) -> tuple[list[bool], int | None]:
-    """Which taps a matrix reads, and the degree 1 if it reads just one and adds no bias."""
+def _matrix_use(node: Linear, matrix: Matrix) -> _MatrixUse:
     spend(50 + matrix.shape[0] * matrix.shape[1] // 16)
-    used, taps = (dense(matrix) != 0).any(axis=0), node.taps.shape[1]
-    columns = len(used) - node.bias
-    live = used[:columns].reshape(taps, -1).any(axis=1).tolist() if taps else []
-    return live, 1 if sum(live) == 1 and not used[columns:].any() else None
+    is_used = (dense(matrix) != 0).any(axis=0)  # For each column.
+    of_taps = is_used[:-1] if node.bias else is_used
+    adds_bias = node.bias and is_used[-1]
+    taps = node.taps.shape[1]
+    is_live = of_taps.reshape(taps, -1).any(axis=1).tolist() if taps else []
+    return _MatrixUse(is_live, 1 if sum(is_live) == 1 and not adds_bias else None)
+
+
+# The tables.
 
 
 class _Table(NamedTuple):
@@ -136,9 +161,16 @@ class _Table(NamedTuple):
     entries: int
 
 
+class _SetAside(NamedTuple):
+    """The numbers of two arrays: a power of a site's one live channel, and the constant left in its place."""
+
+    power: int
+    constant: int
+
+
 def _overlapping(factors: list[_Table]) -> list[list[_Table]]:
-    """The factors, grouped so that no two groups share a patch."""
-    leaders: dict[int, int] = {}
+    """The factors, grouped so that no two groups share a patch. Those without patches are one group."""
+    leaders: dict[int, int] = {}  # A union-find forest on the patches.
 
     def leader(patch: int) -> int:
         while leaders.setdefault(patch, patch) != patch:
@@ -149,9 +181,10 @@ def _overlapping(factors: list[_Table]) -> list[list[_Table]]:
     for factor in factors:
         for patch in factor.scope[1:]:
             leaders[leader(patch)] = leader(factor.scope[0])
-    groups: dict[int, list[_Table]] = {}
+    groups: dict[int | None, list[_Table]] = {}
     for factor in factors:
-        groups.setdefault(leader(factor.scope[0]) if factor.scope else FREE, []).append(factor)
+        its_leader = leader(factor.scope[0]) if factor.scope else None
+        groups.setdefault(its_leader, []).append(factor)
     return list(groups.values())
 
 
@@ -171,19 +204,19 @@ class _Tables:
         """Where the score is homogeneous in a site with one live channel, that channel is a factor of it."""
         graph, inputs, owners = self.graph, self.evidence.inputs.tolist(), self.graph.owners.tolist()
         values: dict[int, _Table | None] = {PADDING: None}
-        patch, split = cache(self._patch), cache(self._split)
-        for site, (reads, degree) in reversed(
-            uses(graph, self.evidence.weights, self.evidence.prime).items()
-        ):
+        of_patch, set_aside = cache(self._patch), cache(self._set_aside)
+        used = uses(graph, self.evidence.weights, self.evidence.prime)
+        for site, (reads, degree) in reversed(used.items()):
             if site < graph.size:
-                table = _Table((site,) if inputs[site] == FREE else (), patch(inputs[site]))
+                scope = (site,) if inputs[site] == FREE else ()
+                table = _Table(scope, of_patch(inputs[site]))
             else:
                 node = graph.nodes[owners[site]]
                 table = self._site(node, site - node.first, [values[read] for read in reads])
-            if degree and (parts := split(table.entries, degree)):
-                power, constant = parts
-                yield _Table(table.scope, power)
-                table = _Table((), constant)
+            parts = set_aside(table.entries, degree) if degree else None
+            if parts is not None:
+                yield _Table(table.scope, parts.power)
+                table = _Table((), parts.constant)
             values[site] = table
 
     def product(self, factors: list[_Table]) -> _Table:
@@ -194,28 +227,30 @@ class _Tables:
             return self._number(self.features[:, None, : self.evidence.letters])
         return self._number(self.features[:, template, None])
 
-    def _split(self, entries: int, degree: int) -> tuple[int, int] | None:
-        """The power of the one live channel, and the constant that is left in its place."""
+    def _set_aside(self, entries: int, degree: int) -> _SetAside | None:
+        """None if two channels are live, which means that they are not zero throughout."""
         array = self.arrays[entries]
         live = np.count_nonzero(array.reshape(len(array), -1), axis=1) > 0
         if live.sum() > 1:
             return None
         channel, power = array[[live.argmax()]], np.ones_like(array[:1])
-        for bit in f"{degree:b}":
+        for bit in f"{degree:b}":  # Square and multiply.
             power = self.arithmetic.multiply(power, power)
             if bit == "1":
                 power = self.arithmetic.multiply(power, channel)
-        return self._number(power), self._number(live.astype(np.int64)[:, None])
+        return _SetAside(self._number(power), self._number(live.astype(np.int64)[:, None]))
 
     def _site(self, node: Node | None, position: int, read: list[_Table | None]) -> _Table:
         """A node's value at a position or, without a node, the product of the tables."""
         scope = tuple(sorted({patch for table in read if table for patch in table.scope}))
         require(len(scope) <= MAX_SCOPE, "a factor has too many free patches")
-        places = [table and (table.entries, *map(scope.index, table.scope)) for table in read]
-        key = (self._operation(node, position), *places)
+        # The result depends on the arrays that are read and on where their axes go, but not on the patches.
+        arguments = [(table.entries, *map(scope.index, table.scope)) if table else None for table in read]
+        key = (self._operation(node, position), *arguments)
         if key not in self._computed:
-            shape = (node.channels if node else 1, 1, *[self.evidence.letters] * len(scope))
-            spend(50 + shape[0] * self.evidence.letters ** len(scope))
+            channels = node.channels if node else 1
+            shape = (channels, 1, *[self.evidence.letters] * len(scope))
+            spend(50 + channels * self.evidence.letters ** len(scope))
             arrays = [self._spread(table, scope) if table else None for table in read]
             if node:
                 value = self.evaluation.site(node, position, arrays)
@@ -235,11 +270,11 @@ class _Tables:
     def _spread(self, table: _Table, scope: tuple[int, ...]) -> Array:
         """A table's array, with an axis for each patch of a larger scope."""
         array = self.arrays[table.entries]
-        return array.reshape(
-            len(array), 1, *(self.evidence.letters if patch in table.scope else 1 for patch in scope)
-        )
+        lengths = [self.evidence.letters if patch in table.scope else 1 for patch in scope]
+        return array.reshape(len(array), 1, *lengths)
 
     def _number(self, array: Array) -> int:
+        """Its place in `arrays`, where it is added unless an equal one is there."""
         number = self._numbers.setdefault((array.shape, array.tobytes()), len(self.arrays))
         if number == len(self.arrays):
             self.arrays.append(array)

@@ -40,7 +40,8 @@ class Limit(Evidence):
             if fact.is_reached_by(inner):
                 yield RankAtLeast(fact.rank, fact.rows)
         couplings = [fact for fact in self.limit.of(NotAdditive) if fact.in_family]
-        if of_family := [*self.limit.of(ExponentialRank), *couplings]:
+        of_family = [*self.limit.of(ExponentialRank), *couplings]
+        if of_family:
             require_limit_of_family(graph, self.scales)
             yield from of_family
 
@@ -56,7 +57,7 @@ def limit_network(graph: Graph, activations: Sequence[str]) -> Description:
         return net
     keeps_constants = all(pooling.has_any("maximum", "additive") for pooling in graph.poolings)
     has_spare = graph.is_chain and not graph.has_groups and keeps_constants
-    widths = [width - spare for width, spare in zip(graph.channels, is_sigmoid)]
+    widths = [width - 1 if spares_one else width for width, spares_one in zip(graph.channels, is_sigmoid)]
     require(has_spare and min(widths) > 0, "no spare channel cancels a sigmoid's constant")
     return net.at_widths(widths)
 
@@ -70,10 +71,8 @@ def require_limit(graph: Graph, activations: Sequence[str], scales: Sequence[int
 def require_limit_of_family(graph: Graph, scales: Sequence[int]) -> None:
     """The same scales must do in each member of the family."""
     poolings = [stage.pooling for stage in family_of(graph).stages if stage.branches]
-    require(
-        all(any(map(each.has, _SCALING_POOLINGS)) for each in poolings),
-        "a pooling of the family changes the scale",
-    )
+    keep_the_scale = all(pooling.has_any(*_SCALING_POOLINGS) for pooling in poolings)
+    require(keep_the_scale, "a pooling of the family changes the scale")
     require(set(scales) == {1}, "only a limit of large weights is followed in a family")
 
 
@@ -95,7 +94,9 @@ class _Factors:
     def __init__(self, activations: Sequence[str], scales: Sequence[int]) -> None:
         self.limits = activations
         self.scales = [frozenset({("t", scale)}) if scale else UNSCALED for scale in scales]
-        self.undone: dict[tuple[int, int], Factor] = {}  # By each matrix.
+        self.undone: dict[
+            tuple[int, int], Factor
+        ] = {}  # The factor that each matrix reads, by slot and index.
 
     def input(self, patch: int) -> Factor:
         return UNSCALED
@@ -103,7 +104,9 @@ class _Factors:
     def linear(self, node: Linear, position: int, taps: list[Factor | None]) -> Factor:
         read = {tap for tap in taps if tap is not None}
         if node.slot is not None and read:
-            read.add(self.undone.setdefault((node.slot, int(node.matrices[position])), next(iter(read))))
+            # A shared matrix must read the same factor here as where it was first used.
+            matrix = node.slot, int(node.matrices[position])
+            read.add(self.undone.setdefault(matrix, next(iter(read))))
         require(len(read) <= 1, "a matrix reads values of different scales")
         return next(iter(read), UNSCALED) if node.slot is None else self.scales[node.slot]
 
@@ -124,8 +127,8 @@ class _Factors:
     def reduce(self, node: Reduce, position: int, members: list[Factor]) -> Factor:
         if node.pooling.has("product"):
             return _product(members)
-        scales = len(members) == 1 or members[0] == UNSCALED or node.pooling.has_any(*_SCALING_POOLINGS)
-        require(len(set(members)) == 1 and scales, "a pooling changes with the scale")
+        comes_out = len(members) == 1 or members[0] == UNSCALED or node.pooling.has_any(*_SCALING_POOLINGS)
+        require(len(set(members)) == 1 and comes_out, "a pooling changes with the scale")
         return members[0]
 
 

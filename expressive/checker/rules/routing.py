@@ -111,7 +111,7 @@ class Turns:
         layers = graph.tree.layers
         widths = [min(layer.channels, MAX_INDEX**2) for layer in layers]
         has_room = self.turns * abs(self.lifts) <= np.repeat(widths, [layer.top.size for layer in layers])
-        for sign in (1, -1):
+        for sign in (1, -1):  # The rows, and then the columns. A lift from the other side counts as 1.
             needed = self.turns * np.maximum(sign * self.lifts, 1)
             has_room &= needed <= _offers(graph, np.maximum(sign * lifts[graph.tree.child_sites], 1))
         return has_room
@@ -124,7 +124,8 @@ def _offers(graph: Graph, lifts: Indices) -> NDArray[np.float64]:
         with np.errstate(over="ignore"):
             return np.multiply.reduceat(lifts.astype(float), starts[:-1])
     spend(5 * len(lifts))
-    listed, offer = tuple(lifts.tolist()), cache(lambda siblings: min(shared_offer(siblings), 2**53))
+    listed = tuple(lifts.tolist())
+    offer = cache(lambda siblings: min(shared_offer(siblings), 2**53))
     return np.array([offer(listed[start:stop]) for start, stop in pairwise(starts.tolist())], float)
 
 
@@ -180,7 +181,7 @@ class Routing(Evidence):
         if has_spare and gates_are_inverted(graph):
             rank += 1
         has_generic_weights = isinstance(self.plan, Turns) and (graph.shares_weights or self.plan.blocks)
-        yield (RankAtLeast if has_generic_weights else TrueOnDiagonal)(rank, self.rows)
+        yield RankAtLeast(rank, self.rows) if has_generic_weights else TrueOnDiagonal(rank, self.rows)
 
 
 # Blocks.
@@ -220,7 +221,8 @@ def read_copy(facts: Facts) -> Copy:
             sizes[vertex] = int((weights != 0).any(axis=1).sum())
 
     inputs = minor.row_inputs if last in minor.rows else minor.column_inputs
-    turn, lift = len({tuple(line[:-1]) for line in inputs.tolist()}), -sizes[last]
+    turn = len({tuple(line[:-1]) for line in inputs.tolist()})
+    lift = -sizes[last]  # The last patch lies on the side opposite to the lift.
     require(turn * abs(lift) == len(inputs), "a block's minor misses a pair of indices")
     return Copy(graph, top, turn, lift, sizes)
 

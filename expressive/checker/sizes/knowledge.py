@@ -117,9 +117,8 @@ class Knowledge:
     def _implied_names(self) -> set[str]:
         """Those that the facts about the claim's own names speak of."""
         implied = {"best_rank"} if "rank" in self.names else set()
-        if isinstance(self.family, LayeredFamily) or any(
-            name.startswith("efficiency") for name in self.names
-        ):
+        names_efficiency = any(name.startswith("efficiency") for name in self.names)
+        if names_efficiency or isinstance(self.family, LayeredFamily):
             implied.add("L")
         return implied
 

@@ -258,9 +258,10 @@ def _descend(
         for kind in kinds:
             along_axes: list[Sequence[_Place]] = [place.children(geometry, window, layer) for place in kind]
             children = list(product(*along_axes))
-            level[kind] = _counted(
-                children if layer else _patch_kinds(_is_row(family, at) for at in children)
-            )
+            if layer == 0:
+                level[kind] = _counted(_patch_kinds(_is_row(family, patch) for patch in children))
+            else:
+                level[kind] = _counted(children)
             below += children
         levels.append(level)
         kinds = list(dict.fromkeys(below))

@@ -27,9 +27,8 @@ def has_gates(family: NetworkFamily) -> bool:
     """Whether the windows can act as the gates of proofs/routing.md."""
     if not isinstance(family, TreeFamily) or family.has_one_cell or not family.sample.is_tree:
         return False
-    return family.activation.has("fixes_positives") and family.pooling.has_any(
-        "product", "maximum", "minimum"
-    )
+    is_gate = family.pooling.has_any("product", "maximum", "minimum")
+    return is_gate and family.activation.has("fixes_positives")
 
 
 def is_plain(family: TreeFamily) -> bool:
@@ -136,9 +135,10 @@ def facts_of_efficiency(efficiency: Term, family: TreeFamily) -> EfficiencyFacts
     if not _gains_from_depth(family):
         return EfficiencyFacts(facts, Term(2) - L)
     # The width that matters is that of the first layer, or in a recurrence the least of all.
-    width, ranges = (
-        (LEAST, family.channels) if family.layout == "recurrent" else (Term("r0"), family.channels[:1])
-    )
+    if family.layout == "recurrent":
+        width, ranges = LEAST, family.channels
+    else:
+        width, ranges = Term("r0"), family.channels[:1]
     verdict = efficiency.equals(Term("complete" if is_circuit(family) else "incomplete"))
     facts.append(CitedFact(verdict.unless(L.equals(1), M.equals(1), width.equals(1)), "family"))
     facts.append(CitedFact(is_none.unless(M >= 2), "family"))

@@ -178,9 +178,8 @@ def _require_nonsingular(graph: Graph, weights: Weights, listed: Listed) -> None
     centres, radii, one = highs + lows, highs - lows, 2 * unit * scale
     spend(side**3 * (2 + abs(inverse).max().bit_length() * abs(centres).max().bit_length() // 2**14))
     at_centre = abs(one * np.eye(side, dtype=object) - inverse @ centres).sum(axis=1)
-    require(
-        (at_centre + abs(inverse) @ radii.sum(axis=1) < one).all(), "the minor may be singular in the box"
-    )
+    in_box = at_centre + abs(inverse) @ radii.sum(axis=1)
+    require((in_box < one).all(), "the minor may be singular in the box")
 
 
 # The upper bound.

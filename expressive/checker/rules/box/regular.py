@@ -188,10 +188,8 @@ def _firing_sites(graph: Graph, sides: Sides) -> list[int]:
     node, biases = graph.linears[0], sides.biases
     is_patch = node.taps[sides.sites - node.first] != PADDING
     spend(3 * is_patch.size)
-    # As [matrix, tap, template].
-    lows, highs = sides.of_columns(
-        np.arange(is_patch.shape[1] * graph.templates).reshape(-1, graph.templates)
-    )
+    columns = np.arange(is_patch.shape[1] * graph.templates).reshape(-1, graph.templates)
+    lows, highs = sides.of_columns(columns)  # As [matrix, tap, template].
     best = highs.max(axis=2)
     most = best[sides.matrices].sum(axis=1, where=is_patch, initial=0) + biases.highs[sides.matrices]
     firing = np.flatnonzero(most > 0)

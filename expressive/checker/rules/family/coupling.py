@@ -20,9 +20,8 @@ def interacting_layer(stack: Stack) -> int | None:
     layers = [layer for layer in stack.inner if stages[layer].width > 1]
     if stack.is_shared:
         layers = stack.inner[:1] if stack.entry_width > 1 else []
-    last_unbent = max(
-        (layer for layer, stage in enumerate(stages) if not _bends(stage.activation)), default=0
-    )
+    unbent = [layer for layer, stage in enumerate(stages) if not _bends(stage.activation)]
+    last_unbent = max(unbent, default=0)
     return next((layer for layer in layers if layer >= last_unbent), None)
 
 

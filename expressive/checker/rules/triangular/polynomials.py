@@ -58,7 +58,7 @@ def sum_of_products(pairs: Sequence[tuple[Polynomial, Polynomial]]) -> Polynomia
         if p == ONE or q == ONE:
             return q if p == ONE else p
         if len(p) == len(q) == 2:
-            (s, i, a), (t, j, b) = p[0], q[0]
+            (s, i, a), (t, j, b) = p[0], q[0]  # Each is a sign, the signed power and the coefficient.
             return Polynomial((_term(a * b, s * i + t * j), _END))
     coefficients: dict[int, int | fmpq] = {}
     for p, q in pairs:
