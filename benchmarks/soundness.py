@@ -68,7 +68,7 @@ def judge_ranks(net: Any, rng: random.Random, tally: Counter[str]) -> None:
         generic = brute.random_weights(rng, net, lambda: rng.randint(-(10**6), 10**6))
         truth = max(truth, brute.rank(net, generic, rows))
     if truth < best.lower:
-        truth = brute.rank(net, witness(net, best.bracket.lower.witness, rng), rows)
+        truth = brute.rank(net, witness(net, best.witness, rng), rows)
     demand(best.lower <= truth <= best.upper, f"the largest rank misses {truth}")
     demand(not best.probable or best.probable.value >= truth, f"the probable rank is below {truth}")
     for name, result in (("given", given), ("best", best)):
@@ -122,7 +122,7 @@ def configuration(net: Any, general: bool) -> str:
     if general:
         return "kernels, biases, other operators"
     pooling = "average or sum" if layer.pooling.has("additive") else layer.pooling.name
-    return f"{layer.activation.name}, {pooling}{', shared' * net.shared}"
+    return f"{layer.activation.name}, {pooling}{', shared' if net.shared else ''}"
 
 
 def batch(first: int) -> dict[str, Counter[str]]:

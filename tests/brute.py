@@ -267,13 +267,18 @@ class _ShapePass(Pass):
 
     def __init__(self, net):
         super().__init__(net, {})
-        self.asked, self.output_shape = {}, None
+        self.asked, self.output_shape, self.borrows = {}, None, False
+
+    def mix(self, layer, position, taps, slot=None):
+        self.borrows = "layer" in self.net and "weights" in self.net["layer"][layer]
+        return super().mix(layer, position, taps, slot)
 
     def key(self, name, layer):
         return "linear" if name == "activation" else super().key(name, layer)
 
     def matrix(self, slot, position, shape):
-        self.asked.setdefault(slot, {})[position] = shape
+        if not self.borrows:  # A table may use the one matrix of another at many positions.
+            self.asked.setdefault(slot, {})[position] = shape
         return np.full(shape, _number(0), dtype=object)
 
     def output_matrix(self, shape):

@@ -1,11 +1,13 @@
 import runpy
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from benchmarks import soundness
 from benchmarks.harness import Row, compare, peak_memory
 from benchmarks.tables import rewrite, section
 
@@ -15,6 +17,11 @@ def test_a_group_rewrites_only_its_own_table(tmp_path):
     for group, text in [("a", "old"), ("b", "kept"), ("a", r"new \1")]:
         rewrite(page, group, text)
     assert page.read_text().endswith("<!-- a -->\nnew \\1\n<!-- /a -->\n\n<!-- b -->\nkept\n<!-- /b -->\n")
+
+
+def test_a_batch_of_the_soundness_run_has_no_miss():
+    total = sum(soundness.batch(soundness.FIRST_SEED).values(), Counter())
+    assert (total["networks"], total["misses"]) == (soundness.BATCH, 0) and total["certificates"] > 200
 
 
 def test_targets_are_judged():

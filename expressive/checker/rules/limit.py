@@ -94,9 +94,8 @@ class _Factors:
     def __init__(self, activations: Sequence[str], scales: Sequence[int]) -> None:
         self.limits = activations
         self.scales = [frozenset({("t", scale)}) if scale else UNSCALED for scale in scales]
-        self.undone: dict[
-            tuple[int, int], Factor
-        ] = {}  # The factor that each matrix reads, by slot and index.
+        # The factor that each matrix reads, by its slot and its index.
+        self.undone: dict[tuple[int, int], Factor] = {}
 
     def input(self, patch: int) -> Factor:
         return UNSCALED
