@@ -48,7 +48,7 @@ class ChannelChoices:
 
     With one for all, each layer that `takes_channels` varies on its own. No range leaves the key out.
 
-    >>> list(Widths((range(1, 3),), takes_channels=(True, True)))
+    >>> list(ChannelChoices((range(1, 3),), takes_channels=(True, True)))
     [1, [2, 1], [1, 2], 2]
     """
 
