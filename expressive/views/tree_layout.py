@@ -44,7 +44,7 @@ class Item:
 
 @dataclass(frozen=True)
 class Edge:
-    """Two places in `Layout.items`, and the number of index values that the witness passes between them."""
+    """Two places in `TreeLayout.items`, and how many index values the witness passes between them."""
 
     parent: int
     child: int
