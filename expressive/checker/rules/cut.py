@@ -108,8 +108,6 @@ def sibling_costs(graph: Graph, sides: Indices, vertices: Indices) -> Iterator[t
     @cache
     def together(*shapes: int) -> int:
         """The dimension of the space of the factors that such siblings give to their parent's channels."""
-        if len(shapes) == 1:
-            return dimensions[shapes[0]]
         by_shape = product_of(multisets(dimensions[shape], count) for shape, count in Counter(shapes).items())
         return min(by_shape, multisets(widths[shapes[0]], len(shapes)))
 

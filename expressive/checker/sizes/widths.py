@@ -7,7 +7,7 @@ from typing import Literal
 from .family import NetworkFamily
 from .terms import Term
 
-LAST, LEAST, MOST = Term("rlast"), Term("rmin"), Term("rmax")
+LEAST, MOST = Term("rmin"), Term("rmax")
 
 # A layer's index, or else the last layer, or else any layer before the last.
 LayerPlace = int | Literal["last", "inner"]
