@@ -182,7 +182,7 @@ def _findings(graph: Graph, other: Graph, effort: Effort, names: Names) -> Itera
 
 def _by_symmetry(graph: Graph, other: Graph, effort: Effort, names: Names) -> Iterator[_Finding]:
     """A signed sum of scores that is 0 for all weights of the first network, but not of the second."""
-    drawable = sum(node.products for node in other.linears) <= _MOST_DRAWN_PRODUCTS
+    drawable = other.products <= _MOST_DRAWN_PRODUCTS
     if graph.templates == 1 or not drawable or any(each.smooth for each in other.activations):
         return
     # The evidence for each sum, its inputs, and their signs.

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from expressive.analysis.result import ANSWERED, REFUTED, UNDECIDED, Result, decided
+from expressive.analysis.result import Result, decided, status_of
 from expressive.checker.arithmetic.arithmetic import EXACT
+from expressive.checker.counts import input_count
 from expressive.checker.description.keys import MAX_CHANNELS
 from expressive.checker.errors import TooLarge
 from expressive.checker.exact import Count
@@ -41,7 +42,7 @@ class Realization(Result):
 
     @property
     def status(self) -> int:
-        return {True: ANSWERED, False: REFUTED, None: UNDECIDED}[self.realizable]
+        return status_of(self.realizable)
 
     def __bool__(self) -> bool:
         return decided(self.realizable, "realizable")
@@ -57,7 +58,7 @@ class Realization(Result):
 
 
 def check_realizable_size(patches: int, templates: int) -> None:
-    if templates ** min(patches, 64) > MAX_ENTRIES:
+    if input_count(templates, patches) > MAX_ENTRIES:
         raise ExpressiveError(
             f"the tensor is too large to realize: it has {templates}^{patches} entries, and the limit is "
             f"{MAX_ENTRIES:,}. Use fewer patches or templates."

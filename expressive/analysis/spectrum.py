@@ -8,6 +8,7 @@ import numpy as np
 
 from expressive.analysis.result import Result
 from expressive.checker.arithmetic.arithmetic import Array
+from expressive.checker.counts import input_count
 from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
@@ -16,7 +17,6 @@ from expressive.checker.wiring.nodes import Indices
 from expressive.inputs.network import Network, network_of
 from expressive.inputs.partition import partition_name
 from expressive.inputs.templates import Templates
-from expressive.numerics.cost import input_count
 from expressive.numerics.float_matrix import (
     Floats,
     float_matrix,

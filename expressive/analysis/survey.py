@@ -10,11 +10,11 @@ from math import sqrt
 import numpy as np
 
 from expressive.analysis.result import Result
+from expressive.checker.counts import input_count
 from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
 from expressive.inputs.network import Network, network_of
-from expressive.numerics.cost import input_count
 from expressive.numerics.distributions import random_values
 from expressive.running.executor import Workers
 from expressive.running.progress import Progress

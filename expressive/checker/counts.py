@@ -13,6 +13,11 @@ def power(base: int, exponent: int) -> int:
     return int(base**exponent)
 
 
+def input_count(templates: int, patches: int) -> int:
+    """The inputs of so many patches, to compare with a limit. Past 64 patches it stays at 2**64 or more."""
+    return int(templates ** min(patches, 64))
+
+
 def product_of(factors: Iterable[int]) -> int:
     """A product of many repeated factors, without the quadratic cost of taking them one by one."""
     repeats = Counter(factors)

@@ -38,7 +38,7 @@ def search_minor(tree: CoqTree, rows: Set[int], rank: int) -> tuple[Weights, str
 
 
 def _fits(tree: CoqTree, side: int) -> bool:
-    products = side**2 * sum(node.products for node in tree.graph.linears)
+    products = side**2 * tree.graph.products
     return side <= MAX_SIDE and products <= MAX_PRODUCTS and tree.graph.parameters <= MAX_WEIGHTS
 
 

@@ -22,6 +22,7 @@ from expressive.checker.arithmetic.forward import Evaluation
 from expressive.checker.arithmetic.relations import Relation
 from expressive.checker.arithmetic.residues import matmul_mod, residues, residues_of
 from expressive.checker.arithmetic.scaled import SCALED, bit_length, numerators
+from expressive.checker.counts import input_count
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows, columns_of
 from expressive.checker.graph.weights import Weights, dense
@@ -124,7 +125,7 @@ class _Search(Compression):
         self.complete = True
         self.reductions: list[Reduction] = []
         self.primes = working_primes(-1)
-        self.is_small = graph.templates ** min(graph.size, 64) <= ALWAYS_EXACT
+        self.is_small = input_count(graph.templates, graph.size) <= ALWAYS_EXACT
         self.work = self.spare_work = (RESIDUE_WORK if prime else EXACT_WORK) * work_scale(max_side)
 
     def compressed(self, rows: Rows) -> Compressed:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from math import log2
 
+from expressive.checker.counts import input_count
 from expressive.checker.errors import TooLarge
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
@@ -57,11 +58,6 @@ def suits_integers(graph: Graph) -> bool:
     """Whether exact integers are worth a try. If not, residues and floats run the network far sooner."""
     growth = sum(log2(max(degree(node.activation.term), 1)) for node in graph.maps)
     return growth <= _MOST_DOUBLINGS and graph.products <= _MOST_EXACT_PRODUCTS
-
-
-def input_count(templates: int, patches: int) -> int:
-    """The inputs of so many patches, to compare with a limit. Past 64 patches it stays at 2**64 or more."""
-    return int(templates ** min(patches, 64))
 
 
 def longer_side(graph: Graph, rows: Rows) -> int:

@@ -7,6 +7,7 @@ import numpy as np
 
 from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.arithmetic.score_matrix import ScoreMatrix, all_inputs
+from expressive.checker.counts import input_count
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
@@ -35,7 +36,7 @@ class Sampled(ScoreMatrix):
 def fits_whole(graph: Graph, rows: Rows, max_side: int) -> bool:
     """Whether every entry of the matricization can be computed and eliminated."""
     longer = max(len(rows), graph.size - len(rows))
-    if graph.templates ** min(longer, 64) > max_side:
+    if input_count(graph.templates, longer) > max_side:
         return False
     return bool(graph.templates**graph.size <= max(ALWAYS_EXACT, 32 * _affordable_entries(graph, max_side)))
 
@@ -63,7 +64,7 @@ def _inputs(templates: int, patches: int, count: int, seed: int) -> Indices:
     They range from nearly constant, which a maximum over many patches still tells apart, to uniform.
     Sides of equal size get the same inputs, so that a large diagonal is not missed.
     """
-    if templates ** min(patches, 64) <= count:
+    if input_count(templates, patches) <= count:
         return all_inputs(templates, patches)
     generator, draws = np.random.default_rng(seed), 4 * count
     density = np.minimum(1, patches ** generator.uniform(-1, 1, (draws, 1)))

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.arithmetic.forward import submatrix
+from expressive.checker.counts import input_count
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
 from expressive.checker.wiring.nodes import Indices
 from expressive.errors import ExpressiveError
-from expressive.numerics.cost import input_count, longer_side, mixed_values, work_scale
+from expressive.numerics.cost import longer_side, mixed_values, work_scale
 from expressive.numerics.floats import FLOATS
 from expressive.numerics.unbounded import UNBOUNDED, in_range
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from expressive.checker.counts import input_count
 from expressive.checker.graph.fold import fold
 from expressive.checker.graph.graph import Graph
 from expressive.checker.operators.operator import ACTIVATIONS, POOLINGS
@@ -66,7 +67,7 @@ def largest_block(graph: Graph) -> int:
         if step.pooling != NO_POOLING and step is not hidden[-1]:
             patches += stack.pop()
         stack.append(patches)
-        largest = max(largest, step.channels * graph.templates ** min(patches, 64))
+        largest = max(largest, step.channels * input_count(graph.templates, patches))
     return largest
 
 

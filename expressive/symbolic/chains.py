@@ -163,7 +163,7 @@ def _linear(graph: Graph, layer: ChainLayer, position: Index, below: Expr) -> Ex
 
 def _window(graph: Graph, layer: ChainLayer, window: Index, channel: Index) -> Expr:
     """A channel of a window, pooled from phi. Short and equal runs of neighbours are written out."""
-    lengths = np.diff(layer.starts)
+    lengths = layer.window_sizes
     length = int(lengths[0])
     are_equal_runs = (lengths == length).all() and (layer.members == np.arange(len(layer.members))).all()
     if are_equal_runs and length <= LONGEST_WINDOW:

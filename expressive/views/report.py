@@ -10,6 +10,7 @@ from expressive import __version__
 from expressive.analysis.decomposition import Decomposition, decompose
 from expressive.analysis.overview import Analysis
 from expressive.analysis.result import Result
+from expressive.checker.counts import input_count
 from expressive.checker.exact import Json
 from expressive.checker.graph.graph import build
 from expressive.errors import ExpressiveError
@@ -66,7 +67,7 @@ def report(analysis: Analysis, effort: Effort) -> str:
     ]
     for name, found in analysis.ranks.items():
         sections.append(_section(f"Rank, {name}", found, figures(Subject(graph, found.rows), "tree")))
-    is_small = net.templates ** min(net.size, 64) <= _SMALL_TENSOR and graph.parameters <= _MOST_WEIGHTS
+    is_small = input_count(net.templates, net.size) <= _SMALL_TENSOR and graph.parameters <= _MOST_WEIGHTS
     sampled = (
         ["matrix", "histogram"] if graph.is_tree else ["matrix"]
     )  # Only a tree's ranks are quick enough.

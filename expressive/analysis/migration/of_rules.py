@@ -3,6 +3,7 @@
 from math import lcm
 
 from expressive.analysis.migration.tables import Rewrite, Table
+from expressive.checker.counts import input_count
 from expressive.checker.description.description import Description
 from expressive.checker.exact import digits, read_number
 from expressive.checker.graph.graph import Graph, build
@@ -30,7 +31,7 @@ def _spanning(network: Table, old: Table) -> list[Table]:
         return [{"rule": "minor", "matrix": {"kind": "positive_score"}, "arithmetic": None}]
     net = Description(**network)
     channels = old["channels"] or lcm(*(layer.groups for layer in net.layers))
-    wide = net.at_widths(channels).replace(outputs=net.templates ** min(net.size, 64))
+    wide = net.at_widths(channels).replace(outputs=input_count(net.templates, net.size))
     matrix = {"kind": "all_scores", "network": wide.describe(), "weights": old["weights"]}
     return [{"rule": "minor", "matrix": matrix, "arithmetic": _modulo(old)}]
 

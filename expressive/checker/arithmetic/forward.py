@@ -11,6 +11,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..counts import input_count
 from ..graph.fold import fold
 from ..graph.graph import Graph
 from ..graph.partition import Rows, columns_of
@@ -184,7 +185,7 @@ def scores(
 
 def grid_tensor(graph: Graph, weights: Weights, arithmetic: Arithmetic = EXACT) -> Array:
     """The score of every input, with one axis for each patch."""
-    spend(graph.templates ** min(graph.size, 64))
+    spend(input_count(graph.templates, graph.size))
     return scores(graph, weights, np.indices((graph.templates,) * graph.size, sparse=True), arithmetic)
 
 

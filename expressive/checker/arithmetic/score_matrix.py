@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from ..counts import input_count
 from ..graph.graph import Graph
 from ..graph.partition import Rows
 from ..graph.weights import Weights
@@ -19,7 +20,7 @@ from .scaled import SCALED, modulo, numerators
 
 def all_inputs(templates: int, patches: int) -> Indices:
     """The array [input, patch], first patch slowest."""
-    spend((1 + patches) * templates ** min(patches, 64) // 4)
+    spend((1 + patches) * input_count(templates, patches) // 4)
     place_values = templates ** np.arange(patches)[::-1]
     return np.arange(templates**patches)[:, None] // place_values % templates
 

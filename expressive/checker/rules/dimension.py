@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from math import comb
 from typing import NamedTuple
 
-import numpy as np
-
 from ..counts import multisets, power, product_of
 from ..errors import require
 from ..facts import DimensionAtMost, Fact, RealDimensionAtMost
@@ -149,4 +147,4 @@ def _scales_evenly(layer: ChainLayer) -> bool:
         return False
     if not layer.pools or layer.pooling.has("additive"):
         return True
-    return layer.pooling.has("product") and len(set(np.diff(layer.starts).tolist())) == 1
+    return layer.pooling.has("product") and len(set(layer.window_sizes.tolist())) == 1

@@ -24,6 +24,7 @@ from ..arithmetic.gradients import jacobian
 from ..arithmetic.matrices import elimination_steps, is_nonsingular, require_prime
 from ..arithmetic.scaled import SCALED, numerators
 from ..arithmetic.score_matrix import ScoreMatrix, all_inputs
+from ..counts import input_count
 from ..description.description import Description
 from ..errors import Rejected, require
 from ..facts import DimensionAtLeast, Fact, RankAtLeast, RealDimensionAtLeast, TemplateRankAtLeast, Universal
@@ -176,7 +177,7 @@ class AllScores(SquareMatrix):
     def fact(self, graph: Graph) -> Fact:
         least, channels = least_channels(graph), self.network.channels
         require(not graph.has_groups or set(channels) == {least}, "a layer has groups")
-        wanted = graph.net.at_widths(channels).replace(outputs=graph.templates ** min(graph.size, 64))
+        wanted = graph.net.at_widths(channels).replace(outputs=input_count(graph.templates, graph.size))
         require(self.network.same_as(wanted), "the scores are those of another network")
         require(self.weights.fit(build(self.network)), "the weights do not fit the network")
         require(self.weights.F is None, "F must be the identity")

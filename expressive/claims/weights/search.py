@@ -13,7 +13,7 @@ from expressive.analysis.counterexample import box_proof
 from expressive.analysis.depth import rival_of
 from expressive.analysis.rank import rank, rank_result
 from expressive.checker.graph.graph import Graph
-from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.partition import Rows, full_rank
 from expressive.checker.graph.weights import Weights
 from expressive.checker.proof import Proof, prove
 from expressive.checker.statements.bound import Bounded
@@ -165,7 +165,7 @@ class WeightSearch:
     @cached_property
     def _evident(self) -> Known:
         """The bounds that hold for all weights, and need no proof."""
-        shorter_side = self.graph.net.templates ** min(len(self.rows), self.graph.size - len(self.rows))
+        shorter_side = full_rank(self.graph, self.rows)
         return self.fixed & Known({"rank": (0, shorter_side), "shallow_channels": (1, inf)})
 
     @cached_property

@@ -3,8 +3,6 @@
 from fractions import Fraction
 from functools import partial
 
-import numpy as np
-
 from expressive.checker.errors import Rejected
 from expressive.checker.graph.family import stack_of
 from expressive.checker.graph.graph import Graph
@@ -33,7 +31,7 @@ def find_coupling(graph: Graph) -> tuple[Rows, Bound] | None:
 
 
 def _largest_window(layer: ChainLayer) -> int:
-    return int(np.diff(layer.starts).argmax())
+    return int(layer.window_sizes.argmax())
 
 
 def _kept_tap(node: Linear) -> int:

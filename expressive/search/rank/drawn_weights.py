@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from expressive.checker.counts import input_count
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
 from expressive.inputs.fingerprint import fingerprint
 from expressive.numerics.compress import is_multiaffine
-from expressive.numerics.cost import input_count, longer_side
+from expressive.numerics.cost import longer_side
 from expressive.numerics.distributions import shaped
 from expressive.numerics.entries import fits_whole, sampled_side
 from expressive.numerics.modular import can_compile

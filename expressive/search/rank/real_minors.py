@@ -11,7 +11,7 @@ from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
 from expressive.checker.wiring.nodes import Indices
 from expressive.inputs.templates import Templates
-from expressive.numerics.cost import work_scale
+from expressive.numerics.cost import mixed_values, work_scale
 from expressive.numerics.sampling import integer_weights
 from expressive.search.bounds import Bound, Effort
 from expressive.search.rank.minor import template_minor
@@ -26,9 +26,7 @@ def raised_by_minors(
     graph: Graph, rows: Rows, weights: Weights | None, lower: Bound, upper: int, effort: Effort
 ) -> Bound:
     """The better of `lower` and the minors on random templates. They grow while their rank is full."""
-    work_per_entry = sum(
-        node.products + _COST_OF_A_VALUE * node.size * node.channels for node in graph.linears
-    )
+    work_per_entry = graph.products + _COST_OF_A_VALUE * mixed_values(graph)
     affordable = isqrt(int(_WORK * work_scale(effort.max_side)) // work_per_entry)
     largest = min(upper, effort.max_side, affordable, MAX_TEMPLATES // 2)
     generator = np.random.default_rng(effort.seed)

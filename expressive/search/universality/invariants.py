@@ -10,6 +10,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
+from expressive.checker.arithmetic.score_matrix import all_inputs
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.checker.rules.collision import Collision, largest_batch, score_colours
@@ -41,7 +42,7 @@ def separated_collision(graph: Graph, tensor: NDArray[np.generic]) -> Collision 
     """Two inputs with one colour, but with different entries in the tensor."""
     if not graph.shares_weights or tensor.size > largest_batch(graph):
         return None
-    inputs, entries = np.indices(tensor.shape).reshape(graph.size, -1).T, tensor.ravel()
+    inputs, entries = all_inputs(graph.templates, graph.size), tensor.ravel()
     _, examples, colours = np.unique(score_colours(graph, inputs), return_index=True, return_inverse=True)
     first_alike = examples[colours]
     differing = np.flatnonzero(entries != entries[first_alike])

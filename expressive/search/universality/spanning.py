@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from expressive.checker.arithmetic.matrices import integer_form
+from expressive.checker.counts import input_count
 from expressive.checker.facts import Universal
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.weights import Weights
@@ -26,7 +27,7 @@ _RANGES = [(1, 1), (-1, -1)] + [(1, 3), (-3, 3)] * 8
 
 def spanning(graph: Graph, seed: int) -> Bound | None:
     """So many channels in every layer of a chain realize every tensor, as drawn weights show."""
-    if graph.templates ** min(graph.size, 64) > MAX_SPANNED or graph.has_groups:
+    if input_count(graph.templates, graph.size) > MAX_SPANNED or graph.has_groups:
         return None
     prime = working_prime(seed)
     for blueprint, places, values in drawn_channels(graph, seed):

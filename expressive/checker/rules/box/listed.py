@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from itertools import product
 from operator import add, mul
 
 import numpy as np
@@ -11,6 +10,8 @@ import numpy as np
 from ...arithmetic.arithmetic import EXACT, Arithmetic, Array
 from ...arithmetic.forward import Evaluation, scores, submatrix
 from ...arithmetic.matrices import integer_form
+from ...arithmetic.score_matrix import all_inputs
+from ...counts import input_count
 from ...errors import require
 from ...exact import Number
 from ...facts import RankInBox
@@ -190,15 +191,12 @@ def _distinct_lines(graph: Graph, weights: Weights, rows: Rows) -> int:
     if graph.is_tree:
         table = fold(graph, _Tables(graph, weights, rows))[:1]
     else:
-        _spend_on_inputs(graph, graph.templates ** min(graph.size, 64))
-        left, right = (_all_inputs(graph, patches) for patches in (len(rows), graph.size - len(rows)))
+        _spend_on_inputs(graph, input_count(graph.templates, graph.size))
+        sides = len(rows), graph.size - len(rows)
+        left, right = (all_inputs(graph.templates, patches) for patches in sides)
         table = submatrix(graph, weights, rows, left, right, _SYMBOLS)[None]
     [is_not_zero] = _without_repeats(table) != 0
     return int(min(is_not_zero.any(axis=0).sum(), is_not_zero.any(axis=1).sum()))
-
-
-def _all_inputs(graph: Graph, patches: int) -> Indices:
-    return np.array(list(product(range(graph.templates), repeat=patches)), np.int64)
 
 
 def _without_repeats(table: Array) -> Array:

@@ -184,7 +184,7 @@ def identity_plans(path: Path, rows: Rows) -> Iterator[Plan]:
     graph = path.graph
     if not (graph.poolings_are("maximum") and graph.activations_are("fixes_positives", "kills_negatives")):
         return
-    sizes = [np.unique(np.diff(layer.starts)).tolist() for layer in graph.chain]
+    sizes = [np.unique(layer.window_sizes).tolist() for layer in graph.chain]
     if not all(len(each) == 1 and 1 < each[0] <= MOST_MEMBERS for each in sizes):
         return
     windows = [size for [size] in sizes]

@@ -8,6 +8,7 @@ import numpy as np
 from expressive.checker.arithmetic.arithmetic import EXACT, Array
 from expressive.checker.arithmetic.forward import Evaluation
 from expressive.checker.arithmetic.matrices import integer_form
+from expressive.checker.arithmetic.score_matrix import all_inputs
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.views import ChainLayer
 from expressive.checker.graph.weights import Weights
@@ -55,7 +56,7 @@ def drawn_channels(graph: Graph, seed: int) -> Iterator[tuple[Blueprint, list[Co
         if entries > MAX_ENTRIES or count * entries * max(node.size for node in graph.linears) > MAX_VALUES:
             return
         blueprint = Blueprint("drawn channels span it, and the output weights are solved for exactly")
-        patches = np.indices((graph.templates,) * graph.size).reshape(graph.size, -1)
+        patches = all_inputs(graph.templates, graph.size).T
         values = dict(enumerate(np.eye(graph.templates, dtype=object)[:, patches].swapaxes(0, 1)))
         for layer in graph.chain:
             values |= _draw_layer(graph, layer, values, count, generator, blueprint)

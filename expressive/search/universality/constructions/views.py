@@ -6,6 +6,7 @@ Every channel is 0 or 1. Above the patches, channel 0 is always 1.
 import numpy as np
 from numpy.typing import NDArray
 
+from expressive.checker.arithmetic.score_matrix import all_inputs
 from expressive.checker.graph.graph import Graph
 from expressive.checker.wiring.nodes import PADDING, Indices, Linear
 from expressive.numerics.rational import Rationals, rationals
@@ -25,7 +26,7 @@ def by_views(graph: Graph, tensor: Rationals) -> Blueprint | None:
         return None
     blueprint = Blueprint("no layer loses anything of the input, and then one unit reads all of it")
     usual, inputs, excesses = unusual(tensor)
-    patches = np.indices(tensor.shape).reshape(graph.size, -1)
+    patches = all_inputs(graph.templates, graph.size).T
     bits, below = np.eye(graph.templates, dtype=np.int8)[patches], graph.nodes[0]  # [site, input, channel]
     for layer in graph.chain[: last + 1]:
         taps = layer.linear.taps
