@@ -28,6 +28,7 @@ VALUES = {
     "outputs": [1, 2],
     "output_bias": [True, False],
     "output_activation": ["linear", "z**2"],
+    "weight_bits": [2, 8],
     "heads": [1, 2],
     "positions": [True, False],
     "causal": [True, False],

@@ -9,6 +9,7 @@ from typing import Literal
 from .description.description import Description
 from .graph.graph import Graph
 from .graph.partition import Rows
+from .graph.short_weights import are_allowed
 from .graph.templates import GivenTemplates
 from .graph.weights import Weights
 
@@ -16,6 +17,18 @@ from .graph.weights import Weights
 @dataclass(frozen=True)
 class Fact:
     """The base of them all."""
+
+    def survives_short_weights(self, graph: Graph) -> bool:
+        """Whether it still holds under the network's `weight_bits`. A rule may have assumed any reals."""
+        return False
+
+
+@dataclass(frozen=True)
+class ForAllWeights(Fact):
+    """What holds for all weights holds for the short ones."""
+
+    def survives_short_weights(self, graph: Graph) -> bool:
+        return True
 
 
 # Ranks.
@@ -33,6 +46,9 @@ class RankAtLeast(Fact):
         """A network has no F of its own, so a witness's F must fit into its weights."""
         return self.weights is None or self.weights.F is None or graph.absorbs_features
 
+    def survives_short_weights(self, graph: Graph) -> bool:
+        return self.weights is not None and are_allowed(graph, self.weights)
+
 
 @dataclass(frozen=True)
 class TrueOnDiagonal(RankAtLeast):
@@ -40,7 +56,7 @@ class TrueOnDiagonal(RankAtLeast):
 
 
 @dataclass(frozen=True)
-class RankAtMost(Fact):
+class RankAtMost(ForAllWeights):
     """The matricization has at most this rank for these weights or, without any, for all, with any F."""
 
     rank: int
@@ -116,7 +132,7 @@ class WidthsSuffice(Fact):
 
 
 @dataclass(frozen=True)
-class SameScore(Fact):
+class SameScore(ForAllWeights):
     """For all weights and any channels, these two different inputs have the same score."""
 
     first: tuple[int, ...]
@@ -124,7 +140,7 @@ class SameScore(Fact):
 
 
 @dataclass(frozen=True)
-class NoInteraction(Fact):
+class NoInteraction(ForAllWeights):
     """For all weights and any channels, the score's mixed difference over these patches is zero. M > 1."""
 
     patches: Rows
@@ -156,7 +172,7 @@ class NotAdditive(Fact):
 
 
 @dataclass(frozen=True)
-class ShallowForm(Fact):
+class ShallowForm(ForAllWeights):
     """Each score of each member of the family has this form. See proofs/family.md."""
 
     form: ShallowShape

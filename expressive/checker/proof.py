@@ -81,7 +81,7 @@ def derive(graph: Graph, *evidence: Evidence) -> Facts:
     facts: list[Fact] = []
     for item in evidence:
         spend(graph.sites // 4)
-        facts += item.conclude(graph)
+        facts += _concluded(graph, item)
         if isinstance(item, DenseEvidence):
             item.confirm(graph)
     return Facts(graph, evidence, tuple(facts), pending, _SEAL)
@@ -96,7 +96,15 @@ def expect(graph: Graph, evidence: DenseEvidence) -> Facts:
     _inspect(evidence)
     if not isinstance(evidence, DenseEvidence):
         raise TypeError(f"the rule {evidence.rule} has no dense step: call derive")
-    return Facts(graph, (evidence,), tuple(evidence.conclude(graph)), True, _SEAL)
+    return Facts(graph, (evidence,), tuple(_concluded(graph, evidence)), True, _SEAL)
+
+
+def _concluded(graph: Graph, evidence: Evidence) -> list[Fact]:
+    """Rules speak of real weights. Under `weight_bits`, this drops each fact that may need longer ones."""
+    facts = list(evidence.conclude(graph))
+    if graph.net.weight_bits is None:
+        return facts
+    return [fact for fact in facts if fact.survives_short_weights(graph)]
 
 
 class Statement(ABC):

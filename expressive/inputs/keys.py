@@ -42,6 +42,7 @@ class Keys(TypedDict, total=False):
     inputs: str
     layers: int | str
     shared: bool
+    weight_bits: int | str
     tree: Sequence[object]
     trees: Sequence[object]
     geometry: str

@@ -26,6 +26,7 @@ EVERY_KIND = (
     "templates",
     "inputs",
     "shared",
+    "weight_bits",
     "outputs",
     "output_bias",
     "output_activation",
@@ -77,7 +78,7 @@ class Architecture(ABC):
         self.output_bias = self.layers[-1].bias if self.keys.output_bias is None else self.keys.output_bias
         self.output_activation = _output_activation(self.keys.output_activation)
         if self.keys.inputs == "real":
-            self._check_polynomial()
+            self._check_real_inputs()
 
     @abstractmethod
     def lay_out(self) -> None:
@@ -213,7 +214,11 @@ class Architecture(ABC):
             if name not in EVERY_KIND + self.reads:
                 raise ExpressiveError(f"{self.title} has no use for the key {name}. Leave out {name}.")
 
-    def _check_polynomial(self) -> None:
+    def _check_real_inputs(self) -> None:
+        if self.keys.weight_bits:
+            raise ExpressiveError(
+                "weight_bits is for templates, and not for real inputs. Leave out one of them."
+            )
         operators = [operator for layer in self.layers for operator in (layer.activation, layer.pooling)]
         for operator in filter(None, [*operators, self.output_activation]):
             if not operator.polynomial:

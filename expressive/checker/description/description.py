@@ -112,6 +112,11 @@ class Description(Described):
         return self.architecture.keys.shared
 
     @property
+    def weight_bits(self) -> int | None:
+        """The bits of each entry of a hidden matrix, or None if it is any real number."""
+        return self.architecture.keys.weight_bits
+
+    @property
     def geometry(self) -> str:
         """What a window holds: square, mirror, dilated or recurrent."""
         return self.architecture.keys.geometry

@@ -15,6 +15,7 @@ from .forms import AxisSizes, Choice, Form, FreeText, OperatorText, Structure, S
 MAX_PATCHES = 2**18
 MAX_TEMPLATES = 2**12
 MAX_CHANNELS = 2**20  # For a user's network. A proof may be about a wider one.
+MAX_WEIGHT_BITS = 4096
 
 GEOMETRIES = ("square", "mirror", "dilated", "recurrent")
 
@@ -62,6 +63,11 @@ class NetworkKeys:
     )
     layers: int | None = _key(Whole(1, MAX_PATCHES), None, "The number of hidden layers.")
     shared: bool = _key(Switch(), False, "All positions of a layer have the same weights.")
+    weight_bits: int | None = _key(
+        Whole(2, MAX_WEIGHT_BITS),
+        None,
+        "Each entry of a hidden matrix is a signed integer of so many bits. Default: any real number.",
+    )
     tree: object = _key(Structure(), None, "A pooling tree such as [[0,1],2], in place of windows.")
     trees: object = _key(
         Structure(), None, "Several trees, which exchange channels at the nodes that they share."
