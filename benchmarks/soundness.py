@@ -7,15 +7,18 @@ random acyclic wiring and random ties. The judge is the tests' own forward pass 
 rational rank. Each network gets a random partition, and both the rank for random weights and the largest
 rank. The largest must not be below the rank of any weights that were tried, and its witness must reach the
 lower bound. Every tenth network also gets universality with a realized tensor, depth efficiency with its
-witness and its twin, and a dimension. Every certificate goes through the checker. The run names the seed of
-each miss, and then writes no table.
+witness and its twin, and a dimension. Every fifth is asked again under `weight_bits`, and judged by short
+weights. Every certificate goes through the checker. The run names the seed of each miss, and then writes no
+table.
 """
 
 import os
 import random
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -74,6 +77,17 @@ def judge_ranks(net: Any, rng: random.Random, tally: Counter[str]) -> None:
     for name, result in (("given", given), ("best", best)):
         tally[name] += result.lower == result.upper
         certify(result, tally)
+
+
+def judge_short_weights(net: Any, rng: random.Random, tally: Counter[str]) -> None:
+    sys.path.insert(0, str(Path(brute.__file__).parent))
+    import short
+
+    net = net.replace(weight_bits=rng.choice([2, 2, 3, 8]))
+    rows = brute.random_rows(rng, net)
+    reached = max(brute.rank(net, short.random_weights(net, rng), rows) for _ in range(4))
+    short.judged_bracket(net, rows, reached)
+    tally["certificates"] += 1
 
 
 def judge_verdicts(net: Any, rng: random.Random, tally: Counter[str]) -> None:
@@ -144,6 +158,8 @@ def batch(first: int) -> dict[str, Counter[str]]:
             judge_ranks(net, rng, tally)
             if seed % 10 == 0:
                 judge_verdicts(net, rng, tally)
+            if seed % 5 == 1:
+                judge_short_weights(net, rng, tally)
         except Exception as fault:
             print(f"seed {seed}, {net}: {fault!r}", flush=True)
             tally["misses"] += 1

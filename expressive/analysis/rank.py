@@ -25,6 +25,7 @@ from expressive.search.rank.given_tensor import minor_and_relations
 from expressive.search.rank.given_weights import given_rank
 from expressive.search.rank.minor import on_templates, side_in_balls, template_minor
 from expressive.search.rank.strategies import best_rank
+from expressive.search.rank.witness_length import witness_bits
 
 Quantifier = Literal["weights", "almost-all", "best"]
 
@@ -34,6 +35,7 @@ class Rank(Result, WithFormula):
     """`lower <= rank <= upper`, with the reason for each side.
 
     `formula` is the lower bound's. `witness()` gives weights that reach it, if they can be written down.
+    `witness_bits` is the length of their longest entry in a hidden matrix, where that was measured.
     """
 
     network: Network
@@ -49,6 +51,7 @@ class Rank(Result, WithFormula):
     witness: Witness | None = field(repr=False, compare=False)
     proved: Proof = field(repr=False, compare=False)
     weights: Weights | None = field(repr=False)
+    witness_bits: int | None = None
 
     @property
     def user_data(self) -> tuple[str, ...]:
@@ -56,8 +59,8 @@ class Rank(Result, WithFormula):
 
 
 def quantifier_of(graph: Graph) -> Quantifier:
-    """The weights that reach the largest rank: almost all in a polynomial network, and else the best."""
-    return "almost-all" if graph.is_polynomial else "best"
+    """The weights that reach the largest rank: almost all real ones if it is polynomial, or the best."""
+    return "almost-all" if graph.is_polynomial and graph.net.weight_bits is None else "best"
 
 
 def rank(graph: Graph, rows: Rows, weights: Weights | None = None, effort: Effort = DEFAULT_EFFORT) -> Rank:
@@ -88,6 +91,7 @@ def rank_result(
         witness=bracket.lower.witness,
         proved=prove(facts, Bounded(quantity, lower, upper)),
         weights=weights,
+        witness_bits=witness_bits(bracket.lower, rows) if weights is None else None,
     )
 
 

@@ -1,13 +1,15 @@
 """Does the network realize every grid tensor?"""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from expressive.analysis.dimension import least_full_width
 from expressive.analysis.result import ANSWERED, UNDECIDED, Result, WithFormula, conjoin, decided
+from expressive.checker.errors import Rejected
 from expressive.checker.exact import Count
-from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import full_rank
 from expressive.checker.proof import Facts, Proof, derive, prove
 from expressive.checker.statements.realizes import EveryTensor, Realizes, has_enough_channels
@@ -72,6 +74,10 @@ def universality(graph: Graph, effort: Effort = DEFAULT_EFFORT, widths: bool = T
 
     It is about all the scores together: the network must give any tensor for each of them at once.
     """
+    if graph.net.weight_bits is not None:
+        return _under_weight_bits(
+            graph, universality(build(graph.net.replace(weight_bits=None)), effort, widths)
+        )
     verdict, enough = _with_any_channels(graph, effort)
     if verdict.holds is False:
         given = verdict._replace(reason="no widths do")
@@ -152,3 +158,26 @@ def _least_width(graph: Graph, effort: Effort) -> Probable | None:
         return None
     entries = graph.outputs * graph.templates**graph.size
     return least_full_width(graph, effort) if entries <= MAX_DIMENSION_ENTRIES else None
+
+
+def _under_weight_bits(graph: Graph, of_reals: Universality) -> Universality:
+    """What no real weights give, no short ones give. So a "no" stays, and a "yes" becomes unknown."""
+    refutations: dict[object, Proof] = {}  # By the channels that each is about.
+    for proof in of_reals.proofs:
+        assert isinstance(proof.statement, Realizes)
+        with suppress(Rejected):
+            refutations[proof.statement.channels] = prove(
+                derive(graph, *proof.facts.evidence), proof.statement
+            )
+    found = replace(of_reals, network=network_of(graph), proofs=tuple(refutations.values()))
+    found = replace(found, channels=None, make_formula=None, least_width=None, least_width_failure=None)
+
+    def only_for_reals(answer: bool) -> str:
+        said = "yes" if answer else "no"
+        return f"with real weights the answer is {said}, but its proof does not cover short ones"
+
+    if found.universal is not None and "any" not in refutations:
+        found = replace(found, universal=None, reason=only_for_reals(found.universal))
+    if found.widths_suffice is not None and "own" not in refutations:
+        found = replace(found, widths_suffice=None, widths_reason=only_for_reals(found.widths_suffice))
+    return found

@@ -47,7 +47,11 @@ ClaimSource = str | Symbolic | File
     ),
     claim=None,
     network=None,
-    quantifier=Flag("all, almost-all (the default), positive-measure or some weights.", names=("--for",)),
+    quantifier=Flag(
+        "all, almost-all (the default), positive-measure or some weights. "
+        "With --weight-bits: all (the default) or some.",
+        names=("--for",),
+    ),
     where="Only the cases in which this formula is true.",
     rows="A partition, or all. Default: all up to 10 patches, then the named ones.",
     rival="The shallow rival's pooling, or a network file.",
@@ -82,7 +86,7 @@ def verify(
     open one such as "2..", or alternatives such as "4|8". The claim *holds* if, in every case that meets
     `where`, its formula is proved for the weights that `quantifier` names: "all", "almost-all" (the
     default), "positive-measure" or "some". It is *refuted* if the opposite is proved in one case, and is
-    otherwise *undecided*.
+    otherwise *undecided*. Under `weight_bits` the quantifier is "all" (the default) or "some".
 
     `claim` is a formula, as text or from SymPy. A file of claims, or None for the published ones, gives a
     `Catalogue`. The claim and the network may be given by position, in either order. Of two files, the

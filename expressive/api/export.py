@@ -12,17 +12,28 @@ from typing import TYPE_CHECKING, Unpack, cast
 
 from numpy.typing import DTypeLike
 
+from expressive.analysis.rank import Rank
 from expressive.analysis.result import Result
-from expressive.api.arguments import Keys, NetworkSource, OnnxModel, Saved, TorchModule, WeightsSource
+from expressive.api.arguments import (
+    Keys,
+    NetworkSource,
+    OnnxModel,
+    Partition,
+    Saved,
+    TorchModule,
+    WeightsSource,
+)
 from expressive.api.inputs import graph_and_weights
 from expressive.api.models import is_model
 from expressive.api.question import Flag, Topic, guarded, question
+from expressive.api.ranks import rank
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.weights import Weights
 from expressive.errors import ExpressiveError, at, optional
 from expressive.inputs.files import read_data
 from expressive.inputs.network import network_of
 from expressive.inputs.outputs import write_file
+from expressive.interop.exactness import runs_exactly
 from expressive.interop.export import Export, inexact_notes, read_dtype, underflows
 from expressive.interop.program import program_of
 from expressive.interop.runtime import run_module
@@ -51,6 +62,12 @@ def _exported(
     if is_model(source) or _field(result, "network") is None:
         return graph_and_weights(source, keys, weights)
     weights = _field(result, "weights") if weights is None else weights
+    if weights is None and isinstance(result, Rank):
+        if result.witness is None:
+            raise ExpressiveError(
+                "this lower bound has no witness that can be written down. Try weight_bits, or give weights."
+            )
+        weights = result.witness()
     return graph_and_weights(_field(result, "network"), keys, weights)
 
 
@@ -69,6 +86,8 @@ def _field(result: object, name: str) -> object:
     onnx=Flag("Where to save the model.", required=True),
     dtype="float32 or float64.",
     twin="Export a counterexample's shallow twin.",
+    witness="Export the weights that reach the lower bound of `rank`.",
+    rows="The witness's partition, as for `rank`. Default: even-odd.",
 )
 def export(
     net: NetworkSource | Result | None = None,
@@ -76,13 +95,22 @@ def export(
     onnx: Saved = None,
     dtype: DTypeLike = "float32",
     twin: bool = False,
+    witness: bool = False,
+    rows: Partition | None = None,
     **keys: Unpack[Keys],
 ) -> Export:
     """Save a network with its weights as an ONNX model."""
     optional("onnx", "onnx")
     from expressive.interop.onnx_out import write_onnx
 
-    result = write_onnx(*_exported(net, weights, twin, keys), read_dtype(dtype))
+    dtype = read_dtype(dtype)
+    if rows is not None and not witness:
+        raise ExpressiveError("rows goes with witness.")
+    if witness and (weights is not None or twin or isinstance(net, Result)):
+        raise ExpressiveError("the witness is found from a network alone. Leave out weights and twin.")
+    if witness:
+        net, keys = rank(cast(NetworkSource, net), "even-odd" if rows is None else rows, **keys), {}
+    result = write_onnx(*_exported(net, weights, twin, keys), dtype)
     if onnx is None:
         return result
     write_file(onnx, result.model.SerializeToString())
@@ -102,15 +130,15 @@ def to_onnx(
     """An `onnx.ModelProto` from one-hot [batch, M, *patches] to [batch, outputs], saved if `onnx` is a path.
 
     `net` may also be a model, or a result that has weights, such as a counterexample (or, with `twin`,
-    its shallow twin). It warns when `dtype` cannot hold the weights exactly, and refuses values that
-    it sees overflow.
+    its shallow twin), or a rank, for its witness. It warns when `dtype` cannot hold the weights exactly,
+    and refuses values that it sees overflow.
 
     >>> weights = {"layers": [[[[1, 2]]]], "output": [3]}
     >>> to_onnx(patches=2, templates=2, channels=1, pooling="max", weights=weights).graph.output[0].name
     'score'
     """
     result = export(net, weights, onnx, dtype, twin, **keys)
-    for note in inexact_notes(result.rounded, result.underflows, result.dtype):
+    for note in result.notes:
         warnings.warn(note, stacklevel=2)
     return cast(ModelProto, result.model)
 
@@ -139,6 +167,7 @@ def to_torch(
     program = program_of(graph, given, dtype, for_torch=True)
     module = NetworkModule(network_of(graph), given, program)
     is_lost = underflows(graph, given, dtype, partial(run_module, module))
-    for note in inexact_notes(program.rounder.inexact, is_lost, dtype):
+    short_but_inexact = bool(graph.net.weight_bits) and not runs_exactly(graph, given, program.rounder)
+    for note in inexact_notes(program.rounder.inexact, is_lost, dtype, short_but_inexact):
         warnings.warn(note, stacklevel=2)
     return module

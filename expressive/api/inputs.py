@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from expressive.analysis.result import Result
 from expressive.api.models import is_model, model_from, told_model
+from expressive.api.question import being_asked
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.weights import Numbers, Weights, dense
 from expressive.errors import ExpressiveError, Notice, at, quoted
@@ -15,6 +16,7 @@ from expressive.inputs.idle_keys import idle_keys
 from expressive.inputs.network import Network, network_of, overridden
 from expressive.inputs.tensor import read_tensor
 from expressive.inputs.values import whole
+from expressive.inputs.weight_bits import require_short, require_supported
 from expressive.inputs.weight_files import read_weights
 from expressive.interop.model import Model
 from expressive.running.executor import Workers
@@ -31,15 +33,16 @@ def read_network(
     if is_model(source):
         return _exact_network(told_model(source, keys))
     if isinstance(source, Network):
-        if not keys:
-            return source
-        net = source.replace(**keys)
+        net = source.replace(**keys) if keys else source
     elif isinstance(source, str | os.PathLike):
         net = Network.load(source, defaults, **keys)
     elif source is None or isinstance(source, Mapping):
         net = Network(**overridden(overridden(defaults or {}, source or {}), keys))
     else:
         raise ExpressiveError(f"expected a Network, a mapping, a file or a model, found {quoted(source)}.")
+    require_supported(being_asked.get(), net)
+    if net is source:
+        return net
     for sentence in idle_keys(net, filled_in=(defaults or {}).keys() - keys.keys()):
         warnings.warn(sentence, Notice, stacklevel=2)
     return net
@@ -100,13 +103,17 @@ def graph_and_weights(
     """
     if weights is None and is_model(source):
         model = told_model(source, keys, literal)
-        return build(model.network), model.weights
+        graph = build(model.network)
+        require_short(graph, model.weights)
+        return graph, model.weights
     net = told_model(source, keys).network if is_model(source) else read_network(source, keys)
     graph = build(net.on_grid() if allow_real else net)
     if weights is None:
         raise ExpressiveError("this needs weights. Give --weights FILE, or a model, which has its own.")
     given = model_from(weights, {}).weights if is_model(weights) else weights
-    return graph, read_weights(given, graph)
+    read = read_weights(given, graph)
+    require_short(graph, read)
+    return graph, read
 
 
 def one_output(graph: Graph, weights: Weights, output: object) -> tuple[Graph, Weights]:

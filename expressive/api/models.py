@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Unpack, cast
 
 import expressive
 from expressive.api.arguments import Keys, ModelSource, Sides
-from expressive.api.question import Flag, Topic, question
+from expressive.api.question import Flag, Topic, being_asked, question
 from expressive.checker.description.keys import MAX_CHANNELS, MAX_PATCHES
 from expressive.checker.graph.graph import build
 from expressive.checker.graph.weights import Weights
@@ -21,6 +21,7 @@ from expressive.checker.wiring.nodes import Shape
 from expressive.errors import ExpressiveError, at, optional, quoted
 from expressive.inputs.keys import normalize_keys
 from expressive.inputs.values import extents, keyword
+from expressive.inputs.weight_bits import require_supported
 from expressive.inputs.weight_files import read_weights
 from expressive.interop import listener
 from expressive.interop.model import Model
@@ -156,6 +157,7 @@ def _read_module(module: Module, shape: Shape | None, patches: Shape | None, out
 def told_model(source: object, keys: Mapping[str, object], literal: bool = False) -> Model:
     """Read a model and say how: in full to a listener, and otherwise only the cautions, as warnings."""
     model, listen = model_from(source, keys), listener.get()
+    require_supported(being_asked.get(), model.network)
     if literal and model.literal:
         model = model.literal
     if listen:

@@ -1,8 +1,9 @@
 """What makes a function a question: guarded output files, progress, and a command of its own."""
 
 import os
-from collections.abc import Callable, Mapping
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import Enum
 from functools import wraps
@@ -16,6 +17,9 @@ Arguments = ParamSpec("Arguments")
 Answer = TypeVar("Answer")
 
 SAVED = "Saved"  # The annotation of an argument that names a file to write. Annotations are text here.
+
+# The question that is being answered. Whatever reads its network refuses the keys that it cannot honour.
+being_asked: ContextVar[str | None] = ContextVar("being_asked", default=None)
 
 
 class Topic(Enum):
@@ -98,7 +102,7 @@ def guarded(label: str | None) -> Callable[[Callable[Arguments, Answer]], Callab
         def asked(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Answer:
             given = dict(zip(parameters, arguments)) | keywords
             outputs = {name: given[name] for name in saved if given.get(name) is not None}
-            with reserved(outputs), watched(label) if label else nullcontext():
+            with reserved(outputs), _asking(label), watched(label) if label else nullcontext():
                 # Other libraries open some of the inputs, so they cannot all be caught as they are read.
                 for name, value in given.items():
                     if name not in saved and isinstance(value, str | os.PathLike):
@@ -108,3 +112,12 @@ def guarded(label: str | None) -> Callable[[Callable[Arguments, Answer]], Callab
         return asked
 
     return decorate
+
+
+@contextmanager
+def _asking(label: str | None) -> Iterator[None]:
+    token = being_asked.set(label)
+    try:
+        yield
+    finally:
+        being_asked.reset(token)

@@ -26,6 +26,7 @@ from expressive.errors import ExpressiveError, Notice, at
 from expressive.inputs.network import Network, network_of
 from expressive.inputs.partition import read_rows
 from expressive.inputs.values import exact, listed
+from expressive.inputs.weight_bits import require_real_weights_to_draw
 from expressive.numerics.distributions import DISTRIBUTIONS, random_weights, read_distribution
 from expressive.running.progress import progress_bar
 from expressive.search.bounds import DEFAULT_EFFORT, Effort
@@ -151,6 +152,7 @@ def spectrum(
     chosen = read_rows(network_of(graph), "even-odd" if rows is None else rows)
     words = "these weights"
     if given is None:
+        require_real_weights_to_draw(graph.net, "give weights")
         given = random_weights(graph, distribution, effort.seed)
         words = f"random weights, {DISTRIBUTIONS[distribution].words}"
     share = None if tolerance is None else float(exact(tolerance))

@@ -19,6 +19,7 @@ from expressive.inputs.outputs import File, write_file
 from expressive.inputs.partition import named_partitions
 from expressive.inputs.templates import Templates, read_templates
 from expressive.inputs.values import listed
+from expressive.inputs.weight_bits import require_supported
 from expressive.interop.layout import Layout, layouts
 from expressive.interop.model import Model
 from expressive.interop.runtime import Runtime, is_module, runtime_of
@@ -44,6 +45,7 @@ def trained_rank(
     """What `rank` does with a `template_file`."""
     side = None if side is None else read_whole("side", side, 1, MAX_SIDE)
     graph, given = one_output(*graph_and_weights(net, keys, weights, literal=True), output)
+    require_supported("template_file", graph.net)
     templates = read_templates(file, graph.net.templates, graph.net.shape, block, effort.seed)
     return template_rank(graph, given, templates, templates.read_rows(rows), side, effort)
 
@@ -97,6 +99,7 @@ def _runtime(
     can_run_itself = (is_model(source) or callable(source)) and not isinstance(source, Model)
     if weights is not None or not can_run_itself:
         graph, given = graph_and_weights(source, keys, weights, literal=True)
+        require_supported("template_file", graph.net)
         sides = (graph.net.templates, *graph.net.shape)
         features = np.eye(sides[0]) if given.F is None else dense(given.F).astype(np.float64)
 

@@ -116,6 +116,10 @@ class Statement(ABC):
     def confirm(self, facts: Facts) -> str:
         """The statement in words, if the facts imply it. Otherwise it raises `Rejected`."""
 
+    def allows_short_weights(self) -> bool:
+        """Whether its words, and its step from the facts, stay true under `weight_bits`."""
+        return False
+
 
 @final
 @dataclass(frozen=True, eq=False)
@@ -140,6 +144,8 @@ class Proof:
 def prove(facts: Facts, statement: Statement) -> Proof:
     """Confirm the statement. It raises `Rejected` if the facts do not imply it."""
     _inspect(facts, statement)
+    is_allowed = facts.graph.net.weight_bits is None or statement.allows_short_weights()
+    require(is_allowed, "the statement is about real weights, but the network has weight_bits")
     spend(facts.graph.sites // 4)
     return Proof(facts, statement, statement.confirm(facts), _SEAL)
 

@@ -12,6 +12,7 @@ from .description.description import Description
 from .description.trees import PoolingTree
 from .exact import Json, Number, digits
 from .graph.partition import Rows
+from .graph.short_weights import short_range
 from .graph.weights import Numbers
 
 LONGEST_LIST = 400  # In characters.
@@ -66,6 +67,11 @@ def describe_tensor(tensor: Numbers) -> str:
     return f"the tensor in the certificate ({len(ratios)} entries, digest {digest(text)})"
 
 
+def describe_bits(bits: int) -> str:
+    entries = short_range(bits)
+    return f"an integer from {spell(entries.start)} to {spell(entries.stop - 1)}"
+
+
 def describe_network(net: Description) -> str:
     """Every key with its value. Names are free text, so they are left out, and layers are numbered."""
     return ", ".join(f"{name} {_describe_key(net, name)}" for name in net if name != "name")
@@ -73,6 +79,8 @@ def describe_network(net: Description) -> str:
 
 def _describe_key(net: Description, name: str) -> str:
     architecture = net.architecture
+    if name == "weight_bits" and net.weight_bits:
+        return f"{net.weight_bits} (each entry of a hidden matrix is {describe_bits(net.weight_bits)})"
     if name == "tree" and net.tree:
         return _describe_tree(net.tree)
     if name == "trees" and isinstance(architecture, MixedTrees):

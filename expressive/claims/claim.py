@@ -1,7 +1,7 @@
 """A claim, from its keys: the question that it asks, and the cases that it is about."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from expressive.claims.cases.architectures import Needs
@@ -21,6 +21,7 @@ from expressive.claims.language import (
 from expressive.claims.parser import parse
 from expressive.errors import ExpressiveError, at, quoted, unknown
 from expressive.inputs.files import File, has_suffix
+from expressive.inputs.keys import normalize_keys
 from expressive.inputs.network import Network, overridden
 from expressive.inputs.operators import pooling
 from expressive.inputs.values import keyword
@@ -50,6 +51,9 @@ def read_claim(table: GivenKeys, folder: Path = Path()) -> Claim:
     """A claim from its keys. Files that it names are looked for in `folder`."""
     question = _question(table, folder)
     keys = _keys_of_the_cases(table, question, folder)
+    if normalize_keys(keys).get("weight_bits") is not None:
+        with at("for"):
+            question = replace(question, quantifier=_quantifier_of_short_weights(table.get("for")))
     rows = beside(table.get("rows"), folder)
     read_cases = read_open_cases if has_open_range(keys) else read_listed_cases
     cases = read_cases(keys, rows, _needs(question))
@@ -113,6 +117,16 @@ def _quantifier(value: object) -> Extent:
         if extent == word:
             return extent
     raise unknown("quantifier", value, EXTENTS)
+
+
+def _quantifier_of_short_weights(value: object) -> Extent:
+    quantifier = "all" if value is None else _quantifier(value)
+    if quantifier not in ("all", "some"):
+        raise ExpressiveError(
+            f"{quantifier} is about real weights, but under weight_bits a hidden matrix has only finitely "
+            "many values. Give all or some, or leave out weight_bits."
+        )
+    return quantifier
 
 
 def _called_networks(question: Question) -> list[str]:

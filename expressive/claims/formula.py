@@ -22,6 +22,7 @@ from expressive.claims.language import GivenKeys
 from expressive.errors import ExpressiveError
 from expressive.inputs.keys import normalize_keys
 from expressive.inputs.values import Symbolic, keyword
+from expressive.inputs.weight_bits import require_supported
 from expressive.search.closed_form import to_latex, to_sympy
 from expressive.search.sizes.all_sizes import FAILURES, FamilyProof, prove_family
 
@@ -60,6 +61,8 @@ def rank_formula(keys: GivenKeys, rows: object) -> RankFormula:
         raise ExpressiveError(
             "a formula is about one architecture and one partition. Give each key one value."
         )
+    if "weight_bits" in given:
+        require_supported("formula", cases.families[0].smallest())
     try:
         with metered(Meter()):
             family = checkers_family(cases.families[0], one_width="channels" not in given)

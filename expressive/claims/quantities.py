@@ -21,6 +21,7 @@ from expressive.claims.intervals import Bounds
 from expressive.claims.language import OF_WEIGHTS, Efficiency, Question
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network
+from expressive.inputs.weight_bits import require_supported
 from expressive.search.bounds import Effort
 
 # Most proofs are never needed, so each is made when it is asked for.
@@ -83,6 +84,7 @@ def _of_name(name: str, question: Question, case: Case, effort: Effort) -> Known
             find_rank = real_rank if net.real else rank
             return bracketed(name, find_rank(score_graph(net), rows, None, effort))
         case "dimension":
+            require_supported("dimension", net)
             return bracketed(name, _dimension(build(net.on_grid()), net.real, effort))
         case "universal":
             return _universal(name, build(net.one_score()), effort)

@@ -110,6 +110,8 @@ class CoqTree:
 
 def as_tree(graph: Graph) -> CoqTree:
     """The graph in the library's terms, or a refusal that names what the library lacks."""
+    if graph.net.weight_bits:
+        raise refusal("the library's weights are any numbers, so it cannot state weight_bits")
     if not graph.is_tree:
         raise refusal("the library has only trees of 1x1 convolutions")
     if graph.has_bias or graph.outputs > 1:

@@ -62,6 +62,7 @@ def enclosed_rank(enclosure: Enclosure, rows: Rows, output: int, effort: Effort)
         reason = f"in a network that the model contains: {below.lower_reason}"
         proved = conjoin(above.proved, below.proved)
         above = replace(above, lower=below.lower, lower_reason=reason, proved=proved)
+        above = replace(above, witness_bits=below.witness_bits)
     advice = None if above.lower == above.upper else _ADVICE
     return EnclosedRank(**vars(replace(above, advice=advice)))
 

@@ -2,7 +2,7 @@
 
 Exact weights do not make sure that the values fit the float type: a product over 256 patches of the weights 1
 and 2 reaches 2**256. So each export is run on a few inputs that are likely to give its largest and its
-smallest values. That is a test, and no proof.
+smallest values. That is a test, and no proof. `exactness.py` has the proof, where no step rounds.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -14,6 +14,7 @@ import numpy as np
 from expressive.analysis.result import Result
 from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.short_weights import are_allowed
 from expressive.checker.graph.weights import Matrix, Weights, dense
 from expressive.checker.wiring.nodes import PADDING, Indices, Linear
 from expressive.errors import ExpressiveError, at, unknown
@@ -31,6 +32,7 @@ class Export(Result):
     """An ONNX model of a network. `rounded` counts the numbers that its float type changed.
 
     It `underflows` if a score was seen to be too small for that type. It is `exact` if neither happened.
+    It `runs_exactly` if it is proved that no step rounds, on any input.
     """
 
     network: Network
@@ -42,6 +44,12 @@ class Export(Result):
     rounded: int
     model: OnnxModel = field(repr=False, compare=False)
     underflows: bool = False
+    runs_exactly: bool = False
+
+    @property
+    def notes(self) -> list[str]:
+        short_but_inexact = self.network.weight_bits is not None and not self.runs_exactly
+        return inexact_notes(self.rounded, self.underflows, self.dtype, short_but_inexact)
 
 
 def read_dtype(value: object) -> str:
@@ -53,8 +61,14 @@ def read_dtype(value: object) -> str:
     return name
 
 
-def inexact_notes(rounded: int, underflows: bool, dtype: str) -> list[str]:
+def inexact_notes(rounded: int, underflows: bool, dtype: str, short_but_inexact: bool) -> list[str]:
+    """Weights of few bits are expected to run exactly, so their export says when that is not proved."""
     notes = []
+    if short_but_inexact and not (rounded or underflows):
+        notes.append(
+            f"The weights are exact, but it is not proved that {dtype} holds every value that they compute. "
+            "So the model's scores may be rounded."
+        )
     if rounded:
         notes.append(
             f"{dtype} cannot hold the weights exactly: it rounds {rounded:,} of the numbers, "
@@ -195,6 +209,9 @@ def own_model(graph: Graph, held: Weights, exact: Weights | None, dtype: str) ->
         notes.append(f"Its weights are the exact ones, of which its {dtype} numbers are the roundings.")
     elif exact is not None:
         notes.append("Its weights have changed since the export. The changed ones are used.")
+    if not are_allowed(graph, weights):
+        net = net.replace(weight_bits=None)
+        notes.append("They do not obey its weight_bits, so that key is left out.")
     shape = (net.templates, *net.shape)
     return Model(net, shape, sources=(), left_off=(), larger=(), notes=tuple(notes), weight_source=weights)
 

@@ -15,6 +15,7 @@ from expressive.checker.graph.weights import Weights
 from expressive.inputs.network import Network, network_of
 from expressive.inputs.weight_files import read_weights
 from expressive.interop.constants import tensor_value
+from expressive.interop.exactness import runs_exactly
 from expressive.interop.export import Export, from_arrays, own_model, read_dtype, underflows
 from expressive.interop.model import Model
 from expressive.interop.onnx_file import Attribute, attributes_of, exact_session
@@ -53,7 +54,10 @@ def write_onnx(graph: Graph, weights: Weights, dtype: str) -> Export:
     session = exact_session(model, None, [OUTPUT])
     is_lost = underflows(graph, weights, dtype, lambda inputs: session({INPUT: inputs})[0])
     is_exact = not (rounder.inexact or is_lost)
-    return Export(net, None, dtype, shape, len(nodes), is_exact, rounder.inexact, model, is_lost)
+    never_rounds = runs_exactly(graph, weights, rounder)
+    return Export(
+        net, None, dtype, shape, len(nodes), is_exact, rounder.inexact, model, is_lost, never_rounds
+    )
 
 
 def _ends(net: Network, dtype: str) -> list[onnx.ValueInfoProto]:

@@ -84,4 +84,4 @@ class NetworkModule(torch.nn.Module):  # type: ignore[misc]
         causes = tuple(f"{name!r} {limits[value]}" for name, value in parameters.items() if value in limits)
         if not causes:
             return model
-        return replace(model, larger=causes, enclosure=Enclosure(ScoreNetworks(self.network, AROUND), None))
+        return replace(model, larger=causes, enclosure=Enclosure(ScoreNetworks(model.network, AROUND), None))

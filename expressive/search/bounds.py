@@ -31,6 +31,7 @@ class Bound:
     result states only what the `facts` say.
 
     `formula` gives the value with the sizes as symbols. `witness` gives weights that attain a lower bound.
+    If they are not in its facts, `witness_bits` may say how long their longest entry is.
     """
 
     value: int
@@ -38,6 +39,7 @@ class Bound:
     prove: Callable[[], Facts]
     formula: Formula | None = None
     witness: Witness | None = None
+    witness_bits: int | None = None
 
     @cached_property
     def facts(self) -> Facts:

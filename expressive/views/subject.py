@@ -13,6 +13,7 @@ from expressive.checker.graph.weights import Weights
 from expressive.errors import ExpressiveError
 from expressive.inputs.flags import command_line, flag_words, listed_switches
 from expressive.inputs.network import Network, network_of
+from expressive.inputs.weight_bits import require_real_weights_to_draw
 from expressive.numerics.distributions import DISTRIBUTIONS, random_weights
 from expressive.running.progress import Progress
 from expressive.search.bounds import DEFAULT_EFFORT, Effort
@@ -75,6 +76,7 @@ class Subject:
         if self.weights is not None:
             return self.weights, "the given weights"
         if not self.witness:
+            require_real_weights_to_draw(self.graph.net, "choose the witness")
             source = f"random weights, {DISTRIBUTIONS[self.distribution].words}, seed {self.effort.seed}"
             return random_weights(self.graph, self.distribution, self.effort.seed), source
         witness = self.rank().witness

@@ -15,12 +15,23 @@ from expressive.inputs.partition import named_partitions
 
 ANSWERS = {True: "yes", False: "no", None: "unknown"}
 QUANTIFIERS = {"weights": "these weights", "almost-all": "almost all weights", "best": "some weights"}
+LONGEST_HELD = 64  # The bits of the longest weight that a framework holds.
 
 _IN_FULL_BELOW = 10**15
 _LONGEST_VALUE = 60  # In characters.
 _COUNTED = {"layer": "layer table", "edges": "edge", "trees": "tree"}
 _KINDS = {"rnn": "Recurrent network", "attention": "Attention network", "gnn": "Graph network"}
-_IN_THE_START = ("name", "kind", "patches", "templates", "shared", "channels", "pooling", "activation")
+_IN_THE_START = (
+    "name",
+    "kind",
+    "patches",
+    "templates",
+    "shared",
+    "channels",
+    "pooling",
+    "activation",
+    "weight_bits",
+)
 
 
 def amount(value: int | str) -> str:
@@ -46,6 +57,13 @@ def between(lower: int, upper: int) -> str:
 
 def counted(value: int, noun: str, plural: str = "") -> str:
     return f"{amount(value)} {noun if value == 1 else plural or noun + 's'}"
+
+
+def long_weights(bits: int) -> str:
+    return (
+        f"LONG WEIGHTS: the lower bound uses numbers of about {bits:,} bits. "
+        "For weights that a computer holds, give --weight-bits 8"
+    )
 
 
 def sides(shape: Iterable[object]) -> str:
@@ -100,6 +118,8 @@ def headline(net: Network, operators: bool = True) -> str:
         parts.append(configuration(net))
     if net.kind == "rnn":
         parts.append(_cell(net, operators))
+    if net.weight_bits:
+        parts.append(f"weights of {net.weight_bits:,} bits")
     parts += [*_sharing(net), *_other_keys(net)]
     if net.score:
         parts.append(f"score {net.score.output} of its {net.score.of.outputs:,} scores, taken alone")

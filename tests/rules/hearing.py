@@ -34,12 +34,12 @@ class Record:
         return sum(self.judged[rule, origin] for origin in ORIGINS)
 
 
-def hear(seeds):
+def hear(seeds, clan=pool.clan):
     record, library = Record(), defaultdict(lambda: defaultdict(list))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # A relative's key may change nothing.
         for seed in seeds:
-            nets = pool.clan(seed)
+            nets = clan(seed)
             _hear_clan(nets, library[nets[0].size, nets[0].templates], record)
     return record
 

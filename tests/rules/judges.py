@@ -94,12 +94,14 @@ def rank_at_least(court, fact, item):
     if fact.rank == 0 or (is_sampled and (fact.weights is not None or fact.rank > SAMPLE_SIDE // 3)):
         return False
     if fact.weights is not None:
+        demand(court.allows(fact.weights), "these weights are not short")
         found = Trial(court, fact.weights).rank(fact.rows)
         demand(found >= fact.rank, f"these weights have the rank {found}")
         return True
     if not any(trial.rank(fact.rows) >= fact.rank for trial in court.witnesses):
         demand(fact.rank <= court.side(fact.rows), "the matrix is smaller")
-        trials = (Trial(court, weights) for weights in _candidates(court, fact.rows, item) if weights)
+        candidates = filter(None, _candidates(court, fact.rows, item))
+        trials = (Trial(court, weights) for weights in candidates if court.allows(weights))
         found = next((trial for trial in trials if trial.rank(fact.rows) >= fact.rank), None)
         demand(found, "no weights were found that reach this rank")
         court.witnesses.append(found)

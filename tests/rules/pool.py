@@ -191,6 +191,12 @@ def clan(seed):
     return nets
 
 
+def short_clan(seed):
+    """The founder with short weights, and as it is. So the first is offered evidence about real weights."""
+    founder = clan(seed)[0]
+    return [founder.replace(weight_bits=2), founder]
+
+
 def _new_value(rng, net, key):
     """An operator may change in one layer alone."""
     value = rng.choice(CHANGES[key])

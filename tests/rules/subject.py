@@ -7,6 +7,7 @@ from itertools import product
 import brute
 import flint
 import numpy as np
+import short
 
 WHOLE_ENTRIES = 729  # A larger grid is only sampled.
 SAMPLE_SIDE = 14
@@ -44,6 +45,10 @@ class Subject:
 
     def drawn_weights(self, count):
         """Weights of each kind in turn. The first are generic."""
+        if self.net.weight_bits:
+            filler, entries = short.Filler(self.net, self.rng), short.entries(self.net)
+            yield from (filler.weights(lambda: self.rng.choice(entries)) for _ in range(count))
+            return
         for turn in range(count):
             draw = DRAWS[turn % len(DRAWS)]
             yield self.weights(lambda draw=draw: draw(self.rng))
@@ -56,7 +61,10 @@ class Subject:
         """The weights against which a fact about all weights is held. Some have an F."""
         plain = list(self.drawn_weights(2 * len(DRAWS)))
         featured = [weights | {"F": self.random_features()} for weights in plain[:4]]
-        return [Trial(self, weights) for weights in plain + featured]
+        return [Trial(self, weights) for weights in plain + featured if self.allows(weights)]
+
+    def allows(self, weights):
+        return self.net.weight_bits is None or short.are_short(self.net, weights)
 
     def side(self, rows):
         return self.templates ** min(len(rows), self.size - len(rows))

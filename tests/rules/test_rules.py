@@ -26,6 +26,12 @@ def test_brute_force_refutes_no_fact():
         assert sum(record.judged[rule, origin] for rule in adapter.RULE_NAMES) >= 700, origin
 
 
+def test_brute_force_refutes_no_fact_about_short_weights():
+    record = hearing.hear([0, 1, 3, 4, 6, 7, 16], pool.short_clan)
+    assert not record.refuted, "\n\n".join(record.refuted[:5])
+    assert min(record.judged_for(rule) for rule in ("minor", "routing", "counting")) >= 5
+
+
 def test_brute_force_refutes_no_fact_of_a_close_call():
     record = hearing.hear_close_calls()
     assert not record.refuted, "\n\n".join(record.refuted[:5])

@@ -1,6 +1,6 @@
 """Under `weight_bits`, weights are *short*: each entry of a hidden matrix is a signed integer of those bits.
 
-Biases and the output map stay free. A patch is one-hot, so there is no F.
+Biases and the output map stay free. A patch is one-hot, so there is no F. See proofs/short_weights.md.
 """
 
 import numpy as np

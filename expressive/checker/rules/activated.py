@@ -49,7 +49,7 @@ class Activated(Evidence):
         # A circuit's diagonal matrix keeps its rank under any activation that is not constant.
         if keeps_diagonals(inner, activation):
             for diagonal in self.before.of(TrueOnDiagonal):
-                yield RankAtLeast(diagonal.rank, diagonal.rows)
+                yield RankAtLeast(diagonal.rank, diagonal.rows, is_short=diagonal.is_short)
 
 
 def keeps_diagonals(before: Graph, activation: Operator) -> bool:

@@ -15,8 +15,10 @@ import numpy as np
 from ..counts import binomial, multisets, power
 from ..errors import require
 from ..facts import Fact, RankAtMost
+from ..graph import levels
 from ..graph.fold import fold
 from ..graph.graph import Graph
+from ..graph.levels import Levels
 from ..graph.partition import Rows, row_mask
 from ..meter import spend
 from ..operators.operator import Operator
@@ -32,7 +34,9 @@ class Counting(Evidence):
     rows: Rows
 
     def conclude(self, graph: Graph) -> Iterator[Fact]:
-        yield RankAtMost(fold(graph, _Walk(graph, self.rows)).counts.rank, self.rows)
+        walk = _Walk(graph, self.rows)
+        scores = fold(graph, _ShortWalk(walk, graph)).site if graph.net.weight_bits else fold(graph, walk)
+        yield RankAtMost(scores.counts.rank, self.rows)
 
 
 class Side(NamedTuple):
@@ -50,6 +54,10 @@ class Counts(NamedTuple):
     channel_rank: int  # Of each channel by itself.
     never_negative: bool = False
     is_split: bool = False  # Each channel is max(u(row), w(column)).
+
+    @property
+    def classes(self) -> tuple[int, ...]:
+        return self.sides[0].classes, self.sides[1].classes
 
     @property
     def is_one_sided(self) -> bool:
@@ -328,3 +336,57 @@ def _union(sites: list[Site]) -> Patches:
         bits |= each.bits << (each.first - first)
     spend(len(sites) * (20 + bits.bit_length() // 2000))
     return Patches(first, bits)
+
+
+# Under `weight_bits`. See proofs/short_weights.md.
+
+
+class ShortSite(NamedTuple):
+    site: Site
+    levels: Levels
+
+
+class _ShortWalk:
+    """The same walk, but each site's counts are capped by the few values that one channel can take."""
+
+    def __init__(self, walk: _Walk, graph: Graph) -> None:
+        self.walk, self.bits, self.output = walk, graph.net.weight_bits, graph.output
+        remembered = lru_cache(256)
+        self.after_linear = remembered(levels.after_linear)
+        self.after_map = remembered(levels.after_map)
+        self.after_reduce = remembered(levels.after_reduce)
+        self.capped = remembered(_capped)
+
+    def input(self, patch: int) -> ShortSite:
+        site = self.walk.input(patch)
+        return ShortSite(site, levels.of_patch(site.counts.classes, site.channels))
+
+    def linear(self, node: Linear, position: int, taps: list[ShortSite | None]) -> ShortSite:
+        site = self.walk.linear(node, position, [tap.site if tap else None for tap in taps])
+        read = tuple([tap.levels for tap in taps if tap])
+        bits = None if node is self.output else self.bits
+        return self._with(site, self.after_linear(node, read, site.counts.classes, bits))
+
+    def map(self, node: Map, before: ShortSite) -> ShortSite:
+        site = self.walk.map(node, before.site)
+        return self._with(site, self.after_map(node.activation, before.levels, site.counts.classes))
+
+    def reduce(self, node: Reduce, position: int, members: list[ShortSite]) -> ShortSite:
+        site = self.walk.reduce(node, position, [member.site for member in members])
+        read = tuple([member.levels for member in members])
+        found = self.after_reduce(node.pooling, node.divisor(position), read, site.counts.classes)
+        return self._with(site, found)
+
+    def _with(self, site: Site, found: Levels) -> ShortSite:
+        return ShortSite(site._replace(counts=self.capped(site.counts, found)), found)
+
+
+def _capped(counts: Counts, found: Levels) -> Counts:
+    """A channel that tells apart n inputs of a side has rank at most n, and spans at most n dimensions."""
+    width, channel_rank = found.channels, min(counts.channel_rank, *found.each)
+    sides = tuple(
+        Side(together, min(side.span, width * each), min(side.varying, width * (each - 1)))
+        for side, each, together in zip(counts.sides, found.each, found.together)
+    )
+    rank = min(counts.rank, width * channel_rank)
+    return _tightened(counts._replace(sides=sides, rank=rank, channel_rank=channel_rank), width)

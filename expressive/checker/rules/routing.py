@@ -181,7 +181,12 @@ class Routing(Evidence):
         if has_spare and gates_are_inverted(graph):
             rank += 1
         has_generic_weights = isinstance(self.plan, Turns) and (graph.shares_weights or self.plan.blocks)
-        yield RankAtLeast(rank, self.rows) if has_generic_weights else TrueOnDiagonal(rank, self.rows)
+        if has_generic_weights:
+            yield RankAtLeast(rank, self.rows)
+            return
+        # The gates' weights are 0 and 1, except for the means that turns need under maxima.
+        is_short = isinstance(self.plan, Diagonal) or not gates_are_inverted(graph)
+        yield TrueOnDiagonal(rank, self.rows, is_short=is_short)
 
 
 # Blocks.

@@ -32,6 +32,9 @@ class AllOf(Statement):
     kind = "all_of"
     parts: tuple[Part, ...]
 
+    def allows_short_weights(self) -> bool:
+        return True  # Each part is asked in its turn.
+
     def confirm(self, facts: Facts) -> str:
         require(self.parts, "the statement is empty")
         lines = []

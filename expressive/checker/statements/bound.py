@@ -29,6 +29,10 @@ class Bounded(Statement):
     lower: Count
     upper: Count
 
+    def allows_short_weights(self) -> bool:
+        # Short weights are a finite set, so it has no box and no dimension.
+        return isinstance(self.quantity, Rank | RankOfTensor | Parameters | LeastCut | WalkIndex)
+
     def confirm(self, facts: Facts) -> str:
         known = [each for each in self.quantity.intervals(facts) if self.lower <= each.lower]
         require(known, "the evidence does not reach the lower bound")

@@ -56,6 +56,9 @@ class DepthVerdict(Statement):
     narrow_rival: Facts | None = None
     wide_rival: Facts | None = None
 
+    def allows_short_weights(self) -> bool:
+        return True
+
     def confirm(self, facts: Facts) -> str:
         row_mask(facts.graph.size, self.rows)
         if self.rival is None:

@@ -22,6 +22,7 @@ from ..facts import (
 from ..graph.cuts import least_cut
 from ..graph.graph import Graph
 from ..graph.partition import Rows, full_rank, row_mask
+from ..graph.short_weights import are_allowed
 from ..graph.templates import GivenTemplates
 from ..graph.weights import Weights
 from ..proof import Facts
@@ -89,6 +90,8 @@ class Rank(Quantity):
         graph, rows, weights = facts.graph, self.rows, self.weights
         row_mask(graph.size, rows)
         require(weights is None or weights.fit(graph), "the weights do not fit the network")
+        require(weights is None or are_allowed(graph, weights), "the weights do not obey weight_bits")
+        require(not (self.real and graph.net.weight_bits), "weight_bits is not for real inputs")
         on_grid = Interval(rank_reached(facts, rows, weights), rank_allowed(facts, rows, weights))
         return [self._on_real_inputs(facts, on_grid) if self.real else on_grid]
 
@@ -111,6 +114,8 @@ class Rank(Quantity):
         rank = "separation rank" if self.real else "rank"
         if self.weights is not None:
             subject = f"With the given weights, the {rank}"
+        elif graph.net.weight_bits:
+            subject = f"The largest rank that any weights of {graph.net.weight_bits} bits give"
         elif graph.is_polynomial:
             # A minor is then a polynomial in the weights, so it is zero everywhere or almost nowhere.
             subject = f"For almost all weights, the {rank}"

@@ -140,6 +140,7 @@ class TensorsOf(Target):
     weights: Weights | None = None
 
     def name(self, graph: Graph) -> str:
+        require(self.other.graph.net.weight_bits is None, "the other network has weight_bits")
         sizes = {(each.size, each.templates, each.outputs) for each in (graph, self.other.graph)}
         require(len(sizes) == 1, "the networks differ in their patches, templates or scores")
         return f"every grid tensor of the network with {describe_network(self.other.graph.net)}"
@@ -239,6 +240,10 @@ class Realizes(Statement):
     target: EveryTensor | OneTensor | TensorsOf
     holds: bool
     channels: Literal["own", "any"] | Count | tuple[Bottleneck, ...]
+
+    def allows_short_weights(self) -> bool:
+        """What no weights give, no short ones give. A bottleneck's ample widths assume real weights."""
+        return not self.holds and self.channels in ("own", "any")
 
     def confirm(self, facts: Facts) -> str:
         target = self.target.name(facts.graph)

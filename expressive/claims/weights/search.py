@@ -14,6 +14,7 @@ from expressive.analysis.depth import rival_of
 from expressive.analysis.rank import rank, rank_result
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows, full_rank
+from expressive.checker.graph.short_weights import are_allowed
 from expressive.checker.graph.weights import Weights
 from expressive.checker.proof import Proof, prove
 from expressive.checker.statements.bound import Bounded
@@ -41,6 +42,8 @@ class WeightSet:
 
 def extent_of_the_best(graph: Graph) -> Extent:
     """How many weights reach the largest rank. A minor that is not zero stays so nearby."""
+    if graph.net.weight_bits:
+        return "some"
     return "almost-all" if graph.is_polynomial else "positive-measure"
 
 
@@ -104,7 +107,8 @@ class WeightSearch:
                 typical = self._typical_weights()
                 if typical is not None:
                     yield self._point(self._shrunk(typical, self._seems_to_settle))
-        yield from self._box_of_one_shallow_channel()
+        if self.graph.net.weight_bits is None:
+            yield from self._box_of_one_shallow_channel()
 
     def _boxes(self) -> Iterator[WeightSet]:
         # In a polynomial network, almost all weights of any box are the best ones.
@@ -157,6 +161,8 @@ class WeightSearch:
         return decide(self.question.formula.term, self._with_rank(low, high).values) == self._sought_truth
 
     def _seems_to_settle(self, weights: Weights) -> bool:
+        if not are_allowed(self.graph, weights):
+            return False
         estimate = points.estimated_rank(self.graph, self.rows, weights, self.effort)
         return self._settles(estimate, estimate)
 
@@ -196,7 +202,7 @@ class WeightSearch:
         result = rank_result(self.graph, self.rows, self._best_rank)
 
         def proof() -> Proof:
-            if self.graph.is_polynomial:
+            if extent_of_the_best(self.graph) != "positive-measure":
                 return result.proof()
             # The same evidence shows the bounds on a box around the best weights.
             return prove(result.proof().facts, Bounded(RankInABox(self.rows, 0), result.lower, result.upper))
@@ -217,6 +223,8 @@ class WeightSearch:
         lower = self._best_rank.lower
 
         def reaches(weights: Weights) -> bool:
+            if not are_allowed(self.graph, weights):
+                return False
             return points.estimated_rank(self.graph, self.rows, weights, self.effort) >= lower.value
 
         start = next(filter(reaches, points.degenerate(self.graph, self.effort.seed)), None)

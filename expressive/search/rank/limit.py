@@ -30,7 +30,9 @@ class Limiting(NamedTuple):
         """A minor that is not zero in the limit is not zero shortly before. No weights are written."""
         size = "large" if LARGE in self.scales else "small"
         reason = f"in the limit of {size} weights, {bound.reason}"
-        return Bound(bound.value, reason, lambda: self.facts_from(bound.facts))
+        return Bound(
+            bound.value, reason, lambda: self.facts_from(bound.facts), witness_bits=bound.witness_bits
+        )
 
 
 @lru_cache(maxsize=8)

@@ -24,6 +24,7 @@ def carried_over(found: Placement, rows: Rows, bound: Bound, name: str) -> Bound
         lambda: derive(outer, Embed(bound.facts, found.places, rows=rows)),
         bound.formula if has_same_sizes else None,
         partial(_placed_witness, found, bound.witness) if bound.witness else None,
+        bound.witness_bits,
     )
 
 

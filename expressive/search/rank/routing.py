@@ -36,6 +36,8 @@ def routing_bound(graph: Graph, rows: Rows) -> Bound | None:
     if not has_gates(graph):
         return None
     plan = _best_plan(graph, rows)
+    if plan is None:
+        return None
     facts = derive(graph, Routing(rows, plan))
     if rank_reached(facts, rows) == 1:
         constant = partial(constant_weights, graph)
@@ -45,7 +47,9 @@ def routing_bound(graph: Graph, rows: Rows) -> Bound | None:
     return rank_at_least(facts, rows, reason, formula, witness)
 
 
-def _best_plan(graph: Graph, rows: Rows) -> Turns | Diagonal:
+def _best_plan(graph: Graph, rows: Rows) -> Turns | Diagonal | None:
+    if graph.net.weight_bits and gates_are_inverted(graph):  # Turns would need fractions.
+        return best_diagonal(graph, rows) if graph.in_sequence else None
     return best_diagonal(graph, rows) if graph.shares_weights else greedy_turns(graph, rows)
 
 
@@ -118,6 +122,8 @@ def _split_vertices(graph: Graph, rows: Rows, diagonal: Diagonal) -> list[int]:
 def carried_sizes(graph: Graph, rows: Rows) -> dict[int, int]:
     """For drawing: the size of the index that the witness passes from a vertex to its parent, if any."""
     plan = _best_plan(graph, rows)
+    if plan is None:
+        return {}
     if isinstance(plan, Turns):
         _, lifts = _trimmed(graph, rows, plan)
         sizes = dict(enumerate(map(abs, lifts)))
@@ -150,12 +156,14 @@ def _weights(graph: Graph, rows: Rows, plan: Turns | Diagonal) -> Weights:
 def _diagonal_weights(graph: Graph, gates: Gates, diagonal: Diagonal) -> Weights:
     """Identities up to the layer, then an OR of its channels, which the layers above pass on."""
     indices = range(diagonal.size)
+    # Every position takes the same OR, so a sum serves as well as a mean.
+    or_gates = Gates(inverted=False) if graph.net.weight_bits else gates
 
     def matrix(layer: int, position: int, shape: tuple[int, int]) -> Matrix:
         if layer == 0:
             return gates.match(shape, graph.linears[0].bias, zip(indices, indices))
         if layer <= diagonal.layer:
             return gates.any_of(shape, [(index, range(index, index + 1)) for index in indices])
-        return gates.any_of(shape, [(0, indices if layer == diagonal.layer + 1 else range(1))])
+        return or_gates.any_of(shape, [(0, indices if layer == diagonal.layer + 1 else range(1))])
 
     return fill_weights(graph, matrix)

@@ -12,7 +12,8 @@ from expressive.inputs.network import Network, network_of
 from expressive.views.explorer.messages import Message, Reply, Request, sentence
 from expressive.views.explorer.settings import network_settings
 from expressive.views.subject import Subject
-from expressive.views.words import QUANTIFIERS, between
+from expressive.views.summaries.ranks import weights_of
+from expressive.views.words import between
 
 _MOST_RUNS = 16
 _EFFECTS = {True: "raises it", False: "none", None: "not decided"}
@@ -42,7 +43,7 @@ class Widening(NamedTuple):
 def bottleneck(subject: Subject, request: Request, reply: Reply) -> None:
     net, before = network_of(subject.graph), rank(subject.graph, subject.rows, effort=subject.effort)
     now = between(before.lower, before.upper)
-    heading = f"The rank for {QUANTIFIERS[before.of]} with twice the channels. Now it is {now}."
+    heading = f"The rank for {weights_of(before)} with twice the channels. Now it is {now}."
     reply.part(panel="bottleneck", heading=sentence(heading))
     runs = _runs(len(net.layers))
     tried: list[Widening] = []
@@ -115,7 +116,7 @@ def _verdict(before: Rank, tried: list[Widening], best: list[Widening]) -> str:
             return "The brackets overlap, so no layer is proved to be the bottleneck."
         return "No layer is a bottleneck: even twice the channels in every layer leave the rank as it is."
     reached = between(best[0].rank.lower, max(widening.rank.upper for widening in best))
-    gain = f"gives rank {reached} for {QUANTIFIERS[before.of]}"
+    gain = f"gives rank {reached} for {weights_of(before)}"
     if best[0].is_of_all and len(best[0].layers) > 1:
         return f"No one layer is proved to be the bottleneck, but doubling all of them {gain}."
     names = " and ".join(widening.name for widening in best)

@@ -48,7 +48,7 @@ def two_networks(subject: Subject, request: Request, reply: Reply) -> None:
     for column, graph in enumerate(graphs):
         reply.part(column=column, text=table([Row("Weights", amount(graph.parameters))]))
     _fill_cards(subject, graphs, reply)
-    if len(graphs) == 2:
+    if len(graphs) == 2 and not any(graph.net.weight_bits for graph in graphs):  # It needs real weights.
         for column, other in ((0, 1), (1, 0)):
             names = Names(NAMES[column], NAMES[other])
             found = containment(graphs[column], graphs[other], subject.effort, names)

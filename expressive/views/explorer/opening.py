@@ -16,7 +16,17 @@ LESSONS = tomllib.loads(Path(__file__).with_name("lessons.toml").read_text("utf-
 VIEWS = tuple(LESSONS["views"])
 # A change of these settings leaves the rank as it is.
 _VIEW_OPTIONS = ("view", "trail", *LESSONS["options"])
-_ALWAYS_IN_SIGHT = ("kind", "layers", "patches", "templates", "channels", "window", "shared", "bias")
+_ALWAYS_IN_SIGHT = (
+    "kind",
+    "layers",
+    "patches",
+    "templates",
+    "channels",
+    "window",
+    "weight_bits",
+    "shared",
+    "bias",
+)
 _CHOICES = {"kind": tuple(KINDS), "geometry": GEOMETRIES, "inputs": ("grid", "real")}
 
 

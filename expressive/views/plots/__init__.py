@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from expressive.errors import ExpressiveError
 from expressive.inputs.outputs import File, as_path
+from expressive.inputs.weight_bits import require_supported
 from expressive.views.subject import Subject
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ NARROW_WIDTH = 3.6  # On a phone.
 
 
 def measure(name: str, subject: Subject) -> "Measured":
+    require_supported(f"the figure {name}", subject.graph.net)
     measured: Measured = resolve_name(f"{__name__}.{_FILES[name]}:{name}")(subject)
     return measured
 

@@ -51,7 +51,8 @@ def _listed_cases(parts: list[Verification]) -> str:
 
 def _statement(result: Verification) -> str:
     if parse(result.claim).names & OF_WEIGHTS:
-        return f"{result.claim}, for {_WEIGHTS[result.quantifier]}"
+        bits = f" of {result.ranges['weight_bits']} bits" if "weight_bits" in result.ranges else ""
+        return f"{result.claim}, for {_WEIGHTS[result.quantifier]}{bits}"
     return result.claim
 
 

@@ -94,15 +94,15 @@ def _layer_words(layer: Layer, table: dict[str, Json]) -> list[str]:
 
 
 def of_export(result: Export) -> Summary:
-    from expressive.interop.export import inexact_notes
-
+    scores = f"computed in {result.dtype}, so they may be rounded"
+    if result.runs_exactly:
+        scores = f"exact on every input, since {result.dtype} holds every value on the way"
     input_shape = ", ".join(map(str, result.input_shape))
     rows = [
         Row("Saved", detail=str(result.path)),
         Row("Maps", detail=f"one-hot [batch, {input_shape}] to [batch, {result.network.outputs}]"),
         Row("Operators", detail=amount(result.operators)),
         Row("Weights", detail=f"{result.dtype}, {'rounded' if result.rounded else 'exact'}"),
-        Row("Scores", detail=f"computed in {result.dtype}, so they may be rounded"),
+        Row("Scores", detail=scores),
     ]
-    notes = inexact_notes(result.rounded, result.underflows, result.dtype)
-    return Summary(headline(result.network), rows, notes)
+    return Summary(headline(result.network), rows, result.notes)

@@ -10,9 +10,18 @@ from expressive.checker.graph.graph import Graph
 from expressive.views.summaries.depth import depth_rows, rivals_note
 from expressive.views.summaries.functions import universality_rows
 from expressive.views.summaries.models import cautions, scope
-from expressive.views.summaries.ranks import rank_row
+from expressive.views.summaries.ranks import long_witness_bits, rank_row, weights_of
 from expressive.views.summary import Row, Summary, in_columns
-from expressive.views.words import ANSWERS, QUANTIFIERS, amount, between, configuration, counted, headline
+from expressive.views.words import (
+    ANSWERS,
+    QUANTIFIERS,
+    amount,
+    between,
+    configuration,
+    counted,
+    headline,
+    long_weights,
+)
 
 if TYPE_CHECKING:
     from expressive.analysis.decomposition import Decomposition
@@ -50,6 +59,8 @@ def of_comparison(result: Comparison) -> Summary:
         "Universality is on the template grid. Every entry is proved; a range is a proved bracket.",
         rivals_note(rivals, "column"),
     ]
+    if longest := max(long_witness_bits(rank) for analysis in analyses for rank in analysis.ranks.values()):
+        notes.append(f"{long_weights(longest)}.")
     return Summary(headline(analyses[0].network, operators=False), notes=notes, listing=in_columns(table))
 
 
@@ -58,7 +69,11 @@ def _column(analysis: Analysis) -> dict[str, str]:
     depth = analysis.depth
     channels = depth.shallow_channels
     label = "Shallow channels" if depth.rival and depth.rival.kind == "conv" else "Rival's channels"
-    ranks = {f"Rank, {name}": between(rank.lower, rank.upper) for name, rank in analysis.ranks.items()}
+    ranks = {
+        f"Rank, {name}": between(rank.lower, rank.upper)
+        + (" (LONG WEIGHTS)" if long_witness_bits(rank) else "")
+        for name, rank in analysis.ranks.items()
+    }
     return {
         "": configuration(analysis.network).replace(" with", ",").removesuffix(" pooling"),
         "Universal": ANSWERS[analysis.universality.universal],
@@ -66,7 +81,7 @@ def _column(analysis: Analysis) -> dict[str, str]:
         label: "no number suffices" if isinstance(channels, str) else f"at least {amount(channels)}",
         "  for": QUANTIFIERS[depth.of],
         **ranks,
-        "  for ": QUANTIFIERS[analysis.ranks["even-odd"].of],
+        "  for ": weights_of(analysis.ranks["even-odd"]),
     }
 
 

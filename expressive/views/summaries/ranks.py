@@ -12,7 +12,18 @@ from expressive.checker.description.keys import MAX_CHANNELS
 from expressive.inputs.partition import partition_name
 from expressive.views.summaries.depth import shallow_words
 from expressive.views.summary import Row, Summary, in_columns
-from expressive.views.words import QUANTIFIERS, amount, between, by_runs, counted, headline, partition, sides
+from expressive.views.words import (
+    LONGEST_HELD,
+    QUANTIFIERS,
+    amount,
+    between,
+    by_runs,
+    counted,
+    headline,
+    long_weights,
+    partition,
+    sides,
+)
 
 if TYPE_CHECKING:
     from expressive.analysis.allocation import Allocation
@@ -44,10 +55,26 @@ def of_enclosed_rank(result: Rank) -> Summary:
 
 
 def rank_row(result: Rank, name: str | None = None) -> Row:
-    quantifier = QUANTIFIERS[result.of] + (", and no weights give more" if result.of == "best" else "")
+    quantifier = weights_of(result)
+    if result.of == "best":
+        quantifier += f", and no {'such ' if result.network.weight_bits else ''}weights give more"
+    if bits := long_witness_bits(result):
+        quantifier += f". {long_weights(bits)}"
     measure = "Separation rank" if result.network.real else "Rank"
     label = f"{measure}, {name or partition(result.network, result.rows)}"
     return Row(label, between(result.lower, result.upper), f"for {quantifier}")
+
+
+def weights_of(result: Rank) -> str:
+    """Those that the bracket is about, such as "some weights of 8 bits"."""
+    bits = result.network.weight_bits
+    return QUANTIFIERS[result.of] + (f" of {bits:,} bits" if bits and result.of == "best" else "")
+
+
+def long_witness_bits(result: Rank) -> int:
+    """The length of a witness that no framework holds, and else 0. Under `weight_bits` it was asked for."""
+    bits = result.witness_bits or 0
+    return bits if bits > LONGEST_HELD and result.network.weight_bits is None else 0
 
 
 def bracket_rows(result: Rank | Dimension) -> list[Row]:

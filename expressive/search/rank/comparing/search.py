@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache, lru_cache, partial
 
@@ -25,9 +26,9 @@ from expressive.search.rank.comparing.recurrence import recurrence_plans
 from expressive.search.rank.comparing.shared_tree import count_plans, identity_plans
 from expressive.search.rank.comparing.tree import tree_plan
 from expressive.search.rank.comparing.unshared import unshared_plans
+from expressive.search.rank.witness_length import bits_of_powers
 
 MOST_WITNESS_BITS = 4096  # Of the rank. Some weights are as long, and each patch may have its own.
-_LONG_BITS = 64  # If the rank and the weights both have more bits, the reason says how long the weights are.
 _MOST_FAILURES = 8  # Of one construction's plans.
 _WORK = WORK * 3 // 4  # For all the plans of one question. The rest is for the certificate's upper bound.
 
@@ -102,17 +103,9 @@ def _tried(graph: Graph, plan: Plan, budget: Meter) -> Bound | None:
                 bound = rank_at_least(derive(graph, evidence), evidence.rows, plan.reason)
     except (NotEnoughChannels, Rejected, TooLarge):
         return None
-    bits, reason = bound.value.bit_length() - 1, plan.reason
-    if bits > _LONG_BITS and (length := _weight_bits(evidence)) > _LONG_BITS:
-        reason += f". They need numbers of {length:,} bits or more"
-    witness = partial(weights_at, graph, evidence, plan.base) if bits <= MOST_WITNESS_BITS else None
-    return Bound(bound.value, reason, bound.prove, witness=witness)
-
-
-def _weight_bits(evidence: Triangular) -> int:
-    """Each power of B takes a bit at least. Many small comparisons give a huge rank with short numbers."""
-    powers = {term.power for terms in evidence.weights for term in terms}
-    return max(powers) - min(powers)
+    is_written = bound.value.bit_length() - 1 <= MOST_WITNESS_BITS
+    witness = partial(weights_at, graph, evidence, plan.base) if is_written else None
+    return replace(bound, witness=witness, witness_bits=bits_of_powers(evidence, plan.base))
 
 
 def weights_at(graph: Graph, evidence: Triangular, base: int) -> Weights:
