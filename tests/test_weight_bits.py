@@ -14,8 +14,12 @@ from asking import ask, start, view
 import expressive
 from expressive import ExpressiveError, Network
 from expressive.checker.graph.graph import build
+from expressive.checker.proof import derive
+from expressive.checker.rules.embed import Embed
+from expressive.checker.statements.quantities import rank_reached
 from expressive.cli.commands import questions
 from expressive.inputs.weight_bits import NEED_REAL_WEIGHTS
+from expressive.search.rank.restriction import tree_inside
 from expressive.search.rank.routing import routing_bound
 from expressive.search.rank.strategies import structural_upper
 from expressive.views.explorer.opening import VIEWS
@@ -87,6 +91,16 @@ def test_a_routing_has_short_weights(pooling, shared):
     bound = routing_bound(build(net), rows)
     witness = bound.witness().describe()
     assert short.are_short(net, witness) and brute.rank(net, witness, rows) == bound.value == 27
+
+
+def test_a_witness_inside_stays_short_only_with_no_more_bits():
+    net = Network(patches=8, templates=2, channels=2, pooling="product", kernel=3, bias=True, weight_bits=2)
+    rows, tree = (0, 2, 4, 6), tree_inside(build(net))
+    witness = tree.embedded(routing_bound(tree.inner, rows).witness()).describe()
+    assert short.are_short(net, witness) and brute.rank(net, witness, rows) == 16
+    for bits, reached in [(2, 16), (3, 0), (None, 0)]:
+        inside = routing_bound(build(tree.inner.net.replace(weight_bits=bits)), rows).facts
+        assert rank_reached(derive(build(net), Embed(inside, tree.places, rows=rows)), rows) == reached
 
 
 def test_a_long_witness_is_named_in_the_line_of_its_bound():

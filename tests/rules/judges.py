@@ -269,7 +269,7 @@ def no_interaction(court, fact, item):
 def contains(outer, fact, item):
     """The map of `contains` must give the same scores. Without one, only the ranks are compared."""
     try:
-        court = Court(Network(**fact.other))
+        court = Court(Network(**fact.other).replace(weight_bits=None))  # A map serves any real weights.
     except ExpressiveError:
         return False
     if court.entries > WHOLE_ENTRIES:
