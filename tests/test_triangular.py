@@ -184,7 +184,7 @@ def test_whatever_the_rule_derives_from_changed_evidence_is_true(example):
 def test_an_ordinary_convolutional_network_has_a_huge_rank():
     net = Network(patches="32x32", templates=3, channels=16, kernel=3, pooling="max", shared=True)
     found = expressive.rank(net, "left-right")
-    assert found.lower >= 2**300 and "bits" in found.lower_reason and expressive.check(found).valid
+    assert found.lower >= 2**300 and found.witness_bits > 300 and expressive.check(found).valid
     assert log2(constructed_lower(build(net.replace(kernel=1)), left_half(net)).value) > 50
     assert constructed_lower(build(net.replace(shared=False)), left_half(net)).value == 3**512
 

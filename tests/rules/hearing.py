@@ -86,8 +86,9 @@ def harvest(court, partitions, relatives):
             lambda: expressive.rank(net, partitions[0], weights),
             lambda: expressive.universality(net),
             lambda: expressive.counterexample(net),
-            lambda: expressive.depth_efficiency(net, relatives[0], rows=partitions[0]),
         ]
+    if court.entries <= WHOLE_ENTRIES and net.weight_bits == relatives[0].weight_bits:
+        questions.append(lambda: expressive.depth_efficiency(net, relatives[0], rows=partitions[0]))
     if court.entries <= 32:
         questions += [lambda: expressive.dimension(net), lambda: expressive.widths(net, "palindrome")]
     items = []

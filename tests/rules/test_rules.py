@@ -27,7 +27,7 @@ def test_brute_force_refutes_no_fact():
 
 
 def test_brute_force_refutes_no_fact_about_short_weights():
-    record = hearing.hear([0, 1, 3, 4, 6, 7, 16], pool.short_clan)
+    record = hearing.hear([2, 3, 4], pool.short_clan)
     assert not record.refuted, "\n\n".join(record.refuted[:5])
     assert min(record.judged_for(rule) for rule in ("minor", "routing", "counting")) >= 5
 

@@ -44,7 +44,8 @@ def best_hybrid(graph: Graph, rows: Rows) -> Placement | None:
     if (root := _best_subtree(layout, set(rows))) is None:
         return None
     keys = {"patches": net.patches, "templates": net.templates, "channels": list(root.widths)}
-    hybrid = Description(**keys, tree=root.text, activation=activation.name, pooling=pooling.name)
+    operators = {"activation": activation.name, "pooling": pooling.name}
+    hybrid = Description(**keys, **operators, tree=root.text, weight_bits=net.weight_bits)
     return Placement(graph, build(hybrid), _places(graph, root))
 
 

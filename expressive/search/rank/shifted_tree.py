@@ -44,6 +44,7 @@ def shifted_tree(graph: Graph, plain: Graph, rows: Rows) -> Placement | None:
         tree=subtrees[plain.tree.root],
         pooling=[layer.pooling.name for layer in graph.chain],
         activation="linear",
+        weight_bits=graph.net.weight_bits,
     )
     return Placement(graph, build(circuit), _places(graph, reads))
 
