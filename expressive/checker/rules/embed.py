@@ -67,18 +67,7 @@ class Embed(Evidence):
             rows = inner_rows(graph, self.rows, self.patches)
             for fact in self.inner.of(RankAtLeast):
                 if fact.rows == rows and fact.is_reached_by(inner):
-                    yield RankAtLeast(fact.rank, self.rows, is_short=_stay_short(graph, inner, self.places))
-
-
-def _stay_short(outer: Graph, inner: Graph, places: Places) -> bool:
-    """Whether the inner network's weights obey the outer one's `weight_bits`, once they are placed."""
-    inner_bits, outer_bits = inner.net.weight_bits, outer.net.weight_bits
-    if inner_bits is None or outer_bits is None or inner_bits > outer_bits:
-        return False
-    with_bias = {node.slot for node in outer.linears if node.bias}
-    has_free_biases = all(node.bias for node in outer.linears if node.slot in with_bias)
-    hidden = [place for slot in places[:-1] for place in slot if place is not None]
-    return has_free_biases and all(place.factor == 1 and place.slot != inner.output.slot for place in hidden)
+                    yield RankAtLeast(fact.rank, self.rows)
 
 
 def inner_rows(outer: Graph, rows: Rows, patches: tuple[int, ...] | None) -> Rows:
