@@ -47,11 +47,11 @@ class Rank(Result, WithFormula):
     lower_reason: str
     upper_reason: str
     advice: str | None
+    witness_bits: int | None = field(default=None, kw_only=True)
     make_formula: Formula | None = field(repr=False, compare=False)
     witness: Witness | None = field(repr=False, compare=False)
     proved: Proof = field(repr=False, compare=False)
     weights: Weights | None = field(repr=False)
-    witness_bits: int | None = None
 
     @property
     def user_data(self) -> tuple[str, ...]:

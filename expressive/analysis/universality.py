@@ -75,9 +75,8 @@ def universality(graph: Graph, effort: Effort = DEFAULT_EFFORT, widths: bool = T
     It is about all the scores together: the network must give any tensor for each of them at once.
     """
     if graph.net.weight_bits is not None:
-        return _under_weight_bits(
-            graph, universality(build(graph.net.replace(weight_bits=None)), effort, widths)
-        )
+        of_reals = universality(build(graph.net.replace(weight_bits=None)), effort, widths)
+        return _under_weight_bits(graph, of_reals)
     verdict, enough = _with_any_channels(graph, effort)
     if verdict.holds is False:
         given = verdict._replace(reason="no widths do")
@@ -166,9 +165,8 @@ def _under_weight_bits(graph: Graph, of_reals: Universality) -> Universality:
     for proof in of_reals.proofs:
         assert isinstance(proof.statement, Realizes)
         with suppress(Rejected):
-            refutations[proof.statement.channels] = prove(
-                derive(graph, *proof.facts.evidence), proof.statement
-            )
+            facts = derive(graph, *proof.facts.evidence)
+            refutations[proof.statement.channels] = prove(facts, proof.statement)
     found = replace(of_reals, network=network_of(graph), proofs=tuple(refutations.values()))
     found = replace(found, channels=None, make_formula=None, least_width=None, least_width_failure=None)
 

@@ -30,7 +30,7 @@ class Bounded(Statement):
     upper: Count
 
     def allows_short_weights(self) -> bool:
-        # Short weights are a finite set, so it has no box and no dimension.
+        # A hidden matrix then has finitely many values, so there is no box and no dimension.
         return isinstance(self.quantity, Rank | RankOfTensor | Parameters | LeastCut | WalkIndex)
 
     def confirm(self, facts: Facts) -> str:
