@@ -36,7 +36,7 @@ def fact_kinds():
     classes = [
         each for each in vars(facts).values() if isinstance(each, type) and issubclass(each, facts.Fact)
     ]
-    return {each.__name__ for each in classes} - {"Fact"} | {"TooNarrow"}
+    return {each.__name__ for each in classes} - {"Fact", "ForAllWeights"} | {"TooNarrow"}
 
 
 def rule_of(data):
