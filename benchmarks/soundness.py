@@ -100,9 +100,17 @@ def judge_depth(net: Any, rng: random.Random, tally: Counter[str]) -> None:
     depth = found.depth
     certify(found, tally)
     if depth.family:
-        tally.update(families=1, efficiency=depth.efficiency != "unknown")
+        tally.update(families=1, efficiency=depth.efficiency != "unknown" or bool(depth.at_this_size))
+    if depth.at_this_size == "complete" and depth.rank:
+        generic = brute.random_weights(rng, net, lambda: rng.randint(-(10**6), 10**6))
+        demand(brute.rank(net, generic, depth.rows) >= depth.rank, "random weights fall short of the rank")
+    if depth.at_this_size == "incomplete":
+        demand(found.box, "there is no box behind the verdict at this size")
     if depth.shallow_channels == "infinite":
-        demand(not brute.is_additive(brute.tensor(net, depth.witness())), "the hard score is a sum")
+        demand(
+            not brute.is_additive(brute.tensor(net, witness(net, depth.witness, rng))),
+            "the hard score is a sum",
+        )
     elif depth.shallow_channels > 1:
         # A rival that no width helps is tried at a modest one.
         narrow = depth.rival.replace(channels=min(depth.shallow_channels - 1, 16 if "kind" in net else 1024))

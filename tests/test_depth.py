@@ -19,7 +19,7 @@ from expressive.checker.graph.family import Stack, find_family
 from expressive.checker.graph.graph import build
 from expressive.checker.rules.family import Family
 from expressive.search.containment import find_containment
-from expressive.search.depth.box import Region
+from expressive.search.depth.box import Region, regions
 from expressive.search.depth.coupling import find_coupling
 from expressive.search.depth.family import proposed_tests
 
@@ -271,6 +271,7 @@ def test_a_grouped_first_layer_cannot_borrow_a_rank_from_its_features(kind):
         rank = certificate["statement"]["lower"]
         depth = {"kind": "depth", "efficiency": "unknown", "rival": rival, "shallow_channels": rank}
         depth |= {"rows": rows, "narrow_rival": None, "wide_rival": None}
+        depth |= {"at_this_size": None, "rank_growth": None}
         in_a_box = {"kind": "rank_in_a_box", "rows": rows, "patches": 0}
         said = (
             depth if kind == "depth" else {"kind": "bound", "quantity": in_a_box, "lower": rank, "upper": "9"}
@@ -305,7 +306,8 @@ def offered_evidence(net):
     """All that might speak for any verdict, whether or not the analyzer would choose it."""
     graph, offered = build(net), [Family()]
     if graph.is_chain:
-        offered += [Region(graph, shape).box for shape in ("order", "additive", "product", "dead")]
+        offered += [Region(graph, shape).box for shape in ("order", "additive", "product")]
+    offered += [region.box for region in regions(graph, "dead")]
     if isinstance(find_family(graph), Stack):
         offered += map(Family, proposed_tests(find_family(graph)))
     return list(map(encode, offered))
@@ -321,7 +323,7 @@ def accepted_verdicts(net, rival):
 
     def passes(efficiency, evidence):
         changes = {"efficiency": efficiency, "shallow_channels": "1", "wide_rival": wide_rival}
-        statement = certificate["statement"] | changes
+        statement = certificate["statement"] | changes | {"at_this_size": None, "rank_growth": None}
         return checker.check(certificate | {"statement": statement, "evidence": evidence}).valid
 
     evidence = [item for item in offered_evidence(net) if passes("unknown", [item])]

@@ -1,4 +1,4 @@
-"""Why is depth efficiency not complete? A box of weights that one shallow channel realizes."""
+"""Why is depth efficiency not complete? A box of weights that a narrow rival realizes."""
 
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -19,7 +19,7 @@ from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network, network_of
 from expressive.inputs.weight_files import read_weights
 from expressive.search.bounds import DEFAULT_EFFORT, Effort
-from expressive.search.depth.box import SHAPES, Region, find_region
+from expressive.search.depth.box import Region, find_region
 from expressive.search.depth.rival import channels_needed, rival_name
 from expressive.search.depth.shallow_twin import centre_twin, point_twin
 from expressive.search.rank.routing import routing_bound
@@ -33,7 +33,7 @@ class Corners:
 
 @dataclass(frozen=True)
 class Twin:
-    """A shallow network, and weights with which it gives the same scores."""
+    """A narrow rival, and weights with which it gives the same scores."""
 
     network: Network
     weights: Weights
@@ -75,7 +75,7 @@ class Counterexample(Result):
     def status(self) -> int:
         if self.found:
             return ANSWERED
-        return UNDECIDED if self.depth.efficiency == "unknown" else REFUTED
+        return REFUTED if _why_there_is_none(self.depth) else UNDECIDED
 
     def twin_of(self, weights: object) -> Twin:
         """The shallow network that equals any point of the box."""
@@ -94,8 +94,26 @@ def box_proof(region: Region, rival: Description) -> Proof:
         scores = "every_patch"
     elif region.shape == "pattern":
         scores = "not_constant"
-    statement = Bounded(ShallowChannelsInABox(rival, scores), 1, channels_for_box(region.shape))
-    return prove(region.facts, statement)
+    return prove(region.facts, Bounded(ShallowChannelsInABox(rival, scores), 1, twin_width(region, rival)))
+
+
+def twin_width(region: Region, rival: Description) -> int:
+    """The channels that the box takes in a rival that it was found for."""
+    width = channels_for_box(region.graph, build(rival), region.shape)
+    assert width is not None, "the rival realizes the box"
+    return width
+
+
+def _why_there_is_none(depth: Depth) -> str | None:
+    if depth.at_this_size == "incomplete":
+        return None
+    if depth.efficiency == "complete":
+        return f"depth efficiency is complete: {depth.reason}"
+    if depth.efficiency == "none":
+        return f"depth is not efficient: {depth.reason}"
+    if depth.at_this_size == "complete":
+        return "at this size the separation is complete: almost all weights need a wider rival"
+    return None
 
 
 def counterexample(graph: Graph, effort: Effort = DEFAULT_EFFORT) -> Counterexample:
@@ -104,21 +122,21 @@ def counterexample(graph: Graph, effort: Effort = DEFAULT_EFFORT) -> Counterexam
     def not_found(reason: str) -> Counterexample:
         return Counterexample(network_of(graph), False, reason, depth, depth.proved)
 
-    if depth.efficiency == "complete":
-        return not_found(f"depth efficiency is complete: {depth.reason}")
-    if depth.efficiency == "none":
-        return not_found(f"depth is not efficient: {depth.reason}")
+    if reason := _why_there_is_none(depth):
+        return not_found(reason)
     if depth.rival is None:
         return not_found("the pooling has no global form, so there is no rival")
-    region = find_region(graph, build(depth.rival), SHAPES)
+    region = find_region(graph, build(depth.rival), channels=max(2, *graph.channels))
     if region is None:
         name = rival_name(depth.rival)
         return not_found(f"no box of weights is known that fits into one channel of {name}")
     if depth.region and region.shape == depth.region.shape:
         region = depth.region  # So that its rule runs once, and a certificate holds the box once.
-    rival, channels = depth.rival, "one channel"
-    if channels_for_box(region.shape) == 2:
-        rival, channels = rival.with_channels(2), "two channels"
+    width = twin_width(region, depth.rival)
+    rival = twin = depth.rival.with_channels(width)
+    if region.shape == "dead" and graph.output_activation:
+        twin = rival.replace(output_activation=graph.output_activation.name)
+    channels = {1: "one channel", 2: "two channels"}.get(width, f"{width} channels")
     return Counterexample(
         network_of(graph),
         True,
@@ -132,7 +150,7 @@ def counterexample(graph: Graph, effort: Effort = DEFAULT_EFFORT) -> Counterexam
         log10_volume=region.log10_volume,
         box=Corners(*region.corners),
         weights=region.centre,
-        twin=Twin(rival, centre_twin(region, rival)),
+        twin=Twin(twin, centre_twin(region, twin)),
         hard=_hard(graph, depth),
     )
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from expressive.analysis.rank import Quantifier, quantifier_of
+from expressive.analysis.rank import Quantifier
 from expressive.analysis.result import ANSWERED, UNDECIDED, Result, WithFormula
 from expressive.checker.description.architecture import NoFamily
 from expressive.checker.description.architectures.stacked import Stacked
@@ -14,8 +14,26 @@ from expressive.checker.graph.family import Stack, find_family
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
 from expressive.checker.proof import Facts, Proof, derive, prove
-from expressive.checker.statements.depth import DepthVerdict, Efficiency, box_lasts, is_own_kind, outgrows
-from expressive.checker.statements.rival import is_shallow, is_shallow_sum
+from expressive.checker.rules.family.terms import has_small_terms
+from expressive.checker.statements.depth import (
+    AtThisSize,
+    DepthVerdict,
+    Efficiency,
+    RankGrowth,
+    box_lasts,
+    has_real_weights,
+    is_almost_sure,
+    is_own_kind,
+    is_wider,
+    outgrows,
+)
+from expressive.checker.statements.rival import (
+    is_dense,
+    is_shallow,
+    is_shallow_sum,
+    only_adds,
+    rank_per_channel,
+)
 from expressive.errors import ExpressiveError, at
 from expressive.inputs.network import Network, network_of
 from expressive.inputs.values import whole
@@ -24,15 +42,16 @@ from expressive.search.closed_form import Formula
 from expressive.search.containment import find_containment
 from expressive.search.depth.box import SHAPES, Region, find_region
 from expressive.search.depth.coupling import find_coupling
-from expressive.search.depth.family import family_facts
-from expressive.search.depth.rival import Need, rival_name, shallow_rival
+from expressive.search.depth.family import WITHOUT_TESTS, family_facts
+from expressive.search.depth.rival import Need, dense_rival, rival_name, shallow_rival
 from expressive.search.depth.separation import Separation, separation
 
 
 @dataclass(frozen=True)
 class Depth(Result, WithFormula):
-    """`efficiency` is about the `family`, and `shallow_channels` about this very network.
+    """`efficiency` and `rank_growth` are about the `family`. The other fields are about this very network.
 
+    `at_this_size` is a verdict where the rival needs more channels than the network's widest layer has.
     For the weights that `of` names, the rival needs that many channels in some layer. The bound comes from
     a `rank` at `rows`, or from two patches that interact when `rank` is None. `witness()` gives weights that
     need so many channels, unless they are too long to write down.
@@ -42,11 +61,14 @@ class Depth(Result, WithFormula):
     efficiency: Efficiency
     reason: str
     family: str | None
+    rank_growth: RankGrowth | None
     rival: Network | None
+    at_this_size: AtThisSize | None
     shallow_channels: Count | Literal["infinite"]
     of: Quantifier
     rows: Rows
     rank: Count | None
+    advice: str | None
     make_formula: Formula | None = field(repr=False, compare=False)
     witness: Witness | None = field(repr=False, compare=False)
     region: Region | None = field(repr=False, compare=False)  # The box behind an incomplete verdict.
@@ -54,15 +76,18 @@ class Depth(Result, WithFormula):
 
     @property
     def status(self) -> int:
-        return UNDECIDED if self.efficiency == "unknown" and self.family else ANSWERED
+        is_open = self.efficiency == "unknown" and not (self.at_this_size or self.rank_growth)
+        return UNDECIDED if is_open and self.family else ANSWERED
 
 
 def rival_of(graph: Graph, rival: Network | str | None) -> Graph | None:
-    """The rival's graph, from a network, a pooling, or None for this network's own operators.
+    """The rival's graph, from a network, a pooling, "dense", or None for this network's own operators.
 
     A recurrent, attention or graph network meets its own kind: with so many layers, or else with one fewer.
     """
     net = network_of(graph)
+    if isinstance(rival, str) and rival == "dense":
+        return build(dense_rival(net))
     if rival is None and isinstance(net.architecture, Stacked) and len(net.layers) > 1:
         rival = _with_layers(net, len(net.layers) - 1)
     elif isinstance(rival, str) and rival.isdecimal():
@@ -81,7 +106,7 @@ def rival_of(graph: Graph, rival: Network | str | None) -> Graph | None:
         raise ExpressiveError("rival: wider mixed trees need not contain narrower ones. Give one tree.")
     if "layer" in rival:
         _check_free_width(rival)
-    return build(rival.replace(outputs=1))
+    return build(rival.replace(outputs=1, weight_bits=rival.weight_bits or net.weight_bits))
 
 
 def _sizes(net: Network) -> str:
@@ -121,6 +146,14 @@ def depth_efficiency(
     is_settled = found.need.channels == "infinite" and found.rank.witness is not None
     coupled = _coupled(graph, against) if rows is None and not is_settled else None
     found = coupled or found
+    at_this_size, region = _at_this_size(graph, against, found.need, verdict.region)
+    grows_slowly = verdict.efficiency != "none" and has_small_terms(graph)  # The verdict none says more.
+    rank_growth: RankGrowth | None = "polynomial" if grows_slowly else None
+    facts = (verdict.facts or derive(graph)) + found.rank.facts
+    if region and not verdict.region:
+        facts += region.facts
+    if rank_growth:
+        facts += derive(graph, WITHOUT_TESTS)
     statement = DepthVerdict(
         verdict.efficiency,
         against.net if against else None,
@@ -128,27 +161,54 @@ def depth_efficiency(
         found.rows,
         narrow_rival=found.need.narrower() if found.need.narrower else None,
         wide_rival=verdict.wide_rival,
+        at_this_size=at_this_size,
+        rank_growth=rank_growth,
     )
     return Depth(
         network=network_of(graph),
         efficiency=verdict.efficiency,
         reason=verdict.reason,
-        family=verdict.family,
+        family=_family_name(graph) if rank_growth else verdict.family,
+        rank_growth=rank_growth,
         rival=None if against is None else network_of(against),
+        at_this_size=at_this_size,
         shallow_channels=found.need.channels,
-        of=quantifier_of(graph),
+        of="almost-all" if is_almost_sure(graph, at_this_size) else "best",
         rows=found.rows,
         rank=None if coupled else found.rank.value,
+        advice=_advice(against, found),
         make_formula=found.need.formula,
         witness=found.rank.witness,
-        region=verdict.region,
-        proved=prove((verdict.facts or derive(graph)) + found.rank.facts, statement),
+        region=region,
+        proved=prove(facts, statement),
     )
+
+
+def _at_this_size(
+    graph: Graph, rival: Graph | None, need: Need, region: Region | None
+) -> tuple[AtThisSize | None, Region | None]:
+    """The verdict on this very network, and the box behind either verdict. `region` is the family's box."""
+    if rival is None or not has_real_weights(graph, rival) or not is_wider(need.channels, graph):
+        return None, region
+    if graph.is_analytic:
+        return "complete", region
+    region = region or find_region(graph, rival, channels=max(graph.channels))
+    return "incomplete" if region else None, region
+
+
+def _advice(rival: Graph | None, found: Separation) -> str | None:
+    """Why a rank says nothing against a dense rival with real weights."""
+    if rival is None or not is_dense(rival) or rank_per_channel(rival, found.rows) is not None:
+        return None
+    cause = "no bound is known on the rank of one dense unit"
+    if rival.chain[0].activation.rectifies:
+        cause = "one dense ReLU unit can compare two long numbers and so reach the full rank"
+    return f"With real weights, {cause}: limit them, as with --weight-bits 8."
 
 
 def _coupled(graph: Graph, rival: Graph | None) -> Separation | None:
     """A shallow sum has no mixed differences, so two patches that interact are beyond it at any width."""
-    found = find_coupling(graph) if rival and is_shallow_sum(rival) else None
+    found = find_coupling(graph) if rival and only_adds(rival) else None
     return Separation(*found, Need("infinite")) if found else None
 
 
@@ -167,25 +227,28 @@ class _Verdict(NamedTuple):
 
 
 def _efficiency(graph: Graph, rival: Graph | None) -> _Verdict:
-    if rival is not None and not is_shallow(rival):
-        return _against_deep_rival(graph, rival.net)
     if rival is not None and is_own_kind(graph, rival):
         reason = f"the network is itself of the same kind as {rival_name(rival.net)}"
         return _Verdict("none", reason, "this one layer, which pools all the patches however many there are")
+    if rival is not None and not has_real_weights(graph, rival):
+        return _Verdict(
+            "unknown", "the verdicts are about real weights, and weight_bits allows only short ones"
+        )
+    if rival is not None and not is_shallow(rival):
+        return _against_deep_rival(graph, rival.net)
     family = find_family(graph)
     if isinstance(family, NoFamily):
         return _Verdict("unknown", f"{family.reason}. Depth efficiency is about growing sizes")
-    name = _family_name(graph, family)
+    name = _family_name(graph)
     if rival is None:
         return _Verdict("unknown", "the pooling has no global form. Name a shallow one with --rival", name)
-    return _in_family(graph, family, rival)._replace(family=name)
+    return _in_family(graph, rival)._replace(family=name)
 
 
 def _against_deep_rival(graph: Graph, rival: Description) -> _Verdict:
     name = rival_name(rival)
     if rival.kind == graph.net.kind and rival.kind != "conv":
-        reason = f"no theorem here follows this network as N grows. At this size, it is compared with {name}"
-        return _Verdict("unknown", reason)
+        return _Verdict("unknown", f"no theorem here compares its growth with that of {name}")
     # The rival is tried at the network's own largest width, and then as it is given.
     widened = [] if "layer" in rival else [rival.with_channels(max(graph.channels))]
     for each in [*widened, rival]:
@@ -196,31 +259,36 @@ def _against_deep_rival(graph: Graph, rival: Description) -> _Verdict:
     return _Verdict("unknown", reason)
 
 
-def _family_name(graph: Graph, family: Stack) -> str:
-    if family.cell is None:
+def _family_name(graph: Graph) -> str:
+    """The network must have a family."""
+    family = find_family(graph)
+    if not isinstance(family, Stack) or family.cell is None:
         return "these layers, unchanged as N grows"
     cell = "the last one" if family.cell == len(graph.channels) - 1 else f"layer {family.cell}"
     return f"these layers, {cell} repeated as N grows"
 
 
-def _in_family(graph: Graph, family: Stack, rival: Graph) -> _Verdict:
+def _in_family(graph: Graph, rival: Graph) -> _Verdict:
     for facts in family_facts(graph):
         if _is_accepted("none", facts, rival):
             reason = f"for all weights, a polynomial size is enough for {rival_name(rival.net)}"
             return _Verdict("none", reason, facts=facts)
         if outgrows(facts, rival):
-            return _complete_or_not(facts, family, rival)
+            return _complete_or_not(facts, rival)
+    if has_small_terms(graph):
+        return _Verdict("unknown", f"the rank grows too slowly to set it apart from {rival_name(rival.net)}")
     return _Verdict("unknown", "no construction makes the rank grow, and no theorem bounds it")
 
 
-def _complete_or_not(facts: Facts, family: Stack, rival: Graph) -> _Verdict:
+def _complete_or_not(facts: Facts, rival: Graph) -> _Verdict:
     """The facts show that some weights are beyond every small rival."""
     name = rival_name(rival.net)
     size = "size" if is_shallow_sum(rival) else "polynomial size"
     beyond = f"no {size} is enough for {name}"
     if _is_accepted("complete", facts, rival):
         return _Verdict("complete", f"for almost all weights, {beyond}", facts=facts)
-    region = find_region(facts.graph, rival, [shape for shape in SHAPES if box_lasts(family, rival, shape)])
+    lasting = [shape for shape in SHAPES if box_lasts(facts.graph, rival, shape)]
+    region = find_region(facts.graph, rival, lasting)
     if region and _is_accepted("incomplete", facts + region.facts, rival):
         reason = (
             f"for some weights, {beyond}. But there is a box of weights, of positive volume, "

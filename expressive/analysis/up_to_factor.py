@@ -26,8 +26,11 @@ def universality_of_model(found: Universality, reason: str = _REASON) -> Univers
 
 def depth_of_model(found: Depth, reason: str = _REASON) -> Depth:
     assert isinstance(found.proved.statement, DepthVerdict)
-    proved = prove(found.proved.facts, replace(found.proved.statement, efficiency="unknown", wide_rival=None))
-    return replace(found, efficiency="unknown", reason=reason, family=None, region=None, proved=proved)
+    statement = replace(
+        found.proved.statement, efficiency="unknown", wide_rival=None, at_this_size=None, rank_growth=None
+    )
+    found = replace(found, efficiency="unknown", at_this_size=None, rank_growth=None, family=None)
+    return replace(found, reason=reason, region=None, proved=prove(found.proved.facts, statement))
 
 
 def analysis_of_model(found: Analysis) -> Analysis:

@@ -31,7 +31,7 @@ from expressive.views import plots
 @question(
     Topic.DEPTH,
     "depth --patches 8 --templates 3 --channels 3 --pooling max --rival product",
-    rival="A shallow rival's pooling, any network's file, or fewer layers of an rnn, attention or gnn.",
+    rival="A shallow rival's pooling, dense, a network's file, or fewer layers of an rnn, attention or gnn.",
     rows="A partition, as for `rank`. Default: a search.",
 )
 def depth_efficiency(
@@ -48,9 +48,11 @@ def depth_efficiency(
 
     Depth is *efficient* if, as the network grows to more patches, some weights give functions that no rival
     of polynomial size gives. That is *complete* if almost all weights do, and *incomplete* if a set of
-    positive volume does not. `shallow_channels` is about the network at its own size.
+    positive volume does not. `shallow_channels` is about the network at its own size. Where that passes
+    its widest layer, `at_this_size` says whether it does for almost all weights.
 
-    The `rival` is shallow, with the same operators or another pooling, or it is any network or its file.
+    The `rival` is shallow, with the same operators or another pooling. Or it is "dense", which is one fully
+    connected hidden layer, or any network or its file.
     A recurrent, attention or graph network meets its own kind, with one layer fewer or with `rival` layers.
     Without `rows`, the partition that separates the two best is searched for.
 
@@ -78,7 +80,7 @@ def _depth_of_model(model: Model, rival: Network | str | None, rows: object, eff
 
 
 def _read_rival(value: object) -> Network | str | None:
-    """A network, or as text a pooling or a number of layers."""
+    """A network, or as text a pooling, "dense" or a number of layers."""
     if value is None:
         return None
     is_name = isinstance(value, str) and not has_suffix(value) and not os.path.isfile(value)
@@ -97,7 +99,7 @@ def counterexample(
     certificate: Saved = None,
     **keys: Unpack[Keys],
 ) -> expressive.Counterexample:
-    """Find a box of weights, of positive volume, in which one shallow channel equals the network.
+    """Find a box of weights, of positive volume, in which a narrow rival equals the network.
 
     Such a box shows that depth efficiency is not complete. The result has the `box`, the `weights` at its
     centre, their shallow `twin`, and `hard` weights, which a shallow network needs many channels for.

@@ -165,6 +165,11 @@ class ExponentialRank(Fact):
 
 
 @dataclass(frozen=True)
+class PolynomialRank(ForAllWeights):
+    """On every partition of each member of the family, the rank is at most a fixed polynomial in N."""
+
+
+@dataclass(frozen=True)
 class NotAdditive(Fact):
     """Some weights give no sum of one-patch functions: here, or in each large member of the family."""
 

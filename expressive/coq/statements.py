@@ -62,6 +62,8 @@ class Translation:
             case Bounded(quantity):
                 raise self.refusal(f"this bound of the kind `{quantity.kind}` is not exported")
             case DepthVerdict():
+                if statement.at_this_size or statement.rank_growth:
+                    self.leave_out("Any verdict at this size, or on how slowly the rank grows,")
                 yield from self.family(statement)
                 yield from self.channels(statement)
             case _:
@@ -81,6 +83,12 @@ class Translation:
         earlier = sum(other.name.rstrip("0123456789") == stem for other in self.definitions)
         self.definitions.append(Definition(f"{stem}{earlier + 1}" if earlier else stem, kind, term, words))
         return self.definitions[-1].name
+
+    def leave_out(self, subject: str) -> None:
+        """Say beside the network's definition that the script does not prove this."""
+        net = self.definitions[0]
+        words = f"{net.words} {subject} is in the certificate, but not proved here."
+        self.definitions[0] = net._replace(words=words)
 
     def define_rows(self, rows: Set[int]) -> str:
         return self.define("rows", "pred nat", f"among {listing(sorted(rows))}%num", "The row patches.")
@@ -156,11 +164,7 @@ class Translation:
         if statement.efficiency == "unknown":
             return
         if statement.efficiency == "none" and len(graph.chain) == 1:
-            left_out = (
-                "That this one layer has no depth efficiency is in the certificate, but not proved here."
-            )
-            net = self.definitions[0]
-            self.definitions[0] = net._replace(words=f"{net.words} {left_out}")
+            self.leave_out("That this one layer has no depth efficiency")
             return
         if any(layer.reach != "local" for layer in graph.net.layers):
             raise self.refusal("its family keeps its layers, and the library's repeats the last one")

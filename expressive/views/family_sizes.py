@@ -7,6 +7,7 @@ from expressive.checker.description.architecture import NoFamily
 from expressive.checker.exact import Json
 from expressive.checker.graph.family import find_family
 from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.stretched import Stretched
 from expressive.checker.wiring.nodes import Shape
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network, network_of
@@ -21,6 +22,10 @@ def family_sizes(graph: Graph) -> list[Network]:
     if isinstance(family, NoFamily):
         why = family.reason.capitalize()
         raise ExpressiveError(f"{why}, so there is no growth to draw.")
+    if isinstance(family, Stretched):
+        raise ExpressiveError(
+            "Only the family of a plain chain of layers is drawn, so there is no growth to draw."
+        )
     fixed = family.head is not None or len(net.layers) == 1
     # A side can double, unless the last window, which each new layer repeats, leaves that axis alone.
     factors = [2.0] * len(net.shape)

@@ -11,7 +11,7 @@ from expressive.checker.arithmetic.arithmetic import EXACT, Array
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import COMPACT_PAST, Weights, dense
-from expressive.checker.statements.rival import is_shallow_sum, shallow_rank
+from expressive.checker.statements.rival import is_shallow, is_shallow_sum, shallow_rank
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network, network_of
 from expressive.numerics.sampling import fill_weights
@@ -75,6 +75,10 @@ def interpolate(subject: Subject) -> Line:
             "A deep network of ReLU with max pooling has one."
         )
     easy, hard, rival = found.weights, found.hard, build(found.twin.network)
+    if not is_shallow(rival):
+        raise ExpressiveError(
+            "The line is drawn only against a shallow rival. See `expressive counterexample`."
+        )
     limit = shallow_rank(rival, hard.rows, rival.channels[0])
     last_inside = _last_inside(graph, easy, hard.weights, found.box.lower, found.box.upper)
     times = sorted({last_inside, *(Fraction(step, _STEPS) for step in range(_STEPS + 1))})

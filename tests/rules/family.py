@@ -6,6 +6,7 @@ from itertools import combinations, product
 from math import prod
 
 import numpy as np
+import sympy
 
 from expressive import ExpressiveError, Network
 
@@ -28,7 +29,11 @@ def has_head(keys):
 
 
 def _next_member(keys):
-    shape, widths = np.ravel(keys["patches"]).tolist(), keys["channels"]
+    shape, widths = np.ravel(keys["patches"]).tolist(), keys.get("channels")
+    if "layer" in keys:
+        return _first_network(keys, [[side + _all_strides(keys) for side in shape]])
+    if keys.get("kind") in ("rnn", "attention"):
+        return _first_network(keys, [[shape[0] + 1]])
     if has_head(keys):
         return _first_network(keys, [[2 * side for side in shape]])
     if keys.get("geometry") == "recurrent":
@@ -40,6 +45,32 @@ def _next_member(keys):
     return _first_network(
         _repeated(keys, len(widths) - 1), [plain] if prod(plain) > MOST_PATCHES else [plain, *longest]
     )
+
+
+def _all_strides(keys):
+    """The product of a layer list's strides, which each of its total strides divides."""
+    layers = Network(**keys).layers
+    slides = [slide for layer in layers for slide in layer.kernel]
+    slides += [slide for layer in layers if layer.reach == "local" for slide in layer.window]
+    return prod(slide.stride for slide in slides)
+
+
+def most_patches_in_a_term(net):
+    """If a head only adds and what follows is a polynomial: all that can widen a term, multiplied."""
+    if net.kind == "attention":
+        return 3 ** len(net.layers)
+    most = prod(len(table.get("from", ["below"])) for table in net.tables)
+    for layer in net.layers:
+        most *= 1 if layer.reach == "full" else prod(slide.size for slide in layer.kernel)
+        most *= prod(slide.size for slide in layer.window) if layer.reach == "local" else 1
+        if layer.activation.polynomial:
+            most *= max(1, sympy.degree(layer.activation.name.replace("linear", "z"), sympy.Symbol("z")))
+    return int(most)
+
+
+def has_no_joint_term(tensor):
+    """Whether the mixed difference over all the axes is zero."""
+    return is_zero(reduce(lambda rest, axis: np.diff(rest, axis=axis), range(tensor.ndim), tensor))
 
 
 def _by_layer(keys, key):

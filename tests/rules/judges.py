@@ -349,9 +349,9 @@ def shallow_box(court, fact, item):
 # Families. Only their first members can be run, each on a slice of its grid.
 
 
-def _slices(member, weights):
-    """The last channels and the first score, where up to four patches vary and the others are fixed."""
-    count = min(member.size, 4 if member.templates < 3 else 3)
+def _slices(member, weights, count=None):
+    """The last channels and the first score, where a few patches vary and the others are fixed."""
+    count = count or min(member.size, 4 if member.templates < 3 else 3)
     start = member.rng.randrange(member.size - count + 1)
     free = member.rng.choice([range(start, start + count), member.rng.sample(range(member.size), count)])
     # Under a maximum, a random background nearly always hides the patches that vary.
@@ -377,6 +377,17 @@ def shallow_form(court, fact, item):
     for member in [court, *court.members]:
         for weights in member.drawn_weights(5):
             demand(all(map(FORMS[fact.form], _slices(member, weights))), "a last channel has another form")
+    return True
+
+
+def polynomial_rank(court, fact, item):
+    """No one member refutes a growth. By the proof, no term has more patches than the layers can gather."""
+    member, count = [court, *court.members][-1], family.most_patches_in_a_term(court.net) + 1
+    if count > member.size or member.templates**count > 81:
+        return False
+    for weights in member.drawn_weights(3):
+        channels = _slices(member, weights, count)
+        demand(all(map(family.has_no_joint_term, channels)), f"{count} patches meet in one term")
     return True
 
 
@@ -421,6 +432,7 @@ JUDGES = {
     "RankInBox": rank_in_box,
     "ShallowBox": shallow_box,
     "ShallowForm": shallow_form,
+    "PolynomialRank": polynomial_rank,
     "NotAdditive": not_additive,
     "ExponentialRank": exponential_rank,
 }

@@ -228,4 +228,4 @@ def _depth(network: Table, old: Table, evidence: list[Table]) -> Table:
     for item in (item for item in evidence if item["rule"] == "embedding"):
         wide = {"network": item["network"], "evidence": [_embed(_facts(network, []), item["places"])]}
     kept = {key: old[key] for key in ("kind", "efficiency", "rival", "shallow_channels")}
-    return kept | {"narrow_rival": narrow, "wide_rival": wide}
+    return kept | {"narrow_rival": narrow, "wide_rival": wide, "at_this_size": None, "rank_growth": None}

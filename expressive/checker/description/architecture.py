@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from math import prod
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 from ..errors import ExpressiveError
 from ..exact import Json
@@ -42,6 +42,12 @@ class Repetition(NamedTuple):
 
     cell: int | None
     recurrent: bool = False
+
+
+class Stretch(NamedTuple):
+    """The layers stay as they are while the input gets longer, and they need not form a chain."""
+
+    wiring: Literal["tables", "recurrence", "attention"]
 
 
 class NoFamily(NamedTuple):
@@ -98,7 +104,7 @@ class Architecture(ABC):
         entries = given if isinstance(given, list) else [given]
         return [each for each in entries if isinstance(each, Operator)]
 
-    def growth(self) -> Repetition | NoFamily:
+    def growth(self) -> Repetition | Stretch | NoFamily:
         """The same architecture on more and more patches, which depth efficiency is about."""
         return NoFamily("this description does not say which layers to repeat on a larger input")
 

@@ -6,19 +6,22 @@ repeats a layer, the *cell*, the stack has it three times, so that it has the ce
     the network     A  B  C
     its members     A  B  C  C  ...  C
     the stack       A  B  C  C  C
+
+A network that is no chain has no stack. Its family is in stretched.py.
 """
 
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
-from ..description.architecture import NoFamily
+from ..description.architecture import NoFamily, Stretch
 from ..description.layers import Layer, Reach
 from ..errors import Rejected, require
 from ..meter import spend
 from ..operators.operator import Familiar, Operator
 from ..wiring.nodes import Slide
 from .graph import Graph
+from .stretched import Stretched, find_stretched
 from .views import ChainLayer
 
 PoolingClass = Familiar | Literal["shifted"]
@@ -121,10 +124,24 @@ class Stack:
         return not self.has_dense_head and all(stage.is_plain for stage in self.stages)
 
     @property
+    def can_die(self) -> bool:
+        """Whether each layer that reads patches has an activation that is zero on negative numbers."""
+        readers = self.stages if self.is_recurrent else self.stages[:1]
+        return all(stage.activation.has("kills_negatives") for stage in readers)
+
+    @property
     def is_analytic(self) -> bool:
         """Whether each score is an analytic function of the weights."""
         are_analytic = all(each.polynomial or each.has("analytic") for each in self.activations)
         return are_analytic and all(pooling.polynomial for pooling in self.poolings)
+
+
+def has_stack(graph: Graph) -> bool:
+    """Whether it is a chain whose layers slide, or form an unshared tree."""
+    if not graph.is_chain:
+        return False
+    all_slide = all(layer.kernel for layer in graph.net.layers[: len(graph.chain)])
+    return all_slide or (graph.is_tree and not is_shared(graph))
 
 
 @lru_cache(maxsize=4)
@@ -133,17 +150,18 @@ def stack_of(graph: Graph) -> Stack:
     layers, shared = graph.net.layers, is_shared(graph)
     spend(50 * len(layers))
     stages = tuple(map(_stage, graph.chain, layers))
-    all_slide = all(layer.kernel for layer in layers[: len(stages)])
-    require(all_slide or (graph.is_tree and not shared), "the layers neither slide nor form an unshared tree")
+    require(has_stack(graph), "the layers neither slide nor form an unshared tree")
     return Stack(stages, graph.templates, shared, is_square=graph.net.geometry == "square")
 
 
 @lru_cache(maxsize=4)
-def find_family(graph: Graph) -> Stack | NoFamily:
-    """The stack that stands for all large members of the family."""
+def find_family(graph: Graph) -> Stack | Stretched | NoFamily:
+    """What stands for all large members of the family."""
     growth = graph.net.architecture.growth()
     if isinstance(growth, NoFamily):
         return growth
+    if isinstance(growth, Stretch):
+        return find_stretched(graph, growth)
     if not graph.is_chain:
         return NoFamily("families are only followed for chains of layers")
     given = stack_of(graph)
@@ -162,10 +180,12 @@ def find_family(graph: Graph) -> Stack | NoFamily:
 
 
 def family_of(graph: Graph) -> Stack:
-    """To ask for it is to require that the network has a family."""
+    """To ask for it is to require that the network has a family, and that a stack stands for it."""
     family = find_family(graph)
     if isinstance(family, NoFamily):
         raise Rejected(family.reason)
+    if isinstance(family, Stretched):
+        raise Rejected("no stack of layers stands for this family")
     return family
 
 

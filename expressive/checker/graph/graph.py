@@ -139,6 +139,11 @@ class Graph:
         return all(operator.polynomial for operator in self.activations | self.poolings)
 
     @cached_property
+    def is_analytic(self) -> bool:
+        """Whether each score is an analytic function of the weights."""
+        return all(each.polynomial or each.has("analytic") for each in self.activations | self.poolings)
+
+    @cached_property
     def is_smooth(self) -> bool:
         """Whether some activation has irrational values, so that no exact arithmetic can run the network."""
         return any(activation.smooth for activation in self.activations)

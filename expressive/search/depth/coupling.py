@@ -3,8 +3,7 @@
 from fractions import Fraction
 from functools import partial
 
-from expressive.checker.errors import Rejected
-from expressive.checker.graph.family import stack_of
+from expressive.checker.graph.family import has_stack, stack_of
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.views import ChainLayer
@@ -19,10 +18,9 @@ from expressive.search.depth.family import WITHOUT_TESTS
 
 def find_coupling(graph: Graph) -> tuple[Rows, Bound] | None:
     """One of two patches that interact in this very network, and the weights that make them."""
-    try:
-        layer = interacting_layer(stack_of(graph))
-    except Rejected:
+    if not has_stack(graph) or graph.net.weight_bits is not None:
         return None
+    layer = interacting_layer(stack_of(graph))
     if layer is None:
         return None
     facts, witness = partial(derive, graph, WITHOUT_TESTS), partial(_interacting_weights, graph, layer)

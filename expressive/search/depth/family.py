@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import pairwise
 
-from expressive.checker.graph.family import Stack, family_of
+from expressive.checker.graph.family import Stack, family_of, find_family
 from expressive.checker.graph.graph import Graph
 from expressive.checker.proof import Facts, derive
 from expressive.checker.rules.family import Family
@@ -52,6 +52,9 @@ SOME_GREATER = InSequence(
 
 def family_facts(graph: Graph) -> Iterator[Facts]:
     """What each piece of evidence proves, from the simplest on. The network must have a family."""
+    if not isinstance(find_family(graph), Stack):
+        yield derive(graph, WITHOUT_TESTS)
+        return
     yield from _own_facts(graph)
     for limit in smooth_limits(graph):
         for inner in _own_facts(limit.inner):

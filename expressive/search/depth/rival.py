@@ -17,7 +17,13 @@ from expressive.checker.operators.operator import ACTIVATIONS, POOLINGS, Operato
 from expressive.checker.proof import Evidence, Facts, derive
 from expressive.checker.rules.cut import Cut
 from expressive.checker.sizes.terms import M, N, apply
-from expressive.checker.statements.rival import RANK_OF_A_SUM, is_shallow, is_shallow_sum, rank_per_channel
+from expressive.checker.statements.rival import (
+    RANK_OF_A_SUM,
+    is_dense,
+    is_shallow,
+    only_adds,
+    rank_per_channel,
+)
 from expressive.errors import ExpressiveError, at
 from expressive.inputs import operators
 from expressive.search.bounds import Bound
@@ -51,6 +57,24 @@ def shallow_rival(net: Description, named: str | None = None) -> Description | N
         activation=activation.name,
         bias=any(layer.bias for layer in net.layers),
         output_bias=net.output_bias,
+        weight_bits=net.weight_bits,
+    )
+
+
+def dense_rival(net: Description) -> Description:
+    """One fully connected unit, with these biases and the first activation that is not the identity."""
+    activations = (layer.activation for layer in net.layers)
+    bending = (each for each in activations if not each.has_any("identity", "mixes_channels"))
+    return Description(
+        patches=net.patches,
+        templates=net.templates,
+        channels=1,
+        kernel="full",
+        pooling="none",
+        activation=next(bending, ACTIVATIONS["linear"]).name,
+        bias=any(layer.bias for layer in net.layers),
+        output_bias=net.output_bias,
+        weight_bits=net.weight_bits,
     )
 
 
@@ -69,6 +93,8 @@ def rival_name(rival: Description) -> str:
     """What a sentence calls the rival, such as "the rival, a recurrent network of 1 hidden layer"."""
     if is_shallow(build(rival)):
         return f"the rival, a shallow 1x1 convolutional network with {rival.layers[0].pooling.name} pooling"
+    if is_dense(build(rival)):
+        return "the rival, a network of one fully connected hidden layer"
     layers = "1 hidden layer" if len(rival.layers) == 1 else f"{len(rival.layers):,} hidden layers"
     return f"the rival, {_KINDS.get(rival.kind, 'the given network')} of {layers}"
 
@@ -99,14 +125,19 @@ def channels_needed(
     """How wide the rival's widest layer must be for this rank. `upper` bounds the rank of a deep rival."""
     if is_shallow(rival):
         return _by_channels(rival, rows, rank)
+    if is_dense(rival):
+        by_units = _by_channels(rival, rows, rank)._replace(formula=None)
+        if rival.net.weight_bits is not None or by_units.channels == "infinite":
+            return by_units
+        return max(by_units, _by_widening(rival, rows, rank.value, upper), key=lambda need: need.order)
     if rival.is_circuit:
         return _by_cuts(rival, rows, rank.value)
     return _by_one_layer(rival, rows, rank.value) or _by_widening(rival, rows, rank.value, upper)
 
 
 def _by_channels(rival: Graph, rows: Rows, rank: Bound) -> Need:
-    """Ranks add over a shallow rival's channels and its output bias."""
-    if is_shallow_sum(rival):
+    """Ranks add over the channels of a shallow or dense rival, and its output bias."""
+    if only_adds(rival):
         return Need("infinite" if rank.value > RANK_OF_A_SUM else 1)
     each, without_bias = rank_per_channel(rival, rows), rank.value - rival.output.bias
     if each is None or without_bias <= each:

@@ -10,7 +10,7 @@ import numpy as np
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.views import ChainLayer
-from expressive.checker.statements.rival import is_shallow
+from expressive.checker.statements.rival import is_dense, is_shallow
 from expressive.inputs.partition import named_partitions
 from expressive.search.bounds import Bound, Effort
 from expressive.search.depth.rival import Need, channels_needed
@@ -36,7 +36,7 @@ def separation(graph: Graph, rival: Graph | None, effort: Effort, rows: Rows | N
         need = channels_needed(rival, rows, rank, structural_upper) if rival else Need(1)
         return Separation(rows, rank, need)
 
-    deep_rival = None if rival is None or is_shallow(rival) else rival
+    deep_rival = None if rival is None or is_shallow(rival) or is_dense(rival) else rival
     tried = []
     for candidate in _worth_trying(graph, deep_rival) if rows is None else [rows]:
         found = rated(candidate, constructed_lower(graph, candidate))

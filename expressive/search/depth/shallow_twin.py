@@ -1,8 +1,8 @@
-"""The one shallow channel that equals a point of a box. See proofs/box.md."""
+"""The narrow rival that equals a point of a box. See proofs/box.md."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from math import prod
 from typing import NamedTuple
 
@@ -17,7 +17,16 @@ from expressive.checker.graph.fold import fold
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.weights import Matrix, Sparse, Weights
 from expressive.checker.wiring.nodes import PADDING, Indices, Linear, Map, Reduce
-from expressive.search.depth.box import LATER_WEIGHT, ON_PATTERN, PATTERN_BIAS, Region, firing_position, gains
+from expressive.errors import ExpressiveError
+from expressive.search.depth.box import (
+    ON_PATTERN,
+    PATTERN_BIAS,
+    Region,
+    firing_position,
+    gains,
+    later_weight,
+    on_patches,
+)
 
 
 def centre_twin(region: Region, rival: Description) -> Weights:
@@ -31,11 +40,13 @@ def centre_twin(region: Region, rival: Description) -> Weights:
     is_read = graph.reaches_output[: graph.size].tolist()
     match region.shape:
         case "dead":
-            return _channel(rival, [row(1, 1)], 0)
+            return _filled(build(rival), 0, [0])
         case "product":
             return _channel(rival, [row(1, 2)], 1)
         case "pattern":
-            return _pattern_twin(graph, rival, *_two_scores(graph))
+            return _pattern_twin(
+                graph, rival, _pattern_score(region, is_on=False), _pattern_score(region, is_on=True)
+            )
         case "additive":
             slopes, offset = _linear_form(graph)
             share = Fraction(offset, graph.size)
@@ -53,6 +64,8 @@ def centre_twin(region: Region, rival: Description) -> Weights:
 def point_twin(region: Region, rival: Description, weights: Weights) -> Weights:
     """The twin of any point of the box, read off the inputs that have at most one patch off template 0."""
     graph = region.graph
+    if region.shape == "dead":
+        return _constant_twin(graph, rival, weights)
     if region.shape == "pattern":
         off, on = scores(graph, weights, [np.arange(2)] * graph.size).tolist()
         return _pattern_twin(graph, rival, off, on)
@@ -67,10 +80,28 @@ def point_twin(region: Region, rival: Description, weights: Weights) -> Weights:
             return _channel(rival, list(table / base), base)
         case "additive":
             return _channel(rival, list(table - base + base / graph.size), _undivided(rival))
-        case "dead":
-            ones = [Sparse((1, graph.templates), 1)]
-            pooled_ones = scores(build(rival), _channel(rival, ones, 1), [0] * graph.size).item()
-            return _channel(rival, ones, base / pooled_ones)
+
+
+def _constant_twin(graph: Graph, rival: Description, weights: Weights) -> Weights:
+    """The twin has the network's output activation, so the two need only agree before it, on one input."""
+    own, other = (build(net.replace(output_activation=None)) for net in (graph.net, rival))
+    if own.is_smooth or (other.is_smooth and not other.output.bias):
+        raise ExpressiveError("the twin of this point has irrational weights, which cannot be written down.")
+    blank = [0] * graph.size
+    constant = scores(own, weights, blank).item()
+    if other.output.bias:
+        return _filled(other, 0, [0, constant])
+    of_ones = scores(other, _filled(other, 1, [1]), blank).item()
+    return _filled(other, 1, [simplest(Fraction(constant) / of_ones)])
+
+
+def _filled(rival: Graph, fill: int, output: Sequence[Number]) -> Weights:
+    """All hidden weights are `fill`. The output map has one weight for all channels, and then any bias."""
+    *hidden, last = rival.slots
+    slots = [tuple(Sparse(slot.shape(index), fill) for index in range(len(slot.inputs))) for slot in hidden]
+    weight, *biases = output
+    cells = tuple((0, last.shape(0)[1] - 1, bias) for bias in biases)
+    return Weights((*slots, (Sparse(last.shape(0), weight, cells),)))
 
 
 def _undivided(rival: Description) -> int:
@@ -103,22 +134,36 @@ def _pattern_twin(graph: Graph, rival: Description, off: Number, on: Number) -> 
     )
 
 
-def _two_scores(graph: Graph) -> tuple[Number, Number]:
-    """The scores of a pattern's centre off the pattern and on it, by a pass with one number for each site."""
+def _pattern_score(region: Region, is_on: bool) -> Number:
+    """The score of a pattern's centre, off the pattern or on it, by a pass with one number for each site."""
+    graph = region.graph
     first, firing = graph.linears[0], firing_position(graph)
     values = np.zeros(graph.sites + 1, dtype=object)  # The last entry is the padding's.
-    values[first.sites[firing]] = ON_PATTERN * int((first.taps[firing] != PADDING).sum()) + _bias(first)
+    if is_on:
+        patches = int((first.taps[firing] != PADDING).sum())
+        values[first.sites[firing]] = ON_PATTERN * patches + (PATTERN_BIAS if first.bias else 0)
     for node in graph.nodes[2:]:
+        combine = np.maximum if isinstance(node, Reduce) and node.pooling.has("maximum") else np.add
+        combined = combine.reduceat(values[node.reads], node.starts[:-1])
         if isinstance(node, Linear):
-            per_tap = (node.inputs[0] - node.bias) // node.taps.shape[1]
-            values[node.span] = LATER_WEIGHT * per_tap * values[node.taps].sum(axis=1) + _bias(node)
-        else:
-            values[node.span] = np.maximum(np.maximum.reduceat(values[node.reads], node.starts[:-1]), 0)
-    return _bias(graph.output), values[graph.output.first]
+            gain = later_weight(node) * ((node.inputs[0] - node.bias) // node.taps.shape[1])
+            affine = partial(_affine, gain, region.later_bias if node.bias else 0)
+            combined = _of_each(affine, combined)
+        elif isinstance(node, Map):
+            combined = _of_each(node.activation, combined)
+        elif isinstance(node, Reduce) and node.pooling.averaged:
+            combined = np.frompyfunc(Fraction, 2, 1)(combined, node.divisors.astype(object))
+        values[node.span] = combined
+    return simplest(values[graph.sites - 1])
 
 
-def _bias(node: Linear) -> Number:
-    return PATTERN_BIAS if node.bias else 0
+def _of_each(function: Callable[[Number], Number], values: Array) -> Array:
+    """Most sites have the same value, which is computed once."""
+    return np.array(list(map(cache(function), values)), dtype=object)
+
+
+def _affine(gain: Number, bias: Number, value: Number) -> Number:
+    return simplest(gain * value + bias)
 
 
 def _linear_form(graph: Graph) -> tuple[list[Number], Number]:
@@ -128,14 +173,14 @@ def _linear_form(graph: Graph) -> tuple[list[Number], Number]:
     """
     slopes = np.zeros(graph.sites + 1, dtype=object)  # The last entry is the padding's.
     slopes[graph.output.first] = 1
-    offset, row_sums = 0, gains(graph)
+    offset, row_sums = 0, dict(zip(graph.linears, gains(graph)))
     divide = np.frompyfunc(cache(lambda top, bottom: simplest(Fraction(top, bottom))), 2, 1)
     for node in reversed(graph.nodes[1:]):
         handed = slopes[node.span]
         if isinstance(node, Linear):
             offset += handed.sum() if node.bias else 0
-            if node.layer > 0:
-                handed = np.asarray(divide(handed * row_sums[node.layer], node.taps.shape[1]))
+            taps = np.where(on_patches(graph, node), 1, node.taps.shape[1])
+            handed = np.asarray(divide(handed * row_sums[node], taps))
         elif isinstance(node, Reduce):
             handed = np.asarray(divide(handed, node.divisors))
         np.add.at(slopes, node.reads, np.repeat(handed, np.diff(node.starts)))

@@ -6,9 +6,11 @@ import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from expressive.analysis.result import REFUTED
 from expressive.checker.graph.graph import build
 from expressive.checker.graph.partition import Rows
-from expressive.checker.statements.rival import is_shallow
+from expressive.checker.statements.depth import is_wider
+from expressive.checker.statements.rival import channels_for_box, is_dense, is_shallow
 from expressive.inputs.network import Network
 from expressive.search.depth.rival import rival_name
 from expressive.views.summary import Row, Summary
@@ -28,7 +30,7 @@ _CENTRES = {
     "additive": "all weights are positive, so no unit is ever off and the score is a sum over the patches",
     "product": "one channel of each layer is on and the others are off, so the score is one product",
     "pattern": "one position of the first layer fires, and only on one pattern, so the score has two values",
-    "dead": "the first layer's weights are negative, so no unit fires and the score is constant",
+    "dead": "each path from a patch meets a unit that never fires, so the score is constant",
 }
 _CONTAINS = {
     True: "The first network contains the second",
@@ -46,13 +48,25 @@ def _needs(net: Network, rival: Network, channels: int | str, rows: Rows, rank: 
         why = f"their rank is {amount(rank)} or more for {partition(net, rows)}"
     if isinstance(channels, str):
         return f"cannot be matched at any width by {rival_name(rival)} ({why})"
-    place = "in" if is_shallow(build(rival)) else "in some layer of"
+    place = "in" if is_shallow(build(rival)) or is_dense(build(rival)) else "in some layer of"
     return f"need at least {counted(channels, 'channel')} {place} {rival_name(rival)} ({why})"
 
 
 def shallow_words(rival: Network) -> str:
     """A shallow rival in full, but for its width."""
     return f"{_SHALLOW}, {configuration(rival)} of all patches, with {_biases(rival)}"
+
+
+def _rival_words(rival: Network) -> str:
+    """Any rival in full. The width of a shallow or dense one is left out."""
+    graph, bits = build(rival), rival.weight_bits
+    weights = "" if bits is None else f". Its hidden weights have {bits} bits"
+    if is_shallow(graph):
+        return shallow_words(rival) + weights
+    if is_dense(graph):
+        activation = rival.layers[0].activation.name
+        return f"one fully connected hidden layer of {activation} units, with {_biases(rival)}{weights}"
+    return headline(rival)
 
 
 def _biases(rival: Network) -> str:
@@ -69,25 +83,56 @@ def rivals_note(rivals: Sequence[Network], part: str) -> str:
 
 
 def depth_rows(result: Depth) -> list[Row]:
-    """The verdict, its family, the bound for this very network, and the rival that they are about."""
-    rows, rival = [Row("Depth efficiency", result.efficiency, result.reason)], result.rival
+    """The verdict as N grows, and what holds at this size. Whichever is decided comes first."""
+    growth, rival = _growth_rows(result), result.rival
+    if rival is None:
+        return growth
+    own = _size_rows(result, rival)
+    leads = result.efficiency == "unknown" and is_wider(result.shallow_channels, build(result.network))
+    return (own + growth if leads else growth + own) + _rival_rows(rival, result.shallow_channels)
+
+
+def _growth_rows(result: Depth) -> list[Row]:
+    rows = [Row("Depth efficiency", result.efficiency, result.reason)]
     if result.family:
         rows.append(Row("the family", detail=result.family, inner=True))
-    if rival is None:
-        return rows
+    if result.rank_growth:
+        detail = "grows at most as a polynomial in N, for all weights: few patches meet in any one term"
+        rows.append(Row("the rank", detail=detail, inner=True))
+    return rows
+
+
+def _size_rows(result: Depth, rival: Network) -> list[Row]:
+    graph, rows = build(result.network), []
+    if is_wider(result.shallow_channels, graph):
+        wider = f"need a rival that is wider than this network's {counted(max(graph.channels), 'channel')}"
+        details = {
+            "complete": f"almost all weights {wider}",
+            "incomplete": f"some weights {wider}, but a box of weights of positive volume does not",
+            None: f"{QUANTIFIERS[result.of]} {wider}",
+        }
+        rows.append(Row("At this size", result.at_this_size or "separated", details[result.at_this_size]))
     need = _needs(result.network, rival, result.shallow_channels, result.rows, result.rank)
-    rows.append(Row(QUANTIFIERS[result.of], detail=need, inner=True))
-    if result.region:
+    rows.append(Row(_weights_label(result), detail=need, inner=True))
+    if result.region and (width := channels_for_box(graph, build(rival), result.region.shape)):
+        channels = counted(width, "channel")
         constant = ", since their score is constant" if result.region.shape == "dead" else ""
-        detail = f"need only 1 channel in that rival{constant}: see `expressive counterexample`"
+        detail = f"need only {channels} in that rival{constant}: see `expressive counterexample`"
         rows.append(Row("other weights", detail=detail, inner=True))
-    return rows + _rival_rows(rival, result.shallow_channels)
+    if result.advice:
+        rows.append(Row("why so few", detail=result.advice, inner=True))
+    return rows
+
+
+def _weights_label(result: Depth) -> str:
+    bits = result.network.weight_bits
+    return QUANTIFIERS[result.of] if bits is None else f"some {bits}-bit weights"
 
 
 def _rival_rows(rival: Network, needed: int | str) -> list[Row]:
-    if is_shallow(build(rival)):
-        return [Row("Rival", detail=shallow_words(rival))]
-    rows = [Row("Rival", detail=headline(rival))]
+    rows, graph = [Row("Rival", detail=_rival_words(rival))], build(rival)
+    if is_shallow(graph) or (is_dense(graph) and rival.channels == (1,)):
+        return rows
     if isinstance(needed, int) and max(rival.channels) < needed:
         widest = counted(max(rival.channels), "channel")
         rows.append(Row("as given", "too narrow", f"its widest layer has {widest}", inner=True))
@@ -96,18 +141,20 @@ def _rival_rows(rival: Network, needed: int | str) -> list[Row]:
 
 def of_depth(result: Depth) -> Summary:
     rows = depth_rows(result)
-    if result.closed_form:  # Only the bound on a shallow rival has one, and that rival's row is the last.
-        rows.insert(-1, Row("formula", formula=result.closed_form, inner=True))
+    if result.closed_form:
+        place = 1 + next(place for place, row in enumerate(rows) if row.label == _weights_label(result))
+        rows.insert(place, Row("formula", formula=result.closed_form, inner=True))
     return Summary(headline(result.network), rows)
 
 
 def of_counterexample(result: Counterexample) -> Summary:
     net, region, twin, hard = result.network, result.region, result.twin, result.hard
     if region is None or twin is None:
-        answer = "unknown" if result.depth.efficiency == "unknown" else "none"
+        answer = "none" if result.status == REFUTED else "unknown"
         return Summary(headline(net), [Row("Counterexample", answer, result.reason)])
-    rival = twin.network
-    channels = f"{counted(rival.channels[0], 'channel')} in {rival_name(rival)}"
+    rival = result.depth.rival
+    assert rival is not None, "a box is for a rival"
+    channels = f"{counted(twin.network.channels[0], 'channel')} in {rival_name(rival)}"
     centre = "shared order" if region.shape == "order" and region.graph.shares_weights else region.shape
     weights = f"{region.graph.parameters:,} weights"
     moves = f"each of the {weights} may move either way by {region.radius} of itself"
@@ -118,13 +165,17 @@ def of_counterexample(result: Counterexample) -> Summary:
     ]
     if region.every_patch:
         rows.append(Row("scores", detail="depend on every patch", inner=True))
-    rows.append(Row("twin", detail=shallow_words(rival), inner=True))
+    elif region.shape == "pattern":
+        rows.append(Row("scores", detail="are not constant", inner=True))
+    rows.append(Row("twin", detail=_rival_words(twin.network), inner=True))
     if hard and hard.shallow_channels == 1:
         detail = "are not shown to need more than 1 channel in that rival at this size"
         rows.append(Row("Other weights", detail=detail))
     elif hard:
         need = _needs(net, rival, hard.shallow_channels, hard.rows, hard.rank)
         rows.append(Row("Some weights", detail=need))
+    if result.depth.at_this_size:
+        rows.append(Row("At this size", detail=result.depth.at_this_size))
     rows.append(Row("Depth efficiency", detail=result.depth.efficiency))
     note = "--json prints the box, its centre, the twin and the hard weights. --certificate saves the proof."
     return Summary(headline(net), rows, [note])

@@ -63,6 +63,7 @@ def _column(analysis: Analysis) -> dict[str, str]:
         "": configuration(analysis.network).replace(" with", ",").removesuffix(" pooling"),
         "Universal": ANSWERS[analysis.universality.universal],
         "Depth efficiency": depth.efficiency,
+        "  at this size": depth.at_this_size or "no verdict",
         label: "no number suffices" if isinstance(channels, str) else f"at least {amount(channels)}",
         "  for": QUANTIFIERS[depth.of],
         **ranks,

@@ -10,6 +10,7 @@ from ...errors import ExpressiveError
 from ...operators.operator import ACTIVATIONS, POOLINGS
 from ...wiring.builder import Builder
 from ...wiring.nodes import Node
+from ..architecture import Stretch
 from ..keys import MAX_CHANNELS
 from ..layers import Layer
 from .stacked import Stacked
@@ -44,6 +45,9 @@ class Attention(Stacked):
                     f"the heads' matrices have {channels**2 // heads:,} entries, which is past the limit of "
                     f"{MAX_CHANNELS:,}. Use more heads or fewer channels."
                 )
+
+    def growth(self) -> Stretch:
+        return Stretch("attention")
 
     def wire(self, builder: Builder) -> Node:
         builder.layer = 0

@@ -13,7 +13,7 @@ from ...exact import Json
 from ...operators.operator import POOLINGS, Operator
 from ...wiring.builder import Builder
 from ...wiring.nodes import Node, Shape
-from ..architecture import Architecture, check_wires
+from ..architecture import Architecture, Stretch, check_wires
 from ..forms import Choice, Form, FreeText, ListOf, Whole, plain
 from ..keys import EACH_LAYER, KEYS, MAX_CHANNELS, MAX_PATCHES, LayerKeys
 from ..layers import Layer
@@ -133,6 +133,9 @@ class LayerList(Architecture):
             if table.owner is not None:
                 written["channels"] = channels if isinstance(channels, int) else channels[table.owner]
         return {"layer": tables, "channels": None}
+
+    def growth(self) -> Stretch:
+        return Stretch("tables")
 
     def with_activations(self, activations: Sequence[str]) -> dict[str, Json]:
         tables = zip(self.written_tables(), activations)

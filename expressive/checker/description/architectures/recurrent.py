@@ -6,7 +6,7 @@ import numpy as np
 
 from ...wiring.builder import Builder
 from ...wiring.nodes import Indices, Node
-from ..architecture import check_window
+from ..architecture import Stretch, check_window
 from ..layers import Layer
 from .stacked import Stacked
 
@@ -21,6 +21,9 @@ class Recurrent(Stacked):
         self.check_sequence()
         for layer in self.layers:
             check_window(layer.pooling, min(self.size, 2))
+
+    def growth(self) -> Stretch:
+        return Stretch("recurrence")
 
     def wire(self, builder: Builder) -> Node:
         below, shared = builder.input.sites, self.keys.shared

@@ -6,7 +6,7 @@ from ...errors import ExpressiveError, at
 from ...exact import Json
 from ...wiring.builder import Builder
 from ...wiring.nodes import Node, Shape
-from ..architecture import Architecture, NoFamily, Repetition, check_window
+from ..architecture import Architecture, NoFamily, Repetition, Stretch, check_window
 from ..layers import pointwise_layer
 from ..trees import PoolingTree, read_tree, recurrent_tree
 from .recurrent import run_cell
@@ -73,12 +73,12 @@ class OneTree(Architecture):
             state = next(steps)  # Only here are the step's nodes added.
         return state
 
-    def growth(self) -> Repetition | NoFamily:
+    def growth(self) -> Repetition | Stretch | NoFamily:
         """A recurrence repeats its last widest step. Repeating a narrower one would hide what it can do."""
         if not self.is_recurrence:
             return NoFamily("a tree has no family")
         if self.keys.shared:
-            return NoFamily("no theorem follows a shared cell to longer inputs")
+            return Stretch("recurrence")
         cell = max(range(len(self.channels)), key=lambda layer: (self.channels[layer], layer))
         return Repetition(cell, recurrent=True)
 

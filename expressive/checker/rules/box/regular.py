@@ -4,7 +4,7 @@ order      one patch, or one template, wins every maximum
 additive   no unit is ever off, so the score is a sum
 product    channel 0 is always on and the others are off, so the score is one product
 pattern    one position fires, and only on one pattern, so the score has two values
-dead       no unit that reads a patch ever fires
+dead       each path from a patch meets a unit that never fires, so the score is constant
 """
 
 import numpy as np
@@ -14,8 +14,9 @@ from ...facts import BoxShape, ShallowBox
 from ...graph.family import is_shared
 from ...graph.graph import Graph
 from ...graph.weights import Weights
-from ...meter import spend
 from ...wiring.nodes import PADDING, Indices
+from .dead import constant_sites
+from .pattern import require_pattern, suits_pattern
 from .sides import Intervals, Sides, read_sides
 
 _GRID = 2**128  # Gains are rounded outward to multiples of 1/_GRID, so that long chains keep short numbers.
@@ -24,27 +25,23 @@ _ALL_ROWS, _ROW_0 = slice(None), slice(1)
 
 def suits(graph: Graph, shape: BoxShape) -> bool:
     """The hypotheses on the network. The others are on the intervals."""
-    if not graph.is_chain or graph.outputs > 1:
+    if graph.outputs > 1:
         return False
     if shape == "dead":
-        alive = [layer for layer in graph.chain if not layer.activation.has("kills_negatives")]
-        return not any(layer.index == 0 or _reads_a_patch(graph, layer.linear.taps) for layer in alive)
-    if not graph.activations_are("fixes_positives") or graph.linears[0].groups > 1:
+        return any(activation.has("kills_negatives") for activation in graph.activations)
+    has_only_free_matrices = all(node.slot is not None for node in graph.linears)
+    if not (has_only_free_matrices and graph.activations_are("fixes_positives") and graph.absorbs_features):
         return False
-    is_relu = graph.activations_are("kills_negatives")
     match shape:
         case "additive":
             return graph.poolings_are("additive")
         case "product":
+            is_relu = graph.activations_are("kills_negatives")
             return graph.poolings_are("product") and is_relu and graph.is_tree and not graph.has_bias
         case "pattern":
-            return graph.poolings_are("maximum") and is_relu and graph.templates > 1
+            return suits_pattern(graph)
         case "order":
-            return graph.poolings_are("maximum") and _is_pointwise(graph)
-
-
-def _reads_a_patch(graph: Graph, taps: Indices) -> bool:
-    return bool(((taps != PADDING) & (taps < graph.size)).any())
+            return graph.is_chain and graph.poolings_are("maximum") and _is_pointwise(graph)
 
 
 def _is_pointwise(graph: Graph) -> bool:
@@ -59,10 +56,10 @@ def shallow_box(graph: Graph, lower: Weights, upper: Weights, shape: BoxShape) -
     on_patches = [sides for sides in box if sides.reads_patches]
     match shape:
         case "dead":
-            require(all((sides.highs < 0).all() for sides in on_patches), "a unit may fire")
+            require(constant_sites(graph, _signs(graph, box))[-1], "a unit may fire")
             return ShallowBox(shape, feels_every_patch=False)
         case "pattern":
-            _require_pattern(graph, box)
+            require_pattern(graph, box)
             return ShallowBox(shape, feels_every_patch=False)
         case "additive":
             require(all((sides.lows > 0).all() for sides in box), "a weight or a bias is not positive")
@@ -74,6 +71,17 @@ def shallow_box(graph: Graph, lower: Weights, upper: Weights, shape: BoxShape) -
     rows = _ROW_0 if shape == "product" else _ALL_ROWS
     can_move = graph.templates > 1 and bool(graph.reaches_output[: graph.size].all())
     return ShallowBox(shape, can_move and all(_template_0_is_least(graph, each, rows) for each in on_patches))
+
+
+def _signs(graph: Graph, box: list[Sides]) -> Indices:
+    """For each site, the sign that all its matrix has in the whole box, or else 0."""
+    signs = np.zeros(graph.sites, np.int64)
+    for sides in box:
+        of_matrices = np.select(
+            [(sides.lows > 0).all(axis=(1, 2)), (sides.highs < 0).all(axis=(1, 2))], [1, -1]
+        )
+        signs[sides.sites] = of_matrices[sides.matrices]
+    return signs
 
 
 def _template_0_is_least(graph: Graph, sides: Sides, rows: slice) -> bool:
@@ -163,43 +171,3 @@ def _widen(of_nodes: Intervals, graph: Graph, sides: Sides, of_matrices: Interva
 
 def _rounded_up(numerator: int, denominator: int) -> int:
     return -(-numerator // denominator)
-
-
-# The shape `pattern`.
-
-
-def _require_pattern(graph: Graph, box: list[Sides]) -> None:
-    """One position fires, exactly when its patches all show template 1, and the later layers pass that on."""
-    firing = []
-    for sides in box:
-        if sides.reads_patches:
-            require((sides.sites < graph.linears[0].span.stop).all(), "a later layer reads a patch")
-            firing += _firing_sites(graph, sides)
-        else:
-            weights, biases, one = sides.hull(sides.is_weight), sides.biases, sides.unit
-            passes = (weights.lows >= 2 * one) & (biases.lows >= -one) & (biases.highs <= 0)
-            require(passes.all(), "a later layer may hide the pattern")
-    require(len(firing) == 1, "not exactly one position fires")
-    require(graph.reaches_output[firing[0]], "the position that fires does not reach the score")
-
-
-def _firing_sites(graph: Graph, sides: Sides) -> list[int]:
-    """Those that may be positive. Each is then at least 1 on the pattern, and at most 0 off it."""
-    node, biases = graph.linears[0], sides.biases
-    is_patch = node.taps[sides.sites - node.first] != PADDING
-    spend(3 * is_patch.size)
-    columns = np.arange(is_patch.shape[1] * graph.templates).reshape(-1, graph.templates)
-    lows, highs = sides.of_columns(columns)  # As [matrix, tap, template].
-    best = highs.max(axis=2)
-    most = best[sides.matrices].sum(axis=1, where=is_patch, initial=0) + biases.highs[sides.matrices]
-    firing = np.flatnonzero(most > 0)
-    for site in firing:
-        matrix, taps = sides.matrices[site], is_patch[site]
-        spend(500 + len(taps) * graph.templates)
-        on_pattern = lows[matrix, taps, 1].sum() + biases.lows[matrix]
-        require(taps.any() and on_pattern >= sides.unit, "the pattern is too faint")
-        # With one patch off template 1, all the others may still give their best.
-        without_tap = most[site] - best[matrix, taps]
-        off_pattern = without_tap + np.delete(highs[matrix, taps], 1, axis=1).max(axis=1)
-        require((off_pattern <= 0).all(), "a unit fires off the pattern")
-    return list(sides.sites[firing])

@@ -13,7 +13,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import count
 from operator import itemgetter
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,7 @@ from ...exact import Number
 from ...graph.graph import Graph
 from ...graph.weights import Sparse, Weights, dense
 from ...meter import spend
-from ...wiring.nodes import Indices, Linear
+from ...wiring.nodes import PADDING, Indices, Linear
 
 Places = tuple[tuple[int | None, int | None], ...]  # The row and the column of each cell.
 _PLACE, _VALUE = itemgetter(0, 1), itemgetter(2)  # Of a cell.
@@ -114,7 +114,7 @@ class _Group:
 
 
 def read_sides(graph: Graph, lower: Weights, upper: Weights) -> list[Sides]:
-    """The intervals of all the matrices of a chain. They have one unit."""
+    """The intervals of all the free matrices. They have one unit."""
     groups = _by_layout(graph, lower, upper)
     numbers = (number for group in groups.values() for number in group.numbers)
     integers, unit = integer_form(np.fromiter(numbers, object))
@@ -124,12 +124,17 @@ def read_sides(graph: Graph, lower: Weights, upper: Weights) -> list[Sides]:
 
 def _by_layout(graph: Graph, lower: Weights, upper: Weights) -> dict[_Layout, _Group]:
     groups: dict[_Layout, _Group] = defaultdict(_Group)
-    for slot, node in enumerate(graph.linears):
-        spend(10 * node.size)
+    for corner in (lower, upper):
+        are_compact = all(isinstance(matrix, Sparse) for slot in corner.matrices for matrix in slot)
+        require(are_compact, "a matrix of a regular box is not compact")
+    for node in graph.linears:
+        if node.slot is None:
+            continue
+        spend(50 + 10 * node.size + node.taps.size // 8)
         previous = None
-        lows, highs = _at_positions(lower, slot, node), _at_positions(upper, slot, node)
-        for site, tap, low, high in zip(count(node.first), node.taps[:, 0].tolist(), lows, highs):
-            reads_patches = slot == 0 or 0 <= tap < graph.size
+        lows, highs = (_at_positions(corner, node.slot, node) for corner in (lower, upper))
+        on_patches = patch_readers(graph, node).tolist()
+        for site, reads_patches, low, high in zip(count(node.first), on_patches, lows, highs):
             # A matrix that is repeated at the next position is not read again.
             if (low, high, reads_patches) != previous:
                 previous = low, high, reads_patches
@@ -140,9 +145,14 @@ def _by_layout(graph: Graph, lower: Weights, upper: Weights) -> dict[_Layout, _G
     return groups
 
 
+def patch_readers(graph: Graph, node: Linear) -> NDArray[np.bool_]:
+    """For each position, whether it reads patches. In the first node, so does one that reads only padding."""
+    is_patch = (node.taps != PADDING) & (node.taps < graph.size)
+    return np.asarray(is_patch.any(axis=1) | (node is graph.nodes[1]))
+
+
 def _at_positions(corner: Weights, slot: int, node: Linear) -> list[Sparse]:
-    compact = [matrix for matrix in corner.matrices[slot] if isinstance(matrix, Sparse)]
-    require(len(compact) == len(corner.matrices[slot]), "a matrix of a regular box is not compact")
+    compact = cast(tuple[Sparse, ...], corner.matrices[slot])
     return [compact[index % len(compact)] for index in node.matrices.tolist()]
 
 

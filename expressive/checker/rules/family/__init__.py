@@ -1,9 +1,10 @@
 """What holds in all large members of a network's family. See proofs/family.md.
 
-Every fact here says how much the patches can interact, and is read off the one stack that stands for those
+Every fact here says how much the patches can interact, and is read off the layers, which stand for all those
 members. From the least to the most:
 
     ShallowForm       for all weights, no more than in a few shallow channels      shallow.py
+    PolynomialRank    for all weights, only a few patches meet in one term         terms.py
     NotAdditive       for some weights, two patches interact                       coupling.py
     ExponentialRank   for some weights, many pairs do, and their ranks multiply    growth.py
 """
@@ -11,14 +12,15 @@ members. From the least to the most:
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ...description.architecture import NoFamily
-from ...facts import ExponentialRank, Fact, NotAdditive, ShallowForm
-from ...graph.family import family_of, find_family, stack_of
+from ...facts import ExponentialRank, Fact, NotAdditive, PolynomialRank, ShallowForm
+from ...graph.family import Stack, family_of, find_family, has_stack, stack_of
 from ...graph.graph import Graph
+from ...graph.stretched import Stretched
 from ...proof import Evidence
-from .coupling import couples, kernel_couples
+from .coupling import couples, kernel_couples, stretched_couples
 from .growth import Tests, grows_without_tests, require_growth
-from .shallow import shallow_form
+from .shallow import shallow_form, stretched_form
+from .terms import has_small_terms
 
 
 @dataclass(frozen=True)
@@ -31,14 +33,29 @@ class Family(Evidence):
     def conclude(self, graph: Graph) -> Iterator[Fact]:
         if self.tests is not None:
             require_growth(family_of(graph), self.tests)
-        if couples(stack_of(graph)):
+            yield ExponentialRank()
+        if has_stack(graph) and couples(stack_of(graph)):
             yield NotAdditive(in_family=False)
         family = find_family(graph)
-        if isinstance(family, NoFamily):
-            return
-        if form := shallow_form(family):
-            yield ShallowForm(form)
-        if couples(family) or kernel_couples(family):
-            yield NotAdditive(in_family=True)
-        if self.tests is not None or grows_without_tests(family):
-            yield ExponentialRank()
+        if isinstance(family, Stack):
+            yield from _of_stack(family)
+        elif isinstance(family, Stretched):
+            yield from _of_stretched(family)
+        if has_small_terms(graph):
+            yield PolynomialRank()
+
+
+def _of_stack(family: Stack) -> Iterator[Fact]:
+    if form := shallow_form(family):
+        yield ShallowForm(form)
+    if couples(family) or kernel_couples(family):
+        yield NotAdditive(in_family=True)
+    if grows_without_tests(family):
+        yield ExponentialRank()
+
+
+def _of_stretched(family: Stretched) -> Iterator[Fact]:
+    if form := stretched_form(family):
+        yield ShallowForm(form)
+    if stretched_couples(family):
+        yield NotAdditive(in_family=True)

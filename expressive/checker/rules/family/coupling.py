@@ -1,6 +1,8 @@
-"""Stacks in which some weights make two patches interact, so that the score is no sum over the patches."""
+"""Layers in which some weights make two patches interact, so that the score is no sum over the patches."""
 
+from ...description.architectures.layer_list import INPUT, LayerTable
 from ...graph.family import Stack
+from ...graph.stretched import Stretched
 from ...operators.operator import Operator
 
 
@@ -30,6 +32,34 @@ def kernel_couples(family: Stack) -> bool:
     first = family.stages[0]
     only_adds = family.pooling_class == "additive" and family.activations_are("fixes_positives")
     return _has_two_bits(family) and only_adds and first.is_wide and first.activation.has("kills_negatives")
+
+
+def stretched_couples(family: Stretched) -> bool:
+    """The same for the large members of a family that has no stack."""
+    graph = family.graph
+    if graph.templates == 1 or not graph.activations_are("fixes_positives"):
+        return False
+    match family.wiring:
+        case "attention":
+            return True
+        case "recurrence":
+            subtracts = graph.channels[0] > 1 and graph.net.layers[0].activation.rectifies
+            is_sum = family.poolings_are("additive")
+            return family.poolings_are("product") or family.poolings_are("maximum") or (is_sum and subtracts)
+        case "tables":
+            is_tied = any(table.owner == 0 for table in family.tables[1:])
+            drops_channels = any(table.feed.take for table in family.tables)
+            is_heard = graph.reaches_output[graph.nodes[1].span].any()
+            passes_on = family.poolings_are("additive") and is_heard and not (is_tied or drops_channels)
+            return bool(passes_on) and _subtracts_neighbours(family.tables[0])
+
+
+def _subtracts_neighbours(table: LayerTable) -> bool:
+    """It reads the patches as they are, with two taps or more, and has a ReLU."""
+    layer = table.layer
+    reads_patches = table.feed.sources == (INPUT,) and table.owner is not None and layer.groups == 1
+    has_two_taps = layer.reach == "full" or any(kernel.size > 1 for kernel in layer.kernel)
+    return reads_patches and has_two_taps and layer.activation.rectifies
 
 
 def _saturates(stack: Stack) -> bool:

@@ -2,6 +2,7 @@
 
 from ...facts import ShallowShape
 from ...graph.family import Stack
+from ...graph.stretched import Stretched
 
 
 def shallow_form(family: Stack) -> ShallowShape | None:
@@ -19,6 +20,14 @@ def shallow_form(family: Stack) -> ShallowShape | None:
         case "maximum" | "additive" as form:
             return form
     return None
+
+
+def stretched_form(family: Stretched) -> ShallowShape | None:
+    """The first two cases above ask nothing of the wiring."""
+    if family.graph.templates == 1:
+        return "constant"
+    is_affine = family.graph.activations_are("affine") and family.poolings_are("additive")
+    return "additive" if is_affine else None
 
 
 def _pools_once(family: Stack) -> bool:
