@@ -1,10 +1,11 @@
 """Verdicts on depth
 
-Random networks of 12 to 400 patches, equally many of each kind, against their default rivals. Each has 2 or 3
-templates and 2 to 8 channels. Operators are drawn evenly from linear with product pooling, ReLU with max,
-average or sum pooling, and tanh with average pooling. A network is decided if `efficiency` or `at_this_size` is.
-The last two columns say why the others are not: the rival is not shown to need more channels than the network
-has, or it is, but no box is known. Every certificate goes through the checker.
+Random networks of 12 to 400 patches, equally many of each kind, with 2 or 3 templates and 2 to 8 channels.
+Operators are drawn evenly from linear with product pooling, ReLU with max, average or sum pooling, and tanh
+with average pooling. The rival is the default one, unless the row names another, and `max_side` is 256.
+A network is decided by `efficiency` or by `at_this_size`. The last two columns say why the others are not:
+the rival is not shown to need more channels than the network has, or it is, but no box is known.
+Every certificate goes through the checker.
 """
 
 import os
@@ -100,9 +101,9 @@ def drawn(kind: Callable[[random.Random, int], Keys], seed: int) -> expressive.N
             return expressive.Network(**kind(rng, size))
 
 
-def outcome(net: expressive.Network) -> str:
-    found = expressive.depth_efficiency(net, max_side=256)
-    agree(expressive.check(found).valid, True)
+def outcome(net: expressive.Network, rival: str | None = None) -> str:
+    found = expressive.depth_efficiency(net, rival, max_side=256)
+    agree(f"the certificate for {net}", expressive.check(found).valid, True)
     if found.efficiency != "unknown":
         return "as N grows"
     if found.at_this_size:
@@ -118,6 +119,10 @@ def rows() -> Iterator[dict[str, str]]:
         total += tally
         yield _row(kind.__name__.replace("_", " "), tally)
     yield _row("all", total)
+    for kind in (recurrent, attention, graph):
+        nets = (drawn(kind, seed) for seed in range(EACH))
+        tally = Counter(outcome(net, net.layers[0].pooling.name) for net in nets)
+        yield _row(f"{kind.__name__}, against the shallow rival", tally)
 
 
 def _row(name: str, tally: Counter[str]) -> dict[str, str]:

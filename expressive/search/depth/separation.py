@@ -10,9 +10,10 @@ import numpy as np
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.views import ChainLayer
+from expressive.checker.statements.quantities import rank_reached
 from expressive.checker.statements.rival import is_dense, is_shallow
 from expressive.inputs.partition import named_partitions
-from expressive.search.bounds import Bound, Effort
+from expressive.search.bounds import Bound, Effort, rank_at_least
 from expressive.search.depth.rival import Need, channels_needed
 from expressive.search.rank.restriction import inner_tree
 from expressive.search.rank.routing import greedy
@@ -33,6 +34,8 @@ def separation(graph: Graph, rival: Graph | None, effort: Effort, rows: Rows | N
     """The partition whose rank asks most of the rival: among the candidates, unless `rows` are given."""
 
     def rated(rows: Rows, rank: Bound) -> Separation:
+        if graph.net.weight_bits is not None and rank_reached(rank.facts, rows) < rank.value:
+            rank = rank_at_least(rank.facts, rows, "short weights")  # Its witness was too long.
         need = channels_needed(rival, rows, rank, structural_upper) if rival else Need(1)
         return Separation(rows, rank, need)
 
