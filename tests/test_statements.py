@@ -32,7 +32,7 @@ def test_a_deeper_network_is_not_the_rival_at_other_widths():
     deep = Network(kind="rnn", patches=4, templates=2, channels=[2, 2], pooling="product").describe()
     wide = {"network": deep, "evidence": expressive.contains(deep, deep).certificate()["evidence"]}
     statement = {"kind": "depth", "efficiency": "none", "rows": [0], "shallow_channels": "1"}
-    statement |= {"narrow_rival": None, "wide_rival": wide}
+    statement |= {"narrow_rival": None, "wide_rival": wide, "at_this_size": None, "rank_growth": None}
     wider = verdict(deep, statement | {"rival": deep | {"channels": [1, 1]}})
     assert "realizes all its tensors with 2, 2 channels" in wider.statement
     assert not verdict(deep, statement | {"rival": deep | {"channels": [2]}}).valid

@@ -276,7 +276,8 @@ def _in_family(graph: Graph, rival: Graph) -> _Verdict:
         if outgrows(facts, rival):
             return _complete_or_not(facts, rival)
     if has_small_terms(graph):
-        return _Verdict("unknown", f"the rank grows too slowly to set it apart from {rival_name(rival.net)}")
+        name = rival_name(rival.net)
+        return _Verdict("unknown", f"the rank is not exponential, but no theorem fits the score into {name}")
     return _Verdict("unknown", "no construction makes the rank grow, and no theorem bounds it")
 
 
