@@ -24,16 +24,28 @@ def universality_of_model(found: Universality, reason: str = _REASON) -> Univers
     return replace(found, widths_suffice=None, widths_reason=reason) if found.widths_suffice else found
 
 
-def depth_of_model(found: Depth, reason: str = _REASON) -> Depth:
+def depth_of_model(found: Depth, reason: str = _REASON, widest: int | None = None) -> Depth:
+    """The verdict at this size stays only if the rival also needs more than the model's `widest` layer.
+
+    A rival without an output activation takes any factor into its output map, so a box stays one.
+    """
     assert isinstance(found.proved.statement, DepthVerdict)
-    statement = replace(
-        found.proved.statement, efficiency="unknown", wide_rival=None, at_this_size=None, rank_growth=None
+    is_wider = widest is not None and (
+        found.shallow_channels == "infinite" or found.shallow_channels > widest
     )
-    found = replace(found, efficiency="unknown", at_this_size=None, rank_growth=None, family=None)
+    activations = [net.get("output_activation") for net in (found.network, found.rival) if net is not None]
+    at_this_size = found.at_this_size if is_wider and not any(activations) else None
+    statement = replace(
+        found.proved.statement,
+        efficiency="unknown",
+        wide_rival=None,
+        at_this_size=at_this_size,
+        rank_growth=None,
+    )
+    found = replace(found, efficiency="unknown", at_this_size=at_this_size, rank_growth=None, family=None)
     return replace(found, reason=reason, region=None, proved=prove(found.proved.facts, statement))
 
 
-def analysis_of_model(found: Analysis) -> Analysis:
-    return replace(
-        found, universality=universality_of_model(found.universality), depth=depth_of_model(found.depth)
-    )
+def analysis_of_model(found: Analysis, widest: int | None = None) -> Analysis:
+    depth = depth_of_model(found.depth, widest=widest)
+    return replace(found, universality=universality_of_model(found.universality), depth=depth)

@@ -76,7 +76,7 @@ def _depth_of_model(model: Model, rival: Network | str | None, rows: object, eff
         return answers.inner_depth(model.enclosure.inner(0), rival, effort, chosen)
     net, up_to_factor = model_network(model)
     found = depth.depth_efficiency(build(net.one_score()), rival, effort, chosen)
-    return depth_of_model(found) if up_to_factor else found
+    return depth_of_model(found, widest=max(model.network.channels)) if up_to_factor else found
 
 
 def _read_rival(value: object) -> Network | str | None:

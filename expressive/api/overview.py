@@ -67,7 +67,7 @@ def _analysis_of_model(model: Model, effort: Effort) -> overview.Analysis:
     else:
         net, up_to_factor = model_network(model)
         found = overview.analyze(build(net), effort)
-        found = analysis_of_model(found) if up_to_factor else found
+        found = analysis_of_model(found, max(model.network.channels)) if up_to_factor else found
     return answers.ModelAnalysis(found.network, found.universality, found.depth, found.ranks, model)
 
 

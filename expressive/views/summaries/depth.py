@@ -105,12 +105,12 @@ def _growth_rows(result: Depth) -> list[Row]:
 def _size_rows(result: Depth, rival: Network) -> list[Row]:
     graph, rows = build(result.network), []
     if is_wider(result.shallow_channels, graph):
-        width = counted(max(graph.channels), "channel")
-        wider = f"need a rival that is wider than this network's {width}"
+        own = counted(max(graph.channels), "channel")
+        wider = f"need a rival that is wider than this network's {own}"
         details = {
             "complete": f"almost all weights {wider}",
             "incomplete": f"some weights {wider}, but a box of weights of positive volume does not",
-            None: f"{_weights_label(result)} need a rival of more than {width}",
+            None: f"{_weights_label(result)} need a rival of more than {own}",
         }
         rows.append(Row("At this size", result.at_this_size or "separated", details[result.at_this_size]))
     need = _needs(result.network, rival, result.shallow_channels, result.rows, result.rank)
