@@ -68,6 +68,10 @@ FALSE_FACTS = {
     "RankInBox": (NARROW, HALVES | {"lower": 2, "upper": None, "patches": 0}),
     "ShallowBox": (NARROW, {"shape": "additive", "feels_every_patch": False}),
     "ShallowForm": (CIRCUIT, {"form": "signed"}),
+    "PolynomialRank": (
+        {"patches": 4, "templates": 2, "channels": 2, "pooling": "product", "window": "global"},
+        {},
+    ),
     "NotAdditive": (SUM, {"in_family": True}),
     "ExponentialRank": (NARROW, {}),
 }
