@@ -64,7 +64,8 @@ def most_patches_in_a_term(net):
         most *= 1 if layer.reach == "full" else prod(slide.size for slide in layer.kernel)
         most *= prod(slide.size for slide in layer.window) if layer.reach == "local" else 1
         if layer.activation.polynomial:
-            most *= max(1, sympy.degree(layer.activation.name.replace("linear", "z"), sympy.Symbol("z")))
+            formula = sympy.sympify(layer.activation.name.replace("linear", "z"))
+            most *= max(1, sympy.degree(formula, sympy.Symbol("z")))
     return int(most)
 
 
