@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import combinations, product
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -11,15 +11,13 @@ from expressive.analysis.depth import Depth, depth_efficiency
 from expressive.analysis.dimension import dimension
 from expressive.analysis.result import Result, conjoin, decided, status_of
 from expressive.analysis.universality import universality
-from expressive.checker.arithmetic.forward import scores
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
 from expressive.checker.proof import Facts, Proof, derive, prove
-from expressive.checker.rules.collision import Collision
 from expressive.checker.rules.embed import Places
 from expressive.checker.rules.interaction import Interaction
-from expressive.checker.statements.realizes import Realizes, TensorsOf
+from expressive.checker.statements.realizes import Realizes, TensorsOf, invariants_of
 from expressive.checker.statements.rival import is_shallow
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network, network_of
@@ -31,7 +29,7 @@ from expressive.search.depth.separation import candidates
 from expressive.search.dimension.counts import dimension_bound
 from expressive.search.placement import Placement
 from expressive.search.rank.strategies import best_rank, constructed_lower, structural_upper
-from expressive.search.universality.invariants import collision, interaction
+from expressive.search.universality.invariants import obstacles
 from expressive.search.universality.narrow import telling_partitions
 
 
@@ -49,6 +47,7 @@ _MOST_LONE_PATCHES = 16
 _MOST_FULL_ANALYSES = 4
 _MOST_DRAWN_PRODUCTS = 2**22
 _MOST_INTERACTING = 6
+_WEIGHT_RANGES = [(-2, 3), (1, 3), (-9, 9), (-9, 9), (-5, 5), (-5, 5), (-9, 9), (-9, 9)]
 _MOST_WITNESS_WEIGHTS = 2**20
 
 
@@ -167,7 +166,7 @@ def _findings(graph: Graph, other: Graph, effort: Effort, names: Names) -> Itera
         reason = f"{names.own} realizes every grid tensor"
         yield _Finding(True, reason, found.proof().facts)
     if graph.outputs == 1:
-        yield from _by_symmetry(graph, other, effort, names)
+        yield from _by_invariant(graph, other, effort, names)
         yield from _by_rank(graph, other, effort, names)
     if graph.is_polynomial and other.is_polynomial and (limit := dimension_bound(graph)):
         reached = dimension(other, effort)
@@ -180,26 +179,29 @@ def _findings(graph: Graph, other: Graph, effort: Effort, names: Names) -> Itera
     yield _Finding(None, "no map of weights was found, and no rank, symmetry or dimension sets them apart")
 
 
-def _by_symmetry(graph: Graph, other: Graph, effort: Effort, names: Names) -> Iterator[_Finding]:
-    """A signed sum of scores that is 0 for all weights of the first network, but not of the second."""
-    drawable = other.products <= _MOST_DRAWN_PRODUCTS
-    if graph.templates == 1 or not drawable or any(each.smooth for each in other.activations):
+def _by_invariant(graph: Graph, other: Graph, effort: Effort, names: Names) -> Iterator[_Finding]:
+    """Something that all scores of the first network obey, and those of some drawn weights do not."""
+    if other.products > _MOST_DRAWN_PRODUCTS or other.is_smooth:
         return
-    # The evidence for each sum, its inputs, and their signs.
-    sums: list[tuple[Collision | Interaction, list[list[int]], list[int]]] = []
-    if same := collision(graph):
-        sums.append((same, [list(same.first), list(same.second)], [1, -1]))
-    if (apart := interaction(graph)) and len(apart.patches) <= _MOST_INTERACTING:
-        corners = [dict(zip(apart.patches, bits)) for bits in product((0, 1), repeat=len(apart.patches))]
-        inputs = [[corner.get(patch, 0) for patch in range(graph.size)] for corner in corners]
-        sums.append((apart, inputs, [(-1) ** sum(corner.values()) for corner in corners]))
-    generator = np.random.default_rng(effort.seed)
-    for (evidence, inputs, signs), low in product(sums, (-2, 1, -9, -9, -5, -5, -9, -9)):
-        weights = integer_weights(other, generator, low, max(-low, 3))
-        values = scores(other, weights, list(zip(*inputs))).tolist()
-        if sum(sign * value for sign, value in zip(signs, values)) != 0:
-            reason = f"in {names.own} {evidence.reason}, but not with some weights of {names.other}"
-            yield _Finding(False, reason, derive(graph, evidence), weights=weights)
+    generator, other_facts = np.random.default_rng(effort.seed), derive(other)
+
+    def drawn() -> Iterator[TensorsOf]:
+        for low, high in _WEIGHT_RANGES:
+            yield TensorsOf(other_facts, integer_weights(other, generator, low, high))
+
+    if activation := graph.output_activation:
+        reason = f"{names.other} has a score that the output activation of {names.own} never gives"
+        for target in drawn():
+            if target.is_missed_by(activation):
+                yield _Finding(False, reason, weights=target.weights)
+    for obstacle in obstacles(graph):
+        if isinstance(obstacle, Interaction) and len(obstacle.patches) > _MOST_INTERACTING:
+            continue
+        facts = derive(graph, obstacle)
+        reason = f"in {names.own} {obstacle.reason}, but not with some weights of {names.other}"
+        for target in drawn():
+            if any(map(target.breaks, invariants_of(facts))):
+                yield _Finding(False, reason, facts, weights=target.weights)
 
 
 def _by_rank(graph: Graph, other: Graph, effort: Effort, names: Names) -> Iterator[_Finding]:

@@ -12,13 +12,12 @@ from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.weights import Numbers, Weights
 from expressive.checker.meter import Meter, metered
 from expressive.checker.proof import Proof, derive, prove
-from expressive.checker.rules.collision import Collision
 from expressive.checker.rules.interaction import Interaction
 from expressive.checker.statements.realizes import OneTensor, Realizes
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network, network_of
 from expressive.numerics.rational import rationals
-from expressive.search.universality.invariants import needed_interaction, separated_collision
+from expressive.search.universality.invariants import Obstacle, obstacle_to
 from expressive.search.universality.realization import construct
 
 MAX_ENTRIES = 2**18
@@ -68,9 +67,8 @@ def check_realizable_size(patches: int, templates: int) -> None:
 def realize(graph: Graph, tensor: Numbers, seed: int = 0, narrow: bool = False) -> Realization:
     """Weights, or a reason why there are none. With `narrow`, the network keeps no unused channel."""
     exact = rationals(tensor)
-    if obstacle := separated_collision(graph, tensor) or needed_interaction(graph, exact):
-        refutation = prove(derive(graph, obstacle), Realizes(OneTensor(EXACT.lift(tensor)), False, "any"))
-        return Realization(False, network_of(graph), None, None, _contradiction(obstacle), tensor, refutation)
+    if refuted := _refuted(graph, tensor):
+        return refuted
     found = construct(graph, exact, seed)
     if found is None or max(found.channels) > MAX_CHANNELS:
         reason = "no construction within the size limits gives this tensor, and no invariant forbids it"
@@ -94,7 +92,23 @@ def _run(graph: Graph, weights: Weights, tensor: Numbers) -> Proof:
         ) from None
 
 
-def _contradiction(obstacle: Collision | Interaction) -> str:
-    if isinstance(obstacle, Collision):
-        return f"{obstacle.reason}, but the tensor gives them different values"
-    return f"{obstacle.reason}, but the tensor {'does' if len(obstacle.patches) == 1 else 'has such a term'}"
+def _refuted(graph: Graph, tensor: Numbers) -> Realization | None:
+    """The answer, if no channels give the tensor."""
+    target, activation = OneTensor(EXACT.lift(tensor)), graph.output_activation
+    if activation and target.is_missed_by(activation):
+        facts = derive(graph)
+        reason = f"the tensor has an entry that the output activation {activation.name} never gives"
+    elif obstacle := obstacle_to(graph, tensor):
+        facts, reason = derive(graph, obstacle), _contradiction(obstacle)
+    else:
+        return None
+    refutation = prove(facts, Realizes(target, False, "any"))
+    return Realization(False, network_of(graph), None, None, reason, tensor, refutation)
+
+
+def _contradiction(obstacle: Obstacle) -> str:
+    if isinstance(obstacle, Interaction):
+        breach = "does" if len(obstacle.patches) == 1 else "has such a term"
+    else:
+        breach = "gives them different values" if obstacle.is_collision else "does not"
+    return f"{obstacle.reason}, but the tensor {breach}"

@@ -10,14 +10,20 @@ from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import full_rank
 from expressive.checker.proof import Facts, Proof, derive, prove
-from expressive.checker.statements.realizes import EveryTensor, Realizes, has_enough_channels
+from expressive.checker.statements.realizes import (
+    EveryTensor,
+    Realizes,
+    has_enough_channels,
+    invariants_of,
+    with_place,
+)
 from expressive.inputs.network import Network, network_of
 from expressive.search.bounds import DEFAULT_EFFORT, Bound, Effort, Probable
 from expressive.search.closed_form import Formula
 from expressive.search.dimension.counts import dimension_bound
 from expressive.search.rank.strategies import structural_upper
 from expressive.search.universality.decoding import decoding
-from expressive.search.universality.invariants import collision, interaction
+from expressive.search.universality.invariants import obstacles
 from expressive.search.universality.lookup import lookup
 from expressive.search.universality.narrow import telling_partitions
 from expressive.search.universality.spanning import one_template, spanning
@@ -119,12 +125,13 @@ def _with_any_channels(graph: Graph, effort: Effort) -> tuple[Finding, Bound | N
 
 
 def _refutation(graph: Graph) -> Finding | None:
-    if graph.templates == 1:
-        return None
-    searches = (collision, interaction) if graph.is_tree else (interaction, collision)
-    for search in searches:
-        if found := search(graph):
-            return Finding(False, found.reason, derive(graph, found))
+    activation = graph.output_activation
+    if activation and EveryTensor().is_missed_by(activation):
+        return Finding(False, f"the output activation {activation.name} misses some numbers", derive(graph))
+    for obstacle in obstacles(graph):
+        facts = derive(graph, obstacle)
+        [invariant] = invariants_of(facts)
+        return Finding(False, with_place(invariant, obstacle.reason), facts)
     return None
 
 

@@ -132,18 +132,26 @@ class WidthsSuffice(Fact):
 
 
 @dataclass(frozen=True)
-class SameScore(ForAllWeights):
-    """For all weights and any channels, these two different inputs have the same score."""
+class RelatedScores(ForAllWeights):
+    """For all weights and any channels, the scores of these different inputs times the coefficients sum to 0.
 
-    first: tuple[int, ...]
-    second: tuple[int, ...]
+    That is before the output activation, and after it too if it `binds_output`. No coefficient is 0.
+    """
+
+    inputs: tuple[tuple[int, ...], ...]
+    coefficients: tuple[int, ...]
+    binds_output: bool
 
 
 @dataclass(frozen=True)
 class NoInteraction(ForAllWeights):
-    """For all weights and any channels, the score's mixed difference over these patches is zero. M > 1."""
+    """For all weights and any channels, the score's mixed difference over these patches is zero. M > 1.
+
+    That is after the output activation if it `binds_output`, and else before it.
+    """
 
     patches: Rows
+    binds_output: bool
 
 
 @dataclass(frozen=True)

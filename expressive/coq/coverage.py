@@ -29,7 +29,7 @@ RULES = {
         ("Universality.product_table", "Universality.max_table"),
         "unshared trees, with M^(N−1) channels, or one more under max",
     ),
-    "collision": Coverage(("Universality.shared_not_universal",), "regular trees"),
+    "relation": Coverage(("Universality.shared_not_universal",), "two inputs of a regular tree"),
     "interaction": Coverage(("Universality.sum_not_universal",), "trees"),
 }
 

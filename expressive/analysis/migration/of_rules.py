@@ -147,6 +147,13 @@ def _by_gates(network: Table, old: Table) -> list[Table]:
     return [{"rule": "lookup", "steps": None}]
 
 
+# A collision is a relation between two inputs.
+
+
+def _collision(network: Table, old: Table) -> list[Table]:
+    return [{"rule": "relation", "inputs": [old["first"], old["second"]], "coefficients": [1, -1]}]
+
+
 REWRITES: dict[str, Rewrite] = {
     "minor": _minor,
     "ball_minor": _minor,
@@ -164,6 +171,7 @@ REWRITES: dict[str, Rewrite] = {
     "coupling": _family,
     "collapse": _family,
     "box": _box,
+    "collision": _collision,
     "table": _by_gates,
     "indicators": _by_gates,
 }

@@ -1,6 +1,7 @@
 """Exact numbers as integers over one denominator for a whole array: ten times faster than fractions."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 from functools import partial
 
 import numpy as np
@@ -38,6 +39,10 @@ def scaled(integers: Array, denominator: int = 1, bits: int | None = None) -> Sc
 def numerators(numbers: Array) -> Array:
     """A plain array of integers. It is a multiple of the numbers, so it has their rank and relations."""
     return np.asarray(numbers)
+
+
+def first_number(numbers: Array) -> Fraction:
+    return Fraction(int(numerators(numbers).flat[0]), _as_scaled(numbers).denominator)
 
 
 def modulo(numbers: Array, prime: int) -> Array:

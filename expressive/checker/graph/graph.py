@@ -104,6 +104,11 @@ class Graph:
         last = self.nodes[-1]
         return last.activation if isinstance(last, Map) else None
 
+    @property
+    def has_plain_scores(self) -> bool:
+        """Whether no activation changes what the output map gives."""
+        return self.output_activation is None or self.output_activation.has("identity")
+
     @cached_property
     def owners(self) -> Indices:
         """For each site, the place of its node in `nodes`."""

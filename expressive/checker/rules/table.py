@@ -4,7 +4,6 @@ from ..proof import Evidence
 from .activated import Activated
 from .box import Box
 from .closed_form import ClosedFormBound
-from .collision import Collision
 from .counting import Counting
 from .cut import Cut
 from .decoding import Decoding
@@ -17,6 +16,7 @@ from .limit import Limit
 from .lookup import Lookup
 from .minor import Minor
 from .monomials import Monomials
+from .relation import ScoreRelation
 from .routing import Routing
 from .span import Span
 from .triangular import Triangular
@@ -37,7 +37,7 @@ _ALL: tuple[type[Evidence], ...] = (
     # For and against universality.
     Lookup,
     Decoding,
-    Collision,
+    ScoreRelation,
     Interaction,
     # Depth efficiency.
     Family,

@@ -114,7 +114,7 @@ def facts_of_universality(universal: Term, family: TreeFamily) -> Iterator[Cited
     if family.is_tree and family.is_regular:
         is_not_universal = universal.equals(0).unless(N.equals(1), M.equals(1))
         if is_shared and not family.has_one_cell and family.pooling.has("commutative"):
-            yield CitedFact(is_not_universal, "collision")
+            yield CitedFact(is_not_universal, "relation")
         if family.pooling.has("additive"):
             yield CitedFact(is_not_universal, "interaction")
 

@@ -7,9 +7,10 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
+from ..arithmetic.arithmetic import EXACT, Array
 from ..arithmetic.forward import grid_tensor, scores
 from ..arithmetic.matrices import integer_form, matricize
-from ..arithmetic.scaled import SCALED, are_equal, numerators
+from ..arithmetic.scaled import SCALED, are_equal, first_number, numerators
 from ..counts import power
 from ..description.description import Description
 from ..errors import Rejected, require
@@ -21,7 +22,7 @@ from ..facts import (
     NoInteraction,
     RankAtLeast,
     RankAtMost,
-    SameScore,
+    RelatedScores,
     Universal,
     WidthsSuffice,
 )
@@ -29,13 +30,15 @@ from ..graph.graph import Graph
 from ..graph.partition import Rows, full_rank, row_mask
 from ..graph.weights import Numbers, Weights
 from ..meter import spend
+from ..operators.image import misses, misses_some_number
+from ..operators.operator import Operator
 from ..proof import Facts, Statement
 from ..wiring.nodes import Indices
 from ..words import describe_network, describe_rows, describe_tensor, spell
 from .quantities import rank_allowed, rank_reached
 from .tensors import Submatrix, require_grid_tensor
 
-Invariant = SameScore | NoInteraction  # Something that all scores obey, whatever the channels.
+Invariant = RelatedScores | NoInteraction  # Something that all scores obey, whatever the channels.
 
 
 class Target(ABC):
@@ -50,6 +53,10 @@ class Target(ABC):
     @abstractmethod
     def breaks(self, invariant: Invariant) -> bool:
         """Whether it is seen not to obey the invariant, so that no channels realize it."""
+
+    @abstractmethod
+    def is_missed_by(self, activation: Operator) -> bool:
+        """Whether it is seen to have an entry that this output activation never gives."""
 
     @abstractmethod
     def is_reached(self, facts: Facts) -> bool:
@@ -73,6 +80,9 @@ class EveryTensor(Target):
 
     def breaks(self, invariant: Invariant) -> bool:
         return True
+
+    def is_missed_by(self, activation: Operator) -> bool:
+        return misses_some_number(activation)
 
     def is_reached(self, facts: Facts) -> bool:
         return has_enough_channels(facts)
@@ -110,13 +120,22 @@ class OneTensor(Target):
         return describe_tensor(self.tensor)
 
     def breaks(self, invariant: Invariant) -> bool:
-        if isinstance(invariant, SameScore):
-            return bool(self.tensor[invariant.first] != self.tensor[invariant.second])
+        if not invariant.binds_output:
+            return False
+        if isinstance(invariant, RelatedScores):
+            inputs, coefficients = signed_sum(invariant, self.tensor.ndim)
+            return bool(np.dot(integer_form(self.tensor[tuple(inputs.T)])[0], coefficients) != 0)
         spend(5 * len(invariant.patches) * self.tensor.size)
         differences = integer_form(self.tensor)[0]
         for patch in invariant.patches:
             differences = np.diff(differences, axis=patch)
         return bool(differences.any())
+
+    def is_missed_by(self, activation: Operator) -> bool:
+        """An activation is continuous, so it gives every number between two that it gives."""
+        spend(5 * self.tensor.size)
+        entries = EXACT.lift(self.tensor)
+        return misses(activation, entries.min()) or misses(activation, entries.max())
 
     def is_reached(self, facts: Facts) -> bool:
         graph, weights = facts.graph, self.weights
@@ -145,13 +164,23 @@ class TensorsOf(Target):
         return f"every grid tensor of the network with {describe_network(self.other.graph.net)}"
 
     def breaks(self, invariant: Invariant) -> bool:
-        graph, weights = self.other.graph, self.weights
-        if weights is None:
+        if self.weights is None or not invariant.binds_output:
             return False
+        inputs, coefficients = signed_sum(invariant, self.other.graph.size)
+        values = numerators(self._scores(self.weights, inputs))
+        return bool(np.dot(values.astype(object), coefficients) != 0)
+
+    def is_missed_by(self, activation: Operator) -> bool:
+        """The entry is the score of the input that has template 0 everywhere."""
+        if self.weights is None:
+            return False
+        score = self._scores(self.weights, np.zeros((1, self.other.graph.size), np.int64))
+        return misses(activation, first_number(score))
+
+    def _scores(self, weights: Weights, inputs: Indices) -> Array:
+        graph = self.other.graph
         require(weights.fit(graph) and weights.F is None, "the weights do not fit the other network")
-        inputs, signs = signed_inputs(invariant, graph.size)
-        values = numerators(scores(graph, weights, list(inputs.T), SCALED))
-        return bool(np.dot(values.astype(object), signs.astype(object)) != 0)
+        return scores(graph, weights, list(inputs.T), SCALED)
 
     def is_reached(self, facts: Facts) -> bool:
         is_mapped = any(fact.other.same_as(self.other.graph.net) for fact in facts.of(Contains))
@@ -174,21 +203,25 @@ class TensorsOf(Target):
         return None
 
 
+def invariants_of(facts: Facts) -> list[Invariant]:
+    return [*facts.of(RelatedScores), *facts.of(NoInteraction)]
+
+
 def has_enough_channels(facts: Facts) -> bool:
     """Whether the network's own widths are known to realize every grid tensor."""
     narrowest = min(facts.graph.channels)
     return bool(facts.of(WidthsSuffice)) or any(fact.channels <= narrowest for fact in facts.of(Universal))
 
 
-def signed_inputs(invariant: Invariant, patches: int) -> tuple[Indices, Indices]:
-    """Inputs, as the array [input, patch], and a sign for each. The invariant makes the signed sum zero."""
-    if isinstance(invariant, SameScore):
-        return np.array([invariant.first, invariant.second]), np.array([1, -1])
+def signed_sum(invariant: Invariant, patches: int) -> tuple[Indices, Array]:
+    """Inputs, as the array [input, patch], and the Python integers with which their scores sum to zero."""
+    if isinstance(invariant, RelatedScores):
+        return np.array(invariant.inputs), np.array(invariant.coefficients, object)
     spend(patches << min(len(invariant.patches), 64))
     corners = np.array(list(product((0, 1), repeat=len(invariant.patches))))
     inputs = np.zeros((len(corners), patches), np.int64)
     inputs[:, list(invariant.patches)] = corners
-    return inputs, (-1) ** corners.sum(axis=1)
+    return inputs, ((-1) ** corners.sum(axis=1)).astype(object)
 
 
 @dataclass(frozen=True)
@@ -264,11 +297,27 @@ class Realizes(Statement):
         raise Rejected("no rule speaks of these channels")
 
     def _broken_invariant(self, facts: Facts) -> str | None:
-        if any(map(self.target.breaks, facts.of(SameScore))):
-            return "it gives two inputs the same score for all weights"
-        for invariant in filter(self.target.breaks, facts.of(NoInteraction)):
-            return f"the patches {describe_rows(invariant.patches)} never all meet in one term of its score"
+        for invariant in filter(self.target.breaks, invariants_of(facts)):
+            return with_place(invariant, _described(invariant))
+        activation = facts.graph.output_activation
+        if activation and self.target.is_missed_by(activation):
+            return f"its output activation {activation.name} never gives some of the entries"
         return None
+
+
+def with_place(invariant: Invariant, words: str) -> str:
+    """The words for an invariant, which must say so if it only holds before the output activation."""
+    return words if invariant.binds_output else f"before the output activation, {words}"
+
+
+def _described(invariant: Invariant) -> str:
+    if isinstance(invariant, NoInteraction):
+        return f"the patches {describe_rows(invariant.patches)} never all meet in one term of its score"
+    if len(invariant.inputs) == 1:
+        return "it gives one input the score 0 for all weights"
+    if len(invariant.inputs) == 2 and sum(invariant.coefficients) == 0:
+        return "it gives two inputs the same score for all weights"
+    return f"the scores of {len(invariant.inputs):,} inputs obey one linear equation for all weights"
 
 
 def _require_enough(facts: Facts, channels: int) -> None:

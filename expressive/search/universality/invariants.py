@@ -1,95 +1,58 @@
 """What all scores obey, whatever the weights and the channels. A tensor that breaks it is out of reach.
 
-Two inputs may *collide*, so that they always have the same score (proofs/collision.md). Or some patches may
-never all meet in one term, so that they have no *interaction* (proofs/interaction.md).
+The scores of some inputs may be in a linear *relation* (proofs/relation.md). Or some patches may never all
+meet in one term, so that they have no *interaction* (proofs/interaction.md).
 """
 
 from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
-from numpy.typing import NDArray
 
-from expressive.checker.arithmetic.score_matrix import all_inputs
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
-from expressive.checker.rules.collision import Collision, largest_batch, score_colours
+from expressive.checker.graph.weights import Numbers
 from expressive.checker.rules.interaction import Interaction, never_meet
-from expressive.checker.wiring.nodes import PADDING, Indices, Reduce
-from expressive.numerics.rational import Rationals
+from expressive.checker.rules.relation import ScoreRelation
+from expressive.checker.wiring.nodes import Indices, Reduce
+from expressive.numerics.rational import Rationals, rationals
+from expressive.search.universality.relations import broken_collision, broken_relation, collision, relation
 
-MAX_LISTED_PATCHES = 12  # Up to here, every input of two templates is coloured.
 MAX_FOLLOWED_PATCHES = 4096
 MAX_TRIED_TERMS = 1024
 
 
-def collision(graph: Graph) -> Collision | None:
-    """Two inputs with one colour, if there are two templates or more."""
-    if not graph.shares_weights:
-        return None
-    most = largest_batch(graph)
-    for batch in _batches(graph):
-        if len(batch) > most:
-            continue
-        first_inputs: dict[int, tuple[int, ...]] = {}
-        for colour, templates in zip(score_colours(graph, batch).tolist(), map(tuple, batch.tolist())):
-            if first_inputs.setdefault(colour, templates) != templates:
-                return Collision(first_inputs[colour], templates)
-    return None
+Obstacle = ScoreRelation | Interaction
 
 
-def separated_collision(graph: Graph, tensor: NDArray[np.generic]) -> Collision | None:
-    """Two inputs with one colour, but with different entries in the tensor."""
-    if not graph.shares_weights or tensor.size > largest_batch(graph):
-        return None
-    inputs, entries = all_inputs(graph.templates, graph.size), tensor.ravel()
-    _, examples, colours = np.unique(score_colours(graph, inputs), return_index=True, return_inverse=True)
-    first_alike = examples[colours]
-    differing = np.flatnonzero(entries != entries[first_alike])
-    if len(differing) == 0:
-        return None
-    index = differing[0]
-    return Collision(tuple(inputs[first_alike[index]].tolist()), tuple(inputs[index].tolist()))
+def obstacles(graph: Graph) -> Iterator[Obstacle]:
+    """The first that each search finds, the cheapest search first."""
+    searches = (collision, interaction) if graph.is_tree else (interaction, collision)
+    for search in (*searches, relation):
+        if found := search(graph):
+            yield found
 
 
-def _batches(graph: Graph) -> Iterator[Indices]:
-    """Arrays [input, patch] of the templates 0 and 1, in which two inputs are likely to collide.
-
-    one marked patch     1 0 0 0 0 0     0 1 0 0 0 0     0 0 0 0 0 1
-    shifted stripes      1 0 0 1 0 0     0 1 0 0 1 0     0 0 1 0 0 1
-    """
-    patches = np.arange(graph.size)
-    marked = np.unique([0, 1, graph.size - 1, *_patches_of_siblings(graph)])
-    yield (patches == marked[:, None]).astype(np.int64)
-    for coordinates, period in product(np.unravel_index(patches, graph.shape), (2, 3, 4)):
-        yield (coordinates % period == np.arange(period)[:, None]).astype(np.int64)
-    if graph.size <= MAX_LISTED_PATCHES:
-        yield (np.arange(2**graph.size)[:, None] >> patches) & 1
-
-
-def _patches_of_siblings(graph: Graph) -> Iterator[int]:
-    """A patch below each of two sites that are pooled together, as early as any are."""
-    pooled = next((node for node in graph.reduces if node.pools), None)
-    if pooled is None:
-        return
-    start = pooled.bounds[np.diff(pooled.bounds).argmax()]
-    for site in pooled.members[start : start + 2].tolist():
-        while site >= graph.size:
-            node = graph.node_at(site)
-            begin, end = node.starts[site - node.first : site - node.first + 2]
-            site = int(node.reads[begin:end].max(initial=PADDING))
-        yield site
+def obstacle_to(graph: Graph, tensor: Numbers) -> Obstacle | None:
+    """One that the tensor breaks, and that holds after the output activation."""
+    return (
+        broken_collision(graph, tensor)
+        or needed_interaction(graph, rationals(tensor))
+        or broken_relation(graph, tensor)
+    )
 
 
 def interaction(graph: Graph) -> Interaction | None:
-    """Some patches that never meet, if there are two templates or more."""
+    """Some patches that never meet before the output activation."""
+    if graph.templates == 1:
+        return None
     unread = np.flatnonzero(~graph.reaches_output[: graph.size]).tolist()
     if unread:
         return Interaction((unread[0],))
     if _ends_in_comparison(graph):
         return None
     for patches in dict.fromkeys(_distant_patches(graph)):
-        if len(patches) > 1 and never_meet(graph, patches):
+        if len(patches) > 1 and never_meet(graph, patches, activated=False):
             return Interaction(patches)
     return None
 
@@ -110,7 +73,7 @@ def needed_interaction(graph: Graph, tensor: Rationals) -> Interaction | None:
 
 def _ends_in_comparison(graph: Graph) -> bool:
     """Such as a maximum, in which all patches meet. Then a walk up the graph would be wasted."""
-    root = graph.nodes[-2]
+    root = graph.nodes[graph.nodes.index(graph.output) - 1]
     if not isinstance(root, Reduce) or not root.pools:
         return False
     return root.pooling.has("selects") and not root.pooling.polynomial
