@@ -52,7 +52,11 @@ def _stage(rng: random.Random, variety: str, name: str) -> list[dict[str, Any]]:
     if variety != "residual":
         return [first]
     branch = {"name": f"{name} branch", "kernel": 3, "pooling": "none"}
-    return [first, branch, {"from": [name, branch["name"]], "join": "sum", "kernel": "none", "pooling": "none"}]
+    return [
+        first,
+        branch,
+        {"from": [name, branch["name"]], "join": "sum", "kernel": "none", "pooling": "none"},
+    ]
 
 
 def _as_chain(tables: list[dict[str, Any]], pooling: str) -> dict[str, Any]:

@@ -9,6 +9,8 @@ import pytest
 
 import expressive
 from expressive import ExpressiveError, Network, checker
+from expressive.checker.graph.graph import build
+from expressive.search.containment import find_containment
 
 DEEP = {"patches": 8, "templates": 2, "channels": 2, "pooling": "product"}
 
@@ -69,6 +71,50 @@ def test_other_kinds_contain_their_shared_and_narrower_selves(kind):
     found = expressive.contains(wider.replace(shared=False), net)
     assert found.map
     assert_true(found, random.Random(0))
+
+
+CONCATENATED = [
+    {"name": "a", "window": "global"},
+    {"name": "b", "from": "input", "kernel": 2, "window": "global"},
+    {"from": ["a", "b"], "join": "concat", "pooling": "none"},
+]
+
+
+@pytest.mark.parametrize("wide", [6, 8])
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"layer": CONCATENATED, "pooling": "max", "bias": True},
+        {"kind": "attention", "layers": 2},
+        {"kind": "attention", "layers": 1, "heads": 2, "causal": True, "embedding": 1},
+        {"trees": [[[0, 1], [2, 3]], [[[0, 1], 2], 3]], "pooling": "product"},
+        {"groups": 2, "kernel": 2, "pooling": "max"},
+    ],
+)
+def test_a_network_contains_itself_with_fewer_channels(keys, wide):
+    narrow = Network(patches=4, templates=2, channels=4, **keys)
+    found = expressive.contains(narrow.with_channels(wide), narrow)
+    assert found.map
+    assert_true(found, random.Random(0))
+    swapped = found.certificate()
+    other = swapped["statement"]["target"]["other"]
+    swapped["network"], other["network"] = other["network"], swapped["network"]
+    assert not checker.check(swapped).valid
+
+
+@pytest.mark.parametrize(
+    ("key", "one", "same", "different"),
+    [
+        ("activation", "relu", "(z + abs(z)) / 2", "abs(z)"),
+        ("activation", "z*z", "z**2", "z**3"),
+        ("pooling", "a + b + a*b", "(a + 1)*(b + 1) - 1", "a + 2*b + a*b"),
+    ],
+)
+def test_the_spelling_of_an_operator_does_not_matter(key, one, same, different):
+    found = expressive.contains(DEEP | {key: one}, DEEP | {key: same})
+    assert found.map
+    assert_true(found, random.Random(0))
+    assert not find_containment(*(build(Network(**DEEP | {key: each})) for each in (one, different)))
 
 
 def test_a_symmetry_an_interaction_and_a_dimension_refute():

@@ -87,7 +87,7 @@ def test_zero_padding_breaks_the_symmetry():
 def test_one_template_is_universal(pooling, shared):
     net = Network(patches=8, templates=1, channels=1, pooling=pooling, shared=shared)
     if (pooling, shared) == ("a - b", True):  # Every score is zero, so the usual rule must not be applied.
-        assert expressive.universality(net).universal is None
+        assert expressive.universality(net).universal is False
     else:
         assert proved(net=net).widths_suffice and reproduces_a_random_tensor(net, 1)
 
@@ -224,7 +224,7 @@ def test_random_networks_agree_with_brute_force():
             assert checker.check(certificate).valid, net
             confirm_by_brute_force(net, certificate["statement"])
         rules[found.evidence[0].rule if found.universal is not None else None] += 1
-    assert {"lookup", "minor", "collision", "interaction"} <= set(rules) and rules[None] <= 4
+    assert {"lookup", "minor", "relation", "interaction"} <= set(rules) and rules[None] <= 4
 
 
 def spans_all_functions(certificate):
@@ -245,7 +245,7 @@ EACH_RULE = [
     ("lookup", {"pooling": "product", "channels": 4}),
     ("lookup", {"pooling": "max"}),
     ("interaction", {"pooling": "average"}),
-    ("collision", {"pooling": "max", "shared": True}),
+    ("relation", {"pooling": "max", "shared": True}),
     ("minor", {"pooling": "max", "templates": 1}),
     ("minor", {"pooling": "a - b", "templates": 1}),
     ("lookup", {"pooling": "average", "kernel": 3}),
@@ -295,8 +295,9 @@ def test_stored_certificates(name, pooling, universal):
 
 
 def test_an_undecided_network_exits_3(cli, tmp_path):
-    line = "universality --patches 2 --templates 1 --channels 1 --shared --json --pooling"
-    outcome = cli(line, "a - b", "--certificate", tmp_path / "proof.json")
+    """Each group sees one template, so mixed inputs score 0. No rule uses that the input is one-hot."""
+    line = "universality --patches 2 --templates 2 --channels 2 --groups 2 --pooling product --json"
+    outcome = cli(line, "--certificate", tmp_path / "proof.json")
     assert (outcome.status, outcome.json["universal"]) == (3, None) and not list(tmp_path.iterdir())
 
 
@@ -312,4 +313,5 @@ def test_tied_weights_collide_in_any_graph(keys):
     found = proved(patches=4, templates=2, channels=2, **keys)
     [pair] = found.evidence
     grid = brute.tensor(found.network, brute.random_weights(random.Random(0), found.network))
-    assert found.universal is False and pair.first != pair.second and grid[pair.first] == grid[pair.second]
+    first, second = pair.inputs
+    assert found.universal is False and first != second and grid[first] == grid[second]

@@ -67,7 +67,8 @@ def check_realizable_size(patches: int, templates: int) -> None:
 def realize(graph: Graph, tensor: Numbers, seed: int = 0, narrow: bool = False) -> Realization:
     """Weights, or a reason why there are none. With `narrow`, the network keeps no unused channel."""
     exact = rationals(tensor)
-    if refuted := _refuted(graph, tensor):
+    refuted = _refuted(graph, tensor)
+    if refuted is not None:
         return refuted
     found = construct(graph, exact, seed)
     if found is None or max(found.channels) > MAX_CHANNELS:

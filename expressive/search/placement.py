@@ -10,6 +10,7 @@ from expressive.checker.exact import simplest
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.weights import Cell, Sparse, Weights, dense
 from expressive.checker.rules.embed import Place, Places
+from expressive.checker.rules.embed.channels import named_channels
 from expressive.checker.wiring.nodes import Linear
 from expressive.inputs.values import exact
 from expressive.numerics.sampling import fill_weights
@@ -54,6 +55,7 @@ def _copying_cells(outer: Linear, place: Place, shape: tuple[int, int]) -> tuple
     wide, [tap] = _columns_per_tap(outer, shape[1]), place.taps
     if tap is None:
         return ()
+    assert isinstance(place.source, int) and isinstance(place.target, int)
     copied = range(min(shape[0] - place.target, wide - place.source))
     return tuple((place.target + k, tap * wide + place.source + k, place.factor) for k in copied)
 
@@ -63,18 +65,21 @@ def _moved_cells(
 ) -> tuple[Cell, ...]:
     """Each entry of the inner matrix `small`, at its channel and tap of the outer one."""
     wide, narrow = _columns_per_tap(outer, shape[1]), _columns_per_tap(inner, small.shape[1])
-    groups = inner.groups // outer.groups
+    sources, targets = (
+        named_channels(place.source, narrow * inner.groups),
+        named_channels(place.target, len(small)),
+    )
     cells: list[Cell] = []
     for row, column in np.argwhere(small).tolist():
         value = exact(small.item(row, column))
         if inner.bias and column == small.shape[1] - 1:
-            cells.append((place.target + row, shape[1] - 1, value))
+            cells.append((targets[row], shape[1] - 1, value))
             continue
         inner_tap, inner_channel = divmod(column, narrow)
         if (tap := place.taps[inner_tap]) is not None:
-            group = row * groups // len(small)
-            channel = place.source + group * narrow + inner_channel
-            cells.append((place.target + row, tap * wide + channel, simplest(value * place.factor)))
+            group = row * inner.groups // len(small)
+            within_group = sources[group * narrow + inner_channel] % wide
+            cells.append((targets[row], tap * wide + within_group, simplest(value * place.factor)))
     return tuple(cells)
 
 

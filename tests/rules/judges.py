@@ -244,11 +244,19 @@ def _channels_span(subject):
     return any(rank(trial.run.root(trial.patches(inputs))) == subject.entries for trial in trials)
 
 
-def same_score(court, fact, item):
-    demand(fact.first != fact.second, "the inputs are the same")
-    for trial in [*court.trials[:8], court.trials[-1], *court.wider]:
-        first, second = trial.on_templates([fact.first, fact.second])
-        demand(is_zero(first - second), "some weights tell the inputs apart")
+def bound_trials(fact, trials):
+    """The trials as the fact sees them: without the output activation, unless it binds that too."""
+    if fact.binds_output:
+        return trials
+    return [trial.before_output_activation() for trial in trials]
+
+
+def related_scores(court, fact, item):
+    demand(len(set(map(tuple, fact.inputs))) == len(fact.inputs), "an input is repeated")
+    demand(fact.inputs and all(fact.coefficients), "every tensor has this property")
+    for trial in bound_trials(fact, [*court.trials[:8], court.trials[-1], *court.wider]):
+        total = np.array(fact.coefficients, dtype=object) @ trial.on_templates(fact.inputs)
+        demand(is_zero(total), "some weights break the relation")
     return True
 
 
@@ -256,7 +264,7 @@ def no_interaction(court, fact, item):
     demand(court.templates > 1 and fact.patches, "every tensor has this property")
     if court.entries > WHOLE_ENTRIES:
         return False
-    for trial in [*court.trials, *court.wider]:
+    for trial in bound_trials(fact, [*court.trials, *court.wider]):
         difference = trial.tensor
         for patch in fact.patches:
             difference = np.diff(difference, axis=patch)
@@ -415,7 +423,7 @@ JUDGES = {
     "RealDimensionAtMost": dimension_at_most,
     "Universal": universal,
     "WidthsSuffice": widths_suffice,
-    "SameScore": same_score,
+    "RelatedScores": related_scores,
     "NoInteraction": no_interaction,
     "Contains": contains,
     "RankInBox": rank_in_box,

@@ -108,6 +108,11 @@ class Trial:
         self.subject, self.weights, self.ranks = subject, weights, {}
         self.run = brute.Pass(subject.keys, weights)
 
+    def before_output_activation(self):
+        plain = Trial(self.subject, self.weights)
+        plain.run.net["output_activation"] = "linear"
+        return plain
+
     def patches(self, inputs):
         vectors = np.array(inputs, dtype=object) * flint.fmpq(1)
         if "F" in self.weights:

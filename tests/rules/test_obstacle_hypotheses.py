@@ -1,4 +1,4 @@
-"""The hypotheses of `decoding`, `collision` and `interaction`, on networks that miss just one."""
+"""The hypotheses of `decoding`, `relation` and `interaction`, on networks that miss just one."""
 
 import random
 from itertools import product
@@ -101,7 +101,9 @@ def test_decoding_needs_a_layer_of_the_network(layer):
 
 
 def collide(keys, first, second):
-    return bool(derive(Network(**keys), {"rule": "collision", "first": first, "second": second}))
+    return bool(
+        derive(Network(**keys), {"rule": "relation", "inputs": [first, second], "coefficients": [1, -1]})
+    )
 
 
 @pytest.mark.parametrize(

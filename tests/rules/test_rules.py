@@ -62,8 +62,11 @@ FALSE_FACTS = {
     "RealDimensionAtMost": (CUBES, {"dimension": 3}),
     "Universal": (CIRCUIT, {"channels": 3}),
     "WidthsSuffice": (CIRCUIT, {}),
-    "SameScore": (CIRCUIT | {"shared": True}, {"first": [0, 0, 1, 1], "second": [0, 1, 0, 1]}),
-    "NoInteraction": (CIRCUIT | {"pooling": "average"}, {"patches": {0, 1}}),
+    "RelatedScores": (
+        CIRCUIT | {"shared": True},
+        {"inputs": [[0, 0, 1, 1], [0, 1, 0, 1]], "coefficients": [1, -1], "binds_output": True},
+    ),
+    "NoInteraction": (CIRCUIT | {"pooling": "average"}, {"patches": {0, 1}, "binds_output": True}),
     "Contains": (NARROW, {"other": CIRCUIT}),
     "RankInBox": (NARROW, HALVES | {"lower": 2, "upper": None, "patches": 0}),
     "ShallowBox": (NARROW, {"shape": "additive", "feels_every_patch": False}),

@@ -68,6 +68,10 @@ def obeys(term: OperatorTerm, variables: tuple[str, ...], law: str) -> bool:
     return laws_of(variables)[law](partial(applied, term, variables))
 
 
+def are_equal(one: OperatorTerm, other: OperatorTerm, variables: tuple[str, ...]) -> bool:
+    return applied(one, variables, a, b).equals(applied(other, variables, a, b))
+
+
 def applied(term: OperatorTerm, variables: tuple[str, ...], *arguments: Piecewise) -> Piecewise:
     """The term as a piecewise polynomial of its arguments."""
     return compute(term, dict(zip(variables, arguments)), _OPERATIONS, Piecewise.constant)

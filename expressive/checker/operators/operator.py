@@ -19,7 +19,7 @@ from typing import Literal, NamedTuple, TypeVar, get_args
 
 from ..errors import ExpressiveError
 from ..exact import Number, simplest
-from .laws import laws_of, obeys
+from .laws import are_equal, laws_of, obeys
 from .terms import ON_NUMBERS, OperatorTerm, Smooth, compute, is_polynomial, parse
 
 Value = TypeVar("Value")
@@ -80,6 +80,12 @@ class Operator:
         if properties not in self._decided:
             self._decided[properties] = all(map(self._decide, properties))
         return self._decided[properties]
+
+    def is_same_function(self, other: "Operator") -> bool:
+        """However the two are written. An average counts as the sum that it divides."""
+        if self.smooth or other.smooth or self.variables != other.variables:
+            return self.term == other.term and self.variables == other.variables
+        return are_equal(self.term, other.term, self.variables)
 
     def has_any(self, *properties: str) -> bool:
         return any(map(self.has, properties))

@@ -22,6 +22,7 @@ from ..graph.graph import Graph
 from ..graph.partition import require_below
 from ..proof import Evidence
 
+MAX_COEFFICIENT = 2**53  # JSON holds smaller integers exactly.
 MAX_SPELLED_PATCHES = 16
 MAX_SPELLED_INPUTS = 4
 
@@ -39,7 +40,10 @@ class ScoreRelation(Evidence):
 
     def conclude(self, graph: Graph) -> Iterator[Fact]:
         require(0 < len(self.inputs) == len(self.coefficients), "each input needs a coefficient")
-        require(all(self.coefficients), "a coefficient is 0")
+        require(
+            all(0 < abs(each) < MAX_COEFFICIENT for each in self.coefficients),
+            "a coefficient is 0, or too long",
+        )
         are_whole = all(len(each) == graph.size for each in self.inputs)
         require(are_whole, "an input needs a template for each patch")
         require(len(set(self.inputs)) == len(self.inputs), "an input is listed twice")

@@ -34,7 +34,12 @@ def invariants(subject, partitions):
         swapped, changed, i, j = first[:], first[:], rng.choice(patches), rng.choice(patches)
         swapped[i], swapped[j], changed[i] = first[j], first[i], rng.randrange(subject.templates)
         for second in (swapped, changed, first[::-1]):
-            yield {"rule": "collision", "first": first, "second": second}
+            yield {"rule": "relation", "inputs": [first, second], "coefficients": [1, -1]}
+        yield {"rule": "relation", "inputs": [first], "coefficients": [1]}
+        # The mixed difference of two patches, which holds only if they never meet.
+        i, j = rng.choice(patches), rng.choice(patches)
+        corners = [[{i: a, j: b}.get(k, first[k]) for k in patches] for a in (0, 1) for b in (0, 1)]
+        yield {"rule": "relation", "inputs": corners, "coefficients": [1, -1, -1, 1]}
 
 
 MAKERS = [tables, lookups, invariants]
