@@ -286,9 +286,8 @@ def test_the_commands(cli, tmp_path):
     for command in ("realize", "widths"):
         refused = cli(f"{command} --pooling average --tensor", array)
         assert refused.status == 1 and "both patches 0 and 1" in " ".join(refused.out.split())
-        undecided = cli(
-            f"{command} --patches 2 --templates 1 --shared --tensor parity --json --pooling", "a - b"
-        )
+        grouped = "--patches 2 --templates 2 --channels 2 --groups 2 --pooling product"
+        undecided = cli(f"{command} {grouped} --tensor parity --json")
         assert (undecided.status, undecided.json["weights"]) == (3, None)
 
 

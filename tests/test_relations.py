@@ -1,7 +1,9 @@
 """Relations among scores, and output activations that miss a number, against brute force."""
 
 import random
+from contextlib import suppress
 from fractions import Fraction
+from itertools import product
 
 import brute
 import flint
@@ -10,6 +12,8 @@ import pytest
 
 import expressive
 from expressive import Network
+from expressive.checker.arithmetic.symbolic_pass import symbolic_scores
+from expressive.checker.graph.colours import site_colours
 from expressive.checker.graph.graph import build
 from expressive.checker.operators.image import misses, misses_some_number
 from expressive.checker.operators.operator import activation
@@ -45,24 +49,39 @@ def test_an_empty_relation_is_refused(inputs, coefficients):
     assert not attempt(build(Network(**PAIRS)), ScoreRelation(inputs, coefficients))
 
 
-@pytest.mark.parametrize("start", range(0, 240, 80))
-def test_found_relations_hold_at_two_widths(start):
-    found = 0
-    for seed in range(start, start + 80):
-        if seed % 3 == 0:
-            net = brute.random_wiring(seed, entries=16)
-        elif seed % 3 == 1:
-            net = brute.random_kind(seed, entries=16).replace(output_activation=None)
-        else:
-            net = brute.random_network(seed, entries=16, general=True)
-        if related := relation(build(net)):
-            found += 1
-            assert is_obeyed(net, related, draws=2), net
-            if "layer" not in net:
-                assert is_obeyed(net.with_channels([2 * each for each in net.channels]), related, draws=1), (
-                    net
-                )
-    assert found >= 20
+def drawn_network(seed):
+    if seed % 3 == 0:
+        return brute.random_wiring(seed, entries=16)
+    if seed % 3 == 1:
+        return brute.random_kind(seed, entries=16).replace(output_activation=None)
+    return brute.random_network(seed, entries=16, general=True)
+
+
+def obeys_all_relations(net, rng):
+    """Whether tensors, also with an F and at twice the widths, add nothing to the rank of the symbols."""
+    graph, inputs = build(net), np.array(list(product(range(net.templates), repeat=net.size)))
+    sums = [dict(score) for score in symbolic_scores(graph, site_colours(graph, inputs))]
+    rows = [[score.get(atom, 0) for score in sums] for atom in {-1}.union(*sums)]
+    versions = [net, net]
+    with suppress(expressive.ExpressiveError):
+        versions.append(net.with_channels([2 * width for width in net.channels]))
+    features = [[rng.randint(-9, 9) for _ in range(net.templates)] for _ in range(net.templates)]
+    tensors = [
+        brute.tensor(version, brute.random_weights(rng, version) | extra).ravel().tolist()
+        for version, extra in zip(versions, [{}, {"F": features}, {}])
+    ]
+    return brute.matrix_rank(rows + tensors) == brute.matrix_rank(rows)
+
+
+def test_scores_obey_every_relation_of_their_symbols():
+    related = 0
+    for seed in range(120):
+        net = drawn_network(seed)
+        assert obeys_all_relations(net, random.Random(seed)), net
+        if found := relation(build(net)):
+            related += 1
+            assert is_obeyed(net, found, draws=1), net
+    assert related >= 30
 
 
 def branches(last_activation):
@@ -80,9 +99,8 @@ def test_an_activation_passes_a_concatenation_unless_it_mixes_channels():
 
 
 def test_a_tensor_that_breaks_only_a_longer_relation_is_refuted():
-    """Only neighbours meet in it, as in the network. But one pair counts twice, which sharing forbids."""
-    net = Network(**PAIRS | {"patches": 4})
-    tensor = np.fromfunction(lambda a, b, c, d: a * b + b * c + 2 * c * d, (2,) * 4, dtype=int)
+    """The two branches are added, so their patches cannot be multiplied. No colour or order shows that."""
+    net, tensor = branches("relu"), np.array([[0, 0], [0, 1]])
     found = expressive.realize(net, tensor)
     assert found.realizable is False and expressive.check(found).valid
     [related] = found.evidence
@@ -129,3 +147,22 @@ def test_missed_numbers_lie_outside_the_sampled_values(name):
         else:
             assert misses(operator, number) is not (min(values) <= number <= max(values))
     assert misses_some_number(operator) is (min(values) > -5 or max(values) < 5)
+
+
+def test_a_large_network_may_miss_a_repeated_dot():
+    """One position of the strided kernel reads each dot, and both positions are in one window."""
+    keys = {"kernel": [3, "full"], "stride": [2, 1], "padding": [1, "valid"], "pooling": ["max", "none"]}
+    keys |= {"window": [3, 1], "pool_stride": [2, 1], "pool_padding": [1, 0]}
+    net = Network(patches=[12, 12], templates=2, channels=2, shared=True, **keys)
+    found = expressive.universality(net)
+    assert found.universal is False and expressive.check(found).valid and is_obeyed(net, *found.evidence)
+
+
+def test_contains_finds_a_relation_that_the_other_network_breaks():
+    """Both are symmetric. But the maximum sees only the set of templates, and the sum counts them."""
+    keys = SMALL | {"patches": 3, "channels": 4, "window": "global"}
+    found = expressive.contains(keys | {"pooling": "max"}, keys | {"pooling": "sum", "channels": 2})
+    assert found.contains is False and expressive.check(found).valid
+    assert np.dot(
+        brute.scores(found.other, found.weights, found.evidence[0].inputs), found.evidence[0].coefficients
+    )

@@ -11,6 +11,8 @@ from expressive.analysis.depth import Depth, depth_efficiency
 from expressive.analysis.dimension import dimension
 from expressive.analysis.result import Result, conjoin, decided, status_of
 from expressive.analysis.universality import universality
+from expressive.checker.arithmetic.forward import grid_tensor
+from expressive.checker.counts import input_count
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
@@ -29,8 +31,9 @@ from expressive.search.depth.separation import candidates
 from expressive.search.dimension.counts import dimension_bound
 from expressive.search.placement import Placement
 from expressive.search.rank.strategies import best_rank, constructed_lower, structural_upper
-from expressive.search.universality.invariants import obstacles
+from expressive.search.universality.invariants import Obstacle, obstacles
 from expressive.search.universality.narrow import telling_partitions
+from expressive.search.universality.relations import MAX_LISTED_INPUTS, broken_relation
 
 
 class Names(NamedTuple):
@@ -176,6 +179,8 @@ def _findings(graph: Graph, other: Graph, effort: Effort, names: Names) -> Itera
                 f"{limit.value:,}. So almost all its weights are out of reach, though none is singled out"
             )
             yield _Finding(False, reason, limit.facts, reached.proved.facts)
+    if graph.outputs == 1:
+        yield from _by_whole_tensor(graph, other, effort, names)
     yield _Finding(None, "no map of weights was found, and no rank, symmetry or dimension sets them apart")
 
 
@@ -198,10 +203,23 @@ def _by_invariant(graph: Graph, other: Graph, effort: Effort, names: Names) -> I
         if isinstance(obstacle, Interaction) and len(obstacle.patches) > _MOST_INTERACTING:
             continue
         facts = derive(graph, obstacle)
-        reason = f"in {names.own} {obstacle.reason}, but not with some weights of {names.other}"
         for target in drawn():
             if any(map(target.breaks, invariants_of(facts))):
-                yield _Finding(False, reason, facts, weights=target.weights)
+                yield _Finding(False, _broken(obstacle, names), facts, weights=target.weights)
+
+
+def _by_whole_tensor(graph: Graph, other: Graph, effort: Effort, names: Names) -> Iterator[_Finding]:
+    """On a small grid, any relation of the first network that one drawn tensor of the second breaks."""
+    entries = input_count(graph.templates, graph.size)
+    if entries > MAX_LISTED_INPUTS or entries * other.products > _MOST_DRAWN_PRODUCTS or other.is_smooth:
+        return
+    weights = integer_weights(other, np.random.default_rng(effort.seed), -5, 9)
+    if broken := broken_relation(graph, grid_tensor(other, weights)):
+        yield _Finding(False, _broken(broken, names), derive(graph, broken), weights=weights)
+
+
+def _broken(obstacle: Obstacle, names: Names) -> str:
+    return f"in {names.own} {obstacle.reason}, but not with some weights of {names.other}"
 
 
 def _by_rank(graph: Graph, other: Graph, effort: Effort, names: Names) -> Iterator[_Finding]:

@@ -11,14 +11,15 @@ from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.weights import Numbers, Weights
 from expressive.checker.meter import Meter, metered
-from expressive.checker.proof import Proof, derive, prove
+from expressive.checker.proof import Facts, Proof, derive, prove
 from expressive.checker.rules.interaction import Interaction
 from expressive.checker.statements.realizes import OneTensor, Realizes
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network, network_of
 from expressive.numerics.rational import rationals
-from expressive.search.universality.invariants import Obstacle, obstacle_to
+from expressive.search.universality.invariants import Obstacle, quick_obstacle
 from expressive.search.universality.realization import construct
+from expressive.search.universality.relations import broken_relation
 
 MAX_ENTRIES = 2**18
 MAX_PRODUCTS_AT_ONCE = 2**24  # Weights that take more to run on every input wait for their certificate.
@@ -67,10 +68,15 @@ def check_realizable_size(patches: int, templates: int) -> None:
 def realize(graph: Graph, tensor: Numbers, seed: int = 0, narrow: bool = False) -> Realization:
     """Weights, or a reason why there are none. With `narrow`, the network keeps no unused channel."""
     exact = rationals(tensor)
-    refuted = _refuted(graph, tensor)
-    if refuted is not None:
-        return refuted
+    activation = graph.output_activation
+    if activation and OneTensor(EXACT.lift(tensor)).is_missed_by(activation):
+        reason = f"the tensor has an entry that the output activation {activation.name} never gives"
+        return _refuted(derive(graph), tensor, reason)
+    if obstacle := quick_obstacle(graph, tensor):
+        return _refuted(derive(graph, obstacle), tensor, _contradiction(obstacle))
     found = construct(graph, exact, seed)
+    if found is None and (obstacle := broken_relation(graph, tensor)):
+        return _refuted(derive(graph, obstacle), tensor, _contradiction(obstacle))
     if found is None or max(found.channels) > MAX_CHANNELS:
         reason = "no construction within the size limits gives this tensor, and no invariant forbids it"
         return Realization(None, network_of(graph), None, None, reason, tensor)
@@ -93,18 +99,9 @@ def _run(graph: Graph, weights: Weights, tensor: Numbers) -> Proof:
         ) from None
 
 
-def _refuted(graph: Graph, tensor: Numbers) -> Realization | None:
-    """The answer, if no channels give the tensor."""
-    target, activation = OneTensor(EXACT.lift(tensor)), graph.output_activation
-    if activation and target.is_missed_by(activation):
-        facts = derive(graph)
-        reason = f"the tensor has an entry that the output activation {activation.name} never gives"
-    elif obstacle := obstacle_to(graph, tensor):
-        facts, reason = derive(graph, obstacle), _contradiction(obstacle)
-    else:
-        return None
-    refutation = prove(facts, Realizes(target, False, "any"))
-    return Realization(False, network_of(graph), None, None, reason, tensor, refutation)
+def _refuted(facts: Facts, tensor: Numbers, reason: str) -> Realization:
+    refutation = prove(facts, Realizes(OneTensor(EXACT.lift(tensor)), False, "any"))
+    return Realization(False, network_of(facts.graph), None, None, reason, tensor, refutation)
 
 
 def _contradiction(obstacle: Obstacle) -> str:

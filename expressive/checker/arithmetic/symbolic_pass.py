@@ -80,10 +80,12 @@ class _Pass:
     def _fixed_terms(self, node: Linear, taps: list[Sum]) -> Iterator[Term]:
         """A fixed matrix changes with the widths, so it is known only by its node."""
         assert node.fixed is not None
+        spend(node.fixed.size // 64)
+        only_copies = node.fixed.shape[1] == 1 and PADDING not in node.fixed
         for tap, value in enumerate(taps):
             for atom, coefficient in value:
                 image = self.symbols.atom("fixed matrix", node.first, tap, atom)
-                if node.fixed.shape[1] == 1:
+                if only_copies:
                     self.copies[image] = _Copy(node, tap, atom)
                 yield image, coefficient
 

@@ -66,12 +66,12 @@ class ScoreRelation(Evidence):
     def reason(self) -> str:
         is_short = len(self.inputs[0]) <= MAX_SPELLED_PATCHES and len(self.inputs) <= MAX_SPELLED_INPUTS
         if self.is_collision:
-            return f"all weights give {self._pair(is_short)} the same score"
+            return f"{self._pair(is_short)} always have the same score"
         if is_short:
-            return f"all weights give scores f with {self._side(1)} = {self._side(-1)}"
+            return f"the scores f always obey {self._side(1)} = {self._side(-1)}"
         if len(self.inputs) == 1:
-            return "all weights give one of the inputs the score 0"
-        return f"all weights give {len(self.inputs):,} inputs scores that obey the same linear equation"
+            return "one input always has the score 0"
+        return f"the scores of {len(self.inputs):,} inputs always obey one linear equation"
 
     def _pair(self, is_short: bool) -> str:
         first, second = self.inputs

@@ -16,7 +16,7 @@ from expressive.checker.rules.interaction import Interaction, never_meet
 from expressive.checker.rules.relation import ScoreRelation
 from expressive.checker.wiring.nodes import Indices, Reduce
 from expressive.numerics.rational import Rationals, rationals
-from expressive.search.universality.relations import broken_collision, broken_relation, collision, relation
+from expressive.search.universality.relations import broken_collision, collision, relation
 
 MAX_FOLLOWED_PATCHES = 4096
 MAX_TRIED_TERMS = 1024
@@ -33,13 +33,9 @@ def obstacles(graph: Graph) -> Iterator[Obstacle]:
             yield found
 
 
-def obstacle_to(graph: Graph, tensor: Numbers) -> Obstacle | None:
-    """One that the tensor breaks, and that holds after the output activation."""
-    return (
-        broken_collision(graph, tensor)
-        or needed_interaction(graph, rationals(tensor))
-        or broken_relation(graph, tensor)
-    )
+def quick_obstacle(graph: Graph, tensor: Numbers) -> Obstacle | None:
+    """One that the tensor breaks, and that is found without symbols. `broken_relation` is slower."""
+    return broken_collision(graph, tensor) or needed_interaction(graph, rationals(tensor))
 
 
 def interaction(graph: Graph) -> Interaction | None:
