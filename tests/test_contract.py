@@ -137,12 +137,12 @@ def test_a_file_of_claims_is_true_only_if_all_hold(tmp_path):
 
 
 def test_an_undecided_result_has_no_truth_value():
-    odd = {"patches": 2, "templates": 1, "channels": 1, "shared": True, "pooling": "a - b"}
+    odd = {"patches": 2, "templates": 2, "channels": 2, "groups": 2, "pooling": "product"}
     too_large = TooLarge("the file is too large to check")
     for undecided in (
         expressive.check(too_large),
         expressive.verify("rank >= 0", NET, max_cases=1),
-        expressive.contains(odd, odd | {"channels": 2}),
+        expressive.contains(odd, odd | {"channels": 4, "activation": "relu"}),
         expressive.universality(odd),
         expressive.realize(odd, "parity"),
     ):

@@ -12,6 +12,7 @@ from expressive.checker.arithmetic.residues import residues_of
 from expressive.checker.arithmetic.score_matrix import all_inputs
 from expressive.checker.arithmetic.symbolic_pass import symbolic_scores
 from expressive.checker.arithmetic.symbols import Sum
+from expressive.checker.counts import input_count
 from expressive.checker.errors import Rejected, TooLarge
 from expressive.checker.graph.colours import largest_batch, site_colours
 from expressive.checker.graph.graph import Graph
@@ -26,9 +27,12 @@ from expressive.search.bounds import attempt
 
 MAX_LISTED_PATCHES = 12  # Up to here, every input of two templates is coloured.
 MAX_LISTED_INPUTS = 1024  # Up to here, every input is run on symbols.
-BLOCK_PATCHES = 9  # On a larger grid, so many neighbours take all values.
-MAX_COLOURED_SITES = 2**21  # In a batch that lists many inputs.
-SYMBOL_WORK = 30_000_000  # For all the batches of one network together.
+# On a larger grid, so many patches at a time take both templates.
+COLOURED_PATCHES, SYMBOLIC_PATCHES = 9, 4
+MAX_COLOURED_SITES = 2**21  # In a batch of that kind.
+# Steps for all batches together. On 2,000 random networks, no relation that was found took over 400,000.
+RELATION_WORK = 2_000_000
+TENSOR_WORK = 30_000_000  # A tensor may break only a rare relation, and is searched as a last resort.
 
 
 def collision(graph: Graph) -> ScoreRelation | None:
@@ -45,7 +49,7 @@ def collision(graph: Graph) -> ScoreRelation | None:
 
 def relation(graph: Graph) -> ScoreRelation | None:
     """Inputs whose scores are dependent on symbols."""
-    with suppress(TooLarge), metered(Meter(SYMBOL_WORK)):
+    with suppress(TooLarge), metered(Meter(RELATION_WORK)):
         for batch in _fitting(graph, _likely_to_depend(graph)):
             if found := _relation_among(graph, batch):
                 return found
@@ -70,7 +74,7 @@ def broken_relation(graph: Graph, tensor: Numbers) -> ScoreRelation | None:
     if not graph.has_plain_scores:
         return None
     integers = integer_form(tensor)[0]
-    with suppress(TooLarge), metered(Meter(SYMBOL_WORK)):
+    with suppress(TooLarge), metered(Meter(TENSOR_WORK)):
         for batch in _fitting(graph, _likely_to_depend(graph)):
             if found := _relation_among(graph, batch, integers[tuple(batch.T)]):
                 return found
@@ -177,31 +181,43 @@ def _likely_to_collide(graph: Graph) -> Iterator[Indices]:
         yield (np.arange(2**graph.size)[:, None] >> patches) & 1
         return
     yield _repeated_dots(graph)
-    yield from _many_inputs(graph)
+    yield from _on_some_patches(graph, COLOURED_PATCHES)
+    yield from _all_dots(graph)
 
 
 def _likely_to_depend(graph: Graph) -> Iterator[Indices]:
-    """A small grid whole, with the fewest dots first. Without sharing, `interaction` serves a larger one."""
-    if graph.templates ** min(graph.size, MAX_LISTED_INPUTS) <= MAX_LISTED_INPUTS:
-        inputs = all_inputs(graph.templates, graph.size)
-        yield inputs[np.count_nonzero(inputs, axis=1).argsort(kind="stable")]
-    elif graph.shares_weights:
-        yield from _many_inputs(graph)
+    """A small grid is taken whole."""
+    if input_count(graph.templates, graph.size) <= MAX_LISTED_INPUTS:
+        yield _fewest_dots_first(all_inputs(graph.templates, graph.size))
+    else:
+        yield from _on_some_patches(graph, SYMBOLIC_PATCHES)
+        yield from _all_dots(graph)
 
 
-def _many_inputs(graph: Graph) -> Iterator[Indices]:
-    """The blank input with every single dot, and then all inputs on a block in the middle or in a corner."""
+def _fewest_dots_first(inputs: Indices) -> Indices:
+    order: Indices = np.count_nonzero(inputs, axis=1).argsort(kind="stable")
+    return inputs[order]
+
+
+def _all_dots(graph: Graph) -> Iterator[Indices]:
+    """The blank input, and a dot at each patch."""
     if graph.size * graph.sites <= MAX_COLOURED_SITES:
         yield np.eye(graph.size + 1, graph.size, -1, np.int64)
-    if 2**BLOCK_PATCHES * graph.sites > MAX_COLOURED_SITES:
+
+
+def _on_some_patches(graph: Graph, count: int) -> Iterator[Indices]:
+    """All inputs on so many patches: those near the middle, near either end, and spread evenly."""
+    if 2**count * graph.sites > MAX_COLOURED_SITES:
         return
     coordinates = np.indices(graph.shape).reshape(len(graph.shape), -1).T
     sides = np.array(graph.shape)
-    for centre in (sides // 2, sides - 1, 0 * sides):
-        block = np.abs(coordinates - centre).max(axis=1).argsort(kind="stable")[:BLOCK_PATCHES]
-        inputs = np.zeros((2 ** len(block), graph.size), np.int64)
-        inputs[:, block] = all_inputs(2, len(block))
-        yield inputs[inputs.sum(axis=1).argsort(kind="stable")]
+    distances = (np.abs(coordinates - centre).max(axis=1) for centre in (sides // 2, sides - 1, 0))
+    blocks = [distance.argsort(kind="stable")[:count] for distance in distances]
+    spread = np.unique(np.linspace(0, graph.size - 1, count).astype(np.int64))
+    for patches in (*blocks, spread):
+        inputs = np.zeros((2 ** len(patches), graph.size), np.int64)
+        inputs[:, patches] = all_inputs(2, len(patches))
+        yield _fewest_dots_first(inputs)
 
 
 def _repeated_dots(graph: Graph) -> Indices:
