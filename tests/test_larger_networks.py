@@ -57,7 +57,7 @@ def test_contains_does_not_try_every_patch_of_a_long_network(monkeypatch):
         contains, "structural_upper", lambda graph, rows: tried.add(rows) or upper(graph, rows)
     )
     keys = {"kind": "attention", "patches": 40, "templates": 2}
-    expressive.contains(keys | {"channels": 4, "heads": 2}, keys | {"channels": 1})
+    expressive.contains(keys | {"channels": 4, "heads": 2}, keys | {"channels": 3})
     assert {(0,), (39,)} <= tried and len(tried) < 25
 
 

@@ -181,7 +181,7 @@ def _findings(graph: Graph, other: Graph, effort: Effort, names: Names) -> Itera
             yield _Finding(False, reason, limit.facts, reached.proved.facts)
     if graph.outputs == 1:
         yield from _by_whole_tensor(graph, other, effort, names)
-    yield _Finding(None, "no map of weights was found, and no rank, symmetry or dimension sets them apart")
+    yield _Finding(None, "no map of weights was found, and no rank, relation or dimension sets them apart")
 
 
 def _by_invariant(graph: Graph, other: Graph, effort: Effort, names: Names) -> Iterator[_Finding]:

@@ -18,9 +18,8 @@ from ..proof import Evidence
 from ..wiring.nodes import Linear, Map, Node, Reduce
 
 MAX_SPELLED_PATCHES = 6
-MAX_LISTED_PATCHES = (
-    8  # Up to so many, the sets of them that meet are listed. Of more, only their size is kept.
-)
+# Up to so many patches, the sets of them that meet are listed. Of more, only the size is kept.
+MAX_LISTED_PATCHES = 8
 
 
 @dataclass(frozen=True)
