@@ -11,15 +11,15 @@ from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.weights import Numbers, Weights
 from expressive.checker.meter import Meter, metered
-from expressive.checker.proof import Proof, derive, prove
-from expressive.checker.rules.collision import Collision
+from expressive.checker.proof import Facts, Proof, derive, prove
 from expressive.checker.rules.interaction import Interaction
 from expressive.checker.statements.realizes import OneTensor, Realizes
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network, network_of
 from expressive.numerics.rational import rationals
-from expressive.search.universality.invariants import needed_interaction, separated_collision
+from expressive.search.universality.invariants import Obstacle, quick_obstacle
 from expressive.search.universality.realization import construct
+from expressive.search.universality.relations import broken_relation
 
 MAX_ENTRIES = 2**18
 MAX_PRODUCTS_AT_ONCE = 2**24  # Weights that take more to run on every input wait for their certificate.
@@ -68,10 +68,15 @@ def check_realizable_size(patches: int, templates: int) -> None:
 def realize(graph: Graph, tensor: Numbers, seed: int = 0, narrow: bool = False) -> Realization:
     """Weights, or a reason why there are none. With `narrow`, the network keeps no unused channel."""
     exact = rationals(tensor)
-    if obstacle := separated_collision(graph, tensor) or needed_interaction(graph, exact):
-        refutation = prove(derive(graph, obstacle), Realizes(OneTensor(EXACT.lift(tensor)), False, "any"))
-        return Realization(False, network_of(graph), None, None, _contradiction(obstacle), tensor, refutation)
+    activation = graph.output_activation
+    if activation and OneTensor(EXACT.lift(tensor)).is_missed_by(activation):
+        reason = f"the tensor has an entry that the output activation {activation.name} never gives"
+        return _refuted(derive(graph), tensor, reason)
+    if obstacle := quick_obstacle(graph, tensor):
+        return _refuted(derive(graph, obstacle), tensor, _contradiction(obstacle))
     found = construct(graph, exact, seed)
+    if found is None and (obstacle := broken_relation(graph, tensor)):
+        return _refuted(derive(graph, obstacle), tensor, _contradiction(obstacle))
     if found is None or max(found.channels) > MAX_CHANNELS:
         reason = "no construction within the size limits gives this tensor, and no invariant forbids it"
         return Realization(None, network_of(graph), None, None, reason, tensor)
@@ -94,7 +99,14 @@ def _run(graph: Graph, weights: Weights, tensor: Numbers) -> Proof:
         ) from None
 
 
-def _contradiction(obstacle: Collision | Interaction) -> str:
-    if isinstance(obstacle, Collision):
-        return f"{obstacle.reason}, but the tensor gives them different values"
-    return f"{obstacle.reason}, but the tensor {'does' if len(obstacle.patches) == 1 else 'has such a term'}"
+def _refuted(facts: Facts, tensor: Numbers, reason: str) -> Realization:
+    refutation = prove(facts, Realizes(OneTensor(EXACT.lift(tensor)), False, "any"))
+    return Realization(False, network_of(facts.graph), None, None, reason, tensor, refutation)
+
+
+def _contradiction(obstacle: Obstacle) -> str:
+    if isinstance(obstacle, Interaction):
+        breach = "does" if len(obstacle.patches) == 1 else "has such a term"
+    else:
+        breach = "gives them different values" if obstacle.is_collision else "does not"
+    return f"{obstacle.reason}, but the tensor {breach}"
