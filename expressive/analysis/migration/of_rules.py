@@ -5,6 +5,8 @@ from math import lcm
 from expressive.analysis.migration.tables import Rewrite, Table
 from expressive.checker.counts import input_count
 from expressive.checker.description.description import Description
+from expressive.checker.errors import require
+from expressive.checker.meter import spend
 from expressive.checker.exact import digits, read_number
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import require_below
@@ -37,7 +39,17 @@ def _spanning(network: Table, old: Table) -> list[Table]:
 
 
 def _kronecker(network: Table, old: Table) -> list[Table]:
-    return [_kept(old, "rule", "weights", "rows", "prime", "inputs", "letters")]
+    """A patch whose input was -1 took each of the first few templates."""
+    require(1 <= old["letters"] <= Description(**network).templates, "the number of letters is out of range")
+    free = [patch for patch, template in enumerate(old["inputs"]) if template == -1]
+    spend(len(free) * old["letters"])
+    settings = [[template] for template in range(old["letters"])]
+    inputs = {
+        "background": [0 if template == -1 else template for template in old["inputs"]],
+        "variables": [[[patch], settings] for patch in free],
+    }
+    way = {"rule": "tiles", "inputs": inputs, "combined_as": "factors"}
+    return [way | _kept(old, "weights", "rows", "prime")]
 
 
 def _span(network: Table, old: Table) -> list[Table]:

@@ -12,7 +12,7 @@ from .dimension import DimensionCount
 from .embed import Embed
 from .family import Family
 from .interaction import Interaction
-from .kronecker import Kronecker
+from .tiles import Tiles
 from .limit import Limit
 from .lookup import Lookup
 from .minor import Minor
@@ -26,7 +26,7 @@ _ALL: tuple[type[Evidence], ...] = (
     Minor,
     Routing,
     Triangular,
-    Kronecker,
+    Tiles,
     ClosedFormBound,
     # The same from above.
     Span,

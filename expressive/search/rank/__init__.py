@@ -5,7 +5,8 @@ The largest rank. `strategies` runs these in order of cost.
     routing, boolean_gates                weights that lead indices through a tree
     assembly, tree_parts                  the same with generic weights, and minors in small parts
     comparing                             weights that compare the two sides as numbers
-    kronecker, trials                     minors of small factors, and of random weights
+    tiles                                 many copies of a small gadget, whose ranks multiply
+    trials                                minors of random weights
     closed_forms                          recurrent and attention networks
     restriction, hybrid, shifted_tree     the bounds of a network that this one contains
     limit, activated                      those of one with other activations

@@ -21,7 +21,8 @@ from expressive.search.rank.comparing.search import plans, triangular_bound
 from expressive.search.rank.counting import counting_bound
 from expressive.search.rank.cut import cut_bound
 from expressive.search.rank.hybrid import best_hybrid
-from expressive.search.rank.kronecker import best_kronecker
+from expressive.search.rank.tiles.products import best_product
+from expressive.search.rank.tiles.search import tiles_bound
 from expressive.search.rank.limit import smooth_limits
 from expressive.search.rank.monomials import monomial_bounds
 from expressive.search.rank.restriction import carried_over, smaller_version, tree_inside
@@ -169,6 +170,10 @@ def _comparisons(question: RankQuestion, bracket: Bracket) -> Bracket:
     return bracket.raised(triangular_bound(question.graph, question.rows, bracket.lower.value))
 
 
+def _tiles(question: RankQuestion, bracket: Bracket) -> Bracket:
+    return bracket.raised(tiles_bound(question.graph, question.rows, bracket.lower.value))
+
+
 # From below, by a minor.
 
 
@@ -195,7 +200,7 @@ def _minors_of_limits(question: RankQuestion, bracket: Bracket) -> Bracket:
 def _factors(question: RankQuestion, bracket: Bracket) -> Bracket:
     if trials.is_small(question.graph, question.rows):
         return bracket  # A minor of the whole matrix does at least as well.
-    return bracket.raised(best_kronecker(*question, bracket.lower.value))
+    return bracket.raised(best_product(*question, bracket.lower.value))
 
 
 def _small_integer_weights(question: RankQuestion, bracket: Bracket) -> Bracket:
@@ -266,6 +271,7 @@ STRATEGIES = (
     Strategy(Work.CONSTRUCT, _is_no_tree, _diagonal_under_activation),
     Strategy(Work.CONSTRUCT, _is_no_tree, _constructions_inside),
     Strategy(Work.CONSTRUCT, _is_other_exact, _comparisons),
+    Strategy(Work.CONSTRUCT, _is_piecewise, _tiles),
     # On a large image a count takes longer than a construction, which may have reached the shorter side.
     Strategy(Work.COUNT, _is_no_circuit, _counting),
     Strategy(Work.COUNT, _is_no_tree, _terms_of_activation),

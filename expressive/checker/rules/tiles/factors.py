@@ -1,84 +1,66 @@
-"""Where the score is a product of small factors, their ranks multiply. See proofs/kronecker.md.
+"""Where the score is a product of small factors, their ranks multiply. See proofs/tiles.md.
 
-Most patches are fixed, so a site's value is a small table over the *free* patches that it depends on.
+Most patches are fixed, so a site's value is a small table over the variables that it depends on.
 
-    patches    0   1 │ 2   3   4 │ 5        free: 1, 2, 4 and 5
+    patches    0   1 │ 2   3   4 │ 5        variables: 1, 2, 4 and 5
                    ╲ │ ╱       ╲ │ ╱
     score  =     f(1, 2)   ·   g(4, 5)      rank = rank f · rank g
 
-The rule takes three steps:
+There are three steps:
 
 1. `uses` walks down from the score, and finds the sites in whose channels the score is homogeneous.
 2. `_Tables.factors` runs the network. Where such a site has one live channel, it sets that aside as a factor.
-3. Factors that share patches are multiplied into *blocks*, and the blocks' ranks are multiplied.
+3. Factors that share variables are multiplied into *blocks*, and the blocks' ranks are multiplied.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache, reduce
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arithmetic.arithmetic import Array
-from ..arithmetic.forward import Evaluation, template_features
-from ..arithmetic.matrices import matricize, rank_modulo, require_prime
-from ..arithmetic.residues import residues
-from ..counts import product_of
-from ..errors import require
-from ..facts import Fact, RankAtLeast
-from ..graph.graph import Graph
-from ..graph.partition import Rows, require_below, row_mask
-from ..graph.weights import Matrix, Weights, dense
-from ..meter import spend
-from ..operators.degrees import activation_degrees
-from ..proof import Evidence
-from ..wiring.nodes import PADDING, Indices, Linear, Map, Node, Reduce
+from ...arithmetic.arithmetic import Array
+from ...arithmetic.forward import Evaluation, template_features
+from ...arithmetic.matrices import matricize, rank_modulo, require_prime
+from ...arithmetic.residues import residues
+from ...counts import product_of
+from ...errors import require
+from ...facts import Fact, RankAtLeast
+from ...graph.graph import Graph
+from ...graph.partition import Rows, require_below, row_mask
+from ...graph.weights import Matrix, Weights, dense
+from ...meter import spend
+from ...operators.degrees import activation_degrees
+from ...proof import Evidence
+from ...wiring.nodes import PADDING, Indices, Linear, Map, Node, Reduce
+from .inputs import Inputs
 
-FREE = -1  # In place of a patch's template.
-MAX_SCOPE = 24  # The most free patches of one table.
+MAX_SCOPE = 24  # The most variables of one table.
 
 
-@dataclass(frozen=True, eq=False)
-class Kronecker(Evidence):
-    """`inputs` has each patch's template, or -1 if it is free to take each of the first `letters`."""
+def rank_of_factors(graph: Graph, weights: Weights, inputs: Inputs, is_row: list[bool], prime: int) -> int:
+    """A lower bound on the rank. `is_row` has the side of each variable."""
+    require(graph.is_polynomial, "the network is not polynomial")
+    require(graph.outputs == 1, "this is only proved for a network with one score")
+    tables = _Tables(graph, weights, inputs, prime)
 
-    rule = "kronecker"
-    weights: Weights
-    rows: Rows
-    prime: int
-    inputs: Indices
-    letters: int
+    def only_scales_lines(factor: _Table) -> bool:
+        """A factor of one side that is nowhere zero only scales the rows or the columns."""
+        sides = {is_row[variable] for variable in factor.scope}
+        return len(sides) <= 1 and bool(tables.arrays[factor.entries].all())
 
-    def conclude(self, graph: Graph) -> Iterator[Fact]:
-        require(graph.is_polynomial, "the network is not polynomial")
-        require(graph.outputs == 1, "this is only proved for a network with one score")
-        require(self.weights.fit(graph), "the weights do not fit the network")
-        require(self.inputs.shape == (graph.size,), "a patch has no input")
-        require_below(self.inputs[self.inputs != FREE], graph.templates, "a template of the input")
-        require(1 <= self.letters <= graph.templates, "the number of letters is out of range")
-        require_prime(self.prime)
-        yield RankAtLeast(product_of(self._ranks_of_blocks(graph)), self.rows, self.weights)
+    @cache
+    def rank(entries: int, sides: tuple[bool, ...]) -> int:
+        tensor = tables.arrays[entries][0, 0, ...]
+        rows = [axis for axis, side in enumerate(sides) if side]
+        columns = [axis for axis, side in enumerate(sides) if not side]
+        height = prod(tensor.shape[axis] for axis in rows)
+        return rank_modulo(tensor.transpose(rows + columns).reshape(height, -1), prime)
 
-    def _ranks_of_blocks(self, graph: Graph) -> Iterator[int]:
-        is_row = row_mask(graph.size, self.rows).tolist()
-        tables = _Tables(graph, self)
-
-        def only_scales_lines(factor: _Table) -> bool:
-            """A factor of one side that is nowhere zero only scales the rows or the columns."""
-            sides = {is_row[patch] for patch in factor.scope}
-            return len(sides) <= 1 and bool(tables.arrays[factor.entries].all())
-
-        @cache
-        def rank(entries: int, row_axes: Rows) -> int:
-            [tensor] = tables.arrays[entries][:, 0]
-            return rank_modulo(matricize(np.atleast_1d(tensor), row_axes), self.prime)
-
-        factors = [factor for factor in tables.factors() if not only_scales_lines(factor)]
-        for group in _overlapping(factors):
-            block = tables.product(group)
-            row_axes = tuple(axis for axis, patch in enumerate(block.scope) if is_row[patch])
-            yield rank(block.entries, row_axes)
+    factors = [factor for factor in tables.factors() if not only_scales_lines(factor)]
+    blocks = map(tables.product, _overlapping(factors))
+    return product_of(rank(block.entries, tuple(is_row[each] for each in block.scope)) for block in blocks)
 
 
 # Where the score is homogeneous.
@@ -155,7 +137,7 @@ def _matrix_use(node: Linear, matrix: Matrix) -> _MatrixUse:
 
 
 class _Table(NamedTuple):
-    """`scope` lists free patches in order. `entries` is the number of an array in `_Tables.arrays`."""
+    """`scope` lists variables in order. `entries` is the number of an array in `_Tables.arrays`."""
 
     scope: tuple[int, ...]
     entries: int
@@ -169,18 +151,18 @@ class _SetAside(NamedTuple):
 
 
 def _overlapping(factors: list[_Table]) -> list[list[_Table]]:
-    """The factors, grouped so that no two groups share a patch. Those without patches are one group."""
-    leaders: dict[int, int] = {}  # A union-find forest on the patches.
+    """The factors, grouped so that no two groups share a variable. Those without any are one group."""
+    leaders: dict[int, int] = {}  # A union-find forest on the variables.
 
-    def leader(patch: int) -> int:
-        while leaders.setdefault(patch, patch) != patch:
-            leaders[patch] = leaders[leaders[patch]]
-            patch = leaders[patch]
-        return patch
+    def leader(variable: int) -> int:
+        while leaders.setdefault(variable, variable) != variable:
+            leaders[variable] = leaders[leaders[variable]]
+            variable = leaders[variable]
+        return variable
 
     for factor in factors:
-        for patch in factor.scope[1:]:
-            leaders[leader(patch)] = leader(factor.scope[0])
+        for variable in factor.scope[1:]:
+            leaders[leader(variable)] = leader(factor.scope[0])
     groups: dict[int | None, list[_Table]] = {}
     for factor in factors:
         its_leader = leader(factor.scope[0]) if factor.scope else None
@@ -189,27 +171,31 @@ def _overlapping(factors: list[_Table]) -> list[list[_Table]]:
 
 
 class _Tables:
-    """Arrays of residues [channel, 1, *templates]. Equal ones are kept once, and computed on once."""
+    """Arrays of residues [channel, 1, *settings]. Equal ones are kept once, and computed on once."""
 
-    def __init__(self, graph: Graph, evidence: Kronecker) -> None:
-        self.graph, self.evidence = graph, evidence
-        self.arithmetic = residues(evidence.prime)
-        self.features = template_features(graph, evidence.weights, self.arithmetic)
-        self.evaluation = Evaluation(evidence.weights, self.arithmetic, lambda patch: self.features)
+    def __init__(self, graph: Graph, weights: Weights, inputs: Inputs, prime: int) -> None:
+        self.graph, self.weights, self.inputs, self.prime = graph, weights, inputs, prime
+        self.lengths = [len(variable.settings) for variable in inputs.variables]
+        self.arithmetic = residues(prime)
+        self.features = template_features(graph, weights, self.arithmetic)
+        self.evaluation = Evaluation(weights, self.arithmetic, lambda patch: self.features)
         self.arrays: list[Array] = []
         self._numbers: dict[tuple[tuple[int, ...], bytes], int] = {}
         self._computed: dict[tuple[object, ...], int] = {}
 
     def factors(self) -> Iterator[_Table]:
         """Where the score is homogeneous in a site with one live channel, that channel is a factor of it."""
-        graph, inputs, owners = self.graph, self.evidence.inputs.tolist(), self.graph.owners.tolist()
+        graph, owners = self.graph, self.graph.owners.tolist()
+        background, varied = self.inputs.background.tolist(), self.inputs.varied_patches()
         values: dict[int, _Table | None] = {PADDING: None}
         of_patch, set_aside = cache(self._patch), cache(self._set_aside)
-        used = uses(graph, self.evidence.weights, self.evidence.prime)
+        used = uses(graph, self.weights, self.prime)
         for site, (reads, degree) in reversed(used.items()):
-            if site < graph.size:
-                scope = (site,) if inputs[site] == FREE else ()
-                table = _Table(scope, of_patch(inputs[site]))
+            if site in varied:
+                variable, templates = varied[site]
+                table = _Table((variable,), of_patch(templates))
+            elif site < graph.size:
+                table = _Table((), of_patch(background[site]))
             else:
                 node = graph.nodes[owners[site]]
                 table = self._site(node, site - node.first, [values[read] for read in reads])
@@ -222,10 +208,10 @@ class _Tables:
     def product(self, factors: list[_Table]) -> _Table:
         return self._site(None, 0, list(factors))
 
-    def _patch(self, template: int) -> int:
-        if template == FREE:
-            return self._number(self.features[:, None, : self.evidence.letters])
-        return self._number(self.features[:, template, None])
+    def _patch(self, shown: int | tuple[int, ...]) -> int:
+        """A patch that shows one template, or one for each setting of its variable."""
+        spend(len(self.features) * np.size(shown) // 16)
+        return self._number(self.features.take(shown, 1)[:, None])
 
     def _set_aside(self, entries: int, degree: int) -> _SetAside | None:
         """None if two channels are live, which means that they are not zero throughout."""
@@ -242,15 +228,15 @@ class _Tables:
 
     def _site(self, node: Node | None, position: int, read: list[_Table | None]) -> _Table:
         """A node's value at a position or, without a node, the product of the tables."""
-        scope = tuple(sorted({patch for table in read if table for patch in table.scope}))
-        require(len(scope) <= MAX_SCOPE, "a factor has too many free patches")
-        # The result depends on the arrays that are read and on where their axes go, but not on the patches.
+        scope = tuple(sorted({variable for table in read if table for variable in table.scope}))
+        require(len(scope) <= MAX_SCOPE, "a factor has too many variables")
+        # The result depends on the arrays that are read and on where their axes go, and on nothing else.
         arguments = [(table.entries, *map(scope.index, table.scope)) if table else None for table in read]
         key = (self._operation(node, position), *arguments)
         if key not in self._computed:
             channels = node.channels if node else 1
-            shape = (channels, 1, *[self.evidence.letters] * len(scope))
-            spend(50 + channels * self.evidence.letters ** len(scope))
+            shape = (channels, 1, *(self.lengths[variable] for variable in scope))
+            spend(50 + prod(shape))
             arrays = [self._spread(table, scope) if table else None for table in read]
             if node:
                 value = self.evaluation.site(node, position, arrays)
@@ -262,15 +248,15 @@ class _Tables:
     def _operation(self, node: Node | None, position: int) -> object:
         """What tells apart two sites that read the same."""
         if isinstance(node, Linear) and node.slot is not None:
-            return id(self.evidence.weights.at(node.slot, node.matrices[position])), node.groups, node.bias
+            return id(self.weights.at(node.slot, node.matrices[position])), node.groups, node.bias
         if isinstance(node, Reduce):
             return node.pooling.name, node.divisor(position)
         return node.activation.name if isinstance(node, Map) else node
 
     def _spread(self, table: _Table, scope: tuple[int, ...]) -> Array:
-        """A table's array, with an axis for each patch of a larger scope."""
+        """A table's array, with an axis for each variable of a larger scope."""
         array = self.arrays[table.entries]
-        lengths = [self.evidence.letters if patch in table.scope else 1 for patch in scope]
+        lengths = [self.lengths[variable] if variable in table.scope else 1 for variable in scope]
         return array.reshape(len(array), 1, *lengths)
 
     def _number(self, array: Array) -> int:
