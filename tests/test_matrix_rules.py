@@ -1,4 +1,4 @@
-"""Each hypothesis of `minor`, `span` and `kronecker`, with evidence that fails it and no other."""
+"""Each hypothesis of `minor`, `span` and the factors of `tiles`, with evidence that fails it and no other."""
 
 import random
 from dataclasses import replace
@@ -24,7 +24,6 @@ from expressive.checker.graph.graph import build
 from expressive.checker.graph.templates import GivenTemplates
 from expressive.checker.graph.weights import Weights
 from expressive.checker.proof import derive, expect
-from expressive.checker.rules.kronecker import FREE, Kronecker
 from expressive.checker.rules.minor import (
     AllScores,
     Derivatives,
@@ -36,6 +35,8 @@ from expressive.checker.rules.minor import (
     ScoresOnTemplates,
 )
 from expressive.checker.rules.span import Reduction, Span
+from expressive.checker.rules.tiles import Tiles
+from expressive.checker.rules.tiles.inputs import Inputs, Variable
 from expressive.inputs.weight_files import read_weights
 
 PRIME = Modulo(1_048_573)
@@ -206,6 +207,13 @@ def test_a_mean_of_lines_does_not_pass_through_a_later_activation():
     rejects(squared, span, "only copies")
 
 
+def as_factors(weights, rows, size, templates):
+    """Every patch is a variable."""
+    settings = tuple((template,) for template in range(templates))
+    inputs = Inputs(np.zeros(size, np.int64), tuple(Variable((patch,), settings) for patch in range(size)))
+    return Tiles(weights, rows, inputs, PRIME.prime, "factors")
+
+
 def test_a_factor_is_raised_to_the_degree_of_the_score():
     """The first layer is the matrix i + j, of rank 2."""
     first = {"name": "sum", "kernel": "full", "activation": "linear"}
@@ -213,16 +221,26 @@ def test_a_factor_is_raised_to_the_degree_of_the_score():
     for layers, templates, rank in [([first, twice], 3, 3), ([first | {"activation": "z*z - z"}], 2, 1)]:
         graph = build(Network(patches=2, templates=templates, channels=1, layer=layers))
         data = {"layers": [[[[*range(templates)] * 2]]], "output": [1]}
-        plan = Kronecker(read_weights(data, graph), (0,), PRIME.prime, np.array([FREE, FREE]), templates)
+        plan = as_factors(read_weights(data, graph), (0,), 2, templates)
         assert fact(graph, plan).rank == rank == brute.rank(graph.net, data, [0])
 
 
 def test_the_inputs_of_a_kronecker_product():
-    plan = Kronecker(FULL, (0,), PRIME.prime, np.array([FREE, FREE]), 2)
+    plan = as_factors(FULL, (0,), 2, 2)
     assert fact(graph_of(), plan) == RankAtLeast(2, (0,), FULL)
-    assert fact(graph_of(), replace(plan, inputs=np.array([FREE, 1]))).rank == 1
-    rejects(graph_of(), replace(plan, inputs=np.array([FREE, -2])), "out of range")
-    rejects(graph_of(), replace(plan, letters=3), "out of range")
+    row, column = plan.inputs.variables
+
+    def with_inputs(background, *variables):
+        return replace(plan, inputs=Inputs(np.array(background), variables))
+
+    assert fact(graph_of(), with_inputs([0, 1], row)).rank == 1
+    rejects(graph_of(), with_inputs([0, -1], row), "out of range")
+    rejects(graph_of(), with_inputs([0], row), "has no input")
+    rejects(graph_of(), with_inputs([0, 0], row, Variable((1,), ((0,), (2,)))), "out of range")
+    rejects(graph_of(), with_inputs([0, 0], row, Variable((-1,), column.settings)), "out of range")
+    rejects(graph_of(), with_inputs([0, 0], row, column, row), "two variables")
+    rejects(graph_of(), with_inputs([0, 0], Variable((0, 1), ((0, 0), (1, 1)))), "not on one side")
+    rejects(graph_of(), with_inputs([0, 0], row, Variable((1,), ())), "do not fit")
     rejects(graph_of(), replace(plan, prime=15), "not a prime")
     rejects(graph_of(activation="relu"), plan, "not polynomial")
 
@@ -238,7 +256,7 @@ def test_with_every_patch_free_a_kronecker_product_has_the_true_rank(batch):
         net = Network(**keys, activation=rng.choice(["linear", "z*z", "z*z + z"]))
         data = brute.random_weights(rng, net, lambda rng=rng: rng.choice([0, 1, 2, 3, -1, 5]))
         graph, rows = build(net), tuple(sorted(brute.random_rows(rng, net)))
-        plan = Kronecker(read_weights(data, graph), rows, PRIME.prime, np.full(net.size, FREE), 2)
+        plan = as_factors(read_weights(data, graph), rows, net.size, 2)
         assert fact(graph, plan).rank == brute.rank(net, data, rows), (seed, net)
 
 

@@ -20,10 +20,10 @@ from expressive.search.bounds import Bracket, Effort, obvious
 from expressive.search.rank.activated import activated_lower, activated_upper, graph_before
 from expressive.search.rank.closed_forms import gram_bound, multiset_bound, query_bound
 from expressive.search.rank.hybrid import best_hybrid
-from expressive.search.rank.kronecker import best_kronecker
 from expressive.search.rank.monomials import monomial_bounds
 from expressive.search.rank.routing import routing_bound
 from expressive.search.rank.strategies import constructed_lower, structural_upper
+from expressive.search.rank.tiles.products import best_product
 
 PRODUCT = {"pooling": "product", "activation": "linear"}
 RNN, ATTENTION = {"kind": "rnn", **PRODUCT}, {"kind": "attention"}
@@ -92,7 +92,7 @@ def test_counts_and_factors_against_brute_force(seed):
     for upper in filter(None, [*uppers, gram_bound(graph, rows, 99), structural_upper(graph, rows)]):
         assert truth <= upper.value, upper.reason
         assert_certified(graph, rows, upper=upper)
-    if lower := best_kronecker(graph, rows, Effort(max_side=rng.choice([3, 4, 64]))):
+    if lower := best_product(graph, rows, Effort(max_side=rng.choice([3, 4, 64]))):
         assert lower.value <= brute.rank(net, lower.witness().describe(), rows)
         assert_certified(graph, rows, lower)
     constructed = constructed_lower(graph, rows)
@@ -112,7 +112,7 @@ def test_counts_and_factors_against_brute_force(seed):
 def test_several_minors_multiply(keys, rows):
     """A block has a side of 2, so a rank of 4 takes two."""
     net = Network(**keys, templates=2, channels=2, **PRODUCT)
-    lower = best_kronecker(build(net), rows, Effort(max_side=2))
+    lower = best_product(build(net), rows, Effort(max_side=2))
     assert 4 <= lower.value <= brute.rank(net, lower.witness().describe(), rows)
 
 
@@ -263,7 +263,7 @@ CASES = {
         (0, 1, 2),
         lambda *given: {"lower": multiset_bound(*given)},
     ),
-    "kronecker": (RNN | sizes(5, 2), (0, 3), lambda *given: {"lower": best_kronecker(*given, Effort(2))}),
+    "tiles": (RNN | sizes(5, 2), (0, 3), lambda *given: {"lower": best_product(*given, Effort(2))}),
     "activated": (PRODUCT | sizes(4, 2) | {"output_activation": "z**2"}, (0, 1), activated),
 }
 

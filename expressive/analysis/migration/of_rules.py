@@ -6,10 +6,10 @@ from expressive.analysis.migration.tables import Rewrite, Table
 from expressive.checker.counts import input_count
 from expressive.checker.description.description import Description
 from expressive.checker.errors import require
-from expressive.checker.meter import spend
 from expressive.checker.exact import digits, read_number
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import require_below
+from expressive.checker.meter import spend
 
 # The rules that compute a matrix.
 

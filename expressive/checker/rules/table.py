@@ -12,13 +12,13 @@ from .dimension import DimensionCount
 from .embed import Embed
 from .family import Family
 from .interaction import Interaction
-from .tiles import Tiles
 from .limit import Limit
 from .lookup import Lookup
 from .minor import Minor
 from .monomials import Monomials
 from .routing import Routing
 from .span import Span
+from .tiles import Tiles
 from .triangular import Triangular
 
 _ALL: tuple[type[Evidence], ...] = (

@@ -21,13 +21,13 @@ from expressive.search.rank.comparing.search import plans, triangular_bound
 from expressive.search.rank.counting import counting_bound
 from expressive.search.rank.cut import cut_bound
 from expressive.search.rank.hybrid import best_hybrid
-from expressive.search.rank.tiles.products import best_product
-from expressive.search.rank.tiles.search import tiles_bound
 from expressive.search.rank.limit import smooth_limits
 from expressive.search.rank.monomials import monomial_bounds
 from expressive.search.rank.restriction import carried_over, smaller_version, tree_inside
 from expressive.search.rank.routing import routing_bound
 from expressive.search.rank.shifted_tree import shifted_tree
+from expressive.search.rank.tiles.products import best_product
+from expressive.search.rank.tiles.search import tiles_bound
 
 
 class Work(Flag):

@@ -1,4 +1,4 @@
-"""Evidence for the rules that compute a matrix: minors, spans and Kronecker products."""
+"""Evidence for the rules that compute a matrix: minors, spans and tiles."""
 
 from itertools import product
 from math import prod
@@ -120,20 +120,30 @@ def reduced_spans(subject, partitions):
         }
 
 
-def kroneckers(subject, partitions):
-    """Weights in which few channels are alive, so that the score may be a product."""
+def tiles(subject, partitions):
+    """Weights in which few channels are alive, so that the score may be a product, or have two values."""
     rng = subject.rng
+
+    def variable(patches):
+        first = [0] * len(patches)
+        return [patches, [first, *([rng.randrange(2) for _ in patches] for _ in range(2))]]
+
     for rows in partitions:
-        weights = subject.weights(lambda: rng.choice([0, 0, 1, 2, 3]))
-        inputs = rng.choices([-1, -1, -1, 0, 1], k=subject.size)
-        yield {
-            "rule": "kronecker",
-            "rows": rows,
-            "prime": PRIME,
-            "weights": weights,
-            "inputs": inputs,
-            "letters": 2,
-        }
+        columns = [patch for patch in range(subject.size) if patch not in rows]
+        pairs = list(zip(rng.sample(list(rows), len(rows)), rng.sample(columns, len(columns))))
+        for way, values in (("factors", [0, 0, 1, 2, 3]), ("flags", [-2, -1, 0, 0, 1, 1])):
+            chosen = pairs[: rng.randint(1, 3)]
+            yield {
+                "rule": "tiles",
+                "rows": rows,
+                "prime": PRIME,
+                "weights": subject.weights(lambda values=values: rng.choice(values)),
+                "inputs": {
+                    "background": rng.choices([0, 1], k=subject.size),
+                    "variables": [variable([patch]) for pair in chosen for patch in pair],
+                },
+                "combined_as": way,
+            }
 
 
-MAKERS = [minors, minors_on_templates, jacobians, spannings, spans, reduced_spans, kroneckers]
+MAKERS = [minors, minors_on_templates, jacobians, spannings, spans, reduced_spans, tiles]

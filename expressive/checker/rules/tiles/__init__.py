@@ -9,7 +9,7 @@ The weights are given. Most patches show a fixed background, and the others belo
 There are two ways to see that a score has this form.
 
     factors   In a polynomial network, it is a product of tables of any numbers.
-    flags     In any exact network, it only tells whether every tile passes its tests. Then f and g are 0 or 1.
+    flags     In any exact network, it only tells whether all tiles pass their tests, so f and g are 0 or 1.
 """
 
 from collections.abc import Iterator

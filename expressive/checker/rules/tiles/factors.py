@@ -22,18 +22,15 @@ import numpy as np
 
 from ...arithmetic.arithmetic import Array
 from ...arithmetic.forward import Evaluation, template_features
-from ...arithmetic.matrices import matricize, rank_modulo, require_prime
+from ...arithmetic.matrices import rank_modulo
 from ...arithmetic.residues import residues
 from ...counts import product_of
 from ...errors import require
-from ...facts import Fact, RankAtLeast
 from ...graph.graph import Graph
-from ...graph.partition import Rows, require_below, row_mask
 from ...graph.weights import Matrix, Weights, dense
 from ...meter import spend
 from ...operators.degrees import activation_degrees
-from ...proof import Evidence
-from ...wiring.nodes import PADDING, Indices, Linear, Map, Node, Reduce
+from ...wiring.nodes import PADDING, Linear, Map, Node, Reduce
 from .inputs import Inputs
 
 MAX_SCOPE = 24  # The most variables of one table.

@@ -12,32 +12,36 @@ A table becomes a flag when it meets another tile. Its *test* is whether it equa
 """
 
 import operator
+from collections import defaultdict
 from collections.abc import Callable
+from fractions import Fraction
 from functools import cache
-from itertools import repeat
 from typing import NamedTuple
 
 from ...errors import require
 from ...exact import Number, simplest
 from ...meter import spend
-from ...operators.operator import Operator
+from ...operators.operator import POOLINGS, Operator
 from ...operators.terms import OperatorTerm
 
 MAX_BITS = 1024  # Of a numerator or a denominator, so that each operation is quick.
+_PLUS, _TIMES = POOLINGS["sum"], POOLINGS["product"]
 
 Entries = tuple[Number, ...]  # One for each row setting and column setting of a tile, row by row.
 Interval = tuple[Number, Number]
 
 
 class Table(NamedTuple):
+    """Its entries are `Algebra.listed[number]`."""
+
     tile: int
-    entries: Entries
+    number: int
 
 
 class Flag(NamedTuple):
     """The value is `passed` if all the `tests` pass, and else between `low` and `high`.
 
-    Bit k of `tests` stands for the test `Algebra.tests[k]`.
+    Bit k of `tests` stands for the test `Algebra.tests[k]`. Equal flags need not stand for equal functions.
     """
 
     tests: int
@@ -48,7 +52,7 @@ class Flag(NamedTuple):
 
 class Test(NamedTuple):
     tile: int
-    passes: tuple[bool, ...]
+    passes: bytes  # 1 or 0 for each entry.
 
 
 Value = Number | Table | Flag
@@ -60,32 +64,50 @@ def checked(number: Number) -> Number:
     return simplest(number)
 
 
-def table(tile: int, entries: Entries) -> Value:
-    """A table that is constant is a number."""
-    return entries[0] if entries.count(entries[0]) == len(entries) else Table(tile, entries)
-
-
 class Algebra:
-    """It applies operators to values, and numbers the tests that arise. Equal tables are computed on once."""
+    """It applies operators to values. Equal tables are kept once, and computed on once, for all the tiles."""
 
     def __init__(self) -> None:
+        self.listed: list[Entries] = []
         self.tests: list[Test] = []
-        self._numbers: dict[Test, int] = {}
-        self._on_entries = cache(_on_entries)
-        self._steps = cache(_steps)
+        self._numbers_of_listed: dict[Entries, int] = {}
+        self._numbers_of_tests: dict[Test, int] = {}
+        self._exact, self._split, self._steps = cache(self._compute), cache(self._test), cache(_steps)
+
+    def table(self, entries: Entries) -> Value:
+        """These entries as a table of tile 0, or as a number if they are all equal."""
+        spend(10 + 4 * len(entries))
+        if len(set(entries)) == 1:
+            return entries[0]
+        number = self._numbers_of_listed.setdefault(entries, len(self.listed))
+        if number == len(self.listed):
+            self.listed.append(entries)
+        return Table(0, number)
 
     def apply(self, operation: Operator, *arguments: Value) -> Value:
         """On numbers and the tables of one tile the result is exact. Anything else gives a flag."""
-        tables = [each for each in arguments if isinstance(each, Table)]
-        steps = self._steps(operation.term)
-        spend(steps + sum(len(each.entries) for each in tables))
-        exact = [each for each in arguments if not isinstance(each, Flag)]
-        if len(exact) < len(arguments) or len({each.tile for each in tables}) > 1:
-            spend(4 * steps + len(self.tests) // 256)
+        spend(50 + 2 * self._steps(operation.term) + len(self.tests) // 256)
+        tiles = {each.tile for each in arguments if isinstance(each, Table)}
+        if len(tiles) > 1 or any(isinstance(each, Flag) for each in arguments):
             return _on_flags(operation, [self.flag(each) for each in arguments])
-        listed = [each.entries if isinstance(each, Table) else each for each in exact]
-        entries = self._on_entries(operation, *listed)
-        return table(tables[0].tile, entries) if tables else entries[0]
+        result = self._exact(operation, *(moved(each, 0) for each in arguments))
+        return moved(result, max(tiles, default=0))
+
+    def weighted_sum(self, weights: tuple[Number, ...], bias: Number, values: tuple[Value, ...]) -> Value:
+        """Tables of one tile are added first, as are flags of the same tests, since that loses least."""
+        spend(10 * len(values))
+        alike: dict[object, list[Value]] = defaultdict(list)
+        for value, weight in zip(values, weights):
+            if value:
+                alike[_depends_on(value)].append(value if weight == 1 else self.apply(_TIMES, value, weight))
+        return self.pool(_PLUS, (bias, *(self.pool(_PLUS, tuple(terms)) for terms in alike.values())))
+
+    def pool(self, pooling: Operator, members: tuple[Value, ...], divisor: int = 1) -> Value:
+        """From left to right."""
+        value, *others = members
+        for member in others:
+            value = self.apply(pooling, value, member)
+        return value if divisor == 1 else self.apply(_TIMES, value, Fraction(1, divisor))
 
     def flag(self, value: Value) -> Flag:
         """Any value as a flag. A number is one that has no test."""
@@ -93,31 +115,53 @@ class Algebra:
             return value
         if not isinstance(value, Table):
             return Flag(0, value, value, value)
-        spend(20 + 5 * len(value.entries))
-        first = value.entries[0]
-        test = Test(value.tile, tuple(entry == first for entry in value.entries))
-        if test not in self._numbers:
-            self._numbers[test] = len(self.tests)
+        passes, low, high = self._split(value.number)
+        test = Test(value.tile, passes)
+        number = self._numbers_of_tests.setdefault(test, len(self.tests))
+        if number == len(self.tests):
             self.tests.append(test)
-        others = set(value.entries) - {first}
-        return Flag(1 << self._numbers[test], first, min(others), max(others))
+        return Flag(1 << number, self.listed[value.number][0], low, high)
 
     def tests_of(self, flag: Flag) -> list[Test]:
         spend(len(self.tests))
         return [test for test, bit in zip(self.tests, reversed(f"{flag.tests:b}")) if bit == "1"]
 
+    def _compute(self, operation: Operator, *arguments: Table | Number) -> Value:
+        length = max(len(self.listed[each.number]) if isinstance(each, Table) else 1 for each in arguments)
+        spend(4 * length)
+        columns = [
+            self.listed[each.number] if isinstance(each, Table) else [each] * length for each in arguments
+        ]
+
+        @cache
+        def at(*numbers: Number) -> Number:
+            spend(20 + self._steps(operation.term))
+            return checked(operation(*numbers))
+
+        return self.table(tuple(map(at, *columns)))
+
+    def _test(self, number: int) -> tuple[bytes, Number, Number]:
+        """Which entries equal the first, and the least and the largest of the others."""
+        entries = self.listed[number]
+        spend(20 * len(entries))
+        others = set(entries) - {entries[0]}
+        return bytes(entry == entries[0] for entry in entries), min(others), max(others)
+
+
+def _depends_on(value: Value) -> tuple[str, int] | None:
+    if isinstance(value, Table):
+        return "tile", value.tile
+    return ("tests", value.tests) if isinstance(value, Flag) else None
+
+
+def moved(value: Value, tile: int) -> Value:
+    """The same table on another tile of its shape. Any other value stays as it is."""
+    return Table(tile, value.number) if isinstance(value, Table) else value
+
 
 def _steps(term: OperatorTerm) -> int:
     """The work of applying a term to fractions once."""
     return 30 + _steps(term[1]) + _steps(term[2]) if isinstance(term, tuple) else 0
-
-
-def _on_entries(operation: Operator, *arguments: Entries | Number) -> Entries:
-    length = max(len(each) if isinstance(each, tuple) else 1 for each in arguments)
-    spend(length * (10 + _steps(operation.term)))
-    columns = [each if isinstance(each, tuple) else repeat(each, length) for each in arguments]
-    at = cache(lambda *numbers: checked(operation(*numbers)))
-    return tuple(map(at, *columns))
 
 
 def _on_flags(operation: Operator, flags: list[Flag]) -> Value:

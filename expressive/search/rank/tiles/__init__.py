@@ -7,7 +7,9 @@ else positive. Later layers add up the alarms of all the copies, and one ReLU te
     gadgets     the tests that a layer can make
     packing     as many copies of a gadget as the partition allows
     lanes       the weights of one layer, from what its channels should hold
-    alarms      the weights of the whole route
+    opening     the lanes from the patches up to the tests
+    gathering   another opening, in which markers carry the patches through maxima
+    alarms      the lanes from the tests up to the score
     recurrent   the same gadget in a recurrent network
     search      picks the best
 

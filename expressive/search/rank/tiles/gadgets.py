@@ -1,29 +1,32 @@
 """The tests that a layer can make.
 
 A gadget has two *arms*. Each follows one tap of every layer down to the patches, and reads a patch's template
-as a digit from 0 to K. The background is 0. The test passes if the two digits add up to K at most:
+as a digit. The background is 0. The test passes if the two arms add up to a limit K at most:
 
                           b = 0  1  2
                       a = 0   0  0  0
     ReLU(a + b - K)       1   0  0  1        The zeros form a triangle, of rank K + 1.
                           2   0  1  2
 
-One digit beside the background never fails, so a shared kernel may make the test everywhere.
+One arm beside the background never fails, so a shared kernel may make the test everywhere.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
+from math import ceil, comb
 from typing import NamedTuple
 
 import numpy as np
 
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.short_weights import short_range
-from expressive.search.rank.tiles.route import Route, Stage
+from expressive.checker.wiring.nodes import Slide
+from expressive.search.rank.tiles.route import Route, Stage, dilution
 
 MOST_SETTINGS = 81  # Of one side of a tile.
 _MOST_TESTS = 16  # Of one kernel.
+_MOST_COUNTED = 16  # Patches in one arm.
 
 Direction = tuple[int, ...]  # -1, 0 or 1 for each axis.
 
@@ -36,14 +39,14 @@ class Taps(NamedTuple):
 
 
 class Code(NamedTuple):
-    """For each arm, the templates that stand for the digits 0, 1, 2 and so on."""
+    """For each arm, the digits of the first few templates."""
 
     left: tuple[int, ...]
     right: tuple[int, ...]
 
-    @property
-    def base(self) -> int:
-        return len(self.left)
+    @classmethod
+    def plain(cls, base: int) -> "Code":
+        return cls(tuple(range(base)), tuple(range(base)))
 
 
 @dataclass(frozen=True)
@@ -51,13 +54,14 @@ class Gadget:
     """The arms take the taps of `approach` through the first stages, and the next stage makes the `tests`.
 
     Each test has a channel. If it lists several pairs of taps, they read the digits of two longer numbers.
-    A test of patches may read each digit less `lowered`, to have shorter weights.
     """
 
     approach: tuple[Taps, ...]
     tests: tuple[tuple[Taps, ...], ...]
     code: Code
-    lowered: int = 0
+    count: int = 1  # How many patches of one arm are varied, if the poolings add them up.
+    lowered: int = 0  # A test of patches reads each digit less this, to have shorter weights.
+    fills_window: bool = False  # Instead of a sum, it tests whether a window has no background left.
 
     @property
     def depth(self) -> int:
@@ -69,10 +73,21 @@ class Gadget:
         """Whether one channel serves both arms on the approach."""
         return self.code.left == self.code.right and all(left == right for left, right in self.approach)
 
+    def places(self, digits: int) -> tuple[int, ...]:
+        """The place values in a number of so many digits."""
+        return tuple(len(self.code.left) ** place for place in range(digits))
+
+    def limit(self, digits: int) -> int:
+        """K, the most that one arm can read."""
+        return self.count * max(self.code.left) * sum(self.places(digits))
+
 
 def largest_weight(graph: Graph) -> int:
     """Without `weight_bits`, weights are kept to 32 bits."""
     return short_range(graph.net.weight_bits or 32)[-1]
+
+
+# Which taps are compared.
 
 
 def directions(graph: Graph) -> list[Direction]:
@@ -83,15 +98,15 @@ def directions(graph: Graph) -> list[Direction]:
 
 def far_taps(stage: Stage, direction: Direction) -> Taps:
     """The taps that lie furthest against a direction and along it. Without a kernel, both are its own tap."""
-    sizes = [slide.size for slide in stage.linear.slides]
-    if len(sizes) != len(direction) or stage.linear.size == 1:
+    if len(stage.kernel) != len(direction) or stage.linear.size == 1:
         return Taps(stage.own_tap, stage.own_tap)
-    own = np.unravel_index(stage.own_tap, sizes)
-    ends = [{0: (at, at), 1: (0, size - 1), -1: (size - 1, 0)}[way] for way, size, at in zip(direction, sizes, own)]
-    return Taps(*(int(np.ravel_multi_index(place, sizes)) for place in zip(*ends)))
+    ends = []
+    for way, size, own in zip(direction, stage.kernel, np.unravel_index(stage.own_tap, stage.kernel)):
+        ends.append({0: (int(own), int(own)), 1: (0, size - 1), -1: (size - 1, 0)}[way])
+    return Taps(*map(stage.tap_at, zip(*ends)))
 
 
-def kernel_tests(stage: Stage, direction: Direction) -> Iterator[list[Taps]]:
+def kernel_pairs(stage: Stage, direction: Direction) -> Iterator[list[Taps]]:
     """Lists of pairs of taps at one distance, with a pair for each phase of the stride that has one.
 
     The longest distance fits one phase only. So one that is shorter, and fits them all, is tried too.
@@ -100,37 +115,66 @@ def kernel_tests(stage: Stage, direction: Direction) -> Iterator[list[Taps]]:
     if len(slides) != len(direction) or len(stage.taps) == 1:
         yield [Taps(stage.own_tap, stage.own_tap)]
         return
-    sizes = [slide.size for slide in slides]
-    longest = [slide.size - 1 for slide in slides]
-    for_all_phases = [max(slide.size - slide.stride, min(slide.size - 1, 1)) for slide in slides]
-    for distances in dict.fromkeys([tuple(longest), tuple(for_all_phases)]):
-        axes = [_phases(slide.size, slide.stride, way * far) for slide, way, far in zip(slides, direction, distances)]
-        pairs = [zip(*of_axes) for of_axes in product(*axes)][:_MOST_TESTS]
-        yield [Taps(*(int(np.ravel_multi_index(place, sizes)) for place in pair)) for pair in pairs]
+    longest = tuple(slide.size - 1 for slide in slides)
+    for_all_phases = tuple(max(slide.size - slide.stride, min(slide.size - 1, 1)) for slide in slides)
+    for distances in dict.fromkeys([longest, for_all_phases]):
+        steps = zip(slides, direction, distances)
+        axes = [_phases(slide, way * distance) for slide, way, distance in steps]
+        yield [Taps(*map(stage.tap_at, zip(*of_axes))) for of_axes in product(*axes)][:_MOST_TESTS]
 
 
-def _phases(size: int, stride: int, distance: int) -> list[tuple[int, int]]:
-    """On one axis, up to `stride` neighbouring pairs of places at this distance, from the kernel's middle."""
-    pairs = [(at, at + distance) for at in range(size) if 0 <= at + distance < size]
-    first = max(len(pairs) - stride + 1, 0) // 2
-    return pairs[first : first + stride]
+def _phases(slide: Slide, distance: int) -> list[tuple[int, int]]:
+    """On one axis, up to `stride` neighbouring pairs of places at this distance, that read little padding."""
+    pairs = [(at, at + distance) for at in range(slide.size) if 0 <= at + distance < slide.size]
+    first = max(min(slide.before, len(pairs) - slide.stride), 0)
+    return pairs[first : first + slide.stride]
+
+
+# What the digits are.
 
 
 def coded(
-    graph: Graph, route: Route, approach: tuple[Taps, ...], pairs: list[Taps], most_base: int
-) -> Gadget | None:
-    """The gadget with a test for each pair, and the most templates that the weights can tell apart."""
-    tests, largest = tuple((pair,) for pair in pairs), largest_weight(graph)
-    base = min(graph.templates, most_base, largest + 1)
-    if any(left != right for left, right in (*approach, *pairs)):
-        if not approach:  # Negative weights double the range.
-            base = min(graph.templates, most_base, 2 * largest + 1)
-        digits = tuple(range(base))
-        return Gadget(approach, tests, Code(digits, digits), lowered=max(base - 1 - largest, 0))
-    # Both arms read one window. A sum adds their digits, but under a maximum each needs templates of its own.
-    if any(stage.pools_by("additive") for stage in route[: len(approach)]):
-        return Gadget(approach, tests, Code(tuple(range(base)), tuple(range(base))))
-    base = min(base, (graph.templates + 1) // 2)
-    if base < 2 or not approach:
-        return None
-    return Gadget(approach, tests, Code(tuple(range(base)), (0, *range(base, 2 * base - 1))))
+    graph: Graph, route: Route, approach: tuple[Taps, ...], pairs: list[Taps], base: int
+) -> list[Gadget]:
+    """The gadgets with a test for each pair, on up to `base` templates, as far as the weights allow."""
+    largest, before = largest_weight(graph), route[: len(approach)]
+    base = min(base, graph.templates, largest + 1 if approach else 2 * largest + 1)
+    plain = Gadget(approach, tuple((pair,) for pair in pairs), Code.plain(base))
+    is_one_window = all(left == right for left, right in (*approach, *pairs))
+    if not approach:
+        return [] if is_one_window else [replace(plain, lowered=max(base - 1 - largest, 0))]
+    if dilution(before) > 1:
+        gain = 1 if route[len(approach)].linear.bias else dilution(before)
+        return list(_counting(plain, dilution(before), largest // gain, is_one_window))
+    if not is_one_window:
+        return [plain]
+    # A maximum does not count. So the window is filled, or else each arm has templates of its own.
+    found = [replace(plain, code=Code((1,), (1,)), fills_window=True)]
+    digits = tuple(range(1, min(base, (graph.templates + 1) // 2)))
+    if digits:
+        found.append(replace(plain, code=Code((0, *digits), (0, *(0 for _ in digits), *digits))))
+    return found
+
+
+def _counting(plain: Gadget, window: int, largest: int, is_one_window: bool) -> Iterator[Gadget]:
+    """Under sums an arm can count. With powers as its digits, it counts each template by itself."""
+    base = len(plain.code.left)
+    for count in sorted({1, 2, window // 2, window}):
+        powers = (0, *((count + 1) ** place for place in range(base - 1)))
+        if count > _MOST_COUNTED or count * (base - 1) >= MOST_SETTINGS:
+            return
+        is_small = comb(count + base - 1, count) <= MOST_SETTINGS and count * powers[-1] <= largest
+        if count > 1 and is_small and not is_one_window:
+            complements = tuple(powers[-1] - digit for digit in reversed(powers))
+            yield replace(plain, count=count, code=Code(powers, complements))
+        else:
+            yield replace(plain, count=count)
+
+
+def with_long_numbers(graph: Graph, gadget: Gadget, channels: int) -> Gadget:
+    """If there are more pairs than channels, each test takes as many as its table and its weights allow."""
+    pairs, most = [pair for [pair] in gadget.tests], min(MOST_SETTINGS, largest_weight(graph) + 1)
+    digits = 1
+    while digits < ceil(len(pairs) / channels) and len(gadget.code.left) ** (digits + 1) <= most:
+        digits += 1
+    return replace(gadget, tests=tuple(tuple(pairs[at : at + digits]) for at in range(0, len(pairs), digits)))

@@ -14,6 +14,7 @@ import numpy as np
 
 from expressive.checker.exact import Number, simplest
 from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.short_weights import short_range
 from expressive.checker.graph.weights import Cell, Sparse, Weights
 from expressive.checker.wiring.nodes import Linear, Map, Node, Reduce
 from expressive.numerics.sampling import fill_weights
@@ -25,7 +26,7 @@ Held = Mapping[str, Mapping[int, int]]  # Each lane, as a sum of a node's channe
 
 
 class DoesNotFit(Exception):
-    """The network has too few channels for some lanes, or cannot bring them together."""
+    """The network has too few channels or bits for some lanes, or cannot bring them together."""
 
 
 class Read(NamedTuple):
@@ -35,10 +36,13 @@ class Read(NamedTuple):
 
 
 class Row(NamedTuple):
-    """How a lane is made."""
+    """How a lane is made. The `constant` is a bias, or else a multiple of the lane ONE."""
 
     reads: list[Read]
-    bias: Number = 0
+    constant: Number = 0
+
+
+Rows = Mapping[str, Row]
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,7 @@ class Draft:
     def group_of(self, stage: Stage, lane: str) -> int:
         return min(self.held[lane]) // (stage.source.channels // stage.linear.groups)
 
-    def through(self, stage: Stage, rows: Mapping[str, Row]) -> "Draft":
+    def through(self, stage: Stage, rows: Rows) -> "Draft":
         """With one more stage, which makes these lanes."""
         made = self._channels(stage, rows)
         cells = [cell for lane, row in rows.items() for cell in self._cells(stage, made[lane], row)]
@@ -81,13 +85,15 @@ class Draft:
 
         return replace(fill_weights(self.graph, lambda slot, index, shape: matrix(slot, shape)), compact=True)
 
-    def _channels(self, stage: Stage, rows: Mapping[str, Row]) -> dict[str, int]:
+    def _channels(self, stage: Stage, rows: Rows) -> dict[str, int]:
         """Where every channel is joined by another, a lane stays in its channel and is added to itself."""
         joined = frozenset().union(*(self._joined(below, node) for below, node in stage.steps))
         share, made = stage.linear.channels // stage.linear.groups, dict[str, int]()
         for lane, row in rows.items():
-            groups = {self.group_of(stage, read.lane) for read in row.reads} or {0}
-            free = [at for at in range(share * min(groups), share * (min(groups) + 1)) if at not in made.values()]
+            groups = {self.group_of(stage, read.lane) for read in self._reads(stage, row)} or {0}
+            free = [
+                at for at in range(share * min(groups), share * (min(groups) + 1)) if at not in made.values()
+            ]
             if len(groups) > 1 or not free:
                 raise DoesNotFit
             unjoined = [at for at in free if at not in joined]
@@ -95,14 +101,22 @@ class Draft:
             made[lane] = (unjoined or own or free)[0]
         return made
 
+    def _reads(self, stage: Stage, row: Row) -> list[Read]:
+        if stage.linear.bias or not row.constant:
+            return row.reads
+        return [*row.reads, Read(ONE, stage.own_tap, row.constant)]
+
     def _cells(self, stage: Stage, out: int, row: Row) -> list[Cell]:
         share = stage.source.channels // stage.linear.groups
         entries: dict[int, Number] = defaultdict(int)
-        for lane, tap, weight in row.reads:
+        for lane, tap, weight in self._reads(stage, row):
             for channel, factor in self.held[lane].items():
                 entries[tap * share + channel % share] += weight * factor
-        if row.bias:
-            entries[stage.linear.inputs[0] - 1] = row.bias
+        bits = self.graph.net.weight_bits
+        if bits and any(int(weight) not in short_range(bits) for weight in entries.values()):
+            raise DoesNotFit
+        if stage.linear.bias:
+            entries[stage.linear.inputs[0] - 1] = row.constant
         return [(out, column, simplest(value)) for column, value in entries.items() if value]
 
     def _joined(self, below: Node, node: Node) -> frozenset[int]:
@@ -112,18 +126,21 @@ class Draft:
         others = [each for each in sources(self.graph, node) if each is not below]
         return frozenset().union(*(_in_use(self.graph, each, self.in_use) for each in others))
 
-    def _open_gates(self, stage: Stage, below: Node, join: Reduce, channels: list[int]) -> dict[int, tuple[Cell, ...]]:
+    def _open_gates(
+        self, stage: Stage, below: Node, join: Reduce, channels: list[int]
+    ) -> dict[int, tuple[Cell, ...]]:
         """The cells that make the other factors of a product constant: a bias, or a copy of ONE."""
         cells: dict[int, tuple[Cell, ...]] = {}
         for member in sources(self.graph, join):
             gate = _origin(self.graph, member, {})
             if member is below or not isinstance(gate, Linear) or gate.slot is None:
                 continue
-            beside = Stage(stage.source, gate, ())
+            beside = replace(stage, linear=gate, after=())
             if not gate.bias and not (beside.taps and ONE in self.held):
                 raise DoesNotFit
-            row = Row([], 1) if gate.bias else Row([Read(ONE, beside.own_tap)])
-            cells[gate.slot] = tuple(cell for out in channels for cell in self._cells(beside, out, row))
+            cells[gate.slot] = tuple(
+                cell for out in channels for cell in self._cells(beside, out, Row([], 1))
+            )
         return cells
 
 

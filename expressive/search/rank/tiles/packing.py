@@ -1,23 +1,24 @@
 """As many copies of a gadget as the partition allows.
 
-A *view* is what one test reads at one position. Each tile is a row patch and a column patch in the two arms
-of one view, and no view may hold patches of two tiles.
+A *view* is what one test reads at one position. A tile has row patches in one arm of a view, and column
+patches in the other. No view may compare patches of two tiles.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from expressive.checker.rules.tiles.inputs import Variable
 from expressive.checker.wiring.nodes import Indices, Linear, Node, Reduce
-from expressive.search.rank.tiles.gadgets import Gadget, Taps
-from expressive.search.rank.tiles.route import Stage, is_in
+from expressive.search.rank.tiles.gadgets import Code, Gadget, Taps
+from expressive.search.rank.tiles.route import Mask, Route, Stage, dilution, is_in
 
-Mask = NDArray[np.bool_]
+View = tuple[list[int], list[int]]  # Some patches of each arm.
+Places = tuple[int, ...]
 Tile = tuple[Variable, Variable]  # Of the rows, and of the columns.
 
 
@@ -67,26 +68,42 @@ def arms_at_patches(size: int) -> Arms:
     return field, field
 
 
-def pack(gadget: Gadget, stage: Stage, arms: Arms, is_row: Mask) -> list[Tile]:
-    """The tiles of a gadget whose `arms` have reached the source of this stage."""
-    views = {pair: _views(stage, arms, pair) for test in gadget.tests for pair in test}
-    if stage.linear.size == 1 and any(len(test) > 1 for test in gadget.tests):
-        return [_tile(gadget, [next(_meetings(views[pair], is_row)) for pair in test], is_row) for test in gadget.tests]
-    meetings = {pair: _crossing(each, is_row) for pair, each in views.items()}
+def pack(gadget: Gadget, route: Route, arms: Arms, is_row: Mask) -> list[Tile]:
+    """The tiles of a gadget whose `arms` have reached the stage that tests."""
+    stage = route[gadget.depth]
+    if len(gadget.tests[0]) > 1:
+        return [
+            _long_tile(gadget, [_views(stage, arms, pair) for pair in test], is_row) for test in gadget.tests
+        ]
+    views = [_views(stage, arms, pair) for [pair] in gadget.tests]
+    useful = _useful(gadget, stage, views, is_row)
+    listed = [view for each in views for view in _listed(each, useful, stage.reaches_score)]
+    if gadget.fills_window:
+        return list(_filled_windows([left for left, _ in listed], is_row))
+    is_safe = gadget.count >= dilution(route[: gadget.depth])
+    tiles = []
+    for groups in disjoint_groups(listed, is_row.tolist(), gadget.count, shares_arms=is_safe):
+        places = (1,) * len(groups[0]), (1,) * len(groups[1])
+        tiles.append(tile_of(groups, places, gadget.code, gadget.limit(1), is_row))
+    return [tile for tile in tiles if len(tile[0].settings) > 1]
+
+
+def _useful(gadget: Gadget, stage: Stage, views: list[Arms], is_row: Mask) -> Mask:
+    """The patches of the views that have both sides."""
     useful = np.zeros(len(is_row), bool)
-    for pair, (left, right) in views.items():
-        for field in (left, right):
-            useful[field.patches[meetings[pair][field.positions]]] = True
-    if gadget.lowered:  # Padding then looks like a digit above 0.
-        for left, right in views.values():
+    for arms in views:
+        crossing = _crossing(arms, is_row) & stage.reaches_score
+        for field in arms:
+            useful[field.patches[crossing[field.positions]]] = True
+    if gadget.lowered:  # Padding then looks like a digit above 0, so no patch may be compared with it.
+        for left, right in views:
             for field, other in ((left, right), (right, left)):
                 useful[field.patches[np.diff(other.starts)[field.positions] == 0]] = False
-    listed = [view for each in views.values() for view in _listed(each, useful)]
-    return [_tile(gadget, [pair], is_row) for pair in disjoint_pairs(listed, is_row.tolist())]
+    return useful
 
 
 def dense_pairs(stage: Stage, arms: Arms, is_row: Mask) -> list[Taps]:
-    """For a layer of one position: each tap that reads a row patch, with another that reads a column patch."""
+    """In a layer of one position, taps that read a row patch are paired with those that read a column."""
     left, right = (field.gathered(stage.source, stage.linear.taps[0]) for field in arms)
     with_rows, with_columns = left.sees(is_row), right.sees(~is_row)
     # A tap that reads both sides joins the side that has fewer.
@@ -107,50 +124,96 @@ def _crossing(views: Arms, is_row: Mask) -> Mask:
     return (left.sees(is_row) & right.sees(~is_row)) | (left.sees(~is_row) & right.sees(is_row))
 
 
-def _meetings(views: Arms, is_row: Mask) -> Iterator[tuple[int, int]]:
-    """Each row patch of the left arm with each column patch of the right arm."""
-    left, right = (field.patches for field in views)
-    return product(left[is_row[left]].tolist(), right[~is_row[right]].tolist())
-
-
-View = tuple[list[int], list[int]]
-
-
-def _listed(views: Arms, useful: Mask) -> list[View]:
-    """The useful patches of each arm, at each position that has some."""
+def _listed(views: Arms, useful: Mask, is_live: Mask) -> list[View]:
+    """The useful patches of each arm, at each live position that has some."""
     listed: dict[int, View] = defaultdict(lambda: ([], []))
     for arm, field in enumerate(views):
-        kept = useful[field.patches]
+        kept = useful[field.patches] & is_live[field.positions]
         for position, patch in zip(field.positions[kept].tolist(), field.patches[kept].tolist()):
             listed[position][arm].append(patch)
     return [listed[position] for position in sorted(listed)]
 
 
-def disjoint_pairs(views: list[View], is_row: list[bool]) -> Iterator[tuple[int, int]]:
-    """Pairs of a left and a right patch. Each takes all the views of its patches, so few views come first."""
-    views_of: dict[int, list[int]] = defaultdict(list)
-    for number, (left, right) in enumerate(views):
-        for patch in left + right:
-            views_of[patch].append(number)
-    blocked: set[int] = set()  # The patches in the views that are taken.
+def disjoint_groups(
+    views: list[View], is_row: list[bool], count: int = 1, shares_arms: bool = False
+) -> Iterator[View]:
+    """From view after view, up to `count` patches of one side in the left arm, and of the other in the right.
 
-    def best(patches: list[int], side: bool) -> int | None:
-        allowed = (patch for patch in patches if is_row[patch] == side and patch not in blocked)
-        return min(allowed, key=lambda patch: len(views_of[patch]), default=None)
+    A patch that is taken blocks the other patches in all its views. With `shares_arms` it blocks only those
+    of the opposite arm, which is enough if one arm alone never fails a test.
+    """
+    arms_of: dict[int, list[tuple[int, int]]] = defaultdict(list)  # The views of a patch, each with an arm.
+    for number, view in enumerate(views):
+        for arm, patches in enumerate(view):
+            for patch in patches:
+                arms_of[patch].append((number, arm))
+    blocked: set[int] = set()
 
-    for left, right in sorted(views, key=lambda view: len(view[0]) + len(view[1])):
-        for side in (True, False):
-            first, second = best(left, side), best(right, not side)
-            if first is not None and second is not None:
-                yield first, second
-                for number in views_of[first] + views_of[second]:
-                    blocked.update(*views[number])
+    def best(patches: list[int], side: bool) -> list[int]:
+        allowed = {patch for patch in patches if is_row[patch] == side and patch not in blocked}
+        return sorted(allowed, key=lambda patch: (len(arms_of[patch]), patch))[:count]
+
+    def offer(view: View) -> View:
+        choices = [(best(view[0], side), best(view[1], not side)) for side in (True, False)]
+        return max(choices, key=_merit)
+
+    for view in sorted(views, key=lambda view: (-_merit(offer(view)), len(view[0]) + len(view[1]))):
+        left, right = offer(view)
+        if left and right:
+            yield left, right
+            for number, arm in {place for patch in left + right for place in arms_of[patch]}:
+                blocked.update(views[number][1 - arm])
+                if not shares_arms:
+                    blocked.update(views[number][arm])
 
 
-def _tile(gadget: Gadget, pairs: list[tuple[int, int]], is_row: Mask) -> Tile:
-    """Each arm's patches take all the templates of its code."""
-    left, right = (
-        Variable(patches, tuple(product(templates, repeat=len(pairs))))
-        for patches, templates in zip(zip(*pairs), gadget.code)
-    )
+def _merit(groups: View) -> int:
+    return len(groups[0]) * len(groups[1])
+
+
+def _filled_windows(windows: list[list[int]], is_row: Mask) -> Iterator[Tile]:
+    """Windows that have no patch in common. All their patches of one side change together."""
+    taken: set[int] = set()
+    for window in sorted(map(set, windows), key=len):
+        sides = [tuple(patch for patch in sorted(window) if is_row[patch] == side) for side in (True, False)]
+        if all(sides) and taken.isdisjoint(window):
+            taken |= window
+            row, column = (Variable(side, ((0,) * len(side), (1,) * len(side))) for side in sides)
+            yield row, column
+
+
+def _long_tile(gadget: Gadget, digits: list[Arms], is_row: Mask) -> Tile:
+    """In a layer of one position, each digit is a row patch on the left and a column patch on the right."""
+    rows = [int(left.patches[is_row[left.patches]][0]) for left, _ in digits]
+    columns = [int(right.patches[~is_row[right.patches]][0]) for _, right in digits]
+    places = gadget.places(len(digits))
+    return tile_of((rows, columns), (places, places), gadget.code, gadget.limit(len(digits)), is_row)
+
+
+def tile_of(patches: View, places: tuple[Places, Places], code: Code, limit: int, is_row: Mask) -> Tile:
+    """Each arm reads its patches' digits, times their places."""
+    left, right = map(Variable, map(tuple, patches), _settings(places, code, limit))
     return (left, right) if is_row[left.patches[0]] else (right, left)
+
+
+@lru_cache(maxsize=256)
+def _settings(places: tuple[Places, Places], code: Code, limit: int) -> list[tuple[tuple[int, ...], ...]]:
+    """By brute force, one setting of each arm for each different line of the test's table."""
+    sums = list(map(_sums, places, code))
+    found = []
+    for own, other in (sums, sums[::-1]):
+        lines: dict[int, tuple[int, ...]] = {}  # By how many of the other arm's sums pass.
+        for total in sorted(own):
+            lines.setdefault(sum(total + each <= limit for each in other), own[total])
+        found.append(tuple(lines.values()))
+    return found
+
+
+def _sums(places: Places, digits: tuple[int, ...]) -> dict[int, tuple[int, ...]]:
+    """Each sum that an arm can read, with templates that give it. The sum 0 is the background."""
+    sums: dict[int, tuple[int, ...]] = {0: ()}
+    for place in places:
+        before, sums = sums, {}
+        for (total, setting), (template, digit) in product(before.items(), enumerate(digits)):
+            sums.setdefault(total + place * digit, (*setting, template))
+    return sums

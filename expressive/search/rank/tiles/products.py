@@ -1,8 +1,8 @@
 """Random weights that split the score of a polynomial network into many factors across the partition.
 
-    recurrent    the state is reset between short runs of steps
-    local        random weights up to the first product, and then one channel
-    any          random weights everywhere, and a single block
+recurrent    the state is reset between short runs of steps
+local        random weights up to the first product, and then one channel
+any          random weights everywhere, and a single block
 """
 
 from collections.abc import Callable, Collection, Iterator
@@ -109,7 +109,9 @@ def _in_runs(weights: Weights, is_row: list[bool], size: int) -> _Plan:
     return _Plan(weights, free, fillers)
 
 
-def _local_plans(graph: Graph, rows: set[int], sizes: list[int], generator: Generator, prime: int) -> Iterator[_Plan]:
+def _local_plans(
+    graph: Graph, rows: set[int], sizes: list[int], generator: Generator, prime: int
+) -> Iterator[_Plan]:
     """Random weights up to the first product, then a sum of its channels, and the product of the sums."""
     products = [node for node in graph.reduces if node.pools and node.pooling.has("product")]
     if not products:

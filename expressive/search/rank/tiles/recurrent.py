@@ -17,10 +17,11 @@ import numpy as np
 
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.weights import Cell, Sparse, Weights
-from expressive.checker.rules.tiles.inputs import Variable
+from expressive.checker.rules.tiles.inputs import Inputs, Variable
 from expressive.numerics.sampling import fill_weights
 from expressive.search.rank.tiles.gadgets import MOST_SETTINGS, largest_weight
-from expressive.search.rank.tiles.packing import Mask, Tile, disjoint_pairs
+from expressive.search.rank.tiles.packing import disjoint_groups
+from expressive.search.rank.tiles.route import Mask
 
 FLAG, ALARM, TEST, DIGIT = range(4)  # The delays follow, and then the constant.
 OF_PATCH, OF_STATE = range(2)  # The slots of the first layer. Each later layer has two more.
@@ -32,22 +33,24 @@ def is_recurrent(graph: Graph) -> bool:
     return graph.size > 1 and (graph.net.kind == "rnn" or graph.net.geometry == "recurrent")
 
 
-def recurrent_plan(graph: Graph, is_row: Mask) -> tuple[Weights, list[Tile]] | None:
-    """The distance between the two patches that gives the most tiles, of those that the channels can bridge."""
+def recurrent_witness(graph: Graph, is_row: Mask, beaten: int) -> tuple[Weights, Inputs] | None:
+    """Of the distances that the channels can bridge, it takes the one that gives the most tiles."""
     spare = graph.slots[OF_PATCH].channels - (DIGIT + 1) - (not graph.linears[0].bias)
     packed = {far: list(_pairs(is_row, far)) for far in range(1, min(spare, _MOST_DISTANCE) + 1)}
     if not any(packed.values()):
         return None
     distance = max(packed, key=lambda far: len(packed[far]))
     base = min(graph.templates, largest_weight(graph) + 1, MOST_SETTINGS)
+    if base ** len(packed[distance]) <= beaten:
+        return None
     settings = tuple((digit,) for digit in range(base))
-    tiles = [(Variable((row,), settings), Variable((column,), settings)) for row, column in packed[distance]]
-    return _weights(graph, distance, base), tiles
+    variables = tuple(Variable((patch,), settings) for pair in packed[distance] for patch in pair)
+    return _weights(graph, distance, base), Inputs(np.zeros(graph.size, np.int64), variables)
 
 
 def _pairs(is_row: Mask, distance: int) -> Iterator[tuple[int, int]]:
     views = [([step], [step + distance]) for step in range(len(is_row) - _LAG - distance)]
-    for first, second in disjoint_pairs(views, is_row.tolist()):
+    for [first], [second] in disjoint_groups(views, is_row.tolist()):
         yield (first, second) if is_row[first] else (second, first)
 
 

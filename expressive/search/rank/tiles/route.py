@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
+from math import prod
 
 import numpy as np
+from numpy.typing import NDArray
 
 from expressive.checker.graph.graph import Graph
 from expressive.checker.wiring.nodes import PADDING, Indices, Linear, Map, Node, Reduce
+
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +21,14 @@ class Stage:
     source: Node
     linear: Linear
     after: tuple[Node, ...]
+    reaches_score: Mask  # For each position of `linear`.
+
+    @property
+    def kernel(self) -> tuple[int, ...]:
+        return tuple(slide.size for slide in self.linear.slides)
+
+    def tap_at(self, place: tuple[int, ...]) -> int:
+        return int(np.ravel_multi_index(place, self.kernel))
 
     @property
     def steps(self) -> list[tuple[Node, Node]]:
@@ -52,6 +64,10 @@ class Stage:
         maps = [node for node in self.after if isinstance(node, Map) and node.first < end]
         return any(node.activation.has("kills_negatives") for node in maps)
 
+    @property
+    def has_gate(self) -> bool:
+        return any(isinstance(node, Reduce) and node.pooling.has("product") for node in self.after)
+
     def pools_by(self, law: str) -> bool:
         return any(node.pooling.has(law) for node, _ in self.poolings)
 
@@ -76,18 +92,29 @@ def longest_route(graph: Graph) -> Route:
     if nodes[0] is not graph.nodes[0] or len({node.slot for _, node in free}) < len(free):
         return ()
     ends = [at for at, _ in free[1:]] + [len(nodes)]
-    return tuple(Stage(nodes[at - 1], node, tuple(nodes[at + 1 : end])) for (at, node), end in zip(free, ends))
+    live = graph.reaches_output
+    return tuple(
+        Stage(nodes[at - 1], node, tuple(nodes[at + 1 : end]), live[node.span])
+        for (at, node), end in zip(free, ends)
+    )
+
+
+def dilution(stages: Route) -> int:
+    """By how much a constant gains on a 1 among zeros, in the sums and averages of these stages."""
+    return prod(size for stage in stages for node, size in stage.poolings if node.pooling.has("additive"))
 
 
 def is_free(node: Node) -> bool:
     return isinstance(node, Linear) and node.slot is not None
 
 
-def is_in(node: Node, sites: Indices) -> np.typing.NDArray[np.bool_]:
+def is_in(node: Node, sites: Indices) -> Mask:
     return (sites >= node.first) & (sites < node.first + node.size)
 
 
 def sources(graph: Graph, node: Node) -> list[Node]:
     """The nodes that this one reads."""
     reads = node.reads
-    return [graph.nodes[owner] for owner in np.flatnonzero(np.bincount(graph.owners[reads[reads != PADDING]]))]
+    return [
+        graph.nodes[owner] for owner in np.flatnonzero(np.bincount(graph.owners[reads[reads != PADDING]]))
+    ]

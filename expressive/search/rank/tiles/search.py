@@ -1,11 +1,13 @@
 """The best rank that copies of one gadget reach."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from functools import lru_cache, partial
-from math import ceil
+
+import numpy as np
 
 from expressive.checker.errors import Rejected
 from expressive.checker.facts import RankAtLeast
@@ -15,10 +17,11 @@ from expressive.checker.graph.weights import Weights
 from expressive.checker.meter import WORK
 from expressive.checker.proof import derive
 from expressive.checker.rules.tiles import Tiles
+from expressive.checker.rules.tiles.inputs import Inputs
 from expressive.numerics.cost import TooCostly, within
 from expressive.numerics.primes import working_prime
-from expressive.search.bounds import Bound, attempt, rank_at_least
-from expressive.search.rank.tiles.alarms import Plan, inputs_of, last_stage_with_one, rectified_at, write
+from expressive.search.bounds import Bound, rank_at_least
+from expressive.search.rank.tiles.alarms import Plan, rectified_at, stages_with_one, threshold_after, write
 from expressive.search.rank.tiles.gadgets import (
     MOST_SETTINGS,
     Direction,
@@ -27,80 +30,90 @@ from expressive.search.rank.tiles.gadgets import (
     coded,
     directions,
     far_taps,
-    kernel_tests,
-    largest_weight,
+    kernel_pairs,
+    with_long_numbers,
 )
+from expressive.search.rank.tiles.gathering import gathering_plans
 from expressive.search.rank.tiles.lanes import DoesNotFit
-from expressive.search.rank.tiles.packing import Arms, Mask, Tile, arms_at_patches, dense_pairs, pack
-from expressive.search.rank.tiles.recurrent import is_recurrent, recurrent_plan
-from expressive.search.rank.tiles.route import Route, longest_route
+from expressive.search.rank.tiles.opening import opening_of
+from expressive.search.rank.tiles.packing import Arms, arms_at_patches, dense_pairs, pack
+from expressive.search.rank.tiles.recurrent import is_recurrent, recurrent_witness
+from expressive.search.rank.tiles.route import Mask, Route, longest_route
 
-_MOST_READ = 2**18  # Patches in the field of one arm, over all positions.
-_VISITS = 2**21  # Of patches, for the packing of all gadgets.
-_MOST_TRIES = 4
-_WORK = WORK // 2  # For all tries together.
+REASON = "short weights test small tiles of row and column patches, and the ranks of the tiles multiply"
+
+_MOST_READ = 2**19  # Patches in the fields of two arms, over all positions.
+_VISITS = 2**22  # Of such patches, for the packing of all gadgets.
+_MOST_TRIES = 4  # Of each kind of plan.
+_WORK = WORK * 3 // 4  # For all tries together. The rest is for the certificate's upper bound.
 
 
 @lru_cache(maxsize=16)
 def tiles_bound(graph: Graph, rows: Rows, beaten: int = 0) -> Bound | None:
     """The largest rank above `beaten` that a plan reaches. A plan is tried only if it promises more."""
-    if graph.templates < 2 or not any(each.has("kills_negatives") for each in graph.activations):
-        return None
-    if graph.is_smooth:
+    if (
+        graph.templates < 2
+        or graph.is_smooth
+        or not any(each.has("kills_negatives") for each in graph.activations)
+    ):
         return None
     is_row, best = row_mask(graph.size, rows), None
-    with suppress(TooCostly), within(_WORK):
+    with suppress(TooCostly, Rejected), within(_WORK):
         if is_recurrent(graph):
-            found = recurrent_plan(graph, is_row)
-            if found and graph.templates ** len(found[1]) > beaten:
-                return _bound(graph, rows, *found)
-            return None
+            witness = recurrent_witness(graph, is_row, beaten)
+            return _bound(graph, rows, *witness, beaten) if witness else None
         route = longest_route(graph)
-        for plan in _most_promising(list(_plans(graph, route, is_row))):
+        for plan in _most_promising([*_plans(graph, route, is_row), *gathering_plans(graph, route, is_row)]):
             if plan.rank <= max(beaten, 1):
                 break
             with suppress(DoesNotFit, Rejected):
-                bound = _bound(graph, rows, *write(graph, route, plan))
-                if bound and bound.value > beaten:
+                if bound := _bound(graph, rows, *write(graph, route, plan), beaten):
                     best, beaten = bound, bound.value
     return best
 
 
-def _bound(graph: Graph, rows: Rows, weights: Weights, tiles: list[Tile]) -> Bound | None:
-    """None if the rule refuses, or if the weights are too long for the network."""
-    facts = attempt(graph, Tiles(weights, rows, inputs_of(graph, tiles), working_prime(0), "flags"))
-    if facts is None or not facts.of(RankAtLeast):
+def _bound(graph: Graph, rows: Rows, weights: Weights, inputs: Inputs, beaten: int) -> Bound | None:
+    """Weights that are too long for the network give no fact."""
+    facts = derive(graph, Tiles(weights, rows, inputs, working_prime(0), "flags"))
+    if all(fact.rank <= beaten for fact in facts.of(RankAtLeast)):
         return None
-    reason = "short weights test small tiles of patches across the boundary, and the ranks of the tiles multiply"
-    return rank_at_least(facts, rows, reason, witness=partial(copy, weights))
+    return rank_at_least(facts, rows, REASON, witness=partial(copy, weights))
 
 
 def _most_promising(plans: list[Plan]) -> list[Plan]:
-    """A few with a threshold and a few without, since each kind may fail for a cause of its own."""
-    ranked = sorted(plans, key=lambda plan: -plan.rank)
-    with_threshold = [plan for plan in ranked if plan.threshold is not None]
-    without = [plan for plan in ranked if plan.threshold is None]
-    return sorted(with_threshold[:_MOST_TRIES] + without[:_MOST_TRIES], key=lambda plan: -plan.rank)
+    """A few for each stage that tests, with and without a threshold, since each kind fails in its own way."""
+    tried: Counter[tuple[int, int | None]] = Counter()
+    chosen = []
+    for plan in sorted(plans, key=lambda plan: -plan.rank):
+        kind = len(plan.opening.stages), plan.threshold
+        tried[kind] += 1
+        if tried[kind] <= _MOST_TRIES:
+            chosen.append(plan)
+    return chosen
 
 
 def _plans(graph: Graph, route: Route, is_row: Mask) -> Iterator[Plan]:
     """Stage by stage, the gadgets that test there, with arms that reach out in each direction."""
-    reached = {direction: ((), arms_at_patches(graph.size)) for direction in directions(graph)}
-    ways: dict[Direction, tuple[tuple[Taps, ...], Arms]] = dict(reached)
+    start: tuple[tuple[Taps, ...], Arms] = (), arms_at_patches(graph.size)
+    ways = dict.fromkeys(directions(graph), start)
     met: set[tuple[Gadget, int | None]] = set()
-    visits = 0
-    for depth, stage in enumerate(route[:-1]):
-        for direction, (approach, arms) in ways.items():
-            read = sum(len(field.patches) for field in arms)
-            if read > 2 * _MOST_READ or visits > _VISITS or stage.pools_by("product"):
+    blank, visits = np.zeros(graph.size, np.int64), 0
+    for stage in route[:-1]:
+        for direction, (approach, (left, right)) in ways.items():
+            read = len(left.patches) + len(right.patches)
+            if read > _MOST_READ or visits > _VISITS or stage.pools_by("product"):
                 return
-            for gadget, threshold in _gadgets(graph, route, approach, arms, direction, is_row):
+            for gadget, threshold in _gadgets(graph, route, approach, (left, right), direction, is_row):
                 if (gadget, threshold) not in met:
                     met.add((gadget, threshold))
                     visits += read
-                    yield Plan(gadget, pack(gadget, stage, arms, is_row), threshold)
+                    tiles = pack(gadget, route, (left, right), is_row)
+                    yield Plan(opening_of(gadget, route), blank, tiles, threshold)
             taps = far_taps(stage, direction)
-            ways[direction] = (*approach, taps), (arms[0].after(stage, taps.left), arms[1].after(stage, taps.right))
+            ways[direction] = (
+                (*approach, taps),
+                (left.after(stage, taps.left), right.after(stage, taps.right)),
+            )
 
 
 def _gadgets(
@@ -111,25 +124,19 @@ def _gadgets(
     rectified = rectified_at(route, depth)
     if rectified is None:
         return
+    threshold = threshold_after(route, rectified)
+    channels = min(each.linear.channels for each in route[depth : rectified + 1])
+    channels -= depth in stages_with_one(route, set(), threshold)
     is_dense = stage.linear.size == 1 and len(stage.taps) > 1
-    choices = [dense_pairs(stage, arms, is_row)] if is_dense else kernel_tests(stage, direction)
-    later = [number for number in range(rectified + 1, len(route) - 1) if route[number].rectifies]
+    choices = [dense_pairs(stage, arms, is_row)] if is_dense else kernel_pairs(stage, direction)
     for pairs in filter(None, choices):
-        if later and (gadget := coded(graph, route, approach, pairs, MOST_SETTINGS)):
-            has_one = last_stage_with_one(route, depth, later[-1]) > depth
-            channels = min(each.linear.channels for each in route[depth : rectified + 1]) - has_one
-            if is_dense and channels > 0:
-                gadget = _with_long_numbers(graph, gadget, channels)
-            yield replace(gadget, tests=gadget.tests[:channels]), later[-1]
-        only_maxima = not any(each.pools_by("additive") for each in route[depth:])
-        if only_maxima and (gadget := coded(graph, route, approach, pairs[:1], 2)):
-            yield gadget, None
-
-
-def _with_long_numbers(graph: Graph, gadget: Gadget, channels: int) -> Gadget:
-    """If there are more pairs than channels, each test takes as many as its table and its weights allow."""
-    pairs, most = [pair for [pair] in gadget.tests], min(MOST_SETTINGS, largest_weight(graph) + 1)
-    digits = 1
-    while digits < ceil(len(pairs) / channels) and gadget.code.base ** (digits + 1) <= most:
-        digits += 1
-    return replace(gadget, tests=tuple(tuple(pairs[at : at + digits]) for at in range(0, len(pairs), digits)))
+        if threshold is not None and channels > 0:
+            for gadget in coded(graph, route, approach, pairs, MOST_SETTINGS):
+                numbers = (
+                    with_long_numbers(graph, gadget, channels) if is_dense and gadget.count == 1 else gadget
+                )
+                yield replace(numbers, tests=numbers.tests[:channels]), threshold
+        if not any(each.pools_by("additive") for each in route[depth:]):
+            for gadget in coded(graph, route, approach, pairs[:1], 2):
+                if gadget.count == 1:
+                    yield gadget, None
