@@ -145,7 +145,8 @@ CROSSING = (0, 1, 6, 7, 8)
 
 # Each has a network, its rows, and the least rank that its gadget gives.
 GADGETS = {
-    "a kernel": (CNN | SHORT | {"patches": "2x4", "channels": 3}, None, 3**4),
+    "a kernel": (CNN | SHORT | {"patches": 8, "channels": 3}, None, 3**2),
+    "padding": (CNN | SHORT | {"patches": "2x4", "channels": 3}, None, 2**4),
     "a stride": (CNN | SHORT | {"patches": "4x8", "templates": 2, "stride": 2}, None, 2**4),
     "a kernel of 2": (CNN | SHORT | {"patches": "4x4", "kernel": 2, "channels": 3}, None, 3**4),
     "averages": (CNN | SHORT | {"patches": 16, "pooling": "average"}, None, 3**2),

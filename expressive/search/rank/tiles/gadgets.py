@@ -141,8 +141,10 @@ def coded(
     base = min(base, graph.templates, largest + 1 if approach else 2 * largest + 1)
     plain = Gadget(approach, tuple((pair,) for pair in pairs), Code.plain(base))
     is_one_window = all(left == right for left, right in (*approach, *pairs))
-    if not approach:
-        return [] if is_one_window else [replace(plain, lowered=max(base - 1 - largest, 0))]
+    if not approach and is_one_window:
+        return []
+    if base > largest + 1:  # Lowered digits cannot be compared with padding, so fewer templates may gain.
+        return [replace(plain, lowered=base - 1 - largest), replace(plain, code=Code.plain(largest + 1))]
     if dilution(before) > 1:
         gain = 1 if route[len(approach)].linear.bias else dilution(before)
         return list(_counting(plain, dilution(before), largest // gain, is_one_window))
