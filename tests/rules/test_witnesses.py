@@ -43,7 +43,7 @@ CASES = [
     ("tree", keys_of(16, 2, 4, "sum"), [0, 1, 4, 5, 8, 9], 19),
     ("unshared", keys_of("4x4", 3, 4, "max", kernel=2), "left-right", 6561),
     ("unshared", keys_of("8x8", 2, 2, "average", kernel=3), "left-right", 2**32),
-    ("markers", shared("8x8", 3, 8, "max", kernel=3), "left-right", 2**21),
+    ("markers", shared("4x16", 3, 8, "max", kernel=3), "left-right", 2**21),
     ("markers", shared("4x4", 5, 6, "sum", kernel=2, padding="valid"), "top-bottom", 4096),
     ("mirror", shared("8x8", 2, 4, "average", kernel=3), "left-right", 2**32),
     ("mirror", shared("4x4", 4, 3, "sum", kernel=5, stride=2, activation="abs(z)"), "left-right", 2**16),

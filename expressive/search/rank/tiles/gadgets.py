@@ -28,7 +28,9 @@ MOST_SETTINGS = 81  # Of one side of a tile.
 _MOST_TESTS = 16  # Of one kernel.
 _MOST_COUNTED = 16  # Patches in one arm.
 
-Direction = tuple[int, ...]  # -1, 0 or 1 for each axis.
+Direction = tuple[
+    int, ...
+]  # On each axis, how far the right arm may lie from the left, in taps of one kernel.
 
 
 class Taps(NamedTuple):
@@ -90,10 +92,16 @@ def largest_weight(graph: Graph) -> int:
 # Which taps are compared.
 
 
-def directions(graph: Graph) -> list[Direction]:
-    """One of each two opposite directions."""
+def spans(route: Route) -> range:
+    """The distances between two taps of a kernel, from the longest."""
+    sizes = [size for stage in route if stage.linear.size > 1 for size in stage.kernel]
+    return range(max([2, *sizes]) - 1, 0, -1)
+
+
+def directions(graph: Graph, span: int) -> list[Direction]:
+    """Along the axes and the diagonals, one of each two opposite directions."""
     still = (0,) * len(graph.shape)
-    return [each for each in product((0, 1, -1), repeat=len(graph.shape)) if each > still]
+    return [each for each in product((0, span, -span), repeat=len(graph.shape)) if each > still]
 
 
 def far_taps(stage: Stage, direction: Direction) -> Taps:
@@ -102,7 +110,9 @@ def far_taps(stage: Stage, direction: Direction) -> Taps:
         return Taps(stage.own_tap, stage.own_tap)
     ends = []
     for way, size, own in zip(direction, stage.kernel, np.unravel_index(stage.own_tap, stage.kernel)):
-        ends.append({0: (int(own), int(own)), 1: (0, size - 1), -1: (size - 1, 0)}[way])
+        distance = min(abs(way), size - 1)
+        low = min(max(int(own) - distance // 2, 0), size - 1 - distance)
+        ends.append((low, low + distance) if way >= 0 else (low + distance, low))
     return Taps(*map(stage.tap_at, zip(*ends)))
 
 
@@ -117,9 +127,9 @@ def kernel_pairs(stage: Stage, direction: Direction) -> Iterator[list[Taps]]:
         return
     longest = tuple(slide.size - 1 for slide in slides)
     for_all_phases = tuple(max(slide.size - slide.stride, min(slide.size - 1, 1)) for slide in slides)
-    for distances in dict.fromkeys([longest, for_all_phases]):
-        steps = zip(slides, direction, distances)
-        axes = [_phases(slide, way * distance) for slide, way, distance in steps]
+    for limits in dict.fromkeys([longest, for_all_phases]):
+        steps = zip(slides, direction, limits)
+        axes = [_phases(slide, max(-most, min(way, most))) for slide, way, most in steps]
         yield [Taps(*map(stage.tap_at, zip(*of_axes))) for of_axes in product(*axes)][:_MOST_TESTS]
 
 

@@ -26,6 +26,7 @@ from expressive.search.rank.tiles.gadgets import (
     directions,
     far_taps,
     largest_weight,
+    spans,
 )
 from expressive.search.rank.tiles.lanes import Read, Row, Rows
 from expressive.search.rank.tiles.opening import Opening
@@ -52,7 +53,7 @@ def gathering_plans(graph: Graph, route: Route, is_row: Mask) -> Iterator[Plan]:
         if threshold is None:
             return
         opening, offsets = _opening(graph, route, base, levels)
-        for direction in directions(graph):
+        for direction in directions(graph, spans(route)[0]):
             taps = far_taps(route[depth], direction)
             tests = {lane: _test(lane, taps, base ** len(places) - 1) for lane, places in offsets.items()}
             tiles = [

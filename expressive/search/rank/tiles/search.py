@@ -31,6 +31,7 @@ from expressive.search.rank.tiles.gadgets import (
     directions,
     far_taps,
     kernel_pairs,
+    spans,
     with_long_numbers,
 )
 from expressive.search.rank.tiles.gathering import gathering_plans
@@ -93,27 +94,32 @@ def _most_promising(plans: list[Plan]) -> list[Plan]:
 
 
 def _plans(graph: Graph, route: Route, is_row: Mask) -> Iterator[Plan]:
-    """Stage by stage, the gadgets that test there, with arms that reach out in each direction."""
-    start: tuple[tuple[Taps, ...], Arms] = (), arms_at_patches(graph.size)
-    ways = dict.fromkeys(directions(graph), start)
+    """Each gadget with its tiles, while the budget lasts. Those that reach the furthest come first."""
     met: set[tuple[Gadget, int | None]] = set()
     blank, visits = np.zeros(graph.size, np.int64), 0
-    for stage in route[:-1]:
-        for direction, (approach, (left, right)) in ways.items():
-            read = len(left.patches) + len(right.patches)
-            if read > _MOST_READ or visits > _VISITS or stage.pools_by("product"):
+    for span in spans(route):
+        for direction, approach, arms in _approaches(graph, route, span):
+            if visits > _VISITS:
                 return
-            for gadget, threshold in _gadgets(graph, route, approach, (left, right), direction, is_row):
+            for gadget, threshold in _gadgets(graph, route, approach, arms, direction, is_row):
                 if (gadget, threshold) not in met:
                     met.add((gadget, threshold))
-                    visits += read
-                    tiles = pack(gadget, route, (left, right), is_row)
-                    yield Plan(opening_of(gadget, route), blank, tiles, threshold)
+                    visits += sum(len(field.patches) for field in arms)
+                    yield Plan(opening_of(gadget, route), blank, pack(gadget, route, arms, is_row), threshold)
+
+
+def _approaches(graph: Graph, route: Route, span: int) -> Iterator[tuple[Direction, tuple[Taps, ...], Arms]]:
+    """Stage by stage, two arms that reach out in each direction, and the taps that they took."""
+    start: tuple[tuple[Taps, ...], Arms] = (), arms_at_patches(graph.size)
+    ways = dict.fromkeys(directions(graph, span), start)
+    for stage in route[:-1]:
+        for direction, (approach, (left, right)) in ways.items():
+            if len(left.patches) + len(right.patches) > _MOST_READ or stage.pools_by("product"):
+                return
+            yield direction, approach, (left, right)
             taps = far_taps(stage, direction)
-            ways[direction] = (
-                (*approach, taps),
-                (left.after(stage, taps.left), right.after(stage, taps.right)),
-            )
+            arms = left.after(stage, taps.left), right.after(stage, taps.right)
+            ways[direction] = (*approach, taps), arms
 
 
 def _gadgets(
