@@ -171,7 +171,10 @@ def _comparisons(question: RankQuestion, bracket: Bracket) -> Bracket:
 
 
 def _tiles(question: RankQuestion, bracket: Bracket) -> Bracket:
-    return bracket.raised(tiles_bound(question.graph, question.rows, bracket.lower.value))
+    graph, rows, _ = question
+    if graph.is_tree and graph.net.weight_bits is None and trials.is_small(graph, rows):
+        return bracket  # A minor serves here, and Coq can check that.
+    return bracket.raised(tiles_bound(graph, rows, bracket.lower.value))
 
 
 # From below, by a minor.

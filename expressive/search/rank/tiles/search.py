@@ -45,6 +45,7 @@ REASON = "short weights test small tiles of row and column patches, and the rank
 
 _MOST_READ = 2**19  # Patches in the fields of two arms, over all positions.
 _VISITS = 2**22  # Of such patches, for the packing of all gadgets.
+_VISITS_OF_A_TILE = 128  # As long as it takes to pack one.
 _MOST_TRIES = 4  # Of each kind of plan.
 _WORK = WORK * 3 // 4  # For all tries together. The rest is for the certificate's upper bound.
 
@@ -104,8 +105,9 @@ def _plans(graph: Graph, route: Route, is_row: Mask) -> Iterator[Plan]:
             for gadget, threshold in _gadgets(graph, route, approach, arms, direction, is_row):
                 if (gadget, threshold) not in met:
                     met.add((gadget, threshold))
-                    visits += sum(len(field.patches) for field in arms)
-                    yield Plan(opening_of(gadget, route), blank, pack(gadget, route, arms, is_row), threshold)
+                    tiles = pack(gadget, route, arms, is_row)
+                    visits += sum(len(field.patches) for field in arms) + _VISITS_OF_A_TILE * len(tiles)
+                    yield Plan(opening_of(gadget, route), blank, tiles, threshold)
 
 
 def _approaches(graph: Graph, route: Route, span: int) -> Iterator[tuple[Direction, tuple[Taps, ...], Arms]]:
