@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from math import prod
 
@@ -64,11 +65,24 @@ def random_inputs(rng, net, rows):
     return Inputs(np.array(rng.choices(range(net.templates), k=net.size)), tuple(variables))
 
 
+def with_groups(seed):
+    """Groups, a shuffle and a concatenation, each of which moves the channels."""
+    layers = [
+        {"name": "first", "channels": 4},
+        {"name": "second", "channels": 4, "groups": 2},
+        {"from": ["first", "second"], "join": "concat", "take": [7, 0, 5, 2], "channels": 4, "groups": 4},
+        {"kernel": "full", "channels": 2, "groups": 2},
+    ]
+    return Network(patches=4, templates=2, kernel=2, shared=seed % 8 < 4, bias=True, layer=layers)
+
+
+MAKERS = [partial(brute.random_network, general=True), brute.random_wiring, brute.random_kind, with_groups]
+
+
 def hear(seed):
     """Random weights and tiles. All that the run says of the score must be true on every input."""
     rng = random.Random(seed)
-    makers = [lambda seed: brute.random_network(seed, general=True), brute.random_wiring, brute.random_kind]
-    net = makers[seed % 3](seed)
+    net = MAKERS[seed % len(MAKERS)](seed)
     graph, rows = build(net), tuple(sorted(brute.random_rows(rng, net)))
     if graph.is_smooth or net.templates < 2:
         return "skipped"

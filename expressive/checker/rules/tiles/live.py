@@ -105,10 +105,13 @@ def _row(matrix: Matrix, out: int) -> dict[int, Number]:
         spend(len(matrix.cells))
         row = [matrix.fill] * matrix.shape[1]
         for at, column, value in matrix.cells:
-            if at in (None, out) and column is None:
+            require(at is None or 0 <= at < matrix.shape[0], "a cell of a matrix is out of range")
+            if at not in (None, out):
+                continue
+            if column is None:
                 spend(len(row) // 16)
                 row = [value] * len(row)
-            elif at in (None, out) and column is not None:
+            else:
                 row[column] = value
     else:
         row = matrix[out].tolist()

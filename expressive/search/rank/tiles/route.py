@@ -77,7 +77,10 @@ Route = tuple[Stage, ...]
 
 @lru_cache(maxsize=16)
 def longest_route(graph: Graph) -> Route:
-    """Its last stage is the output map. It is empty if it would use some weights twice."""
+    """Its last stage is the output map.
+
+    It is empty if it would use some weights twice, or if the patches are pooled or picked before any matrix.
+    """
     lengths: dict[Node, int] = {graph.nodes[0]: 0}
     before: dict[Node, Node] = {}
     for node in graph.nodes[1:]:
@@ -90,6 +93,8 @@ def longest_route(graph: Graph) -> Route:
     nodes.reverse()
     free = [(at, node) for at, node in enumerate(nodes) if isinstance(node, Linear) and is_free(node)]
     if nodes[0] is not graph.nodes[0] or len({node.slot for _, node in free}) < len(free):
+        return ()
+    if not all(isinstance(node, Map) for node in nodes[1 : free[0][0]]):
         return ()
     ends = [at for at, _ in free[1:]] + [len(nodes)]
     live = graph.reaches_output
