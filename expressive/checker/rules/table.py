@@ -11,7 +11,6 @@ from .dimension import DimensionCount
 from .embed import Embed
 from .family import Family
 from .interaction import Interaction
-from .kronecker import Kronecker
 from .limit import Limit
 from .lookup import Lookup
 from .minor import Minor
@@ -19,6 +18,7 @@ from .monomials import Monomials
 from .relation import ScoreRelation
 from .routing import Routing
 from .span import Span
+from .tiles import Tiles
 from .triangular import Triangular
 
 _ALL: tuple[type[Evidence], ...] = (
@@ -26,7 +26,7 @@ _ALL: tuple[type[Evidence], ...] = (
     Minor,
     Routing,
     Triangular,
-    Kronecker,
+    Tiles,
     ClosedFormBound,
     # The same from above.
     Span,
