@@ -45,6 +45,7 @@ from expressive.search.depth.coupling import find_coupling
 from expressive.search.depth.family import WITHOUT_TESTS, family_facts
 from expressive.search.depth.rival import Need, dense_rival, rival_name, shallow_rival
 from expressive.search.depth.separation import Separation, separation
+from expressive.search.rank.witness_length import witness_bits
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,7 @@ class Depth(Result, WithFormula):
     of: Quantifier
     rows: Rows
     rank: Count | None
+    witness_bits: int | None = field(default=None, kw_only=True)  # As for a `Rank`.
     advice: str | None
     make_formula: Formula | None = field(repr=False, compare=False)
     witness: Witness | None = field(repr=False, compare=False)
@@ -179,6 +181,7 @@ def depth_efficiency(
         advice=_advice(against, found),
         make_formula=found.need.formula,
         witness=found.rank.witness,
+        witness_bits=witness_bits(found.rank, found.rows),
         region=region,
         proved=prove(facts, statement),
     )

@@ -14,7 +14,17 @@ from expressive.checker.statements.rival import channels_for_box, is_dense, is_s
 from expressive.inputs.network import Network
 from expressive.search.depth.rival import rival_name
 from expressive.views.summary import Row, Summary
-from expressive.views.words import ANSWERS, QUANTIFIERS, amount, configuration, counted, headline, partition
+from expressive.views.words import (
+    ANSWERS,
+    LONGEST_HELD,
+    QUANTIFIERS,
+    amount,
+    configuration,
+    counted,
+    headline,
+    long_weights,
+    partition,
+)
 
 if TYPE_CHECKING:
     from expressive.analysis.contains import Containment
@@ -114,6 +124,8 @@ def _size_rows(result: Depth, rival: Network) -> list[Row]:
         }
         rows.append(Row("At this size", result.at_this_size or "separated", details[result.at_this_size]))
     need = _needs(result.network, rival, result.shallow_channels, result.rows, result.rank)
+    if result.witness_bits and result.witness_bits > LONGEST_HELD and not result.network.weight_bits:
+        need += f". {long_weights(result.witness_bits)}"
     rows.append(Row(_weights_label(result), detail=need, inner=True))
     if result.region and (width := channels_for_box(graph, build(rival), result.region.shape)):
         channels = counted(width, "channel")
