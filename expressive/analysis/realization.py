@@ -71,7 +71,7 @@ def realize(graph: Graph, tensor: Numbers, seed: int = 0, narrow: bool = False) 
     if obstacle := separated_collision(graph, tensor) or needed_interaction(graph, exact):
         refutation = prove(derive(graph, obstacle), Realizes(OneTensor(EXACT.lift(tensor)), False, "any"))
         return Realization(False, network_of(graph), None, None, _contradiction(obstacle), tensor, refutation)
-    found = construct(graph, exact, seed)
+    found = construct(graph, exact, seed, narrow)
     if found is None or max(found.channels) > MAX_CHANNELS:
         reason = "no construction within the size limits gives this tensor, and no invariant forbids it"
         return Realization(None, network_of(graph), None, None, reason, tensor)

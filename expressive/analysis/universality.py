@@ -7,19 +7,21 @@ from typing import NamedTuple
 from expressive.analysis.dimension import least_full_width
 from expressive.analysis.result import ANSWERED, UNDECIDED, Result, WithFormula, conjoin, decided
 from expressive.checker.exact import Count
-from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import full_rank
+from expressive.checker.graph.widening import widening_of
 from expressive.checker.proof import Facts, Proof, derive, prove
+from expressive.checker.rules.activated import Activated, is_onto
 from expressive.checker.statements.realizes import EveryTensor, Realizes, has_enough_channels
 from expressive.inputs.network import Network, network_of
 from expressive.search.bounds import DEFAULT_EFFORT, Bound, Effort, Probable
 from expressive.search.closed_form import Formula
 from expressive.search.dimension.counts import dimension_bound
 from expressive.search.rank.strategies import structural_upper
-from expressive.search.universality.decoding import decoding
 from expressive.search.universality.invariants import collision, interaction
 from expressive.search.universality.lookup import lookup
 from expressive.search.universality.narrow import telling_partitions
+from expressive.search.universality.recovery import recovery
 from expressive.search.universality.spanning import one_template, spanning
 
 # Past either of these, `least_width` is not sought.
@@ -38,6 +40,9 @@ class Finding(NamedTuple):
 class Universality(Result, WithFormula):
     """`channels` in every layer are enough, and `formula` is their count.
 
+    A layer list that is no chain is widened by a `factor` instead, but for its `pinned` layers. There,
+    `channels` is the width of the narrowest layer that is widened.
+
     Fewer channels than `least_width` leave the dimension short of full; this many may still not be enough.
     It is too high with probability at most `least_width_failure`, which is 0 when it is proved.
     """
@@ -52,6 +57,8 @@ class Universality(Result, WithFormula):
     least_width_failure: float | None
     make_formula: Formula | None = field(repr=False, compare=False)
     proofs: tuple[Proof, ...] = field(repr=False, compare=False)  # Of each of the two verdicts that is known.
+    factor: Count | None = None
+    pinned: tuple[int, ...] = ()
 
     @property
     def status(self) -> int:
@@ -82,40 +89,51 @@ def universality(graph: Graph, effort: Effort = DEFAULT_EFFORT, widths: bool = T
     else:
         given = Finding(None, "not asked", derive(graph))
     least = _least_width(graph, effort) if widths and enough else None
+    widening = widening_of(graph)
+    # An output activation makes a list no chain, so its widths may grow in other steps than those before it.
+    channels = widening.rounded_up(enough.value) if enough else None
     proofs = []
     if verdict.holds is not None:
-        statement = Realizes(EveryTensor(), verdict.holds, enough.value if enough else "any")
+        statement = Realizes(EveryTensor(), verdict.holds, channels or "any")
         proofs.append(prove(verdict.facts, statement))
     if given.holds is not None:
         proofs.append(prove(given.facts, Realizes(EveryTensor(), given.holds, "own")))
     return Universality(
         network=network_of(graph),
         universal=verdict.holds,
-        channels=enough.value if enough else None,
+        channels=channels,
         reason=verdict.reason,
         widths_suffice=given.holds,
         widths_reason=given.reason,
         least_width=least.value if least else None,
         least_width_failure=least.failure if least else None,
-        make_formula=enough.formula if enough else None,
+        make_formula=enough.formula if enough and enough.value == channels else None,
         proofs=tuple(proofs),
+        factor=widening.steps_to(channels) if channels and widening.by_factor else None,
+        pinned=widening.pinned,
     )
 
 
 def _with_any_channels(graph: Graph, effort: Effort) -> tuple[Finding, Bound | None]:
     """The verdict, and a width that is enough if it is yes. Drawn channels are slow, so they come last."""
-    enough = one_template(graph) if graph.is_chain else None
-    enough = enough or lookup(graph)
-    if not enough and graph.is_chain:
-        enough = decoding(graph)
+    inner = _without_onto_activation(graph)
+    enough = one_template(inner) or lookup(inner) or recovery(inner)
     if not enough and (refutation := _refutation(graph)):
         return refutation, None
-    if not enough and graph.is_chain:
-        enough = spanning(graph, effort.seed)
+    if not enough and inner.output_activation is None:
+        enough = spanning(inner, effort.seed)
     if not enough:
         reason = "no theorem here builds every tensor, and none rules one out"
         return Finding(None, reason, derive(graph)), None
-    return Finding(True, enough.reason, enough.facts), enough
+    facts = enough.facts if inner is graph else derive(graph, Activated(None, enough.facts))
+    return Finding(True, enough.reason, facts), enough
+
+
+def _without_onto_activation(graph: Graph) -> Graph:
+    """An output activation that gives every number takes nothing away."""
+    if graph.output_activation and is_onto(graph.output_activation):
+        return build(graph.net.replace(output_activation=None))
+    return graph
 
 
 def _refutation(graph: Graph) -> Finding | None:

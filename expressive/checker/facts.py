@@ -121,7 +121,10 @@ class RealDimensionAtMost(Fact):
 
 @dataclass(frozen=True)
 class Universal(Fact):
-    """So many channels in every layer, or more, realize every grid tensor, for all the scores at once."""
+    """This width, or more, realizes every grid tensor, for all the scores at once.
+
+    It is that of every layer or, where widths grow by a factor, of the narrowest. See graph/widening.py.
+    """
 
     channels: int
 

@@ -8,6 +8,7 @@ from expressive.checker.description.description import Description
 from expressive.checker.exact import digits, read_number
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import require_below
+from expressive.checker.wiring.nodes import PADDING
 
 # The rules that compute a matrix.
 
@@ -147,6 +148,15 @@ def _by_gates(network: Table, old: Table) -> list[Table]:
     return [{"rule": "lookup", "steps": None}]
 
 
+def _decoding(network: Table, old: Table) -> list[Table]:
+    """The position of the named layer that reads the most."""
+    chain = build(Description(**network)).chain
+    [index] = require_below([old["layer"]], len(chain), "a layer").tolist()
+    layer = chain[index]
+    sites_read = (layer.linear.taps[layer.members] != PADDING).sum(axis=1)
+    return [{"rule": "recovery", "position": int(layer.members[sites_read.argmax()])}]
+
+
 REWRITES: dict[str, Rewrite] = {
     "minor": _minor,
     "ball_minor": _minor,
@@ -166,4 +176,5 @@ REWRITES: dict[str, Rewrite] = {
     "box": _box,
     "table": _by_gates,
     "indicators": _by_gates,
+    "decoding": _decoding,
 }

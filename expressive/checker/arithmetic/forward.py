@@ -183,6 +183,13 @@ def scores(
     return _broadcast(first, shape or (1,)).reshape(shape)
 
 
+def all_scores(graph: Graph, weights: Weights, inputs: Indices, arithmetic: Arithmetic) -> Array:
+    """The array [output, input], on `inputs[input, patch]`."""
+    table = template_features(graph, weights, arithmetic)
+    values = run(graph, weights, lambda patch: table[:, inputs[:, patch]], arithmetic)
+    return _broadcast(values.reshape(graph.outputs, -1), (graph.outputs, len(inputs)))
+
+
 def grid_tensor(graph: Graph, weights: Weights, arithmetic: Arithmetic = EXACT) -> Array:
     """The score of every input, with one axis for each patch."""
     spend(input_count(graph.templates, graph.size))

@@ -1,4 +1,4 @@
-"""The rank after a polynomial output activation, from the rank before it. See proofs/activated.md."""
+"""What holds after an output activation, from what holds before it. See proofs/activated.md."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from ..counts import monomials
 from ..description.description import Description
 from ..errors import Rejected, require
-from ..facts import Fact, RankAtLeast, RankAtMost, RealRankAtMost, TrueOnDiagonal
+from ..facts import Fact, RankAtLeast, RankAtMost, RealRankAtMost, TrueOnDiagonal, Universal, WidthsSuffice
 from ..graph.graph import Graph
 from ..graph.partition import Rows, full_rank, row_mask
 from ..operators.degrees import activation_degrees
+from ..operators.image import misses_some_number
 from ..operators.operator import Operator
 from ..proof import Evidence, Facts
 
@@ -23,16 +24,24 @@ def before_activation(graph: Graph) -> Description:
 
 @dataclass(frozen=True)
 class Activated(Evidence):
-    """`before` has facts about the same network without its output activation."""
+    """`before` has facts about the same network without its output activation.
+
+    With `rows` it speaks of their rank, and without them of universality.
+    """
 
     rule = "activated"
-    rows: Rows
+    rows: Rows | None
     before: Facts
 
     def conclude(self, graph: Graph) -> Iterator[Fact]:
         inner, activation = self.before.graph, graph.output_activation
-        if activation is None or not inner.net.same_as(before_activation(graph)):
+        if activation is None or not inner.net.same_as(graph.net.replace(output_activation=None)):
             raise Rejected("the facts are not about this network without its output activation")
+        if self.rows is None:
+            require(is_onto(activation), "the output activation misses some numbers")
+            yield from (*self.before.of(Universal), *self.before.of(WidthsSuffice))
+            return
+        require(activation.polynomial, "the score has no polynomial activation")
         row_mask(graph.size, self.rows)
         least, most = activation_degrees(activation)
 
@@ -50,6 +59,11 @@ class Activated(Evidence):
         if keeps_diagonals(inner, activation):
             for diagonal in self.before.of(TrueOnDiagonal):
                 yield RankAtLeast(diagonal.rank, diagonal.rows)
+
+
+def is_onto(activation: Operator) -> bool:
+    """A continuous function gives every number if it is unbounded both ways."""
+    return not activation.smooth and not misses_some_number(activation)
 
 
 def keeps_diagonals(before: Graph, activation: Operator) -> bool:

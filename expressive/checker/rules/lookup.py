@@ -27,11 +27,11 @@ from ..exact import Number
 from ..facts import Fact, Universal, WidthsSuffice
 from ..graph.graph import Graph
 from ..graph.views import ChainLayer
+from ..graph.widening import least_channels
 from ..meter import spend
 from ..operators.operator import Operator
 from ..proof import Evidence
 from ..wiring.nodes import PADDING
-from .minor import least_channels
 
 SiteMask = NDArray[np.bool_]  # An entry for each site, and a last one that takes the padding.
 

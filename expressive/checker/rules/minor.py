@@ -11,7 +11,7 @@ the matrix              what follows
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from math import lcm, prod
+from math import prod
 from typing import ClassVar
 
 import numpy as np
@@ -19,9 +19,10 @@ from flint import ctx
 
 from ..arithmetic.arithmetic import EXACT, Array
 from ..arithmetic.balls import BALLS, eliminated
-from ..arithmetic.forward import run
+from ..arithmetic.forward import all_scores
 from ..arithmetic.gradients import jacobian
 from ..arithmetic.matrices import elimination_steps, is_nonsingular, require_prime
+from ..arithmetic.residues import residues
 from ..arithmetic.scaled import SCALED, numerators
 from ..arithmetic.score_matrix import ScoreMatrix, all_inputs
 from ..counts import input_count
@@ -32,6 +33,7 @@ from ..graph.graph import Graph, build
 from ..graph.partition import Rows, columns_of, require_below, row_mask
 from ..graph.templates import GivenTemplates, places_in_blocks
 from ..graph.weights import Weights, dense
+from ..graph.widening import widening_of
 from ..meter import foresee, spend
 from ..proof import DenseEvidence
 from ..wiring.nodes import PADDING, Indices
@@ -175,24 +177,33 @@ class AllScores(SquareMatrix):
     weights: Weights
 
     def fact(self, graph: Graph) -> Fact:
-        least, channels = least_channels(graph), self.network.channels
-        require(not graph.has_groups or set(channels) == {least}, "a layer has groups")
-        wanted = graph.net.at_widths(channels).replace(outputs=input_count(graph.templates, graph.size))
+        require(graph.output_activation is None, "the network has an output activation")
+        widening, channels = widening_of(graph), self.network.channels
+        require(len(channels) == len(graph.channels), "the scores are those of another network")
+        if widening.by_factor:
+            width = widening.width_of(channels)
+            widened = widening.at_least(width)
+        else:
+            require(all(each % widening.step == 0 for each in channels), "a width does not split evenly")
+            width, widened = max(channels), graph.net.at_widths(channels)
+        wanted = widened.replace(outputs=input_count(graph.templates, graph.size))
         require(self.network.same_as(wanted), "the scores are those of another network")
         require(self.weights.fit(build(self.network)), "the weights do not fit the network")
         require(self.weights.F is None, "F must be the identity")
-        return Universal(max(channels))
+        return Universal(width)
 
     def integers(self, graph: Graph, prime: int) -> Array:
-        side = self.network.outputs
-        foresee(elimination_steps(side))
-        inputs, identity = all_inputs(graph.templates, graph.size), np.arange(graph.templates)[:, None]
+        foresee(elimination_steps(self.network.outputs))
+        return multiple_of_scores(build(self.network), self.weights, prime)
 
-        def features(patch: int) -> Array:
-            return SCALED.lift(np.asarray(identity == inputs[:, patch], np.int64))
 
-        scores = numerators(run(build(self.network), self.weights, features, SCALED))
-        return np.broadcast_to(scores, (side, side))
+def multiple_of_scores(graph: Graph, weights: Weights, prime: int) -> Array:
+    """Residues of the array [output, input] on all inputs, times a common denominator."""
+    require(not graph.is_smooth, "irrational scores have no residues")
+    inputs = all_inputs(graph.templates, graph.size)
+    if graph.is_polynomial:
+        return all_scores(graph, weights, inputs, residues(prime))
+    return (numerators(all_scores(graph, weights, inputs, SCALED)) % prime).astype(np.int64)
 
 
 @dataclass(frozen=True)
@@ -203,6 +214,7 @@ class PositiveScore(SquareMatrix):
 
     def fact(self, graph: Graph) -> Fact:
         require(graph.templates == 1, "there is more than one template")
+        require(graph.output_activation is None, "the network has an output activation")
         require(graph.activations_are("fixes_positives"), "an activation changes positive numbers")
         require(
             all(pooling.has_any("product", "additive", "selects") for pooling in graph.poolings),
@@ -212,12 +224,7 @@ class PositiveScore(SquareMatrix):
             all(node.bias or (node.taps != PADDING).any(axis=1).all() for node in graph.linears),
             "a position reads only padding",
         )
-        return Universal(least_channels(graph))
-
-
-def least_channels(graph: Graph) -> int:
-    """The least width that every layer of a chain can have."""
-    return lcm(*(layer.linear.groups for layer in graph.chain))
+        return Universal(widening_of(graph).step)
 
 
 @dataclass(frozen=True)

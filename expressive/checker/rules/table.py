@@ -7,7 +7,6 @@ from .closed_form import ClosedFormBound
 from .collision import Collision
 from .counting import Counting
 from .cut import Cut
-from .decoding import Decoding
 from .dimension import DimensionCount
 from .embed import Embed
 from .family import Family
@@ -17,6 +16,7 @@ from .limit import Limit
 from .lookup import Lookup
 from .minor import Minor
 from .monomials import Monomials
+from .recovery import Recovery
 from .routing import Routing
 from .span import Span
 from .triangular import Triangular
@@ -36,7 +36,7 @@ _ALL: tuple[type[Evidence], ...] = (
     DimensionCount,
     # For and against universality.
     Lookup,
-    Decoding,
+    Recovery,
     Collision,
     Interaction,
     # Depth efficiency.

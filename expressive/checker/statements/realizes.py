@@ -28,6 +28,7 @@ from ..facts import (
 from ..graph.graph import Graph
 from ..graph.partition import Rows, full_rank, row_mask
 from ..graph.weights import Numbers, Weights
+from ..graph.widening import widening_of
 from ..meter import spend
 from ..proof import Facts, Statement
 from ..wiring.nodes import Indices
@@ -176,7 +177,7 @@ class TensorsOf(Target):
 
 def has_enough_channels(facts: Facts) -> bool:
     """Whether the network's own widths are known to realize every grid tensor."""
-    narrowest = min(facts.graph.channels)
+    narrowest = widening_of(facts.graph).width_of(facts.graph.channels)
     return bool(facts.of(WidthsSuffice)) or any(fact.channels <= narrowest for fact in facts.of(Universal))
 
 
@@ -231,7 +232,7 @@ def narrowed(graph: Graph, layer: int, channels: int) -> Description:
 class Realizes(Statement):
     """Whether the network realizes the target, with some choice of channels.
 
-    `channels` is "own" for its own widths, "any" for some widths, or a number for every layer. If it lists
+    `channels` is "own" for its own widths, "any" for some widths, or a width as in `Universal`. If it lists
     bottlenecks, it means any widths with one of those.
     """
 
@@ -250,7 +251,7 @@ class Realizes(Statement):
                 return f"With its own widths, it realizes {target}."
             case True, int(channels):
                 _require_enough(facts, channels)
-                return f"With {spell(channels)} channels in every layer, it realizes {target}."
+                return f"With {widening_of(facts.graph).words(channels, spell)}, it realizes {target}."
             case False, "any":
                 require(self._broken_invariant(facts), "no invariant of the network is broken")
                 return f"No number of channels realizes {target}."
@@ -272,8 +273,8 @@ class Realizes(Statement):
 
 
 def _require_enough(facts: Facts, channels: int) -> None:
-    divisible = all(channels % node.groups == 0 for node in facts.graph.linears)
-    require(divisible, "the groups do not divide the channels")
+    can_be_had = widening_of(facts.graph).rounded_up(channels) == channels
+    require(can_be_had, "the groups do not divide the channels, or no factor gives them")
     enough = any(fact.channels <= channels for fact in facts.of(Universal))
     require(enough, "the evidence does not show that these channels suffice")
 

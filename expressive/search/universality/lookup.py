@@ -15,6 +15,7 @@ from expressive.checker.exact import Number
 from expressive.checker.facts import Universal
 from expressive.checker.graph.family import stack_of
 from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.widening import least_channels
 from expressive.checker.proof import Facts
 from expressive.checker.rules.lookup import (
     Lookup,
@@ -29,7 +30,6 @@ from expressive.checker.rules.lookup import (
     lists_every_input,
     setting_of,
 )
-from expressive.checker.rules.minor import least_channels
 from expressive.checker.sizes.terms import M, N, Term, minimum
 from expressive.checker.wiring.nodes import PADDING, Indices
 from expressive.search.bounds import Bound, attempt

@@ -7,28 +7,33 @@ from typing import NamedTuple
 from expressive.checker.arithmetic.forward import scores
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.weights import Weights, dense
+from expressive.checker.graph.widening import widening_of
 from expressive.checker.rules.lookup import lists_every_input
 from expressive.numerics.rational import Rationals, plain, rationals
 from expressive.search.universality.constructions.blueprint import BIAS, Blueprint
 from expressive.search.universality.constructions.indicators import indicator_weights
 from expressive.search.universality.constructions.listing import by_listing
-from expressive.search.universality.constructions.search import by_search
+from expressive.search.universality.constructions.search import DRAWN, by_search
 from expressive.search.universality.constructions.tree import on_tree
 from expressive.search.universality.constructions.views import by_views
+from expressive.search.universality.drawn import at_larger_widths, at_own_widths
 from expressive.search.universality.lookup import by_gates
 from expressive.search.universality.spanning import one_template
 
 
 class Construction(NamedTuple):
-    """`weights` takes the network with these `channels`, or with more."""
+    """`weights` takes the network with these `channels`, or with its own where it has more."""
 
     reason: str
     channels: tuple[int, ...]
     weights: Callable[[Graph], Weights]
 
 
-def construct(graph: Graph, tensor: Rationals, seed: int) -> Construction | None:
-    """The narrowest of the constructions that apply: by its widest layer, then by its channels in all."""
+def construct(graph: Graph, tensor: Rationals, seed: int, narrow: bool = False) -> Construction | None:
+    """The narrowest of the constructions that apply: by its widest layer, then by its channels in all.
+
+    Drawn weights use all their channels. Unless they are to be `narrow`, they start at the given widths.
+    """
     found = []
     if lists_every_input(graph) and (enough := by_gates(graph)):
         channels = (enough.value,) * len(graph.channels)
@@ -36,6 +41,13 @@ def construct(graph: Graph, tensor: Rationals, seed: int) -> Construction | None
     if graph.is_chain:
         for blueprint in filter(None, _blueprints(graph, tensor, seed)):
             found.append(Construction(blueprint.reason, blueprint.channels(graph), blueprint.weights))
+    if graph.output_activation is None and not (graph.is_chain and found):
+        start = build(widening_of(graph).at_least(1)) if narrow else graph
+        solution = at_own_widths(start, tensor, seed)
+        if not solution and not found:
+            solution = at_larger_widths(start, tensor, seed)
+        if solution:
+            return Construction(DRAWN, solution.network.channels, lambda wide: solution.weights)
     return min(found, key=lambda each: (max(each.channels), sum(each.channels)), default=None)
 
 

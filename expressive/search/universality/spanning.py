@@ -1,5 +1,6 @@
 """If the last layer's channels span all functions of the input, all is realized. See proofs/minor.md."""
 
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from functools import partial
@@ -8,16 +9,27 @@ import numpy as np
 
 from expressive.checker.arithmetic.matrices import integer_form
 from expressive.checker.counts import input_count
+from expressive.checker.errors import ExpressiveError, TooLarge
 from expressive.checker.facts import Universal
 from expressive.checker.graph.graph import Graph, build
-from expressive.checker.graph.weights import Weights
+from expressive.checker.graph.weights import Sparse, Weights
+from expressive.checker.graph.widening import widening_of
+from expressive.checker.meter import Meter, metered, spend
 from expressive.checker.proof import Facts, derive
-from expressive.checker.rules.minor import AllScores, Minor, Modulo, PositiveScore, least_channels
+from expressive.checker.rules.minor import AllScores, Minor, Modulo, PositiveScore, multiple_of_scores
 from expressive.numerics.modular import independent_rows
 from expressive.numerics.primes import working_prime
 from expressive.numerics.sampling import fill_weights, integer_weights
 from expressive.search.bounds import Bound, Witness, attempt
 from expressive.search.universality.constructions.search import drawn_channels
+from expressive.search.universality.drawn import (
+    MAX_WORK,
+    scoring_each,
+    sparse_weights,
+    wider_networks,
+    with_channels_scored,
+    with_output,
+)
 
 MAX_TRIED_PATCHES, MAX_TRIED_LAYERS = 256, 8
 MAX_SPANNED = 128  # Grid entries. Past this, a search that fails takes many seconds.
@@ -26,9 +38,20 @@ _RANGES = [(1, 1), (-1, -1)] + [(1, 3), (-3, 3)] * 8
 
 
 def spanning(graph: Graph, seed: int) -> Bound | None:
-    """So many channels in every layer of a chain realize every tensor, as drawn weights show."""
-    if input_count(graph.templates, graph.size) > MAX_SPANNED or graph.has_groups:
+    """So many channels realize every tensor, as drawn weights show."""
+    if input_count(graph.templates, graph.size) > MAX_SPANNED:
         return None
+    is_plain_chain = graph.is_chain and not graph.has_groups
+    found = _layer_by_layer(graph, seed) if is_plain_chain else None
+    found = found or _all_at_once(graph, seed)
+    if found is None:
+        return None
+    facts = derive(graph, Minor(found, Modulo(working_prime(seed))))
+    return _enough(facts, "drawn weights give channels that span all functions of the input")
+
+
+def _layer_by_layer(graph: Graph, seed: int) -> AllScores | None:
+    """In a chain each layer keeps only its independent channels, which gives a narrower network."""
     prime = working_prime(seed)
     for blueprint, places, values in drawn_channels(graph, seed):
         kept = independent_rows((integer_form(values)[0] % prime).astype(np.int64), prime).tolist()
@@ -37,27 +60,47 @@ def spanning(graph: Graph, seed: int) -> Bound | None:
                 blueprint.add(graph.output.layer, 0, score, [(places[row], 1)])
             channels = blueprint.channels(graph)
             wide = graph.net.with_channels(list(channels)).replace(outputs=len(kept))
-            weights = blueprint.weights(build(wide))
-            facts = derive(graph, Minor(AllScores(wide, replace(weights, compact=True)), Modulo(prime)))
-            return _enough(facts, "drawn weights give channels that span all functions of the input")
+            return AllScores(wide, replace(blueprint.weights(build(wide)), compact=True))
+    return None
+
+
+def _all_at_once(graph: Graph, seed: int) -> AllScores | None:
+    """Ever wider networks are drawn, for as long as that raises the rank."""
+    entries, prime, generator = graph.templates**graph.size, working_prime(seed), np.random.default_rng(seed)
+    reached = -1
+    with suppress(TooLarge, ExpressiveError), metered(Meter(MAX_WORK)):
+        for wide in wider_networks(graph):
+            scored = with_channels_scored(wide)
+            weights = sparse_weights(scored, generator)
+            channels = multiple_of_scores(scored, scoring_each(scored, weights), prime)
+            kept = independent_rows(channels, prime).tolist()
+            if len(kept) == entries:
+                picks = tuple((score, channel, 1) for score, channel in enumerate(kept))
+                output = Sparse((entries, scored.outputs), 0, picks)
+                return AllScores(wide.replace(outputs=entries), with_output(weights, output))
+            if len(kept) == reached:
+                break
+            reached = len(kept)
     return None
 
 
 def one_template(graph: Graph) -> Bound | None:
-    """So many channels in every layer of a chain give every number. The witness has that many."""
+    """So many channels give every number. The witness has that many."""
     if graph.templates > 1:
         return None
-    narrow = build(graph.net.with_channels(least_channels(graph)).replace(outputs=1))
+    narrow = build(widening_of(graph).at_least(1).replace(outputs=1))
     reason = "with one template, a tensor is a single number"
     if facts := attempt(graph, Minor(PositiveScore(), None)):
         return _enough(facts, reason, partial(_ones, narrow))
     if graph.size > MAX_TRIED_PATCHES or len(graph.channels) > MAX_TRIED_LAYERS:
         return None
     generator = np.random.default_rng(0)
-    for low, high in _RANGES:
-        weights = integer_weights(narrow, generator, low, high)
-        if facts := attempt(graph, Minor(AllScores(narrow.net, weights), Modulo(working_prime()))):
-            return _enough(facts, reason, partial(copy, weights))
+    with suppress(TooLarge), metered(Meter(MAX_WORK)):
+        for low, high in _RANGES:
+            spend(narrow.parameters)
+            weights = integer_weights(narrow, generator, low, high)
+            if facts := attempt(graph, Minor(AllScores(narrow.net, weights), Modulo(working_prime()))):
+                return _enough(facts, reason, partial(copy, weights))
     return None
 
 

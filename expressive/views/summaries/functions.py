@@ -6,6 +6,7 @@ import json
 from typing import TYPE_CHECKING
 
 from expressive.checker.graph.graph import build
+from expressive.checker.graph.widening import widening_of
 from expressive.views.summaries.ranks import bracket_rows
 from expressive.views.summary import Row, Summary
 from expressive.views.words import ANSWERS, amount, between, counted, headline
@@ -47,6 +48,9 @@ def universal_row(result: Universality) -> Row:
     net, verb = result.network, "realizes" if result.channels == 1 else "realize"
     entries = counted(net.templates**net.size, "entry", "entries")
     detail = f"{counted(result.channels, 'channel')} {verb} any tensor on the template grid ({entries})"
+    if result.factor is not None:
+        widths = widening_of(build(net)).words(result.channels, amount)
+        detail = f"with {widths}, it realizes any tensor on the template grid ({entries})"
     if net.outputs > 1:
         detail += f", for each of the {net.outputs:,} scores at once"
     return Row("Universal", "yes", detail)

@@ -24,6 +24,7 @@ MAX_LAYERS = 8
 MAX_VALUES = 2**21  # In one layer: positions times drawn channels times inputs.
 MAX_BITS = 400  # Of one value.
 TERMS = 6  # The non-zero weights of a drawn channel.
+DRAWN = "drawn channels span it, and the output weights are solved for exactly"
 
 _OPERATORS = Evaluation(Weights(()), EXACT, np.asarray)  # It only activates and pools, so it has no weights.
 
@@ -55,7 +56,7 @@ def drawn_channels(graph: Graph, seed: int) -> Iterator[tuple[Blueprint, list[Co
     for count in (16, entries + 32, 4 * entries + 64):
         if entries > MAX_ENTRIES or count * entries * max(node.size for node in graph.linears) > MAX_VALUES:
             return
-        blueprint = Blueprint("drawn channels span it, and the output weights are solved for exactly")
+        blueprint = Blueprint(DRAWN)
         patches = all_inputs(graph.templates, graph.size).T
         values = dict(enumerate(np.eye(graph.templates, dtype=object)[:, patches].swapaxes(0, 1)))
         for layer in graph.chain:

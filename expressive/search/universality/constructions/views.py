@@ -1,18 +1,21 @@
-"""Shared convolutions with a channel for each *view*: what a kernel can see. See proofs/decoding.md.
+"""Shared convolutions with a channel for each *view*: what a kernel can see. See proofs/recovery.md.
 
 Every channel is 0 or 1. Above the patches, channel 0 is always 1.
 """
+
+from math import prod
 
 import numpy as np
 from numpy.typing import NDArray
 
 from expressive.checker.arithmetic.score_matrix import all_inputs
 from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.views import ChainLayer
 from expressive.checker.wiring.nodes import PADDING, Indices, Linear
 from expressive.numerics.rational import Rationals, rationals
 from expressive.search.universality.constructions.blueprint import BIAS, MAX_CELLS, Blueprint
 from expressive.search.universality.constructions.listing import unusual
-from expressive.search.universality.decoding import reading_layer
+from expressive.search.universality.recovery import REASON
 
 MAX_BITS = 8 * MAX_CELLS
 
@@ -21,10 +24,10 @@ Bits = NDArray[np.int8]
 
 def by_views(graph: Graph, tensor: Rationals) -> Blueprint | None:
     """The lower layers recognize every view, and the reading layer those of the unusual inputs."""
-    last = reading_layer(graph)
+    last = _reading_layer(graph)
     if last is None:
         return None
-    blueprint = Blueprint("no layer loses anything of the input, and then one unit reads all of it")
+    blueprint = Blueprint(REASON)
     usual, inputs, excesses = unusual(tensor)
     patches = all_inputs(graph.templates, graph.size).T
     bits, below = np.eye(graph.templates, dtype=np.int8)[patches], graph.nodes[0]  # [site, input, channel]
@@ -36,6 +39,8 @@ def by_views(graph: Graph, tensor: Rationals) -> Blueprint | None:
         seen = padded[np.where(taps == PADDING, -1, taps - below.first)].swapaxes(1, 2)  # [position, input]
         if layer.index == last:
             reader = layer.members[(taps[layer.members] != PADDING).sum(axis=1).argmax()]
+            if len(np.unique(seen[reader], axis=0)) < tensor.size:
+                return None
             views = seen[reader, [np.ravel_multi_index(each, tensor.shape) for each in inputs]]
         else:
             views, numbers = np.unique(seen.reshape(-1, *seen.shape[2:]), axis=0, return_inverse=True)
@@ -50,6 +55,33 @@ def by_views(graph: Graph, tensor: Rationals) -> Blueprint | None:
         row[0, 0] /= len(layer.members)  # Each position adds to the constant, but only one matches a view.
     _hand_to_output(blueprint, graph, last, row)
     return blueprint
+
+
+def _reading_layer(graph: Graph) -> int | None:
+    """The first layer in which one unit reads all that is left, if the layers are of the kind that is built."""
+    reader = next(filter(_reads_everything, graph.chain), None)
+    if reader is None or not graph.in_sequence or graph.has_groups:
+        return None
+    below, above = graph.chain[: reader.index], graph.chain[reader.index + 1 :]
+    for layer in (*below, reader):
+        has_constant = layer.linear.bias or (layer.linear.taps != PADDING).all(axis=0).any()
+        only_copies = layer.reduce is None or layer.reduce.only_copies
+        keeps_views = layer.pooling.has("maximum") or (layer is reader and layer.pooling.has("additive"))
+        if not (layer.activation.rectifies and has_constant and (only_copies or keeps_views)):
+            return None
+    for layer in above:
+        is_connected = layer.linear.size == 1 and (layer.linear.taps != PADDING).any()
+        if not (is_connected and layer.activation.has("fixes_positives")):
+            return None
+    return reader.index
+
+
+def _reads_everything(layer: ChainLayer) -> bool:
+    """Whether the layer has one window, and the kernel of one of its positions covers the whole input."""
+    if layer.top.size > 1 or not layer.linear.slides:
+        return False
+    sites_read = (layer.linear.taps[layer.members] != PADDING).sum(axis=1)
+    return int(sites_read.max()) == prod(kernel.length for kernel in layer.linear.slides)
 
 
 def _pooled(numbers: Indices, windows: list[list[int]], views: int) -> Bits:

@@ -1,0 +1,71 @@
+"""The numbers that an activation never gives. See proofs/relation.md."""
+
+from flint import fmpq, fmpq_poly
+
+from ..exact import Number
+from .laws import applied
+from .operator import Operator
+from .piecewise import Piecewise, Region
+from .terms import Smooth
+
+# Every value of these lies strictly between the two ends. None is no end.
+_SMOOTH_ENDS: dict[str, tuple[Number, Number | None]] = {
+    "sigmoid": (0, 1),
+    "tanh": (-1, 1),
+    "softplus": (0, None),
+    "gelu": (-1, None),
+    "gelu_tanh": (-1, None),
+    "silu": (-1, None),
+}
+
+
+def misses_some_number(activation: Operator) -> bool:
+    """Whether it is seen to be bounded above or below."""
+    if isinstance(activation.term, Smooth):
+        return activation.term.name in (*_SMOOTH_ENDS, "elu")
+    return {_limit(activation, end) for end in (-1, 1)} != {-1, 1}
+
+
+def misses(activation: Operator, number: Number) -> bool:
+    """Whether it is seen never to give this number."""
+    term = activation.term
+    if isinstance(term, Smooth):
+        if term.name == "elu":
+            return number < -term.parameters[0]
+        if term.name not in _SMOOTH_ENDS:
+            return False
+        low, high = _SMOOTH_ENDS[term.name]
+        return number <= low or (high is not None and number >= high)
+    value = fmpq(number.numerator, number.denominator)
+    return not any(_has_root(region, polynomial - value) for region, polynomial in _pieces(activation))
+
+
+def _pieces(activation: Operator) -> list[tuple[Region, fmpq_poly]]:
+    """Each is an interval, and either the only piece or an affine one."""
+    function = applied(activation.term, activation.variables, Piecewise.variable("a"))
+    pieces = []
+    for region, polynomial in function.pieces:
+        coefficients = {int(monomial[0]): value for monomial, value in polynomial.terms()}
+        degree = max(coefficients, default=0)
+        pieces.append((region, fmpq_poly([coefficients.get(power, 0) for power in range(degree + 1)])))
+    return pieces
+
+
+def _limit(activation: Operator, end: int) -> int:
+    """As z tends to `end` times infinity: 1 if it rises without bound, -1 if it falls so, and else 0."""
+    for region, polynomial in _pieces(activation):
+        reaches_end = all(end * form.derivative("a")(0, 0, 0) >= 0 for form in region)
+        if reaches_end and polynomial.degree() > 0:
+            leading = polynomial[polynomial.degree()] * end ** polynomial.degree()
+            return 1 if leading > 0 else -1
+    return 0
+
+
+def _has_root(region: Region, polynomial: fmpq_poly) -> bool:
+    """In the interval or at one of its ends."""
+    if polynomial.degree() < 1:
+        return bool(polynomial == 0)
+    if polynomial.degree() == 1:
+        return all(form(-polynomial[0] / polynomial[1], 0, 0) >= 0 for form in region)
+    # FLINT gives a real root an imaginary part of exactly 0.
+    return any(root.imag.is_zero() for root, _ in polynomial.numer().complex_roots())

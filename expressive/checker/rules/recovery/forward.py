@@ -1,0 +1,197 @@
+"""The strands of each node, from the patches up. See proofs/recovery.md.
+
+A *lane* is a block of a node's channels that grows as the network is widened. Lanes can differ, because a
+concatenation lays several nodes side by side. Each lane has a *bundle*: the strands that it can carry, each
+on channels of its own.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from ...errors import require
+from ...graph.graph import Graph
+from ...graph.widening import Widening
+from ...meter import spend
+from ...operators.operator import ACTIVATIONS, Operator
+from ...wiring.nodes import PADDING, Indices, Linear, Map, Node, Reduce
+from .contents import Contents
+from .strands import Single, Span, Strand, activated, multiplied, pooled, singled_out, united
+
+Bundle = tuple[Strand, ...]
+
+
+@dataclass(frozen=True)
+class Channels:
+    """Those of one node. A new channel depends on new rows in the `slots`, and else only on old channels."""
+
+    lanes: Sequence[Bundle]
+    slots: frozenset[int]
+    can_vanish: bool  # Whether a channel is zero when those rows are.
+
+
+def scored_strands(widening: Widening, patches: Contents, position: int) -> Bundle:
+    """The strands that the output map reads. A node with one window also passes on this position."""
+    graph = widening.graph
+    require(graph.output_activation is None, "the network has an output activation")
+    templates = Strand(patches, np.arange(graph.size), Span.EVERYTHING, Single.UNKNOWN, is_input=True)
+    known = {graph.nodes[0]: Channels([(templates,)] * _lanes(widening, graph.nodes[0]), frozenset(), False)}
+    for node in graph.nodes[1:-1]:
+        spend(500 + 2 * _lanes(widening, node) + len(node.reads))
+        known[node] = _channels(widening, node, known, position)
+    [site] = graph.output.reads.tolist()
+    scored = graph.node_at(site)
+    return tuple(strand.at(np.array([site - scored.first])) for strand in _all(known[scored].lanes))
+
+
+def _lanes(widening: Widening, node: Node) -> int:
+    return node.channels if widening.by_factor else widening.step
+
+
+def _channels(widening: Widening, node: Node, known: dict[Node, Channels], position: int) -> Channels:
+    graph = widening.graph
+    if isinstance(node, Map):
+        return _activation(node, known[graph.node_at(node.source)])
+    if isinstance(node, Linear) and node.slot is not None:
+        return Channels(_free_matrix(widening, node, known), frozenset([node.slot]), True)
+    if isinstance(node, Linear):
+        require(widening.by_factor, "a fixed matrix changes with the widths")
+        return _fixed_matrix(node, _side_by_side(graph, node.taps, known))
+    assert isinstance(node, Reduce), "only the first node is an input"
+    if source := _only_source(graph, node.members):
+        return _window(node, source, known[source], position)
+    require((np.diff(node.bounds) == node.bounds[1]).all(), "the windows of a join differ in size")
+    return _join(node.pooling, _side_by_side(graph, node.members.reshape(node.size, -1), known))
+
+
+def _only_source(graph: Graph, sites: Indices) -> Node | None:
+    """The node that has all these sites, if one does."""
+    real = sites[sites != PADDING]
+    if real.size and graph.owners[real.min()] == graph.owners[real.max()]:
+        return graph.node_at(int(real[0]))
+    return None
+
+
+def _side_by_side(graph: Graph, sites: Indices, known: dict[Node, Channels]) -> list[Channels]:
+    """For each column of `sites[position, column]`, the channels that it reads."""
+    columns = []
+    for column in sites.T:
+        source = _only_source(graph, column)
+        require(source, "a column reads several nodes")
+        assert source is not None
+        positions = column - source.first
+        lanes = _each_strand(known[source].lanes, lambda strand, at=positions: [strand.at(at)])  # type: ignore[misc]
+        columns.append(Channels(lanes, known[source].slots, known[source].can_vanish))
+    return columns
+
+
+def _each_strand(lanes: Sequence[Bundle], step: Callable[[Strand], Iterable[Strand | None]]) -> list[Bundle]:
+    """The lanes with each strand replaced by what the step makes of it."""
+    made = {}
+    for strand in _all(lanes):
+        spend(100 + len(strand.positions) // 8 + sum(term.cells.size // 8 for term in strand.terms))
+        made[strand] = tuple(filter(None, step(strand)))
+    bundles = {bundle: tuple(new for strand in bundle for new in made[strand]) for bundle in set(lanes)}
+    return [bundles[bundle] for bundle in lanes]
+
+
+def _all(bundles: Sequence[Bundle]) -> Bundle:
+    spend(len(bundles) * (1 + max(map(len, bundles)) // 4))
+    return tuple(dict.fromkeys(strand for bundle in dict.fromkeys(bundles) for strand in bundle))
+
+
+def deepest_first(strands: Iterable[Strand]) -> list[Strand]:
+    """Those of the strands that span every function of their content."""
+    spanning = [strand for strand in strands if strand.span == Span.EVERYTHING]
+    return sorted(spanning, key=lambda strand: -strand.contents.depth)
+
+
+def _free_matrix(widening: Widening, node: Linear, known: dict[Node, Channels]) -> list[Bundle]:
+    """A group reads the strands of its own lanes. A pinned matrix is set to zero."""
+    count, source = _lanes(widening, node), _only_source(widening.graph, node.taps)
+    if source is None or node.layer in widening.pinned:
+        return [()] * count
+    taps = np.where(node.taps == PADDING, PADDING, node.taps - source.first)
+
+    @cache
+    def bundle(strands: Bundle) -> Bundle:
+        """Where only one position is left, one strand also goes on alone, so that it still spans all."""
+        usable = [strand for strand in strands if node.groups == 1 or not strand.is_input]
+        spend(len(usable) * (100 + taps.size // 4))
+        made = [multiplied(usable, node, taps)]
+        if node.size == source.size == 1 and (len(usable) > 1 or taps.size > 1) and (taps != PADDING).any():
+            only_tap = np.zeros((1, 1), np.int64)
+            made += [multiplied([strand], node, only_tap) for strand in deepest_first(usable)[:1]]
+        return tuple(filter(None, made))
+
+    below = known[source].lanes
+    share = len(below) // node.groups
+    groups = [bundle(_all(below[start : start + share])) for start in range(0, len(below), share)]
+    return [group for group in groups for _ in range(count // node.groups)]
+
+
+def _fixed_matrix(node: Linear, sources: list[Channels]) -> Channels:
+    """A concatenation or a crop keeps every lane. What picks some channels is pinned, and is not used."""
+    lanes = [bundle for source in sources for bundle in source.lanes]
+    if not np.array_equal(node.fixed, np.arange(len(lanes))[:, None]):  # type: ignore[arg-type]
+        lanes = [()] * node.channels
+    return Channels(lanes, _slots(sources), all(source.can_vanish for source in sources))
+
+
+def _activation(node: Map, source: Channels) -> Channels:
+    activation = node.activation
+    require(source.can_vanish or not activation.has("mixes_channels"), "lrn mixes channels that are not zero")
+    keeps_zero = activation.has("keeps_zero") if activation.smooth else activation(0) == 0
+    lanes = _each_strand(source.lanes, lambda strand: [activated(strand, activation)])
+    return Channels(lanes, source.slots, source.can_vanish and keeps_zero)
+
+
+def _window(node: Reduce, source: Node, below: Channels, position: int) -> Channels:
+    longest = int(np.diff(node.bounds).max())
+    spend(node.size * longest * (1 + len(_all(below.lanes))))
+    places = node.bounds[:-1, None] + np.arange(longest)
+    members = node.members.take(places, mode="clip") - source.first
+    members[places >= node.bounds[1:, None]] = PADDING
+
+    def step(strand: Strand) -> list[Strand | None]:
+        return [pooled(strand, node, members), singled_out(strand, node, members, position)]
+
+    return Channels(
+        _each_strand(below.lanes, step), below.slots, below.can_vanish and node.pooling(0, 0) == 0
+    )
+
+
+def _join(pooling: Operator, sources: list[Channels]) -> Channels:
+    """A branch is chosen freely if no other has a matrix in common with it."""
+    spend(len(sources) * sum(len(source.slots) + len(source.lanes) for source in sources))
+    others = [sources[:place] + sources[place + 1 :] for place in range(len(sources))]
+    is_free = [source.slots.isdisjoint(_slots(rest)) for source, rest in zip(sources, others)]
+    can_be_alone = [free and all(each.can_vanish for each in rest) for free, rest in zip(is_free, others)]
+
+    @cache
+    def bundle(*bundles: Bundle) -> Bundle:
+        spend(100 * sum(map(len, bundles)))
+        alone = [strand for strands, can_be in zip(bundles, can_be_alone) if can_be for strand in strands]
+        if pooling.has("additive"):
+            return tuple(alone)
+        best = [strand for strands in bundles for strand in deepest_first(strands)[:1]]
+        if all(is_free) and len(best) == len(bundles) and (together := united(best, pooling)):
+            return (together,)
+        if pooling.has("maximum"):
+            return tuple(filter(None, (activated(strand, ACTIVATIONS["relu"]) for strand in alone)))
+        if pooling.has("product") and all(is_free) and all(map(_has_positive_constant, bundles)):
+            return _all(bundles)
+        return ()
+
+    lanes = [bundle(*bundles) for bundles in zip(*(source.lanes for source in sources), strict=True)]
+    return Channels(lanes, _slots(sources), all(each.can_vanish for each in sources) and pooling(0, 0) == 0)
+
+
+def _has_positive_constant(bundle: Bundle) -> bool:
+    return any(strand.has_constant and strand.single >= Single.NON_NEGATIVE for strand in bundle)
+
+
+def _slots(sources: Iterable[Channels]) -> frozenset[int]:
+    return frozenset[int]().union(*(source.slots for source in sources))
