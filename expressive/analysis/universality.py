@@ -22,7 +22,7 @@ from expressive.search.universality.invariants import collision, interaction
 from expressive.search.universality.lookup import lookup
 from expressive.search.universality.narrow import telling_partitions
 from expressive.search.universality.recovery import recovery
-from expressive.search.universality.spanning import one_template, spanning
+from expressive.search.universality.spanning import narrower, one_template, spanning
 
 # Past either of these, `least_width` is not sought.
 MAX_DIMENSION_PATCHES, MAX_DIMENSION_ENTRIES = 8, 256
@@ -117,7 +117,9 @@ def universality(graph: Graph, effort: Effort = DEFAULT_EFFORT, widths: bool = T
 def _with_any_channels(graph: Graph, effort: Effort) -> tuple[Finding, Bound | None]:
     """The verdict, and a width that is enough if it is yes. Drawn channels are slow, so they come last."""
     inner = _without_onto_activation(graph)
-    enough = one_template(inner) or lookup(inner) or recovery(inner)
+    enough = one_template(inner) or lookup(inner)
+    if not enough and (recovered := recovery(inner)):
+        enough = narrower(inner, recovered, effort.seed)
     if not enough and (refutation := _refutation(graph)):
         return refutation, None
     if not enough and inner.output_activation is None:

@@ -19,7 +19,7 @@ def universality_of_model(found: Universality, reason: str = _REASON) -> Univers
     if found.universal:
         # The first proof is that of universality. Only a second one, that the widths fall short, stays true.
         proofs = found.proofs[1:] if found.widths_suffice is False else ()
-        found = replace(found, universal=None, reason=reason, proofs=proofs)
+        found = replace(found, universal=None, reason=reason, proofs=proofs, factor=None)
         found = replace(found, channels=None, make_formula=None, least_width=None, least_width_failure=None)
     return replace(found, widths_suffice=None, widths_reason=reason) if found.widths_suffice else found
 

@@ -151,7 +151,7 @@ def _by_gates(network: Table, old: Table) -> list[Table]:
 def _decoding(network: Table, old: Table) -> list[Table]:
     """The position of the named layer that reads the most."""
     chain = build(Description(**network)).chain
-    [index] = require_below([old["layer"]], len(chain), "a layer").tolist()
+    [index] = require_below((old["layer"],), len(chain), "a layer").tolist()
     layer = chain[index]
     sites_read = (layer.linear.taps[layer.members] != PADDING).sum(axis=1)
     return [{"rule": "recovery", "position": int(layer.members[sites_read.argmax()])}]

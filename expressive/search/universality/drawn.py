@@ -1,7 +1,8 @@
 """Drawn weights for any small graph, with the output map solved for. See proofs/realization.md.
 
-Each row has a few small weights. In one row of three they are not negative, since products of ReLUs are
-otherwise nearly all zero. That row is the same in every matrix, so that joined channels are alive together.
+Each row has a few weights. Unless the network is polynomial, every third row only copies a column with a
+positive weight, since products of ReLUs are otherwise nearly all zero. Those rows are the same in every
+matrix, so that joined channels are alive together.
 """
 
 from collections.abc import Iterator
@@ -30,7 +31,7 @@ from expressive.numerics.sampling import fill_weights
 
 MAX_ENTRIES = 256
 MAX_WORK = 30_000_000  # Of one search.
-TERMS, LARGEST_WEIGHT = 6, 4
+TERMS, LARGEST_WEIGHT = 6, 99
 OWN_DRAWS, OWN_WORK = 100, 10_000_000
 SPARE_INPUTS = 32  # A draw is first tried on so many more inputs than it has channels.
 
@@ -70,15 +71,18 @@ def sparse_weights(graph: Graph, generator: np.random.Generator) -> Weights:
     def matrix(slot: int, index: int, shape: tuple[int, int]) -> Sparse:
         rows, columns = shape
         spend(5 * rows * TERMS)
-        chosen = generator.integers(columns, size=(rows, TERMS))
-        values = generator.integers(-LARGEST_WEIGHT, LARGEST_WEIGHT + 1, (rows, TERMS))
-        values[::3] = abs(values[::3])
+        chosen = generator.integers(columns, size=(rows, TERMS)).tolist()
+        values = generator.integers(1, LARGEST_WEIGHT + 1, (rows, TERMS))
+        signs = generator.choice([-1, 1], (rows, TERMS))
+        if not graph.is_polynomial:
+            signs[::3] = np.arange(TERMS) == 0
         cells = {
             (row, column): value
-            for row in range(rows)
-            for column, value in zip(chosen[row].tolist(), values[row].tolist())
+            for row, weights in enumerate((values * signs).tolist())
+            for column, value in zip(chosen[row], weights)
+            if value
         }
-        return Sparse(shape, 0, tuple((*place, value) for place, value in cells.items() if value))
+        return Sparse(shape, 0, tuple((*place, value) for place, value in cells.items()))
 
     return replace(fill_weights(graph, matrix), compact=True)
 

@@ -22,6 +22,7 @@ from expressive.numerics.primes import working_prime
 from expressive.numerics.sampling import fill_weights, integer_weights
 from expressive.search.bounds import Bound, Witness, attempt
 from expressive.search.universality.constructions.search import drawn_channels
+from expressive.search.universality.constructions.views import reading_layer
 from expressive.search.universality.drawn import (
     MAX_WORK,
     scoring_each,
@@ -32,26 +33,46 @@ from expressive.search.universality.drawn import (
 )
 
 MAX_TRIED_PATCHES, MAX_TRIED_LAYERS = 256, 8
-MAX_SPANNED = 128  # Grid entries. Past this, a search that fails takes many seconds.
+MAX_SPANNED = 128  # Grid entries. Past this, a search layer by layer that fails takes many seconds.
 # Of the weights tried with one template: all 1, all -1, and then eight draws from each of two ranges.
 _RANGES = [(1, 1), (-1, -1)] + [(1, 3), (-3, 3)] * 8
 
 
 def spanning(graph: Graph, seed: int) -> Bound | None:
     """So many channels realize every tensor, as drawn weights show."""
-    if input_count(graph.templates, graph.size) > MAX_SPANNED:
-        return None
-    is_plain_chain = graph.is_chain and not graph.has_groups
-    found = _layer_by_layer(graph, seed) if is_plain_chain else None
-    found = found or _all_at_once(graph, seed)
-    if found is None:
-        return None
-    facts = derive(graph, Minor(found, Modulo(working_prime(seed))))
+    found = _layer_by_layer(graph, seed) or _all_at_once(graph, seed)
+    return _spanned(graph, found, seed) if found else None
+
+
+def narrower(graph: Graph, recovered: Bound, seed: int) -> Bound:
+    """On a small chain, drawn channels are fewer than recovery counts, but have no formula.
+
+    The usual padded ReLU convolutions with maxima keep the formula, since `realize` follows it there.
+    """
+    if not graph.is_chain or _is_usual(graph):
+        return recovered
+    found = _layer_by_layer(graph, seed)
+    return min(recovered, _spanned(graph, found, seed)) if found else recovered
+
+
+def _is_usual(graph: Graph) -> bool:
+    reader = reading_layer(graph)
+    if reader is None:
+        return False
+    pooled = [layer for layer in graph.chain[:reader] if layer.pools]
+    is_padded = all(kernel.before > 0 or kernel.length == 1 for kernel in graph.linears[0].slides)
+    return not pooled or (is_padded and graph.net.geometry == "square")
+
+
+def _spanned(graph: Graph, scores: AllScores, seed: int) -> Bound:
+    facts = derive(graph, Minor(scores, Modulo(working_prime(seed))))
     return _enough(facts, "drawn weights give channels that span all functions of the input")
 
 
 def _layer_by_layer(graph: Graph, seed: int) -> AllScores | None:
     """In a chain each layer keeps only its independent channels, which gives a narrower network."""
+    if input_count(graph.templates, graph.size) > MAX_SPANNED or not graph.is_chain or graph.has_groups:
+        return None
     prime = working_prime(seed)
     for blueprint, places, values in drawn_channels(graph, seed):
         kept = independent_rows((integer_form(values)[0] % prime).astype(np.int64), prime).tolist()
@@ -65,9 +86,9 @@ def _layer_by_layer(graph: Graph, seed: int) -> AllScores | None:
 
 
 def _all_at_once(graph: Graph, seed: int) -> AllScores | None:
-    """Ever wider networks are drawn, for as long as that raises the rank."""
-    entries, prime, generator = graph.templates**graph.size, working_prime(seed), np.random.default_rng(seed)
-    reached = -1
+    """Ever wider networks are drawn. A polynomial one whose rank has stopped rising is given up."""
+    entries, prime = input_count(graph.templates, graph.size), working_prime(seed)
+    generator, reached = np.random.default_rng(seed), -1
     with suppress(TooLarge, ExpressiveError), metered(Meter(MAX_WORK)):
         for wide in wider_networks(graph):
             scored = with_channels_scored(wide)
@@ -78,7 +99,7 @@ def _all_at_once(graph: Graph, seed: int) -> AllScores | None:
                 picks = tuple((score, channel, 1) for score, channel in enumerate(kept))
                 output = Sparse((entries, scored.outputs), 0, picks)
                 return AllScores(wide.replace(outputs=entries), with_output(weights, output))
-            if len(kept) == reached:
+            if graph.is_polynomial and len(kept) == reached:
                 break
             reached = len(kept)
     return None

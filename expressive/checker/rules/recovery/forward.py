@@ -5,14 +5,14 @@ concatenation lays several nodes side by side. Each lane has a *bundle*: the str
 on channels of its own.
 """
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 
-from ...errors import require
-from ...graph.graph import Graph
+from ...errors import Rejected, require
 from ...graph.widening import Widening
 from ...meter import spend
 from ...operators.operator import ACTIVATIONS, Operator
@@ -32,59 +32,80 @@ class Channels:
     can_vanish: bool  # Whether a channel is zero when those rows are.
 
 
+class Below:
+    """The channels of the nodes that have been passed, found by their sites."""
+
+    def __init__(self) -> None:
+        self.nodes: list[Node] = []
+        self.channels: dict[Node, Channels] = {}
+
+    def add(self, node: Node, channels: Channels) -> None:
+        self.nodes.append(node)
+        self.channels[node] = channels
+
+    def holder(self, sites: Indices) -> Node | None:
+        """The node that has all these sites, if one does."""
+        real = sites[sites != PADDING]
+        if not real.size:
+            return None
+        node = self.nodes[bisect_right(self.nodes, real.min(), key=lambda each: each.first) - 1]
+        return node if real.max() < node.first + node.size else None
+
+    def at(self, sites: Indices) -> Channels:
+        """For a node that copies these sites."""
+        node = self.holder(sites)
+        if node is None:
+            raise Rejected("a join reads several nodes in one place")
+        channels = self.channels[node]
+        lanes = _each_strand(channels.lanes, lambda strand: [strand.at(sites - node.first)])
+        return replace(channels, lanes=lanes)
+
+
 def scored_strands(widening: Widening, patches: Contents, position: int) -> Bundle:
     """The strands that the output map reads. A node with one window also passes on this position."""
-    graph = widening.graph
+    graph, below = widening.graph, Below()
     require(graph.output_activation is None, "the network has an output activation")
     templates = Strand(patches, np.arange(graph.size), Span.EVERYTHING, Single.UNKNOWN, is_input=True)
-    known = {graph.nodes[0]: Channels([(templates,)] * _lanes(widening, graph.nodes[0]), frozenset(), False)}
-    for node in graph.nodes[1:-1]:
-        spend(500 + 2 * _lanes(widening, node) + len(node.reads))
-        known[node] = _channels(widening, node, known, position)
-    [site] = graph.output.reads.tolist()
-    scored = graph.node_at(site)
-    return tuple(strand.at(np.array([site - scored.first])) for strand in _all(known[scored].lanes))
+    below.add(graph.nodes[0], Channels([(templates,)] * _lanes(widening, graph.nodes[0]), frozenset(), False))
+    for whole in graph.nodes[1:-1]:
+        for node in _pieces(whole, below):
+            spend(500 + 2 * _lanes(widening, node) + len(node.reads))
+            below.add(node, _channels(widening, node, below, position))
+    return _all(below.at(graph.output.reads).lanes)
+
+
+def _pieces(node: Node, below: Below) -> Sequence[Node]:
+    """A matrix that reads several nodes, such as a recurrence's states, is taken one position at a time."""
+    if isinstance(node, Reduce) or below.holder(node.reads):
+        return [node]
+    spend(10 * node.size)
+    if isinstance(node, Map):
+        return [replace(node, first=node.first + k, size=1, source=node.source + k) for k in range(node.size)]
+    if isinstance(node, Linear) and node.slot is not None:
+        return [
+            replace(node, first=node.first + k, size=1, taps=node.taps[[k]], matrices=node.matrices[[k]])
+            for k in range(node.size)
+        ]
+    return [node]
 
 
 def _lanes(widening: Widening, node: Node) -> int:
     return node.channels if widening.by_factor else widening.step
 
 
-def _channels(widening: Widening, node: Node, known: dict[Node, Channels], position: int) -> Channels:
-    graph = widening.graph
+def _channels(widening: Widening, node: Node, below: Below, position: int) -> Channels:
     if isinstance(node, Map):
-        return _activation(node, known[graph.node_at(node.source)])
+        return _activation(node.activation, below.at(node.reads))
     if isinstance(node, Linear) and node.slot is not None:
-        return Channels(_free_matrix(widening, node, known), frozenset([node.slot]), True)
+        return Channels(_free_matrix(widening, node, below), frozenset([node.slot]), True)
     if isinstance(node, Linear):
         require(widening.by_factor, "a fixed matrix changes with the widths")
-        return _fixed_matrix(node, _side_by_side(graph, node.taps, known))
+        return _fixed_matrix(node, [below.at(column) for column in node.taps.T])
     assert isinstance(node, Reduce), "only the first node is an input"
-    if source := _only_source(graph, node.members):
-        return _window(node, source, known[source], position)
+    if source := below.holder(node.members):
+        return _window(node, source, below.channels[source], position)
     require((np.diff(node.bounds) == node.bounds[1]).all(), "the windows of a join differ in size")
-    return _join(node.pooling, _side_by_side(graph, node.members.reshape(node.size, -1), known))
-
-
-def _only_source(graph: Graph, sites: Indices) -> Node | None:
-    """The node that has all these sites, if one does."""
-    real = sites[sites != PADDING]
-    if real.size and graph.owners[real.min()] == graph.owners[real.max()]:
-        return graph.node_at(int(real[0]))
-    return None
-
-
-def _side_by_side(graph: Graph, sites: Indices, known: dict[Node, Channels]) -> list[Channels]:
-    """For each column of `sites[position, column]`, the channels that it reads."""
-    columns = []
-    for column in sites.T:
-        source = _only_source(graph, column)
-        require(source, "a column reads several nodes")
-        assert source is not None
-        positions = column - source.first
-        lanes = _each_strand(known[source].lanes, lambda strand, at=positions: [strand.at(at)])  # type: ignore[misc]
-        columns.append(Channels(lanes, known[source].slots, known[source].can_vanish))
-    return columns
+    return _join(node.pooling, [below.at(column) for column in node.members.reshape(node.size, -1).T])
 
 
 def _each_strand(lanes: Sequence[Bundle], step: Callable[[Strand], Iterable[Strand | None]]) -> list[Bundle]:
@@ -108,9 +129,9 @@ def deepest_first(strands: Iterable[Strand]) -> list[Strand]:
     return sorted(spanning, key=lambda strand: -strand.contents.depth)
 
 
-def _free_matrix(widening: Widening, node: Linear, known: dict[Node, Channels]) -> list[Bundle]:
+def _free_matrix(widening: Widening, node: Linear, below: Below) -> list[Bundle]:
     """A group reads the strands of its own lanes. A pinned matrix is set to zero."""
-    count, source = _lanes(widening, node), _only_source(widening.graph, node.taps)
+    count, source = _lanes(widening, node), below.holder(node.taps)
     if source is None or node.layer in widening.pinned:
         return [()] * count
     taps = np.where(node.taps == PADDING, PADDING, node.taps - source.first)
@@ -126,22 +147,21 @@ def _free_matrix(widening: Widening, node: Linear, known: dict[Node, Channels]) 
             made += [multiplied([strand], node, only_tap) for strand in deepest_first(usable)[:1]]
         return tuple(filter(None, made))
 
-    below = known[source].lanes
-    share = len(below) // node.groups
-    groups = [bundle(_all(below[start : start + share])) for start in range(0, len(below), share)]
+    lanes = below.channels[source].lanes
+    share = len(lanes) // node.groups
+    groups = [bundle(_all(lanes[start : start + share])) for start in range(0, len(lanes), share)]
     return [group for group in groups for _ in range(count // node.groups)]
 
 
 def _fixed_matrix(node: Linear, sources: list[Channels]) -> Channels:
     """A concatenation or a crop keeps every lane. What picks some channels is pinned, and is not used."""
     lanes = [bundle for source in sources for bundle in source.lanes]
-    if not np.array_equal(node.fixed, np.arange(len(lanes))[:, None]):  # type: ignore[arg-type]
+    if node.fixed is None or not np.array_equal(node.fixed, np.arange(len(lanes))[:, None]):
         lanes = [()] * node.channels
     return Channels(lanes, _slots(sources), all(source.can_vanish for source in sources))
 
 
-def _activation(node: Map, source: Channels) -> Channels:
-    activation = node.activation
+def _activation(activation: Operator, source: Channels) -> Channels:
     require(source.can_vanish or not activation.has("mixes_channels"), "lrn mixes channels that are not zero")
     keeps_zero = activation.has("keeps_zero") if activation.smooth else activation(0) == 0
     lanes = _each_strand(source.lanes, lambda strand: [activated(strand, activation)])

@@ -62,7 +62,7 @@ def _add_last_unknowns(members: Iterable[tuple[View, ...]], known: set[int]) -> 
 
 
 def _demands(members: Iterable[tuple[View, ...]], cell: int) -> list[Demand]:
-    """Those of the views that hold the cell come first, as they are the likeliest to settle it."""
+    """The views that hold the cell are the likeliest to settle it, so they come first, from the last on."""
     demands: list[Demand] = []
     for alike in members:
         spend(4 * sum(map(len, alike)))
@@ -70,7 +70,8 @@ def _demands(members: Iterable[tuple[View, ...]], cell: int) -> list[Demand]:
         seconds = [tuple(2 * each + 1 for each in view) for view in alike]
         for first, second in zip(firsts, seconds):
             demands += [(first, seconds), (second, firsts)]
-    return sorted(reversed(demands), key=lambda demand: {2 * cell, 2 * cell + 1}.isdisjoint(demand[0]))
+    demands.reverse()
+    return sorted(demands, key=lambda demand: {2 * cell, 2 * cell + 1}.isdisjoint(demand[0]))
 
 
 def _matching_that_parts(cell: int, classes: Classes, demands: list[Demand]) -> Classes | None:

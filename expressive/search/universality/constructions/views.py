@@ -24,7 +24,7 @@ Bits = NDArray[np.int8]
 
 def by_views(graph: Graph, tensor: Rationals) -> Blueprint | None:
     """The lower layers recognize every view, and the reading layer those of the unusual inputs."""
-    last = _reading_layer(graph)
+    last = reading_layer(graph)
     if last is None:
         return None
     blueprint = Blueprint(REASON)
@@ -57,8 +57,8 @@ def by_views(graph: Graph, tensor: Rationals) -> Blueprint | None:
     return blueprint
 
 
-def _reading_layer(graph: Graph) -> int | None:
-    """The first layer in which one unit reads all that is left, if the layers are of the kind that is built."""
+def reading_layer(graph: Graph) -> int | None:
+    """The first layer in which one unit reads all that is left, if all layers suit this construction."""
     reader = next(filter(_reads_everything, graph.chain), None)
     if reader is None or not graph.in_sequence or graph.has_groups:
         return None
