@@ -24,6 +24,7 @@ import expressive
 from expressive.checker.graph.graph import build
 from expressive.running.executor import Workers
 from tests import brute
+from tests.recovery_cases import tells_all_inputs_apart
 
 NETWORKS = int(os.environ.get("NETWORKS", 100_000))
 FIRST_SEED = int(os.environ.get("FIRST_SEED", 10**6))  # The tests draw from below this.
@@ -89,10 +90,16 @@ def judge_universality(net: Any, rng: random.Random, tally: Counter[str]) -> Non
     if found.universal is not None:
         tally["universality"] += 1
         certify(found, tally)
-    if found.universal and net.templates**net.size <= 32:
+    if found.universal:
+        demand(tells_all_inputs_apart(build(net)), "a universal network gives two inputs one score")
+    # An output activation would have to be inverted, which takes irrational weights.
+    if found.universal and net.templates**net.size <= 32 and "output_activation" not in net:
         wanted = np.reshape(rng.choices(range(-9, 10), k=net.templates**net.size), [net.templates] * net.size)
         made = expressive.realize(net, wanted)
-        demand((brute.tensor(made.network, made.weights) == wanted).all(), "a realization is wrong")
+        demand(made.realizable is not False, "a universal network is said to miss a tensor")
+        # Beyond chains and gates, the weights are drawn, and drawing may fail.
+        if made.realizable or found.evidence[0].rule == "lookup":
+            demand((brute.tensor(made.network, made.weights) == wanted).all(), "a realization is wrong")
 
 
 def judge_depth(net: Any, rng: random.Random, tally: Counter[str]) -> None:

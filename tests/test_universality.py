@@ -252,7 +252,7 @@ EACH_RULE = [
     ("lookup", {"pooling": ["sum", "max"], "activation": "max(z, z/10)"}),
     ("lookup", {"pooling": "a - b*b + a*b", "activation": "z*z"}),
     ("minor", {"pooling": "product", "shared": True, "kernel": 2, "activation": "relu"}),
-    ("decoding", {"pooling": "max", "shared": True, "kernel": 3}),
+    ("recovery", {"pooling": "max", "shared": True, "kernel": 3}),
 ]
 
 

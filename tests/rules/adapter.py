@@ -16,6 +16,7 @@ from expressive.checker.certificate import MALFORMED
 from expressive.checker.errors import Rejected, TooLarge
 from expressive.checker.graph.cuts import least_cut
 from expressive.checker.graph.graph import build
+from expressive.checker.graph.widening import widening_of
 from expressive.checker.meter import Meter, metered
 from expressive.checker.reader import Context, read_facts
 from expressive.checker.rules.limit import limit_network
@@ -107,6 +108,11 @@ def tree_of(net):
     """The children of each inner vertex and the width of each site, or None if the network is no tree."""
     graph = build(net)
     return (graph.tree.children, graph.site_channels) if graph.is_tree else None
+
+
+def widened(net, width):
+    """The network that a fact about universality names."""
+    return expressive.Network(**widening_of(build(net)).at_least(width).said)
 
 
 def least_cut_of(net, rows):

@@ -17,6 +17,7 @@ import brute
 import flint
 import mutation
 import numpy as np
+from recovery_cases import tells_all_inputs_apart
 
 import expressive
 from expressive import ExpressiveError, Network
@@ -202,13 +203,27 @@ def dimension_at_most(court, fact, item):
 
 
 def universal(court, fact, item):
-    if court.entries > REALIZED_ENTRIES or fact.channels > REALIZED_CHANNELS:
+    net = _before_output_activation(court.net)
+    if court.entries > WHOLE_ENTRIES:
         return False
-    return _realizes_all(court.net.with_channels(fact.channels))
+    demand(tells_all_inputs_apart(adapter.build(net)), "two inputs have the same score for all weights")
+    if court.entries > REALIZED_ENTRIES or fact.channels > REALIZED_CHANNELS or adapter.build(net).is_smooth:
+        return court.entries > 1
+    return _realizes_all(adapter.widened(net, fact.channels))
 
 
 def widths_suffice(court, fact, item):
-    return court.entries <= REALIZED_ENTRIES and _realizes_all(court.net)
+    return court.entries <= REALIZED_ENTRIES and _realizes_all(_before_output_activation(court.net))
+
+
+def _before_output_activation(net):
+    """The network without it, once it is seen to be large and of both signs far from 0."""
+    if "output_activation" not in net:
+        return net
+    activation = brute._function(net["output_activation"], "z")
+    ends = activation(np.array([flint.fmpq(-(10**30)), flint.fmpq(10**30)], dtype=object))
+    demand(min(ends) < -(10**9) and max(ends) > 10**9, "the output activation misses some numbers")
+    return net.replace(output_activation=None)
 
 
 def _realizes_all(net):

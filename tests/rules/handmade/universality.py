@@ -3,9 +3,13 @@
 from itertools import combinations
 
 
-def tables(subject, partitions):
-    for layer in range(len(subject.net.channels)):
-        yield {"rule": "decoding", "layer": layer}
+def recoveries(subject, partitions):
+    for position in range(3):
+        yield {"rule": "recovery", "position": position}
+    if "output_activation" in subject.net:
+        keys = subject.net.replace(output_activation=None).describe()
+        for item in ({"rule": "recovery", "position": 0}, {"rule": "lookup", "steps": None}):
+            yield {"rule": "activated", "rows": None, "before": {"network": keys, "evidence": [item]}}
 
 
 def lookups(subject, partitions):
@@ -37,4 +41,4 @@ def invariants(subject, partitions):
             yield {"rule": "collision", "first": first, "second": second}
 
 
-MAKERS = [tables, lookups, invariants]
+MAKERS = [recoveries, lookups, invariants]

@@ -54,8 +54,8 @@ def width_terms(widening: Widening) -> tuple[int, int]:
 
 
 def _places(layer: ChainLayer) -> int:
-    """There may be more windows than positions. But a maximum over wide kernels only pools indicators."""
-    if layer.pools and layer.pooling.has("maximum") and layer.linear.taps.shape[1] > 1:
+    """Where windows outnumber positions, they may be copies, or maxima of indicators, which add no channel."""
+    if layer.reduce is None or layer.reduce.only_copies or layer.pooling.has("maximum"):
         return layer.linear.size
     return max(layer.linear.size, layer.top.size)
 

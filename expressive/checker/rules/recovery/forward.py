@@ -138,19 +138,25 @@ def _free_matrix(widening: Widening, node: Linear, below: Below) -> list[Bundle]
 
     @cache
     def bundle(strands: Bundle) -> Bundle:
-        """Where only one position is left, one strand also goes on alone, so that it still spans all."""
-        usable = [strand for strand in strands if node.groups == 1 or not strand.is_input]
-        spend(len(usable) * (100 + taps.size // 4))
-        made = [multiplied(usable, node, taps)]
-        if node.size == source.size == 1 and (len(usable) > 1 or taps.size > 1) and (taps != PADDING).any():
-            only_tap = np.zeros((1, 1), np.int64)
-            made += [multiplied([strand], node, only_tap) for strand in deepest_first(usable)[:1]]
-        return tuple(filter(None, made))
+        return _read_together([each for each in strands if node.groups == 1 or not each.is_input], node, taps)
 
     lanes = below.channels[source].lanes
     share = len(lanes) // node.groups
     groups = [bundle(_all(lanes[start : start + share])) for start in range(0, len(lanes), share)]
     return [group for group in groups for _ in range(count // node.groups)]
+
+
+def _read_together(strands: list[Strand], node: Linear, taps: Indices) -> Bundle:
+    """A strand is only as good as the weakest that it reads, so the better ones also go on without those."""
+    spend(len(strands) * (100 + taps.size // 2))
+    made = [multiplied(strands, node, taps)]
+    with_bits = [strand for strand in strands if strand.span >= Span.BITS]
+    if len(with_bits) < len(strands):
+        made.append(multiplied(with_bits, node, taps))
+    real_taps = taps[taps != PADDING]
+    if node.size == len(real_taps) == 1 and len(strands) * taps.size > 1:
+        made += [multiplied([strand], node, real_taps[None]) for strand in deepest_first(strands)[:1]]
+    return tuple(filter(None, made))
 
 
 def _fixed_matrix(node: Linear, sources: list[Channels]) -> Channels:

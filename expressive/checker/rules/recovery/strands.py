@@ -134,9 +134,11 @@ def pooled(strand: Strand, node: Reduce, members: Indices) -> Strand | None:
     if pooling.has("product") and strand.single == Single.ANY:
         contents = windows("multiset", [strand.read(members)])
         return Strand(contents, everywhere, Span.EVERYTHING, Single.NON_NEGATIVE)
-    if pooling.has_any("maximum", "minimum") and strand.single == Single.ANY:
+    # With more windows than positions, a maximum keeps to indicators, so that it needs no more channels.
+    takes_any = pooling.has("minimum") or (pooling.has("maximum") and node.size <= len(strand.positions))
+    if takes_any and strand.single == Single.ANY:
         return Strand(windows("set", [strand.read(members)]), everywhere, Span.EVERYTHING, Single.SWITCHES)
-    if pooling.has("maximum") and strand.single == Single.INDICATORS:
+    if pooling.has("maximum") and strand.single >= Single.INDICATORS:
         return Strand(windows("set", [strand.read(members)]), everywhere, Span.BITS, Single.SWITCHES)
     return None
 
