@@ -24,7 +24,7 @@ import expressive
 from expressive.checker.graph.graph import build
 from expressive.running.executor import Workers
 from tests import brute
-from tests.recovery_cases import tells_all_inputs_apart
+from tests.colours import tells_all_inputs_apart
 
 NETWORKS = int(os.environ.get("NETWORKS", 100_000))
 FIRST_SEED = int(os.environ.get("FIRST_SEED", 10**6))  # The tests draw from below this.

@@ -1,12 +1,8 @@
-"""Random networks that are often universal, and two judges of a "yes" that know nothing of strands."""
-
-from itertools import product
+"""Random networks that are often universal, and a judge of a "yes" that knows nothing of strands."""
 
 import brute
-import numpy as np
 
 from expressive import ExpressiveError, Network
-from expressive.checker.wiring.nodes import PADDING, Linear, Map
 from expressive.search.universality.spanning import spanning
 
 ACTIVATIONS = ["relu"] * 8 + ["linear", "linear", "max(z, z/10)", "abs(z)", "z*z", "max(z, 1)"]
@@ -64,32 +60,6 @@ def random_small(rng):
     if maker == "wiring":
         return brute.random_wiring(rng, entries=64)
     return brute.random_network(rng, entries=64, general=True)
-
-
-def tells_all_inputs_apart(graph):
-    """Whether no two inputs give the score the same expression in the weights."""
-    inputs = np.array(list(product(range(graph.templates), repeat=graph.size)))
-    colours = {PADDING: np.full(len(inputs), -1)} | dict(enumerate(inputs.T))
-    numbers = {}
-    for node in graph.nodes[1:]:
-        for position, site in enumerate(node.sites.tolist()):
-            rows = np.array([colours[read] for read in graph.site_reads[site]]).T.tolist()
-            names = (_expression(node, position, row) for row in rows)
-            colours[site] = np.array(
-                [numbers.setdefault(name, len(numbers) + graph.templates) for name in names]
-            )
-    return len(set(colours[graph.sites - 1].tolist())) == len(inputs)
-
-
-def _expression(node, position, read):
-    if isinstance(node, Map):
-        return node.activation.name, *read
-    if isinstance(node, Linear):
-        return (node.first if node.slot is None else (node.slot, node.matrices[position], node.groups)), *read
-    if node.pooling.has_any("maximum", "minimum"):
-        return node.pooling.name, frozenset(read)
-    is_unordered = node.pooling.has("commutative", "associative")
-    return node.pooling.name, node.divisor(position), *(sorted(read) if is_unordered else read)
 
 
 def drawn_channels_span(graph, seeds=3):

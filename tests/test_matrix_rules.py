@@ -136,7 +136,8 @@ def test_all_scores_are_those_of_the_same_network_at_other_widths():
     spanning = Minor(AllScores(wide.net, weights), PRIME)
     assert fact(graph_of(), spanning) == Universal(4)
     rejects(graph_of(shared=True), spanning, "another network")
-    rejects(graph_of(groups=2), spanning, "groups")
+    rejects(graph_of(groups=2), spanning, "another network")
+    rejects(graph_of(templates=3, channels=3, groups=3), spanning, "split evenly")
     with_features = AllScores(wide.net, Weights(weights.matrices, np.eye(2, dtype=int)))
     rejects(graph_of(), Minor(with_features, PRIME), "F must be the identity")
     fewer = graph_of(channels=2, outputs=2)
@@ -159,7 +160,7 @@ def test_the_widest_layer_counts():
         ({"activation": "min(z, 0)"}, "changes positive"),
         ({"pooling": "a - b"}, "may be zero"),
         ({"padding": 1, "window": "global"}, "only padding"),
-        ({"output_activation": "relu"}, "not a chain"),
+        ({"output_activation": "relu"}, "output activation"),
     ],
 )
 def test_a_positive_score(keys, reason):

@@ -1,4 +1,4 @@
-"""The rule `recovery` and unlimited channels, against brute force and on networks that miss one hypothesis."""
+"""The rule `recovery` and unlimited channels, by brute force and on networks that miss one hypothesis."""
 
 import random
 from itertools import product
@@ -7,13 +7,13 @@ from pathlib import Path
 import brute
 import numpy as np
 import pytest
+from colours import tells_all_inputs_apart
 from recovery_cases import (
     ACTIVATIONS,
     SMOOTH,
     drawn_channels_span,
     random_blocks,
     random_small,
-    tells_all_inputs_apart,
 )
 
 import expressive

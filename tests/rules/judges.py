@@ -17,7 +17,7 @@ import brute
 import flint
 import mutation
 import numpy as np
-from recovery_cases import tells_all_inputs_apart
+from colours import tells_all_inputs_apart
 
 import expressive
 from expressive import ExpressiveError, Network

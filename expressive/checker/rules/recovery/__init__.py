@@ -54,7 +54,7 @@ def width_terms(widening: Widening) -> tuple[int, int]:
 
 
 def _places(layer: ChainLayer) -> int:
-    """Where windows outnumber positions, they may be copies, or maxima of indicators, which add no channel."""
+    """Where windows outnumber positions, copies and maxima of indicators need no more channels."""
     if layer.reduce is None or layer.reduce.only_copies or layer.pooling.has("maximum"):
         return layer.linear.size
     return max(layer.linear.size, layer.top.size)
