@@ -2,9 +2,9 @@
 
 Each model's row is one call of `universality` with the `check` of its certificate, after the file has been
 read. The `light` files ship in the `onnx` package, and any others are from the folder that the variable
-`EXPRESSIVE_MODELS` names. The last row judges the rule `recovery` on random networks of at most 64 entries. It
-fails if an accepted one gives two inputs the same expression in the weights. It also counts those whose drawn
-channels span all functions. Drawn weights are not sure to, least of all in a recurrence, which forgets.
+`EXPRESSIVE_MODELS` names. The last row judges the rule `recovery` on random networks of at most 64 entries.
+It fails if an accepted one gives two inputs the same expression in the weights. It also counts those whose
+drawn channels span all functions. They are not sure to, least of all in a recurrence, which forgets.
 """
 
 import os

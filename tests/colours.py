@@ -1,5 +1,11 @@
 """A judge of universality: each site's value as an expression in the weights, on every input."""
 
+from itertools import product
+
+import numpy as np
+
+from expressive.checker.wiring.nodes import PADDING, Linear, Map
+
 
 def tells_all_inputs_apart(graph):
     """Whether no two inputs give the score the same expression in the weights."""
