@@ -14,7 +14,8 @@ def tells_all_inputs_apart(graph):
     numbers = {}
     for node in graph.nodes[1:]:
         for position, site in enumerate(node.sites.tolist()):
-            rows = np.array([colours[read] for read in graph.site_reads[site]]).T.tolist()
+            read = [colours[each] for each in graph.site_reads[site]]
+            rows = np.reshape(read, (len(read), len(inputs))).T.tolist()
             names = (_expression(node, position, row) for row in rows)
             colours[site] = np.array(
                 [numbers.setdefault(name, len(numbers) + graph.templates) for name in names]

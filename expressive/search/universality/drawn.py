@@ -8,13 +8,13 @@ matrix, so that joined channels are alive together.
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from expressive.checker.arithmetic.forward import all_scores
 from expressive.checker.arithmetic.matrices import integer_form
-from expressive.checker.arithmetic.scaled import SCALED, numerators
+from expressive.checker.arithmetic.scaled import SCALED, Scaled, numerators
 from expressive.checker.arithmetic.score_matrix import all_inputs
 from expressive.checker.counts import input_count
 from expressive.checker.description.description import Description
@@ -60,6 +60,7 @@ def with_channels_scored(net: Description) -> Graph:
 
 def scoring_each(graph: Graph, weights: Weights) -> Weights:
     """The weights with the identity as the output map of `with_channels_scored`."""
+    spend(graph.outputs**2 // 4)
     return with_output(weights, np.eye(graph.outputs, dtype=np.int64))
 
 
@@ -92,7 +93,7 @@ def at_own_widths(graph: Graph, tensor: Rationals, seed: int) -> Solution | None
     if graph.is_smooth:
         return None
     generator = np.random.default_rng(seed)
-    with suppress(TooLarge), metered(Meter(OWN_WORK)):
+    with suppress(TooLarge, ExpressiveError), metered(Meter(OWN_WORK)):
         scored = with_channels_scored(graph.net)
         sample = generator.integers(graph.templates, size=(scored.outputs + SPARE_INPUTS, graph.size))
         for _ in range(OWN_DRAWS):
@@ -122,7 +123,7 @@ def at_larger_widths(graph: Graph, tensor: Rationals, seed: int) -> Solution | N
 def _solved(scored: Graph, weights: Weights, tensor: Rationals, inputs: Indices) -> Weights | None:
     """The weights with an output map that gives the tensor on these inputs, if one is found."""
     spend(10 * scored.outputs * len(inputs))
-    channels = all_scores(scored, scoring_each(scored, weights), inputs, SCALED)
+    channels = cast(Scaled, all_scores(scored, scoring_each(scored, weights), inputs, SCALED))
     wanted = tensor[tuple(inputs.T)]
     prime = working_prime()
     integers = np.vstack([numerators(channels), integer_form(np.array([[*map(plain, wanted)]], object))[0]])
@@ -134,5 +135,5 @@ def _solved(scored: Graph, weights: Weights, tensor: Rationals, inputs: Indices)
         solution = express(wanted[None], rationals(numerators(channels)[kept]))
         if solution is None:
             return None
-        output[0, kept] = [plain(weight * channels.denominator) for weight in solution[0]]  # type: ignore[attr-defined]
+        output[0, kept] = [plain(weight * channels.denominator) for weight in solution[0]]
     return with_output(weights, output)

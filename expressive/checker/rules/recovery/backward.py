@@ -98,7 +98,7 @@ def _views_into(members: Contents) -> Iterator[Read]:
         for source, taps in view.source.reads if view.source.form == "view" else ():
             is_small = view.cells.shape[1] == 1 or view.cells.shape[1] * taps.shape[1] <= MAX_NESTED_TAPS
             if is_small and source not in seen:
-                spend(100 + view.cells.size * taps.shape[1] // 8)
+                spend(100 + view.cells.size * taps.shape[1])
                 seen.add(source)
                 found.append(Read(source, looked_up(taps, view.cells).reshape(len(view.cells), -1)))
 
@@ -110,7 +110,7 @@ def _match_windows(
     counts, known = contents.form == "multiset", agrees[view.source]
     if view.cells.shape[1] == 1 and not counts:
         return False
-    spend(100 + read.cells.size * view.cells.shape[1] // 4)
+    spend(100 + 2 * read.cells.size * view.cells.shape[1])
     cells, types = looked_up(view.cells, read.cells), looked_up(read.source.types, read.cells)
     windows, has_grown = np.flatnonzero(agrees[contents][:-1]), False
     while True:
