@@ -41,7 +41,7 @@ class Universality(Result, WithFormula):
     """`channels` in every layer are enough, and `formula` is their count.
 
     A layer list that is no chain is widened by a `factor` instead, but for its `pinned` layers. There,
-    `channels` is the width of the narrowest layer that is widened.
+    `channels` is the width of the narrowest layer that is widened, and has no formula.
 
     Fewer channels than `least_width` leave the dimension short of full; this many may still not be enough.
     It is too high with probability at most `least_width_failure`, which is 0 when it is proved.
@@ -107,7 +107,7 @@ def universality(graph: Graph, effort: Effort = DEFAULT_EFFORT, widths: bool = T
         widths_reason=given.reason,
         least_width=least.value if least else None,
         least_width_failure=least.failure if least else None,
-        make_formula=enough.formula if enough and enough.value == channels else None,
+        make_formula=enough.formula if enough and not widening.by_factor else None,
         proofs=tuple(proofs),
         factor=widening.steps_to(channels) if channels and widening.by_factor else None,
         pinned=widening.pinned,

@@ -14,7 +14,7 @@ import numpy as np
 
 from expressive.checker.arithmetic.forward import all_scores
 from expressive.checker.arithmetic.matrices import integer_form
-from expressive.checker.arithmetic.scaled import SCALED, Scaled, numerators
+from expressive.checker.arithmetic.scaled import SCALED, Scaled, bit_length, numerators
 from expressive.checker.arithmetic.score_matrix import all_inputs
 from expressive.checker.counts import input_count
 from expressive.checker.description.description import Description
@@ -28,6 +28,7 @@ from expressive.numerics.modular import independent_rows
 from expressive.numerics.primes import working_prime
 from expressive.numerics.rational import Rationals, express, plain, rationals
 from expressive.numerics.sampling import fill_weights
+from expressive.search.universality.constructions.search import MAX_BITS
 
 MAX_ENTRIES = 256
 MAX_WORK = 30_000_000  # Of one search.
@@ -124,6 +125,8 @@ def _solved(scored: Graph, weights: Weights, tensor: Rationals, inputs: Indices)
     """The weights with an output map that gives the tensor on these inputs, if one is found."""
     spend(10 * scored.outputs * len(inputs))
     channels = cast(Scaled, all_scores(scored, scoring_each(scored, weights), inputs, SCALED))
+    if bit_length(numerators(channels)) > MAX_BITS:  # The output weights would be far longer still.
+        return None
     wanted = tensor[tuple(inputs.T)]
     prime = working_prime()
     integers = np.vstack([numerators(channels), integer_form(np.array([[*map(plain, wanted)]], object))[0]])
