@@ -74,7 +74,7 @@ def realize(graph: Graph, tensor: Numbers, seed: int = 0, narrow: bool = False) 
         return _refuted(derive(graph), tensor, reason)
     if obstacle := quick_obstacle(graph, tensor):
         return _refuted(derive(graph, obstacle), tensor, _contradiction(obstacle))
-    found = construct(graph, exact, seed)
+    found = construct(graph, exact, seed, narrow)
     if found is None and (obstacle := broken_relation(graph, tensor)):
         return _refuted(derive(graph, obstacle), tensor, _contradiction(obstacle))
     if found is None or max(found.channels) > MAX_CHANNELS:
