@@ -49,15 +49,18 @@ class Rank(Result, WithFormula):
     witness: Witness | None = field(repr=False, compare=False)
     proved: Proof = field(repr=False, compare=False)
     weights: Weights | None = field(repr=False)
+    from_own_weights: bool = field(default=False, repr=False, kw_only=True)  # The witness is a model's.
 
     @property
     def user_data(self) -> tuple[str, ...]:
+        if self.from_own_weights:
+            return ("your model's weights",)
         return () if self.weights is None else ("your weights",)
 
 
 def quantifier_of(graph: Graph) -> Quantifier:
-    """The weights that reach the largest rank: almost all in a polynomial network, and else the best."""
-    return "almost-all" if graph.is_polynomial else "best"
+    """The weights that reach the largest rank: almost all real ones if it is polynomial, or the best."""
+    return "almost-all" if graph.is_polynomial and graph.net.weight_bits is None else "best"
 
 
 def rank(graph: Graph, rows: Rows, weights: Weights | None = None, effort: Effort = DEFAULT_EFFORT) -> Rank:
@@ -178,7 +181,7 @@ def template_rank(
     left, right = float_matrix.random_lines(grid.templates, grid.size, rows, side, generator)
     sampled = on_templates(graph, weights, templates, rows, left, right)
     floats = float_matrix.float_entries(graph, sampled.weights, sampled.rows, sampled.left, sampled.right)
-    bound = template_minor(graph, weights, templates, rows, left, right, effort.seed)
+    bound = template_minor(sampled, weights, templates, rows, (left, right), effort.seed)
     upper = grid.templates ** min(len(rows), grid.size - len(rows))
     given = GivenTemplates(templates.block, EXACT.lift(templates.values))
     quantity = quantities.RankOnTemplates(rows, weights, given)

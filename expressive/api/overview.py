@@ -68,7 +68,8 @@ def _analysis_of_model(model: Model, effort: Effort) -> overview.Analysis:
         net, up_to_factor = model_network(model)
         found = overview.analyze(build(net), effort)
         found = analysis_of_model(found) if up_to_factor else found
-    return answers.ModelAnalysis(found.network, found.universality, found.depth, found.ranks, model)
+    ranks = {name: answers.with_own_weights(each, model, 0, effort) for name, each in found.ranks.items()}
+    return answers.ModelAnalysis(found.network, found.universality, found.depth, ranks, model)
 
 
 @question(Topic.OVERVIEW, "compare --patches 8 --templates 3 --channels 3")

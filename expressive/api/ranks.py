@@ -112,10 +112,13 @@ def rank(
 def _rank_of_model(model: Model, rows: object, output: object, effort: Effort) -> expressive.Rank:
     """`rank` for a model's architecture, as far as its reading supports an answer."""
     row, chosen = output_row(model.network, output), read_rows(model.network, rows)
+    found: expressive.Rank
     if model.enclosure:
-        return answers.enclosed_rank(model.enclosure, chosen, row, effort)
-    net, _ = model_network(model, row)
-    return answers.network_rank(net.one_score(row), chosen, effort)
+        found = answers.enclosed_rank(model.enclosure, chosen, row, effort)
+    else:
+        net, _ = model_network(model, row)
+        found = answers.network_rank(net.one_score(row), chosen, effort)
+    return answers.with_own_weights(found, model, row, effort)
 
 
 def _rank_of_tensor(

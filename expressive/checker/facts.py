@@ -36,18 +36,22 @@ class ForAllWeights(Fact):
 
 @dataclass(frozen=True)
 class RankAtLeast(Fact):
-    """The matricization has at least this rank for these weights or, without any, for some."""
+    """The matricization has at least this rank for these weights or, without any, for some.
+
+    A rule that writes no weights may still know that its witness `is_short`: that it obeys `weight_bits`.
+    """
 
     rank: int
     rows: Rows
     weights: Weights | None = None
+    is_short: bool = False
 
     def is_reached_by(self, graph: Graph) -> bool:
         """A network has no F of its own, so a witness's F must fit into its weights."""
         return self.weights is None or self.weights.F is None or graph.absorbs_features
 
     def survives_short_weights(self, graph: Graph) -> bool:
-        return self.weights is not None and are_allowed(graph, self.weights)
+        return self.is_short if self.weights is None else are_allowed(graph, self.weights)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ may lack either. Nothing carries over for almost all weights, since the two have
 """
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from expressive.analysis.depth import Depth, depth_efficiency
 from expressive.analysis.overview import Analysis
@@ -17,12 +18,15 @@ from expressive.analysis.up_to_factor import depth_of_model, universality_of_mod
 from expressive.checker.graph.graph import build
 from expressive.checker.graph.partition import Rows, full_rank
 from expressive.checker.proof import Proof, derive, prove
+from expressive.checker.statements import quantities
+from expressive.checker.statements.bound import Bounded
 from expressive.checker.statements.depth import DepthVerdict
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network
 from expressive.inputs.partition import named_partitions
 from expressive.interop.model import Enclosure, Model
 from expressive.search.bounds import Bracket, Effort, obvious
+from expressive.search.rank.floor import raised_by_weights
 from expressive.search.rank.strategies import structural_upper
 
 _REASON = "the model's weights are not all free and independent, as a network's are"
@@ -42,6 +46,10 @@ class ModelAnalysis(Analysis):
 
     model: Model = field(repr=False, compare=False)
 
+    @property
+    def user_data(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(data for each in self.ranks.values() for data in each.user_data))
+
     def proof(self) -> Proof:
         if self.model.enclosure is None:
             return super().proof()
@@ -53,6 +61,37 @@ def network_rank(net: Network, rows: Rows, effort: Effort) -> Rank:
     """The largest rank of a network with one score, on its templates or on real inputs."""
     graph = build(net.on_grid())
     return real_rank(graph, rows, None, effort) if net.real else rank(graph, rows, effort=effort)
+
+
+def with_own_weights(found: Rank, model: Model, output: int, effort: Effort) -> Rank:
+    """The largest rank of a model, with a minor of its own weights if that raises the lower end."""
+    is_rounded = model.enclosure is not None and not model.enclosure.has_exact_weights
+    if is_rounded or found.of == "almost-all" or found.network.real:  # No weights beat almost all.
+        return found
+    graph, rows = build(model.network.one_score(output)), found.rows
+    known = Bracket(obvious(graph, found.lower, ""), obvious(graph, found.upper, ""))
+    lower = raised_by_weights(graph, rows, effort, known, partial(model.weights_of_score, output)).lower
+    if lower.value == found.lower:
+        return found
+    assert lower.witness
+    if model.enclosure or model.larger:  # The other bounds are about other networks.
+        quantity, witness = quantities.Rank(rows, lower.witness()), None
+        proved = conjoin(
+            found.proved, prove(lower.facts, Bounded(quantity, lower.value, full_rank(graph, rows)))
+        )
+    else:
+        quantity, witness = quantities.Rank(rows), lower.witness
+        proved = prove(found.proved.facts + lower.facts, Bounded(quantity, lower.value, found.upper))
+    return replace(
+        found,
+        lower=lower.value,
+        lower_reason=f"with the model's own weights, which the certificate holds, {lower.reason}",
+        advice=None if lower.value == found.upper else found.advice,
+        make_formula=None,
+        witness=witness,
+        proved=proved,
+        from_own_weights=True,
+    )
 
 
 def enclosed_rank(enclosure: Enclosure, rows: Rows, output: int, effort: Effort) -> EnclosedRank:

@@ -43,13 +43,14 @@ class Differences(NamedTuple):
     outer: Tables | None = None
     inner: Tables | None = None
     is_contained: bool = True
+    has_exact_weights: bool = False
 
     def enclosure(self, blank: bool) -> Enclosure | None:
         if self.outer is None:
             return None
         outer = self.outer.score_networks(blank, AROUND if self.is_contained else "The network that was read")
         inner = self.inner.score_networks(blank, "A network inside the model") if self.inner else None
-        return Enclosure(outer, inner, self.is_contained)
+        return Enclosure(outer, inner, self.is_contained, self.has_exact_weights)
 
 
 def differences(
@@ -65,7 +66,7 @@ def differences(
         return Differences(larger, smaller)
     outer = tables_of(drafts, tie=False) if doubts_ties and not missing else tables
     inner = _free_reading(reread, limits.offenders()) if causes else tables
-    return Differences(larger, smaller, outer, inner, is_contained=not missing)
+    return Differences(larger, smaller, outer, inner, not missing, limits.are_exact())
 
 
 def _free_reading(reread: Reread, held: frozenset[Hashable]) -> Tables | None:
@@ -109,6 +110,20 @@ class _Limits:
     def causes(self) -> tuple[str, ...]:
         """Why the network may compute more than the model."""
         return tuple(dict.fromkeys(cause for draft in self.drafts for cause in self._causes_in(draft)))
+
+    def are_exact(self) -> bool:
+        """Whether the weights that are not free were read without rounding.
+
+        A rounded product u @ v has a higher rank than any that the model can give it.
+        """
+        return all(self._is_exact(draft) for draft in self.drafts if any(self._causes_in(draft)))
+
+    def _is_exact(self, draft: DraftTable) -> bool:
+        kinds = [each.kind for each in draft.ingredients]
+        if draft.scale or kinds not in (["matrix"], ["matrix", "shift"]):
+            return False  # Folding one number into another rounds.
+        uses = [each.use for each in draft.ingredients]
+        return all(use is not None and self.walk.freedom.is_exact(self.walk.uses[use]) for use in uses)
 
     def offenders(self) -> frozenset[Hashable]:
         """The origins of the constants that are behind those causes."""

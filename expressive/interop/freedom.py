@@ -19,7 +19,8 @@ from expressive.interop.constants import Constants, check_size
 from expressive.interop.onnx_file import FLOATS, data_inputs
 from expressive.interop.roles import FIXED, Roles
 
-_KEEPING = ("Identity", "Neg", "Cast", "CastLike")  # Every entry stays in its place.
+_CASTS = ("Cast", "CastLike")
+_KEEPING = ("Identity", "Neg", *_CASTS)  # Every entry stays in its place.
 _REARRANGING = ("Reshape", "Transpose", "Flatten", "Squeeze", "Unsqueeze", "SplitToSequence")
 _PICKING = ("Slice", "Gather", "Split", "SequenceAt", "Expand", "Tile")
 _MOVING = (*_KEEPING, *_REARRANGING, *_PICKING)
@@ -75,6 +76,20 @@ class Freedom:
         value = self.constants.value_or_none(name)
         return value is not None and bool(np.all(value != 0) and np.isfinite(value).all())
 
+    def is_exact(self, name: str) -> bool:
+        """Whether nothing is rounded on the way from stored tensors: entries are only moved or masked."""
+        node = self._makers.get(name)
+        if node is None or self.constants.is_stored(name):
+            return True
+        if node.op_type in _MOVING and node.op_type not in _CASTS:
+            return self.is_exact(node.input[0])
+        is_masking = node.op_type == "Mul" and any(map(self._is_mask, node.input))
+        return (is_masking or node.op_type == "Concat") and all(map(self.is_exact, node.input))
+
+    def _is_mask(self, name: str) -> bool:
+        value = self.constants.value_or_none(name)
+        return value is not None and bool(np.isin(value, (0, 1)).all())
+
     def _stored(self, name: str) -> Dependence:
         role = self.roles.get(name, FIXED)
         parts = (TensorPart(role.parameter or name),) if role.may_change else ()
@@ -98,7 +113,7 @@ class Freedom:
     def _moved(self, node: onnx.NodeProto, name: str) -> Dependence | None:
         """The dependence after an operator that moves entries. None if it rounds or repeats them."""
         source = self.of(node.input[0])
-        if node.op_type in ("Cast", "CastLike") and self.constants.element_type(name) not in FLOATS:
+        if node.op_type in _CASTS and self.constants.element_type(name) not in FLOATS:
             return None
         if node.op_type not in _PICKING or source.limit:
             return source

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Protocol
 
 from expressive.analysis.result import Result
-from expressive.checker.graph.weights import Weights
+from expressive.checker.graph.weights import Weights, dense
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network
 
@@ -56,17 +56,19 @@ class Enclosure:
 
     The model computes all that `inner` does, if there is such a network. If it `is_contained`, `outer`
     computes all that the model does. Where the model's scores have no weights, both hold up to a factor.
+    If it `has_exact_weights`, the model can compute just what its network does with the weights as read.
     """
 
     outer: ScoreNetworks
     inner: ScoreNetworks | None
     is_contained: bool = True
+    has_exact_weights: bool = False
 
     def with_inputs(self, inputs: object) -> "Enclosure":
         def changed(networks: ScoreNetworks) -> ScoreNetworks:
             return replace(networks, first=networks.first.replace(inputs=inputs))
 
-        return Enclosure(changed(self.outer), self.inner and changed(self.inner), self.is_contained)
+        return replace(self, outer=changed(self.outer), inner=self.inner and changed(self.inner))
 
 
 @dataclass(frozen=True)
@@ -114,6 +116,14 @@ class Model(Result):
         if isinstance(self.weight_source, ExpressiveError):
             raise self.weight_source
         return self.weight_source() if callable(self.weight_source) else self.weight_source
+
+    def weights_of_score(self, output: int) -> Weights | None:
+        """Those of `network.one_score(output)`. None if they cannot be read, as without a data file."""
+        try:
+            *hidden, [scores] = self.weights.matrices
+        except ExpressiveError:
+            return None
+        return Weights((*hidden, (dense(scores)[output : output + 1],)), self.weights.F)
 
     def __getstate__(self) -> dict[str, object]:
         """A pickle holds the weights, or why they cannot be had. So it needs no model, and no file."""

@@ -45,7 +45,7 @@ def sample(graph: Graph, rows: Rows, weights: Weights, max_side: int, seed: int)
     """The whole matricization if it fits, and otherwise as large a submatrix as a few seconds allow."""
     complete = fits_whole(graph, rows, max_side)
     side = max_side if complete else sampled_side(graph, max_side)
-    left, right = (_inputs(graph.templates, n, side, seed) for n in (len(rows), graph.size - len(rows)))
+    left, right = (side_inputs(graph.templates, n, side, seed) for n in (len(rows), graph.size - len(rows)))
     return Sampled(graph, weights, rows, left, right, complete)
 
 
@@ -58,7 +58,7 @@ def _affordable_entries(graph: Graph, max_side: int) -> int:
     return int(WORK * work_scale(max_side) / (mixed_values(graph) + graph.products / 50))
 
 
-def _inputs(templates: int, patches: int, count: int, seed: int) -> Indices:
+def side_inputs(templates: int, patches: int, count: int, seed: int) -> Indices:
     """All inputs of one side if they are few enough, or else distinct random ones.
 
     They range from nearly constant, which a maximum over many patches still tells apart, to uniform.

@@ -12,9 +12,9 @@ from numba.extending import get_cython_function_address
 from numpy.typing import NDArray
 
 from expressive.numerics.compiling import compiled
+from expressive.numerics.modular import Integers
 
 Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
 
 TERMS = 4000  # At most this many are pending, and as many more are added, before a reduction.
 BASE_ROWS = 8

@@ -339,3 +339,20 @@ def test_a_report_names_the_model_and_says_what_it_covers(cli, tmp_path):
         str(expressive.analyze(_circuit(FREE["negated"]))).split()
     )
     assert "<h1>The architecture of tiny.onnx." in page and str(tmp_path) not in page
+
+
+def test_a_pruned_model_gets_the_rank_of_its_own_weights(tmp_path):
+    mask = np.float32([[[1], [1], [1]], [[1], [0], [1]], [[0], [0], [0]]])
+    model = _circuit(lambda c: c.side("Mul", SQUARE, _constant(c, mask)))
+    found = expressive.rank(model)
+    assert found.lower == largest_rank(model) == 2 and "own weights" in found.lower_reason
+    for result in (found, expressive.analyze(model)):
+        with pytest.warns(UserWarning, match="holds your model's weights"):
+            result.certificate(tmp_path / "rank.json")
+        assert expressive.check(tmp_path / "rank.json").valid
+
+
+def test_rounding_gives_a_factored_model_no_rank_that_it_lacks():
+    model = _circuit(LIMITED["outer product"])
+    assert expressive.rank(model).lower <= largest_rank(model) == 1
+    assert expressive.rank(model).user_data == ()

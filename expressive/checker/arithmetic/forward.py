@@ -60,7 +60,7 @@ class Evaluation:
         if node.bias:
             terms.append(matrix[:, -1:])
         if not terms:
-            return _broadcast(self.constant(0).reshape(1, 1), (node.channels, 1))
+            return broadcast(self.constant(0).reshape(1, 1), (node.channels, 1))
         return reduce(self.arithmetic.add, _aligned(sorted(terms, key=np.size)))
 
     def map(self, node: Map, value: Array) -> Array:
@@ -94,7 +94,7 @@ class Evaluation:
         if shapes == {result.shape}:
             return result
         # The term may leave out a variable.
-        return _broadcast(result, np.broadcast_shapes(*shapes))
+        return broadcast(result, np.broadcast_shapes(*shapes))
 
     def matrix(self, node: Linear, position: int) -> Array:
         """A position's free matrix, lifted."""
@@ -132,7 +132,7 @@ class Evaluation:
         """A fixed matrix only picks inputs and adds them."""
         taps = _aligned([*taps, self.constant(0)])  # PADDING picks the last channel.
         inputs = np.broadcast_shapes(*(tap.shape[1:] for tap in taps))
-        channels = self.arithmetic.concatenate([_broadcast(tap, (len(tap), *inputs)) for tap in taps], 0)
+        channels = self.arithmetic.concatenate([broadcast(tap, (len(tap), *inputs)) for tap in taps], 0)
         spend(sums.size * prod(inputs) // 32)
         return reduce(self.arithmetic.add, (channels.take(picked, 0) for picked in sums.T))
 
@@ -143,7 +143,7 @@ def _aligned(values: Sequence[Array]) -> list[Array]:
     return [value if value.ndim == axes else value[(..., *[None] * (axes - value.ndim))] for value in values]
 
 
-def _broadcast(value: Array, shape: Shape) -> Array:
+def broadcast(value: Array, shape: Shape) -> Array:
     """The value, repeated along each axis where it has one entry and the shape has more."""
     if value.ndim < len(shape):
         value = value.reshape(*[1] * (len(shape) - value.ndim), *value.shape)
@@ -180,7 +180,7 @@ def scores(
         return table[:, index.reshape((1,) * (axes - index.ndim) + index.shape)]
 
     first = run(graph, weights, features, arithmetic)[0]
-    return _broadcast(first, shape or (1,)).reshape(shape)
+    return broadcast(first, shape or (1,)).reshape(shape)
 
 
 def grid_tensor(graph: Graph, weights: Weights, arithmetic: Arithmetic = EXACT) -> Array:

@@ -1,5 +1,6 @@
 """The first score at some row inputs and some column inputs, by running the network."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -42,8 +43,8 @@ class ScoreMatrix:
     def part(self, down: Indices | slice, across: Indices | slice) -> Self:
         return replace(self, left=self.left[down], right=self.right[across])
 
-    def entries(self, arithmetic: Arithmetic) -> Array:
-        return submatrix(self.graph, self.weights, self.rows, self.left, self.right, arithmetic)
+    def entries(self, arithmetic: Arithmetic, finish: Callable[[Array], Array] | None = None) -> Array:
+        return submatrix(self.graph, self.weights, self.rows, self.left, self.right, arithmetic, finish)
 
     def exact(self) -> Array:
         return self.entries(SCALED)
@@ -54,13 +55,16 @@ class ScoreMatrix:
             return numerators(self.part(chosen, slice(None)).exact())
         return numerators(self.part(slice(None), chosen).exact()).T
 
-    def residues(self, prime: int) -> Array:
-        """The entries modulo the prime. Where floats cannot settle a comparison, exact numbers do."""
-        place = self.graph, self.weights, self.rows, self.left, self.right
+    def quick_residues(self, prime: int) -> Array:
+        """The entries modulo the prime, with UNSETTLED where floats cannot settle a comparison."""
         if self.graph.is_polynomial:
-            return submatrix(*place, residues(prime), lambda part: part.astype(np.int32))
+            return self.entries(residues(prime), lambda part: part.astype(np.int32))
         with np.errstate(all="ignore"):
-            found = submatrix(*place, enclosures(prime), settled_residues)
+            return self.entries(enclosures(prime), settled_residues)
+
+    def residues(self, prime: int) -> Array:
+        """The same, where exact numbers settle the rest."""
+        found = self.quick_residues(prime)
         down, across = (np.flatnonzero((found == UNSETTLED).any(axis)) for axis in (1, 0))
         if len(down):
             found[np.ix_(down, across)] = modulo(self.part(down, across).exact(), prime)

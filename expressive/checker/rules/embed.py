@@ -67,7 +67,24 @@ class Embed(Evidence):
             rows = inner_rows(graph, self.rows, self.patches)
             for fact in self.inner.of(RankAtLeast):
                 if fact.rows == rows and fact.is_reached_by(inner):
-                    yield RankAtLeast(fact.rank, self.rows)
+                    is_short = keeps_weights_short(graph, inner, self.places)
+                    yield RankAtLeast(fact.rank, self.rows, is_short=is_short)
+
+
+def keeps_weights_short(outer: Graph, inner: Graph, places: Places) -> bool:
+    """Whether weights that obey the inner network's `weight_bits` obey the outer one's, in these places."""
+    bits, inner_bits = outer.net.weight_bits, inner.net.weight_bits
+    if bits is None or inner_bits is None or inner_bits > bits:
+        return False
+    # A bias is free only if no layer that is tied to it multiplies by that column.
+    ties_agree = len({(node.slot, node.bias) for node in outer.linears if node.slot is not None}) == len(
+        places
+    )
+    hidden = [place for of_slot in places[:-1] for place in of_slot if place is not None]
+    inner_hidden = range(len(inner.slots) - 1)
+    return ties_agree and all(
+        place.factor == 1 and (place.slot is None or place.slot in inner_hidden) for place in hidden
+    )
 
 
 def inner_rows(outer: Graph, rows: Rows, patches: tuple[int, ...] | None) -> Rows:

@@ -2,6 +2,7 @@
 
 the matrix              what follows
 `Scores`                a lower bound on the rank of a matricization
+`ScoresOnBackground`    the same
 `ScoresOnTemplates`     one on the separation rank
 `Derivatives`           one on the dimension
 `AllScores`             universality
@@ -18,6 +19,7 @@ import numpy as np
 from flint import ctx
 
 from ..arithmetic.arithmetic import EXACT, Array
+from ..arithmetic.background import OnBackground
 from ..arithmetic.balls import BALLS, eliminated
 from ..arithmetic.forward import run
 from ..arithmetic.gradients import jacobian
@@ -89,17 +91,38 @@ class Scores(SquareMatrix):
 
     def _side(self, graph: Graph, places: int, templates: int) -> int:
         """The side, once the inputs are seen to fill so many places with so many templates."""
-        require(self.weights.fit(graph), "the weights do not fit the network")
         row_mask(places, self.rows)
+        self._require_square(graph, len(self.rows), places - len(self.rows), templates)
+        return len(self.row_inputs)
+
+    def _require_square(self, graph: Graph, row_places: int, column_places: int, templates: int) -> None:
+        require(self.weights.fit(graph), "the weights do not fit the network")
         side = len(self.row_inputs)
         require(side > 0, "the minor is empty")
-        for inputs, length in (
-            (self.row_inputs, len(self.rows)),
-            (self.column_inputs, places - len(self.rows)),
-        ):
+        for inputs, length in ((self.row_inputs, row_places), (self.column_inputs, column_places)):
             require(inputs.shape == (side, length), "the inputs do not make a square minor")
             require_below(inputs, templates, "a template of an input")
-        return side
+
+
+@dataclass(frozen=True, eq=False)
+class ScoresOnBackground(Scores):
+    """The same, where an input lists only its side's `free` patches. All others show the `background`."""
+
+    kind = "background"
+    free: Rows
+    background: int
+
+    def fact(self, graph: Graph) -> Fact:
+        require_below((self.background,), graph.templates, "the background")
+        matrix = self.on_patches(graph)
+        self._require_square(graph, len(matrix.rows), len(matrix.columns), graph.templates)
+        return RankAtLeast(len(self.row_inputs), self.rows, self.weights)
+
+    def on_patches(self, graph: Graph) -> OnBackground:
+        is_row, is_free = row_mask(graph.size, self.rows), row_mask(graph.size, self.free)
+        rows, columns = (tuple(np.flatnonzero(is_free & side).tolist()) for side in (is_row, ~is_row))
+        left, right = self.row_inputs, self.column_inputs
+        return OnBackground(graph, self.weights, rows, left, right, columns, self.background)
 
 
 @dataclass(frozen=True, eq=False)
@@ -241,7 +264,7 @@ class Minor(DenseEvidence):
     """The matrix is seen not to be singular in this arithmetic. A positive score needs none."""
 
     rule = "minor"
-    matrix: Scores | ScoresOnTemplates | Derivatives | AllScores | PositiveScore
+    matrix: Scores | ScoresOnBackground | ScoresOnTemplates | Derivatives | AllScores | PositiveScore
     arithmetic: Modulo | InBalls | None
 
     def conclude(self, graph: Graph) -> Iterator[Fact]:

@@ -92,7 +92,7 @@ def minor_of(submatrix: ScoreSubmatrix, prime: int) -> Found:
     pivots = (profile.rows, profile.columns) if profile else pivots_mod(matrix, prime)
     bound = no_minor(submatrix.graph, submatrix.weights)
     if len(pivots[0]):
-        found = _at_pivots(submatrix.graph, partial(_on_grid, submatrix), pivots, Modulo(prime))
+        found = at_pivots(submatrix.graph, partial(_on_grid, submatrix), pivots, Modulo(prime))
         bound = replace(found, witness=bound.witness)
     return Found(bound, submatrix, prime, pivots, profile)
 
@@ -105,7 +105,7 @@ def _on_grid(submatrix: ScoreSubmatrix, down: Indices, across: Indices) -> Score
     return Scores(submatrix.weights, submatrix.rows, *submatrix.inputs(down, across))
 
 
-def _at_pivots(
+def at_pivots(
     graph: Graph, minor_at: MinorAt, pivots: tuple[Indices, Indices], arithmetic: Modulo | InBalls
 ) -> Bound:
     """The minor has just been eliminated, so its fact is pending."""
@@ -134,9 +134,9 @@ def ball_minor(sampled: Sampled, most: int, minor_at: MinorAt | None = None) -> 
     best = obvious(sampled.graph, 0, "no score of the submatrix is certainly different from 0")
     for bits in _PRECISIONS:
         with ctx.workprec(bits):
-            pivots = _certain_pivots(sampled.entries(BALLS))
+            pivots = certain_pivots(sampled.entries(BALLS))
         if len(pivots[0]) > best.value:
-            best = _at_pivots(sampled.graph, minor_at or partial(_on_grid, sampled), pivots, InBalls(bits))
+            best = at_pivots(sampled.graph, minor_at or partial(_on_grid, sampled), pivots, InBalls(bits))
         elif bits > _PRECISIONS[0]:
             break
         if best.value == min(most, *sampled.shape):
@@ -144,7 +144,7 @@ def ball_minor(sampled: Sampled, most: int, minor_at: MinorAt | None = None) -> 
     return best
 
 
-def _certain_pivots(balls: Array) -> tuple[Indices, Indices]:
+def certain_pivots(balls: Array) -> tuple[Indices, Indices]:
     """Rows and columns, in the order of an elimination that always takes the largest pivot."""
     rows, columns = list(range(len(balls))), list(range(balls.shape[1]))
     down, across = [], []
@@ -172,19 +172,24 @@ def on_templates(
 
 
 def template_minor(
-    graph: Graph, weights: Weights, templates: Templates, rows: Rows, left: Indices, right: Indices, seed: int
+    sampled: Sampled,
+    weights: Weights,
+    templates: Templates,
+    rows: Rows,
+    inputs: tuple[Indices, Indices],
+    seed: int,
 ) -> Bound:
-    """The rank of that submatrix modulo a prime, or in balls if the network is smooth."""
+    """The rank of what `on_templates` gave for these inputs: modulo a prime, or in balls if it is smooth."""
+    graph, (left, right) = sampled.graph, inputs
 
     def minor_at(down: Indices, across: Indices) -> Scores:
         given = GivenTemplates(templates.block, EXACT.lift(templates.values))
         return ScoresOnTemplates(weights, rows, left[down], right[across], given)
 
-    sampled = on_templates(graph, weights, templates, rows, left, right)
     if graph.is_smooth:
         return ball_minor(sampled, len(left), minor_at)
     prime = next(usable_primes(denominators(graph, sampled.weights) | denominators(graph, weights), seed))
     pivots = pivots_mod(sampled.residues(prime), prime)
     if len(pivots[0]) == 0:
         return obvious(graph, 0, "the score is 0 on the whole submatrix")
-    return _at_pivots(graph, minor_at, pivots, Modulo(prime))
+    return at_pivots(graph, minor_at, pivots, Modulo(prime))

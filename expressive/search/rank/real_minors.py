@@ -14,7 +14,7 @@ from expressive.inputs.templates import Templates
 from expressive.numerics.cost import mixed_values, work_scale
 from expressive.numerics.sampling import integer_weights
 from expressive.search.bounds import Bound, Effort
-from expressive.search.rank.minor import template_minor
+from expressive.search.rank.minor import on_templates, template_minor
 
 _WORK = 2**27  # Multiplications for one minor, at the default effort.
 _COST_OF_A_VALUE = 20  # For each channel of each position, in multiplications.
@@ -42,7 +42,8 @@ def raised_by_minors(
         values = generator.integers(1, _LARGEST, (2 * side, 1, graph.templates))
         templates = Templates(values, (1,) * len(graph.shape), graph.shape)
         left, right = inputs(range(side), len(rows)), inputs(range(side, 2 * side), graph.size - len(rows))
-        found = template_minor(graph, drawn, templates, rows, left, right, effort.seed)
+        sampled = on_templates(graph, drawn, templates, rows, left, right)
+        found = template_minor(sampled, drawn, templates, rows, (left, right), effort.seed)
         lower = max(lower, replace(found, reason=f"on real inputs, {found.reason}"))
         if found.value < side:
             break

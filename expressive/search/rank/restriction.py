@@ -7,15 +7,20 @@ from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
 from expressive.checker.proof import derive
-from expressive.checker.rules.embed import Embed
+from expressive.checker.rules.embed import Embed, keeps_weights_short
 from expressive.errors import ExpressiveError
 from expressive.search.bounds import Bound, Witness
 from expressive.search.placement import Placement, layer_by_layer
 
 
-def carried_over(found: Placement, rows: Rows, bound: Bound, name: str) -> Bound:
-    """A lower bound of the inner network, which has this name, as one of the outer network."""
+def carried_over(found: Placement, rows: Rows, bound: Bound, name: str) -> Bound | None:
+    """A lower bound of the inner network, which has this name, as one of the outer network.
+
+    None if its witness may not obey the outer network's `weight_bits`.
+    """
     inner, outer = found.inner, found.outer
+    if outer.net.weight_bits is not None and not keeps_weights_short(outer, inner, found.places):
+        return None
     # A formula names the inner network's sizes. Only a chain has them layer for layer.
     has_same_sizes = outer.is_chain and inner.channels == outer.channels
     return Bound(

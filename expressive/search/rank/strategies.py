@@ -20,6 +20,7 @@ from expressive.search.rank.closed_forms import gram_bound, multiset_bound, quer
 from expressive.search.rank.comparing.search import plans, triangular_bound
 from expressive.search.rank.counting import counting_bound
 from expressive.search.rank.cut import cut_bound
+from expressive.search.rank.floor import raised_by_random_weights
 from expressive.search.rank.hybrid import best_hybrid
 from expressive.search.rank.kronecker import best_kronecker
 from expressive.search.rank.limit import smooth_limits
@@ -33,6 +34,7 @@ class Work(Flag):
     COUNT = auto()  # An upper bound, from the wiring alone.
     CONSTRUCT = auto()  # A lower bound, from weights that are written down. No matrix is built.
     COMPUTE = auto()  # A lower bound, from a minor. `Effort` says how large.
+    SAMPLE = auto()  # A lower bound, from a minor on a few patches and channels. Any network has one.
 
 
 class RankQuestion(NamedTuple):
@@ -45,11 +47,14 @@ class Strategy(NamedTuple):
     work: Work
     applies: Callable[[Graph], bool]
     narrow: Callable[[RankQuestion, Bracket], Bracket]
+    long_weights: bool = False  # Whether its bounds may need them. It does not run under `weight_bits`.
 
 
 def best_rank(graph: Graph, rows: Rows, effort: Effort = DEFAULT_EFFORT) -> Bracket:
     """A witness from below, and a bound on all weights from above."""
-    bracket = _run(RankQuestion(graph, rows, effort), Work.COUNT | Work.CONSTRUCT | Work.COMPUTE)
+    bracket = _run(
+        RankQuestion(graph, rows, effort), Work.COUNT | Work.CONSTRUCT | Work.COMPUTE | Work.SAMPLE
+    )
     if bracket.closed or bracket.advice:
         return bracket
     advice = "No weights are known that reach the upper bound."
@@ -74,11 +79,18 @@ def expected_lower(graph: Graph, rows: Rows) -> int:
     return max((plan.rank for each in graphs for plan in plans(each, rows)), default=0)
 
 
+def _computed_lower(graph: Graph, rows: Rows, effort: Effort) -> Bound:
+    """For a network that stands in for another one, which is itself sampled afterwards."""
+    return _run(RankQuestion(graph, rows, effort), Work.COUNT | Work.CONSTRUCT | Work.COMPUTE).lower
+
+
 def _run(question: RankQuestion, work: Work) -> Bracket:
     graph, rows, _ = question
     shorter_side = obvious(graph, full_rank(graph, rows), "the shorter side of the matrix")
     bracket = Bracket(obvious(graph, 0, "no rank is negative"), shorter_side)
     for strategy in STRATEGIES:
+        if strategy.long_weights and graph.net.weight_bits is not None:
+            continue
         if strategy.work in work and not bracket.closed and strategy.applies(graph):
             bracket = strategy.narrow(question, bracket)
     return bracket
@@ -181,14 +193,14 @@ def _circuit_inside(question: RankQuestion, bracket: Bracket) -> Bracket:
     tree = tree_inside(graph)
     if tree is None or not tree.inner.is_circuit:
         return bracket
-    return bracket.raised(carried_over(tree, rows, best_rank(tree.inner, rows, effort).lower, "a tree"))
+    return bracket.raised(carried_over(tree, rows, _computed_lower(tree.inner, rows, effort), "a tree"))
 
 
 def _minors_of_limits(question: RankQuestion, bracket: Bracket) -> Bracket:
     graph, rows, effort = question
     for limiting in smooth_limits(graph):
         if bracket.lower.value < min(bracket.upper.value, trials.LARGE_SIDE) and not limiting.inner.is_smooth:
-            bracket = bracket.raised(limiting.carried_over(best_rank(limiting.inner, rows, effort).lower))
+            bracket = bracket.raised(limiting.carried_over(_computed_lower(limiting.inner, rows, effort)))
     return bracket
 
 
@@ -211,7 +223,7 @@ def _plainer_network(question: RankQuestion, bracket: Bracket) -> Bracket:
     plainer = smaller_version(graph, **changes)
     if plainer is None:
         return bracket
-    found = best_rank(plainer.inner, rows, effort).lower
+    found = _computed_lower(plainer.inner, rows, effort)
     return bracket.raised(carried_over(plainer, rows, found, "a plainer network"))
 
 
@@ -219,7 +231,22 @@ def _generic_weights(question: RankQuestion, bracket: Bracket) -> Bracket:
     return trials.generic_minors(*question, bracket)
 
 
+def _live_weights(question: RankQuestion, bracket: Bracket) -> Bracket:
+    return bracket if trials.see_whole_matrix(*question) else raised_by_random_weights(*question, bracket)
+
+
+def _live_weights_at_last(question: RankQuestion, bracket: Bracket) -> Bracket:
+    """Plain draws on the whole matrix are the quicker, but may all have been dead."""
+    if bracket.lower.value > 1 or bracket.probable or not trials.see_whole_matrix(*question):
+        return bracket
+    return raised_by_random_weights(*question, bracket)
+
+
 # The kinds of network. A circuit has strategies of its own, so "other" means that it is no circuit.
+
+
+def _is_any(graph: Graph) -> bool:
+    return True
 
 
 def _is_circuit(graph: Graph) -> bool:
@@ -254,27 +281,34 @@ def _is_other_exact(graph: Graph) -> bool:
     return not graph.is_smooth and not graph.is_circuit
 
 
+def _suits_small_integers(graph: Graph) -> bool:
+    """A circuit has better witnesses, unless its weights must be short."""
+    return _is_other_exact(graph) or (graph.is_circuit and graph.net.weight_bits is not None)
+
+
 def _is_piecewise(graph: Graph) -> bool:
     return not graph.is_smooth and not graph.is_polynomial
 
 
 STRATEGIES = (
     Strategy(Work.COUNT, _is_circuit, _cut),
-    Strategy(Work.CONSTRUCT, _is_smooth, _constructions_of_limits),
+    Strategy(Work.CONSTRUCT, _is_smooth, _constructions_of_limits, long_weights=True),
     Strategy(Work.CONSTRUCT, _is_tree, _routing),
-    Strategy(Work.CONSTRUCT, _is_no_tree, _closed_forms),
+    Strategy(Work.CONSTRUCT, _is_no_tree, _closed_forms, long_weights=True),
     Strategy(Work.CONSTRUCT, _is_no_tree, _diagonal_under_activation),
     Strategy(Work.CONSTRUCT, _is_no_tree, _constructions_inside),
-    Strategy(Work.CONSTRUCT, _is_other_exact, _comparisons),
+    Strategy(Work.CONSTRUCT, _is_other_exact, _comparisons, long_weights=True),
     # On a large image a count takes longer than a construction, which may have reached the shorter side.
     Strategy(Work.COUNT, _is_no_circuit, _counting),
     Strategy(Work.COUNT, _is_no_tree, _terms_of_activation),
     Strategy(Work.COUNT, _is_other_polynomial, _monomials),
-    Strategy(Work.COMPUTE, _is_circuit, _assembly),
+    Strategy(Work.COMPUTE, _is_circuit, _assembly, long_weights=True),
     Strategy(Work.COMPUTE, _is_no_tree, _circuit_inside),
-    Strategy(Work.COMPUTE, _is_smooth, _minors_of_limits),
-    Strategy(Work.COMPUTE, _is_other_polynomial, _factors),
-    Strategy(Work.COMPUTE, _is_other_exact, _small_integer_weights),
+    Strategy(Work.COMPUTE, _is_smooth, _minors_of_limits, long_weights=True),
+    Strategy(Work.COMPUTE, _is_other_polynomial, _factors, long_weights=True),
+    Strategy(Work.SAMPLE, _is_any, _live_weights),
+    Strategy(Work.COMPUTE, _suits_small_integers, _small_integer_weights),
     Strategy(Work.COMPUTE, _is_piecewise, _plainer_network),
-    Strategy(Work.COMPUTE, _is_polynomial, _generic_weights),
+    Strategy(Work.COMPUTE, _is_polynomial, _generic_weights, long_weights=True),
+    Strategy(Work.SAMPLE, _is_any, _live_weights_at_last),
 )

@@ -11,6 +11,7 @@ import numpy as np
 
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.short_weights import short_range
 from expressive.checker.graph.weights import Weights
 from expressive.errors import ExpressiveError
 from expressive.inputs.fingerprint import fingerprint
@@ -33,6 +34,7 @@ _QUICK_SIDE = 128
 _QUICK_WORK = 2**28  # Multiplications for all the trials of one partition.
 _COST_OF_A_VALUE = 50  # For each channel of each position, in multiplications.
 _MOST_POOLED_SITES = 2**13
+_MOST_LAYERS = 32  # Past so many, floats leave comparisons of plain draws open, and exact numbers are slow.
 # A rectifier wastes a channel that is always on or always off, so these mix the signs in several shares.
 _RANGES = ((-70, 99), (-99, 99), (-30, 99), (1, 99), (-70, 99), (-50, 99))
 
@@ -44,15 +46,35 @@ def is_small(graph: Graph, rows: Rows) -> bool:
 
 def small_integer_minors(graph: Graph, rows: Rows, effort: Effort, bracket: Bracket) -> Bracket:
     """Draw a few weights of two digits, whose comparisons can be decided exactly."""
+    if len(graph.slots) > _MOST_LAYERS and not graph.is_polynomial and not is_small(graph, rows):
+        return bracket
     generator = np.random.default_rng(effort.seed)
     ranges = _RANGES[:2] if graph.is_polynomial or graph.size > 16 else _RANGES
     for low, high in ranges:
         side = side_worth_trying(graph, rows, effort, bracket.lower.value)
         if bracket.lower.value < min(bracket.upper.value, side):
-            weights = integer_weights(graph, generator, low, high)
+            weights = integer_weights(graph, generator, *_shortened(graph, low, high))
             with suppress(TooCostly):
                 bracket = bracket.raised(find_minor(graph, rows, weights, Effort(side, effort.seed)).bound)
     return bracket
+
+
+def _shortened(graph: Graph, low: int, high: int) -> tuple[int, int]:
+    """The range, shrunk to fit `weight_bits`."""
+    if graph.net.weight_bits is None:
+        return low, high
+    most = min(high, short_range(graph.net.weight_bits)[-1])
+    return low * most // high, most
+
+
+def see_whole_matrix(graph: Graph, rows: Rows, effort: Effort) -> bool:
+    """Whether this file's draws take in the whole matricization at once, with any weights allowed."""
+    if graph.is_smooth or graph.net.weight_bits is not None:
+        return False
+    if graph.is_circuit:
+        return _is_affordable(graph, effort)
+    side = _large_side(effort) if graph.is_polynomial else _QUICK_SIDE
+    return _quick_side(graph, effort) > 0 and fits_whole(graph, rows, side)
 
 
 def side_worth_trying(graph: Graph, rows: Rows, effort: Effort, reached: int) -> int:

@@ -27,6 +27,20 @@ def minors(subject, partitions):
                 yield minor("scores", arithmetic, weights=weights, rows=rows, **lines)
 
 
+def minors_on_a_background(subject, partitions):
+    rng = subject.rng
+    for rows in partitions:
+        free = sorted(rng.sample(range(subject.size), subject.size - rng.randint(0, 1)))
+        lengths = {"row_inputs": len(set(free) & set(rows)), "column_inputs": len(set(free) - set(rows))}
+        side = rng.randint(1, 3)
+        lines = {
+            name: [[rng.randrange(subject.templates) for _ in range(length)] for _ in range(side)]
+            for name, length in lengths.items()
+        }
+        fields = dict(weights=small_weights(subject), rows=rows, free=free, **lines)
+        yield minor("background", rng.choice([MODULO, BALLS]), background=subject.templates - 1, **fields)
+
+
 def minors_on_templates(subject, partitions):
     rng = subject.rng
     block = [rng.choice([1, 2]) if side % 2 == 0 else 1 for side in subject.net.shape]
@@ -136,4 +150,13 @@ def kroneckers(subject, partitions):
         }
 
 
-MAKERS = [minors, minors_on_templates, jacobians, spannings, spans, reduced_spans, kroneckers]
+MAKERS = [
+    minors,
+    minors_on_a_background,
+    minors_on_templates,
+    jacobians,
+    spannings,
+    spans,
+    reduced_spans,
+    kroneckers,
+]
