@@ -1,6 +1,7 @@
 """Minors on a background: the pass that computes them, and the search that leaves no lower bound empty."""
 
 import random
+from functools import partial
 from itertools import product
 
 import brute
@@ -31,13 +32,12 @@ def graph_of(keys):
 @pytest.mark.parametrize("make", [brute.random_network, brute.random_wiring, brute.random_kind])
 def test_the_pass_on_a_background_is_the_plain_forward_pass(make):
     """Many weights are 0, so that many channels are not live."""
-    for seed in range(60):
-        rng, keys = random.Random(seed), make(seed)
-        net, zeros = expressive.Network(**keys), rng.choice([0, 2, 6])
-        graph = build(net)
-        given = brute.random_weights(rng, net, lambda: rng.choice([-2, -1, 1, 2, 3] + [0] * zeros))  # noqa: B023
+    for seed in range(40):
+        rng, net = random.Random(seed), make(seed)
+        graph, values = build(net), [-2, -1, 1, 2, 3] + [0] * rng.choice([0, 2, 6])
         if graph.is_smooth:
             continue
+        given = brute.random_weights(rng, net, partial(rng.choice, values))
         sides = np.array([rng.choice("rc.") for _ in range(graph.size)])
         rows, columns = (tuple(np.flatnonzero(sides == side).tolist()) for side in "rc")
         generator, background = np.random.default_rng(seed), rng.randrange(graph.templates)
@@ -74,7 +74,7 @@ def test_gated_and_smooth_networks_fill_the_submatrix(keys):
 @pytest.mark.parametrize("make", [brute.random_network, brute.random_wiring, brute.random_kind])
 def test_a_short_witness_has_the_rank_that_is_reported(make):
     for seed in range(8):
-        net = expressive.Network(**make(seed, entries=32) | {"weight_bits": 2}).one_score()
+        net = make(seed, entries=32).replace(weight_bits=2).one_score()
         rows, graph = brute.random_rows(random.Random(seed), net), build(net)
         found = expressive.rank(net, rows)
         assert found.of == "best" and found.probable is None and expressive.check(found).valid

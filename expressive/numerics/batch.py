@@ -13,7 +13,7 @@ from expressive.checker.graph.partition import Rows
 from expressive.numerics.batch_blocks import all_scores, distinct, mixed, pooled, scattered, some_scores
 from expressive.numerics.compiling import compiled
 from expressive.numerics.kernel import Floats
-from expressive.numerics.modular import Integers
+from expressive.numerics.primes import Integers
 from expressive.numerics.sketch import sketched_rank
 from expressive.numerics.steps import ADD, NO_POOLING, POOLING, READS_PATCH, START, steps
 from expressive.numerics.wide import eliminate, times

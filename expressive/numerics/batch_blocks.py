@@ -12,7 +12,7 @@ import numpy as np
 from expressive.checker.arithmetic.enclosures import ROUNDING, TINY
 from expressive.numerics.compiling import compiled
 from expressive.numerics.kernel import Floats, balanced
-from expressive.numerics.modular import Integers
+from expressive.numerics.primes import Integers
 from expressive.numerics.steps import MAXIMUM, MULTIPLY
 from expressive.numerics.wide import inverse, times, zeros
 

@@ -12,7 +12,7 @@ from numba.extending import get_cython_function_address
 from numpy.typing import NDArray
 
 from expressive.numerics.compiling import compiled
-from expressive.numerics.modular import Integers
+from expressive.numerics.primes import Integers
 
 Floats = NDArray[np.float64]
 

@@ -10,9 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from expressive.checker.arithmetic.matrices import flint_mod, leading_columns
 from expressive.checker.arithmetic.residues import PRIME_BITS
 from expressive.errors import ExpressiveError, quoted
-from expressive.numerics.primes import is_prime
-
-Integers = NDArray[np.int64]
+from expressive.numerics.primes import Integers, is_prime
 
 # FLINT eliminates about this many entries in the time that loading the compiled kernel takes.
 _FLINT_ENTRIES = 1_500_000

@@ -8,12 +8,16 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import islice
 
+import numpy as np
 from flint import fmpz
+from numpy.typing import NDArray
 
 from expressive.checker.arithmetic.residues import PRIME_BITS
 from expressive.checker.exact import Number
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.weights import Sparse, Weights
+
+Integers = NDArray[np.int64]  # Such as residues.
 
 WIDE_BITS = 50  # Of the primes of `wide`: slower, and far less often bad.
 _KERNEL_PRIMES = 73_586  # The number of primes of PRIME_BITS bits.

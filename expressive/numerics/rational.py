@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.arithmetic.matrices import leading_columns
-from expressive.numerics.modular import Integers
+from expressive.numerics.primes import Integers
 
 Rationals = Array
 

@@ -8,7 +8,8 @@ import numpy as np
 from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.arithmetic.matrices import flint_integers
 from expressive.checker.arithmetic.relations import Relation
-from expressive.numerics.modular import Integers, independent_rows, relations_mod
+from expressive.numerics.modular import independent_rows, relations_mod
+from expressive.numerics.primes import Integers
 
 
 def copies(matrix: Array) -> tuple[Relation, ...]:

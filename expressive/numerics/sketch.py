@@ -9,7 +9,7 @@ import numpy as np
 
 from expressive.numerics.compiling import compiled
 from expressive.numerics.kernel import Floats, balanced
-from expressive.numerics.modular import Integers
+from expressive.numerics.primes import Integers
 from expressive.numerics.wide import eliminate, times, zeros
 
 _PLACES = 3  # With three places for each line, a sketch keeps a rank of up to about 90% of its side.

@@ -11,7 +11,7 @@ from expressive.checker.graph.fold import fold
 from expressive.checker.graph.graph import Graph
 from expressive.checker.operators.operator import ACTIVATIONS, POOLINGS
 from expressive.checker.wiring.nodes import Linear, Map, Reduce
-from expressive.numerics.modular import Integers
+from expressive.numerics.primes import Integers
 
 NO_POOLING, ADD, MULTIPLY, MAXIMUM = -1, 0, 1, 2
 CODES = {

@@ -129,12 +129,13 @@ class _Tables:
         height, width = _extent(int(np.bitwise_or.reduce(self.varies[sites])), self.matrix.shape)
         at = sites[:, None, None]
         of_rows = self.starts[at] + self.row_steps[at] * np.arange(height)[:, None]
-        entries: Indices = of_rows + self.column_steps[at] * np.arange(width)
+        entries = np.asarray(of_rows + self.column_steps[at] * np.arange(width), np.int64)
         table = self.values[place]
         if len(wanted) == len(table):
             return table.take(entries, 1)
         lines: Indices = self.channels[place].searchsorted(wanted)[:, None, None, None]
-        return table.reshape(-1).take(lines * table.shape[1] + entries, 0)
+        picked: Array = table.reshape(-1).take(lines * table.shape[1] + entries, 0)
+        return picked
 
     def _patches(self, step: Step) -> Array:
         matrix, templates = self.matrix, np.full((1, 1, 1), self.matrix.background)

@@ -36,10 +36,12 @@ from expressive.search.rank.live_weights import Style, live_weights, narrow_patt
 from expressive.search.rank.minor import at_pivots, certain_pivots, primes_for
 
 # In the units of `background_cost`: about a second for a small network, and six for a large one.
-_LEAST_BUDGET, _MOST_BUDGET, _BUDGET_OF_A_WIRE = 40_000_000, 280_000_000, 800
+_LEAST_BUDGET, _MOST_BUDGET = 36_000_000, 280_000_000
+_BUDGET_OF_A_WIRE, _BUDGET_OF_A_NODE = 800, 20_000
+_PASSES_OF_A_TRIAL = 6  # At least so many times, it goes through the nodes.
 _WORK_OF_A_PLANNED_WIRE = 5
 
-LARGEST_SIDE, _LARGEST_SIDE_IN_BALLS = 256, 128
+_LARGEST_SIDE, _LARGEST_SIDE_IN_BALLS = 256, 128
 _FIRST_SIDE = 16
 _PROBED_SIDE = 8  # Of the submatrix that the weights are fitted to.
 _AMPLE_SIDE, _LEAST_WIDTH = 48, 2  # If that side costs too much, fewer channels buy a larger one.
@@ -100,8 +102,8 @@ class _Search:
         self.graph, self.rows, self.effort, self.bracket = graph, rows, effort, bracket
         self.generator = np.random.default_rng(effort.seed)
         self.bits = _precision(graph) if graph.is_smooth else None  # Of the balls, if it works in them.
-        budget = min(_LEAST_BUDGET + _BUDGET_OF_A_WIRE * graph.wires, _MOST_BUDGET)
-        self.budget = budget * work_scale(effort.max_side)
+        budget = _LEAST_BUDGET + _BUDGET_OF_A_WIRE * graph.wires + _BUDGET_OF_A_NODE * len(graph.nodes)
+        self.budget = min(budget, _MOST_BUDGET) * work_scale(effort.max_side)
 
     @property
     def reached(self) -> int:
@@ -109,11 +111,11 @@ class _Search:
 
     @property
     def largest_side(self) -> int:
-        side = _LARGEST_SIDE_IN_BALLS if self.bits else LARGEST_SIDE
+        side = _LARGEST_SIDE_IN_BALLS if self.bits else _LARGEST_SIDE
         return min(int(side * work_scale(self.effort.max_side) ** 0.25), self.effort.max_side)
 
     def can_gain(self) -> bool:
-        is_affordable = 2 * len(self.graph.nodes) * WORK_OF_A_STEP < self.budget
+        is_affordable = _PASSES_OF_A_TRIAL * len(self.graph.nodes) * WORK_OF_A_STEP < self.budget
         return is_affordable and self.reached < min(self.bracket.upper.value, self.largest_side)
 
     def run(self, weights: Weights | None) -> Bracket:

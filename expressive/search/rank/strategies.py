@@ -29,6 +29,9 @@ from expressive.search.rank.restriction import carried_over, smaller_version, tr
 from expressive.search.rank.routing import routing_bound
 from expressive.search.rank.shifted_tree import shifted_tree
 
+# Live weights take about a second. They are worth it below these ranks: first of all, or after plain draws.
+_AMPLE_RANK, _POOR_RANK = 96, 16
+
 
 class Work(Flag):
     COUNT = auto()  # An upper bound, from the wiring alone.
@@ -232,12 +235,14 @@ def _generic_weights(question: RankQuestion, bracket: Bracket) -> Bracket:
 
 
 def _live_weights(question: RankQuestion, bracket: Bracket) -> Bracket:
-    return bracket if trials.see_whole_matrix(*question) else raised_by_random_weights(*question, bracket)
+    if question.graph.net.weight_bits is None and bracket.lower.value >= _AMPLE_RANK:
+        return bracket
+    return raised_by_random_weights(*question, bracket)
 
 
-def _live_weights_at_last(question: RankQuestion, bracket: Bracket) -> Bracket:
-    """Plain draws on the whole matrix are the quicker, but may all have been dead."""
-    if bracket.lower.value > 1 or bracket.probable or not trials.see_whole_matrix(*question):
+def _live_weights_if_others_died(question: RankQuestion, bracket: Bracket) -> Bracket:
+    dead_below = 2 if trials.is_small(question.graph, question.rows) else _POOR_RANK
+    if bracket.probable or bracket.lower.value >= dead_below:
         return bracket
     return raised_by_random_weights(*question, bracket)
 
@@ -245,8 +250,8 @@ def _live_weights_at_last(question: RankQuestion, bracket: Bracket) -> Bracket:
 # The kinds of network. A circuit has strategies of its own, so "other" means that it is no circuit.
 
 
-def _is_any(graph: Graph) -> bool:
-    return True
+def _defeats_plain_draws(graph: Graph) -> bool:
+    return not trials.are_promising(graph)
 
 
 def _is_circuit(graph: Graph) -> bool:
@@ -306,9 +311,9 @@ STRATEGIES = (
     Strategy(Work.COMPUTE, _is_no_tree, _circuit_inside),
     Strategy(Work.COMPUTE, _is_smooth, _minors_of_limits, long_weights=True),
     Strategy(Work.COMPUTE, _is_other_polynomial, _factors, long_weights=True),
-    Strategy(Work.SAMPLE, _is_any, _live_weights),
+    Strategy(Work.SAMPLE, _defeats_plain_draws, _live_weights),
     Strategy(Work.COMPUTE, _suits_small_integers, _small_integer_weights),
     Strategy(Work.COMPUTE, _is_piecewise, _plainer_network),
     Strategy(Work.COMPUTE, _is_polynomial, _generic_weights, long_weights=True),
-    Strategy(Work.SAMPLE, _is_any, _live_weights_at_last),
+    Strategy(Work.SAMPLE, trials.are_promising, _live_weights_if_others_died),
 )

@@ -46,7 +46,7 @@ def is_small(graph: Graph, rows: Rows) -> bool:
 
 def small_integer_minors(graph: Graph, rows: Rows, effort: Effort, bracket: Bracket) -> Bracket:
     """Draw a few weights of two digits, whose comparisons can be decided exactly."""
-    if len(graph.slots) > _MOST_LAYERS and not graph.is_polynomial and not is_small(graph, rows):
+    if _is_too_deep(graph) and not is_small(graph, rows):
         return bracket
     generator = np.random.default_rng(effort.seed)
     ranges = _RANGES[:2] if graph.is_polynomial or graph.size > 16 else _RANGES
@@ -67,14 +67,15 @@ def _shortened(graph: Graph, low: int, high: int) -> tuple[int, int]:
     return low * most // high, most
 
 
-def see_whole_matrix(graph: Graph, rows: Rows, effort: Effort) -> bool:
-    """Whether this file's draws take in the whole matricization at once, with any weights allowed."""
-    if graph.is_smooth or graph.net.weight_bits is not None:
+def are_promising(graph: Graph) -> bool:
+    """Whether this file's plain draws suit the network, and can pay for a submatrix of some size."""
+    if graph.is_smooth or graph.net.weight_bits is not None or _is_too_deep(graph):
         return False
-    if graph.is_circuit:
-        return _is_affordable(graph, effort)
-    side = _large_side(effort) if graph.is_polynomial else _QUICK_SIDE
-    return _quick_side(graph, effort) > 0 and fits_whole(graph, rows, side)
+    return _quick_side(graph, DEFAULT_EFFORT) >= _QUICK_SIDE // 4
+
+
+def _is_too_deep(graph: Graph) -> bool:
+    return len(graph.slots) > _MOST_LAYERS and not graph.is_polynomial
 
 
 def side_worth_trying(graph: Graph, rows: Rows, effort: Effort, reached: int) -> int:
