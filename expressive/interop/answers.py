@@ -5,6 +5,7 @@ it can. So upper bounds and "not universal" come from the first, and lower bound
 may lack either. Nothing carries over for almost all weights, since the two have other weights than it has.
 """
 
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -17,6 +18,7 @@ from expressive.analysis.universality import Universality, universality
 from expressive.analysis.up_to_factor import depth_of_model, universality_of_model
 from expressive.checker.graph.graph import build
 from expressive.checker.graph.partition import Rows, full_rank
+from expressive.checker.graph.short_weights import are_allowed
 from expressive.checker.proof import Proof, derive, prove
 from expressive.checker.statements import quantities
 from expressive.checker.statements.bound import Bounded
@@ -26,13 +28,14 @@ from expressive.inputs.network import Network
 from expressive.inputs.partition import named_partitions
 from expressive.interop.model import Enclosure, Model
 from expressive.search.bounds import Bracket, Effort, obvious
-from expressive.search.rank.floor import raised_by_weights
+from expressive.search.rank.given_weights import given_minor, minor_side
 from expressive.search.rank.strategies import structural_upper
 
 _REASON = "the model's weights are not all free and independent, as a network's are"
 _NO_LOWER = "no network with free weights is known to lie inside the model"
 _NO_UPPER = "the shorter side, since no network is known to contain the model"
 _ADVICE = "--own-weights gives the rank of the weights that the model has now."
+_AMPLE_RANK = 256  # A lower end of this size is not worth the seconds that a model's own weights take.
 
 
 @dataclass(frozen=True)
@@ -69,19 +72,20 @@ def with_own_weights(found: Rank, model: Model, output: int, effort: Effort) -> 
     if is_rounded or found.of == "almost-all" or found.network.real:  # No weights beat almost all.
         return found
     graph, rows = build(model.network.one_score(output)), found.rows
-    known = Bracket(obvious(graph, found.lower, ""), obvious(graph, found.upper, ""))
-    lower = raised_by_weights(graph, rows, effort, known, partial(model.weights_of_score, output)).lower
-    if lower.value == found.lower:
+    if found.lower >= min(found.upper, _AMPLE_RANK, minor_side(graph, rows, effort)):
         return found
-    assert lower.witness
+    weights = model.weights_of_score(output)
+    if weights is None or not are_allowed(graph, weights):
+        return found
+    lower = given_minor(graph, rows, weights, effort, found.upper)
+    if lower.value <= found.lower:
+        return found
     if model.enclosure or model.larger:  # The other bounds are about other networks.
-        quantity, witness = quantities.Rank(rows, lower.witness()), None
-        proved = conjoin(
-            found.proved, prove(lower.facts, Bounded(quantity, lower.value, full_rank(graph, rows)))
-        )
+        statement = Bounded(quantities.Rank(rows, weights), lower.value, full_rank(graph, rows))
+        proved, witness = conjoin(found.proved, prove(lower.facts, statement)), None
     else:
-        quantity, witness = quantities.Rank(rows), lower.witness
-        proved = prove(found.proved.facts + lower.facts, Bounded(quantity, lower.value, found.upper))
+        statement = Bounded(quantities.Rank(rows), lower.value, found.upper)
+        proved, witness = prove(found.proved.facts + lower.facts, statement), partial(copy, weights)
     return replace(
         found,
         lower=lower.value,

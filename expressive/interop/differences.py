@@ -120,7 +120,7 @@ class _Limits:
 
     def _is_exact(self, draft: DraftTable) -> bool:
         kinds = [each.kind for each in draft.ingredients]
-        if draft.scale or kinds not in (["matrix"], ["matrix", "shift"]):
+        if draft.scale or kinds not in (["matrix"], ["shift"], ["matrix", "shift"]):
             return False  # Folding one number into another rounds.
         uses = [each.use for each in draft.ingredients]
         return all(use is not None and self.walk.freedom.is_exact(self.walk.uses[use]) for use in uses)

@@ -81,14 +81,21 @@ class Freedom:
         node = self._makers.get(name)
         if node is None or self.constants.is_stored(name):
             return True
+        if not self.of(name).depends and self._has_only(name, 0):  # Such as the first state of a recurrence.
+            return True
         if node.op_type in _MOVING and node.op_type not in _CASTS:
             return self.is_exact(node.input[0])
-        is_masking = node.op_type == "Mul" and any(map(self._is_mask, node.input))
-        return (is_masking or node.op_type == "Concat") and all(map(self.is_exact, node.input))
+        if node.op_type == "Mul":
+            never_rounds = any(self._has_only(each, 0, 1) for each in node.input)
+        elif node.op_type in ("Add", "MatMul"):
+            never_rounds = any(self._has_only(each, 0) for each in node.input)
+        else:
+            never_rounds = node.op_type == "Concat"
+        return never_rounds and all(map(self.is_exact, node.input))
 
-    def _is_mask(self, name: str) -> bool:
+    def _has_only(self, name: str, *numbers: int) -> bool:
         value = self.constants.value_or_none(name)
-        return value is not None and bool(np.isin(value, (0, 1)).all())
+        return value is not None and bool(np.isin(value, numbers).all())
 
     def _stored(self, name: str) -> Dependence:
         role = self.roles.get(name, FIXED)

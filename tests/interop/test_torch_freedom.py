@@ -252,3 +252,19 @@ def test_a_module_that_would_overflow_is_refused(torch):
     net = {"patches": 256, "templates": 2, "channels": 1, "pooling": "product", "window": "global"}
     with pytest.raises(ExpressiveError, match="would return inf"):
         to_torch(net, {"layers": [[[[1, 2]]]], "output": [1]})
+
+
+def test_a_recurrent_module_gets_the_rank_of_its_own_weights(torch):
+    """Its first step uses the state's weights on zeros, so they are not free, but nothing is rounded."""
+
+    class Recurrent(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.cell, self.head = torch.nn.RNN(2, 3, batch_first=True), torch.nn.Linear(3, 1)
+
+        def forward(self, x):
+            return self.head(self.cell(x.transpose(1, 2))[0][:, -1])
+
+    torch.manual_seed(0)
+    found = expressive.rank(Recurrent(), "left-right", input_shape=(2, 6))
+    assert found.lower == found.upper == 8 and expressive.check(found).valid

@@ -6,7 +6,6 @@ rank nearly fills that, the submatrix grows. All trials share one budget of coun
 """
 
 from bisect import bisect_left
-from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
 from functools import partial
@@ -27,7 +26,7 @@ from expressive.checker.graph.short_weights import are_allowed
 from expressive.checker.graph.weights import Weights
 from expressive.checker.rules.minor import MAX_BITS, InBalls, Modulo, ScoresOnBackground
 from expressive.checker.wiring.nodes import Indices
-from expressive.numerics.background_cost import WORK_OF_A_STEP, WORK_OF_A_WEIGHT, PassCost, pass_cost
+from expressive.numerics.background_cost import WORK_OF_A_STEP, PassCost, pass_cost
 from expressive.numerics.cost import work_scale
 from expressive.numerics.entries import side_inputs
 from expressive.numerics.modular import pivots_mod
@@ -71,20 +70,7 @@ _TRIALS = (
 
 def raised_by_random_weights(graph: Graph, rows: Rows, effort: Effort, bracket: Bracket) -> Bracket:
     """With the best minor of live random weights, which are short under `weight_bits`."""
-    return _Search(graph, rows, effort, bracket).run(None)
-
-
-def raised_by_weights(
-    graph: Graph, rows: Rows, effort: Effort, bracket: Bracket, read: Callable[[], Weights | None]
-) -> Bracket:
-    """With the best minor of given weights. They are read only if there is time to run them."""
-    search = _Search(graph, rows, effort, bracket)
-    if not search.can_gain() or graph.parameters * WORK_OF_A_WEIGHT > search.budget:
-        return bracket
-    weights = read()
-    if weights is None or not weights.fit(graph) or not are_allowed(graph, weights):
-        return bracket
-    return search.run(weights)
+    return _Search(graph, rows, effort, bracket).run()
 
 
 class _Plan(NamedTuple):
@@ -118,16 +104,14 @@ class _Search:
         is_affordable = _PASSES_OF_A_TRIAL * len(self.graph.nodes) * WORK_OF_A_STEP < self.budget
         return is_affordable and self.reached < min(self.bracket.upper.value, self.largest_side)
 
-    def run(self, weights: Weights | None) -> Bracket:
-        """Trials of these weights, or else of random ones."""
+    def run(self) -> Bracket:
         misses = 0
         for turn, trial in enumerate(cycle(_TRIALS)):
-            often_fails = weights is None and (self.graph.net.weight_bits is not None or self.reached < 3)
+            often_fails = self.graph.net.weight_bits is not None or self.reached < 3
             if not self.can_gain() or misses >= (_LONG_PATIENCE if often_fails else _PATIENCE):
                 break
             before = self.reached
-            plan = self._drawn_plan(turn, trial) if weights is None else self._plan(turn, trial, weights)
-            if plan:
+            if plan := self._drawn_plan(turn, trial):
                 self._grow(plan)
             misses = 0 if self.reached > before else misses + 1
         return self.bracket

@@ -13,7 +13,7 @@ from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
 from expressive.numerics.compress import Compressed, compress
 from expressive.numerics.cost import TooCostly, is_runnable, longer_side
-from expressive.numerics.entries import ALWAYS_EXACT, fits_whole, sample
+from expressive.numerics.entries import ALWAYS_EXACT, fits_whole, sample, sampled_side
 from expressive.numerics.polynomial import score_bits
 from expressive.numerics.primes import denominators, failure_bound, minor_bits
 from expressive.search.bounds import DEFAULT_EFFORT, MAX_SIDE, Bound, Bracket, Effort, Probable
@@ -66,6 +66,29 @@ def given_rank(
     if not found.complete:
         return Bracket(found.bound, upper, advice=_partial_advice(found.submatrix, effort))
     return _Gap(graph, rows, weights, effort).narrowed(found, upper, allow_probable)
+
+
+def minor_side(graph: Graph, rows: Rows, effort: Effort) -> int:
+    """About the side of the largest minor that `given_minor` can find, whatever the weights."""
+    if not is_runnable(graph, effort.max_side):
+        return 0
+    if graph.is_smooth:
+        return side_in_balls(graph, effort.max_side)
+    return (
+        effort.max_side if fits_whole(graph, rows, effort.max_side) else sampled_side(graph, effort.max_side)
+    )
+
+
+def given_minor(graph: Graph, rows: Rows, weights: Weights, effort: Effort, most: int) -> Bound:
+    """The lower end alone. `most` bounds the rank."""
+    if graph.is_smooth:
+        return ball_minor(
+            sample(graph, rows, weights, side_in_balls(graph, effort.max_side), effort.seed), most
+        )
+    try:
+        return find_minor(graph, rows, weights, effort).bound
+    except TooCostly:
+        return no_minor(graph, weights)
 
 
 def _in_balls(graph: Graph, rows: Rows, weights: Weights, effort: Effort, upper: Bound) -> Bracket:
