@@ -66,7 +66,9 @@ def differences(
         return Differences(larger, smaller)
     outer = tables_of(drafts, tie=False) if doubts_ties and not missing else tables
     inner = _free_reading(reread, limits.offenders()) if causes else tables
-    return Differences(larger, smaller, outer, inner, not missing, limits.are_exact())
+    # An exporter that lost parameters may have stored their rounded product in their place.
+    has_exact_weights = not roles.lost and limits.are_exact()
+    return Differences(larger, smaller, outer, inner, not missing, has_exact_weights)
 
 
 def _free_reading(reread: Reread, held: frozenset[Hashable]) -> Tables | None:

@@ -7,5 +7,5 @@ wide, sketch                        their ranks modulo a prime of 50 bits
 relations, rational, rank_one       exact linear algebra
 floats, float_matrix, unbounded     floating point
 sampling, distributions             random weights
-polynomial, cost                    how large a score is, and what work is affordable
+polynomial, cost, background_cost   how large a score is, and what work is affordable
 """

@@ -6,6 +6,7 @@ The largest rank. `strategies` runs these in order of cost.
     assembly, tree_parts                  the same with generic weights, and minors in small parts
     comparing                             weights that compare the two sides as numbers
     kronecker, trials                     minors of small factors, and of random weights
+    floor, live_weights                   a minor on a few patches and channels, in any network
     closed_forms                          recurrent and attention networks
     restriction, hybrid, shifted_tree     the bounds of a network that this one contains
     limit, activated                      those of one with other activations

@@ -74,17 +74,16 @@ def minor_side(graph: Graph, rows: Rows, effort: Effort) -> int:
         return 0
     if graph.is_smooth:
         return side_in_balls(graph, effort.max_side)
-    return (
-        effort.max_side if fits_whole(graph, rows, effort.max_side) else sampled_side(graph, effort.max_side)
-    )
+    if fits_whole(graph, rows, effort.max_side):
+        return effort.max_side
+    return sampled_side(graph, effort.max_side)
 
 
 def given_minor(graph: Graph, rows: Rows, weights: Weights, effort: Effort, most: int) -> Bound:
     """The lower end alone. `most` bounds the rank."""
     if graph.is_smooth:
-        return ball_minor(
-            sample(graph, rows, weights, side_in_balls(graph, effort.max_side), effort.seed), most
-        )
+        side = side_in_balls(graph, effort.max_side)
+        return ball_minor(sample(graph, rows, weights, side, effort.seed), most)
     try:
         return find_minor(graph, rows, weights, effort).bound
     except TooCostly:

@@ -45,7 +45,7 @@ def best_hybrid(graph: Graph, rows: Rows) -> Placement | None:
         return None
     keys = {"patches": net.patches, "templates": net.templates, "channels": list(root.widths)}
     hybrid = Description(**keys, tree=root.text, activation=activation.name, pooling=pooling.name)
-    return Placement(graph, build(hybrid), _places(graph, root))
+    return Placement(graph, build(hybrid.replace(weight_bits=net.weight_bits)), _places(graph, root))
 
 
 def _best_subtree(layout: MixedTrees, rows: set[int]) -> Subtree | None:

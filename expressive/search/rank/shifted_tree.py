@@ -39,6 +39,7 @@ def shifted_tree(graph: Graph, plain: Graph, rows: Rows) -> Placement | None:
             subtrees[vertex] = f"[{','.join(subtrees[child] for child in children)}]"
     circuit = Description(
         patches=graph.net.patches,
+        weight_bits=graph.net.weight_bits,
         templates=graph.templates,
         channels=list(graph.channels),
         tree=subtrees[plain.tree.root],

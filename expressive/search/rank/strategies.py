@@ -55,9 +55,8 @@ class Strategy(NamedTuple):
 
 def best_rank(graph: Graph, rows: Rows, effort: Effort = DEFAULT_EFFORT) -> Bracket:
     """A witness from below, and a bound on all weights from above."""
-    bracket = _run(
-        RankQuestion(graph, rows, effort), Work.COUNT | Work.CONSTRUCT | Work.COMPUTE | Work.SAMPLE
-    )
+    all_work = Work.COUNT | Work.CONSTRUCT | Work.COMPUTE | Work.SAMPLE
+    bracket = _run(RankQuestion(graph, rows, effort), all_work)
     if bracket.closed or bracket.advice:
         return bracket
     advice = "No weights are known that reach the upper bound."
