@@ -78,9 +78,9 @@ class Freedom:
 
     def is_exact(self, name: str) -> bool:
         """Whether nothing is rounded on the way from stored tensors: entries are only moved or masked."""
-        node = self._makers.get(name)
+        node, role = self._makers.get(name), self.roles.get(name, FIXED)
         if node is None or self.constants.is_stored(name):
-            return True
+            return not (role.limit and role.parameter)  # Else an exporter computed it from that parameter.
         if not self.of(name).depends and self._has_only(name, 0):  # Such as the first state of a recurrence.
             return True
         if node.op_type in _MOVING and node.op_type not in _CASTS:
