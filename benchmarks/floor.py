@@ -157,17 +157,18 @@ def rank_of_a_draw(keys: Keys, rows: str, max_side: int) -> int:
 
 
 def rows() -> Iterator[Row]:
-    cases = {
-        "a gated WaveNet on 64 steps": (wavenet(64), 2),
-        "a MobileNetV3 at 32x32": (mobilenet(32), 2),
-        "a product RNN with tanh on 16 steps": (product_rnn(16), 2),
-        "an Elman RNN on 16 steps": (elman(16), 2),
+    smooth = {
+        "a gated WaveNet on 64 steps": wavenet(64),
+        "a product RNN with tanh on 16 steps": product_rnn(16),
+        "an Elman RNN on 16 steps": elman(16),
     }
-    for name, (keys, limit) in cases.items():
+    for name, keys in (smooth | {"a MobileNetV3 at 32x32": mobilenet(32)}).items():
         found, seconds = timed(lambda keys=keys: expressive.rank(keys, "left-right"))
-        drawn = rank_of_a_draw(keys, "left-right", 4096)
         assert expressive.check(found).valid
-        yield Row(f"{name}: at least {found.lower}, where one draw shows {drawn}", seconds, under=limit)
+        work = f"{name}: at least {found.lower}"
+        if name in smooth:  # The exact scores of a dense MobileNet take too long.
+            work += f", where one draw shows {rank_of_a_draw(keys, 'left-right', 4096)}"
+        yield Row(work, seconds, under=2)
 
     empty, slowest = 0, 0.0
     for seed in range(NETWORKS):
