@@ -52,9 +52,12 @@ class Rank(Result, WithFormula):
     witness: Witness | None = field(repr=False, compare=False)
     proved: Proof = field(repr=False, compare=False)
     weights: Weights | None = field(repr=False)
+    from_own_weights: bool = field(default=False, repr=False, kw_only=True)  # The witness is a model's.
 
     @property
     def user_data(self) -> tuple[str, ...]:
+        if self.from_own_weights:
+            return ("your model's weights",)
         return () if self.weights is None else ("your weights",)
 
 
@@ -182,7 +185,7 @@ def template_rank(
     left, right = float_matrix.random_lines(grid.templates, grid.size, rows, side, generator)
     sampled = on_templates(graph, weights, templates, rows, left, right)
     floats = float_matrix.float_entries(graph, sampled.weights, sampled.rows, sampled.left, sampled.right)
-    bound = template_minor(graph, weights, templates, rows, left, right, effort.seed)
+    bound = template_minor(sampled, weights, templates, rows, (left, right), effort.seed)
     upper = grid.templates ** min(len(rows), grid.size - len(rows))
     given = GivenTemplates(templates.block, EXACT.lift(templates.values))
     quantity = quantities.RankOnTemplates(rows, weights, given)

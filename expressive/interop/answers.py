@@ -5,7 +5,9 @@ it can. So upper bounds and "not universal" come from the first, and lower bound
 may lack either. Nothing carries over for almost all weights, since the two have other weights than it has.
 """
 
+from copy import copy
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from expressive.analysis.depth import Depth, depth_efficiency
 from expressive.analysis.overview import Analysis
@@ -16,19 +18,24 @@ from expressive.analysis.universality import Universality, universality
 from expressive.analysis.up_to_factor import depth_of_model, universality_of_model
 from expressive.checker.graph.graph import build
 from expressive.checker.graph.partition import Rows, full_rank
+from expressive.checker.graph.short_weights import are_allowed
 from expressive.checker.proof import Proof, derive, prove
+from expressive.checker.statements import quantities
+from expressive.checker.statements.bound import Bounded
 from expressive.checker.statements.depth import DepthVerdict
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network
 from expressive.inputs.partition import named_partitions
 from expressive.interop.model import Enclosure, Model
 from expressive.search.bounds import Bracket, Effort, obvious
+from expressive.search.rank.given_weights import given_minor, minor_side
 from expressive.search.rank.strategies import structural_upper
 
 _REASON = "the model's weights are not all free and independent, as a network's are"
 _NO_LOWER = "no network with free weights is known to lie inside the model"
 _NO_UPPER = "the shorter side, since no network is known to contain the model"
 _ADVICE = "--own-weights gives the rank of the weights that the model has now."
+_AMPLE_RANK = 256  # A lower end of this size is not worth the seconds that a model's own weights take.
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,10 @@ class ModelAnalysis(Analysis):
 
     model: Model = field(repr=False, compare=False)
 
+    @property
+    def user_data(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(data for each in self.ranks.values() for data in each.user_data))
+
     def proof(self) -> Proof:
         if self.model.enclosure is None:
             return super().proof()
@@ -53,6 +64,38 @@ def network_rank(net: Network, rows: Rows, effort: Effort) -> Rank:
     """The largest rank of a network with one score, on its templates or on real inputs."""
     graph = build(net.on_grid())
     return real_rank(graph, rows, None, effort) if net.real else rank(graph, rows, effort=effort)
+
+
+def with_own_weights(found: Rank, model: Model, output: int, effort: Effort) -> Rank:
+    """The largest rank of a model, with a minor of its own weights if that raises the lower end."""
+    is_rounded = model.enclosure is not None and not model.enclosure.has_exact_weights
+    if is_rounded or found.of == "almost-all" or found.network.real:  # No weights beat almost all.
+        return found
+    graph, rows = build(model.network.one_score(output)), found.rows
+    if found.lower >= min(found.upper, _AMPLE_RANK, minor_side(graph, rows, effort)):
+        return found
+    weights = model.weights_of_score(output)
+    if weights is None or not are_allowed(graph, weights):
+        return found
+    lower = given_minor(graph, rows, weights, effort, found.upper)
+    if lower.value <= found.lower:
+        return found
+    if model.enclosure or model.larger:  # The other bounds are about other networks.
+        statement = Bounded(quantities.Rank(rows, weights), lower.value, full_rank(graph, rows))
+        proved, witness = conjoin(found.proved, prove(lower.facts, statement)), None
+    else:
+        statement = Bounded(quantities.Rank(rows), lower.value, found.upper)
+        proved, witness = prove(found.proved.facts + lower.facts, statement), partial(copy, weights)
+    return replace(
+        found,
+        lower=lower.value,
+        lower_reason=f"with the model's own weights, which the certificate holds, {lower.reason}",
+        advice=None if lower.value == found.upper else found.advice,
+        make_formula=None,
+        witness=witness,
+        proved=proved,
+        from_own_weights=True,
+    )
 
 
 def enclosed_rank(enclosure: Enclosure, rows: Rows, output: int, effort: Effort) -> EnclosedRank:
