@@ -40,7 +40,8 @@ class OnBackground(ScoreMatrix):
         return schedule(self.graph, tuple(map(len, self.weights.matrices)), self.rows, self.columns)
 
     def steps(self) -> list[list[Step]]:
-        return live_steps(self.graph, self.weights, self.schedule())
+        batches = self.schedule().batches
+        return live_steps(self.graph, self.weights, lambda place: batches[place], self.graph.nodes[-1], [0])
 
     def entries(self, arithmetic: Arithmetic, finish: Callable[[Array], Array] | None = None) -> Array:
         scores = self.run(self.steps(), arithmetic, partial(run_step, arithmetic))

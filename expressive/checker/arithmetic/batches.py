@@ -9,10 +9,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..graph.fold import spread
 from ..graph.graph import Graph
 from ..graph.partition import Rows
+from ..graph.weights import Weights
 from ..meter import spend
 from ..wiring.nodes import PADDING, Indices, Linear, Node, Reduce
 
@@ -54,7 +56,7 @@ def schedule(graph: Graph, matrices: tuple[int, ...], free_rows: Rows, free_colu
 
     for node in graph.nodes[1:]:
         batches.append([])
-        for positions, reads in _by_number_of_reads(graph, node):
+        for positions, reads in _by_number_of_reads(node, graph.uses[node.span] > 0):
             reads, settings = stand_ins[reads], _settings(node, matrices)[positions]
             firsts, kinds = _equal_lines(np.column_stack([settings, reads]))
             stand_ins[node.first + positions] = node.first + positions[firsts][kinds]
@@ -64,10 +66,30 @@ def schedule(graph: Graph, matrices: tuple[int, ...], free_rows: Rows, free_colu
     return Schedule(batches, varies)
 
 
-def _by_number_of_reads(graph: Graph, node: Node) -> Iterator[tuple[Indices, Indices]]:
-    """The positions that reach the scores and read equally many sites, and those sites."""
+def all_batches(graph: Graph, weights: Weights, place: int) -> list[Batch]:
+    """Every position of the node at this place, whether or not it repeats another. All count as varying."""
+    node, batches = graph.nodes[place], list[Batch]()
+    spend(500 + 3 * node.size + len(node.reads) // 4)
+    settings = _same_matrices(node, weights) if isinstance(node, Linear) else _settings(node, ())
+    for positions, reads in _by_number_of_reads(node, np.ones(node.size, bool)):
+        varies = np.full(len(positions), BY_ROW | BY_COLUMN)
+        batches += _batches(graph, positions, reads, settings[positions], varies)
+    return batches
+
+
+def _same_matrices(node: Linear, weights: Weights) -> Indices:
+    """For each position, the first one that has the very same matrix."""
+    if node.slot is None or len(weights.matrices[node.slot]) == 1:
+        return np.zeros(node.size, np.int64)
+    matrices = [weights.at(node.slot, index) for index in node.matrices.tolist()]
+    firsts: dict[int, int] = {}
+    return np.array([firsts.setdefault(id(matrix), position) for position, matrix in enumerate(matrices)])
+
+
+def _by_number_of_reads(node: Node, is_needed: NDArray[np.bool_]) -> Iterator[tuple[Indices, Indices]]:
+    """The needed positions that read equally many sites, and those sites."""
     starts, reads = node.starts, node.reads
-    counts, is_needed = np.diff(starts), graph.uses[node.span] > 0
+    counts = np.diff(starts)
     for count in sorted(set(counts[is_needed].tolist())):
         spend(100 + node.size // 16)
         positions = np.flatnonzero(is_needed & (counts == count))

@@ -1,19 +1,20 @@
-"""A channel is *live* if weights other than 0 lead from it to the first score. No other is computed.
+"""A channel is *live* if weights other than 0 lead from it to a wanted channel. No other is computed.
 
-Going down from the score, each batch of positions becomes a `Step`: the same operation, on fewer channels.
+Going down from there, each batch of positions becomes a `Step`: the same operation, on fewer channels.
 """
 
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ..graph.graph import Graph
-from ..graph.weights import Matrix, Numbers, Sparse, Weights, dense
+from ..graph.weights import Matrix, Numbers, Weights, rows_of
 from ..meter import spend
 from ..operators.terms import Smooth
 from ..wiring.nodes import PADDING, Indices, Linear, Map, Node
-from .batches import Batch, Schedule
+from .batches import Batch
 
 _NONE = np.zeros(0, np.int64)
 
@@ -33,16 +34,25 @@ class Step(NamedTuple):
     columns: Indices = _NONE
 
 
-def live_steps(graph: Graph, weights: Weights, schedule: Schedule) -> list[list[Step]]:
-    """The steps of each node. One that has no live channel has none."""
+def live_steps(
+    graph: Graph,
+    weights: Weights,
+    batches_at: Callable[[int], list[Batch]],
+    last: Node,
+    of_last: Collection[int],
+) -> list[list[Step]]:
+    """The steps of each node, on the way to the channels `of_last` of the node `last`.
+
+    `batches_at` gives the batches of the node at a place in the graph. Without live channels it has no steps.
+    """
     live: list[set[int]] = [set() for _ in graph.nodes]
-    live[-1].add(0)
+    live[graph.owners[last.first]].update(of_last)
     steps: list[list[Step]] = [[] for _ in graph.nodes]
     for place, node in reversed(list(enumerate(graph.nodes))):
         if not live[place]:
             continue
         channels = np.array(sorted(live[place]))
-        for batch in schedule.batches[place]:
+        for batch in batches_at(place):
             spend(300 + len(channels))
             step = _step(graph, weights, node, batch, channels)
             steps[place].append(step)
@@ -64,7 +74,7 @@ def _step(graph: Graph, weights: Weights, node: Node, batch: Batch, channels: In
 
 def _free_step(matrix: Matrix, node: Linear, batch: Batch, channels: Indices) -> Step:
     """The result has no groups: a row has zeros on the channels of the other groups."""
-    taps, rows = len(batch.sources), _rows_of(matrix, channels)
+    taps, rows = len(batch.sources), rows_of(matrix, channels.tolist())
     multipliers = rows.shape[1] - node.bias
     group_width = multipliers // max(taps, 1)
     group_starts = (channels // (node.channels // node.groups) * group_width)[:, None]
@@ -82,18 +92,6 @@ def _free_step(matrix: Matrix, node: Linear, batch: Batch, channels: Indices) ->
     # A tap that is padding at all these positions has no node to read.
     by_tap = [wanted if site != PADDING else _NONE for site in batch.reads.max(axis=0).tolist()]
     return Step(batch, replace(node, channels=len(rows), groups=1), channels, by_tap, narrow, columns)
-
-
-def _rows_of(matrix: Matrix, rows: Indices) -> Numbers:
-    """Some rows of a matrix, which may be far too large to write out."""
-    spend(len(rows) * matrix.shape[1] // 4)
-    if not isinstance(matrix, Sparse):
-        return matrix[rows]
-    spend(len(matrix.cells))
-    places: dict[int | None, int | None] = {row: place for place, row in enumerate(rows.tolist())}
-    places[None] = None
-    cells = tuple((places[out], into, value) for out, into, value in matrix.cells if out in places)
-    return dense(Sparse((len(rows), matrix.shape[1]), matrix.fill, cells))
 
 
 def _fixed_step(graph: Graph, node: Linear, batch: Batch, channels: Indices) -> Step:

@@ -9,7 +9,7 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import ExpressiveError, at, quoted, unknown
+from ..errors import ExpressiveError, at, quoted, require, unknown
 from ..exact import Described, Json, Number, read_number, within, written
 from ..meter import spend
 from ..wiring.nodes import Slot
@@ -49,6 +49,20 @@ def dense(matrix: Matrix) -> Numbers:
     for out, into, value in matrix.cells:
         array[slice(None) if out is None else out, slice(None) if into is None else into] = value
     return array
+
+
+def rows_of(matrix: Matrix, rows: Sequence[int]) -> Numbers:
+    """Some different rows of a matrix, which may be far too large to write out."""
+    spend(len(rows) * matrix.shape[1] // 4)
+    if not isinstance(matrix, Sparse):
+        return matrix[list(rows)]
+    spend(len(matrix.cells))
+    in_range = all(out is None or 0 <= out < matrix.shape[0] for out, _, _ in matrix.cells)
+    require(in_range, "a cell of a matrix is out of range")
+    places: dict[int | None, int | None] = {row: place for place, row in enumerate(rows)}
+    places[None] = None
+    cells = tuple((places[out], into, value) for out, into, value in matrix.cells if out in places)
+    return dense(Sparse((len(rows), matrix.shape[1]), matrix.fill, cells))
 
 
 def _type_for(values: Sequence[Number]) -> type:

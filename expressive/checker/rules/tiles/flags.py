@@ -6,11 +6,15 @@ Tile k is the variables 2k, of the rows, and 2k + 1, of the columns. The network
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from fractions import Fraction
 from functools import cache, partial
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
+from ...arithmetic.batches import all_batches
+from ...arithmetic.live_channels import Step, live_steps
 from ...arithmetic.matrices import rank_modulo
 from ...arithmetic.residues import residues_of
 from ...counts import product_of
@@ -21,8 +25,7 @@ from ...graph.weights import Weights
 from ...meter import spend
 from ...wiring.nodes import PADDING, Indices, Linear, Map, Node, Reduce
 from .inputs import Inputs
-from .live import Sum, live_channels
-from .values import Algebra, Table, Value, moved
+from .values import Algebra, Table, Value, checked, moved
 
 
 def rank_of_flags(graph: Graph, weights: Weights, inputs: Inputs, is_row: list[bool], prime: int) -> int:
@@ -67,12 +70,11 @@ class Run:
         # Sites and channels that read the same are computed once.
         self._apply, self._pool = cache(self.algebra.apply), cache(self.algebra.pool)
         self._weighted_sum = cache(self.algebra.weighted_sum)
-        live = live_channels(graph, weights, last, wanted)
-        for node in graph.nodes:
-            for channel, sums in live[node].items():
-                spend(100 + 10 * node.size)
+        for steps in live_steps(graph, weights, partial(all_batches, graph, weights), last, wanted):
+            for channel in steps[0].channels.tolist() if steps else ():
+                spend(100 + 10 * steps[0].node.size)
                 of_sites = self._values.setdefault(channel, {})
-                of_sites.update((site, value) for site, value in self._node(node, channel, sums) if value)
+                of_sites.update((site, value) for site, value in self._node(steps, channel) if value)
 
     def at(self, sites: Indices, channel: int) -> list[Value]:
         """A live channel at these sites. Padding is zero."""
@@ -84,11 +86,12 @@ class Run:
         row, column = self.inputs.variables[2 * tile : 2 * tile + 2]
         return len(row.settings), len(column.settings)
 
-    def _node(self, node: Node, channel: int, sums: list[Sum]) -> Iterable[tuple[int, Value]]:
-        """Each site with its value."""
+    def _node(self, steps: list[Step], channel: int) -> Iterable[tuple[int, Value]]:
+        """Each site of the node that has these steps, with its value."""
+        node = steps[0].node
         match node:
             case Linear():
-                return [pair for each in sums for pair in self._linear(node, each)]
+                return [pair for step in steps for pair in self._linear(step, channel)]
             case Map():
                 values = map(partial(self._apply, node.activation), self.at(node.reads, channel))
                 return zip(node.sites.tolist(), values)
@@ -111,16 +114,43 @@ class Run:
             values[patch] = moved(table(templates, bool(is_column), *self.shape(tile)), tile)
         return values
 
-    def _linear(self, node: Linear, row: Sum) -> Iterable[tuple[int, Value]]:
-        sites = (node.first + row.positions).tolist()
-        if not row.terms:
-            return [(site, row.bias) for site in sites]
-        columns = [self.at(node.taps[row.positions, term.tap], term.channel) for term in row.terms]
-        weights = tuple(term.weight for term in row.terms)
-        return zip(sites, map(partial(self._weighted_sum, weights, row.bias), zip(*columns)))
+    def _linear(self, step: Step, channel: int) -> Iterable[tuple[int, Value]]:
+        sites = (step.node.first + step.batch.positions).tolist()
+        terms, bias = _row(step, channel)
+        if not terms:
+            return [(site, bias) for site in sites]
+        columns = [self.at(step.batch.reads[:, term.tap], term.channel) for term in terms]
+        weights = tuple(term.weight for term in terms)
+        return zip(sites, map(partial(self._weighted_sum, weights, bias), zip(*columns)))
 
     def _pooled(self, node: Reduce, channel: int) -> Iterable[Value]:
         require((node.members != PADDING).all(), "a window holds padding")
         members, bounds = self.at(node.members, channel), node.bounds.tolist()
         for position, divisor in enumerate(node.divisors.tolist()):
             yield self._pool(node.pooling, tuple(members[bounds[position] : bounds[position + 1]]), divisor)
+
+
+class _Term(NamedTuple):
+    tap: int
+    channel: int
+    weight: Number
+
+
+def _row(step: Step, channel: int) -> tuple[list[_Term], Number]:
+    """The terms that a linear step adds up in one channel, and the bias."""
+    assert isinstance(step.node, Linear)
+    line = step.channels.searchsorted(channel)
+    if step.node.fixed is not None:
+        inputs = [_Term(tap, read, 1) for tap, wanted in enumerate(step.wanted) for read in wanted.tolist()]
+        spend(100 + len(inputs) + 30 * step.node.fixed.shape[1])
+        return [inputs[at] for at in step.node.fixed[line].tolist() if at != PADDING], 0
+    assert step.matrix is not None
+    row, columns = step.matrix[line], step.matrix.shape[1] - step.node.bias
+    used = np.flatnonzero(row[:columns])
+    spend(100 + len(row) + 30 * len(used))
+    terms = []
+    for column, weight in zip(used.tolist(), row[used].tolist()):
+        tap, at = divmod(column, columns // len(step.wanted))
+        if len(step.wanted[tap]):  # Else the tap reads only padding.
+            terms.append(_Term(tap, int(step.wanted[tap][at]), checked(Fraction(weight))))
+    return terms, checked(Fraction(row.item(-1))) if step.node.bias else 0
