@@ -108,7 +108,15 @@ def _weighted(walk: Walk, draft: DraftTable, index: int, weight: Lazy, bias_fact
         bias = walk.ingredient("shift", 2)._replace(covers=prod(shape) == draft.channels)
         draft = replace(draft, shift=lambda: bias_factor * walk.constants.floats(name).reshape(1, -1))
         draft = replace(draft, ingredients=(*draft.ingredients, bias))
+        if bias_factor != 1:
+            draft = _with_factor(walk, draft, bias_factor)
     return replace(draft, origin=walk.origin())
+
+
+def _with_factor(walk: Walk, draft: DraftTable, factor: float) -> DraftTable:
+    """The draft, noting that a setting of the operator was multiplied into its weights, which may round."""
+    ingredient = Ingredient("factor", walk.node.op_type, number=Fraction(factor))
+    return replace(draft, ingredients=(*draft.ingredients, ingredient))
 
 
 def _conv(walk: Walk) -> Indices:
@@ -162,10 +170,8 @@ def _gemm(walk: Walk) -> Indices:
         channels = draft.sources[0].channels
         beta = 0 if summands else walk.attributes.get("beta", 1)  # Only the first summand has the bias.
         draft = _weighted(walk, draft, matrix_index, partial(weight, columns, channels), beta)
-        draft = draft if alpha == 1 else replace(draft, scale=lambda: np.full((1, 1), alpha))
-        if alpha == 0:
-            zero = Ingredient("factor", walk.node.op_type, number=Fraction(0))
-            draft = replace(draft, ingredients=(*draft.ingredients, zero))
+        if alpha != 1:
+            draft = _with_factor(walk, replace(draft, scale=lambda: np.full((1, 1), alpha)), alpha)
         constant = walk.constants.origin(name, up_to_transpose=True), len(summands)
         origin = *draft.origin, channels, np.arange(inputs)[columns].tobytes()
         summands.append(walk.add(replace(draft, constant=constant, origin=origin)))

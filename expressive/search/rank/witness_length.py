@@ -4,9 +4,9 @@ from math import ceil, log2
 
 from expressive.checker.exact import Number
 from expressive.checker.facts import RankAtLeast
-from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
-from expressive.checker.graph.weights import Matrix, Sparse, Weights
+from expressive.checker.graph.short_weights import distinct, hidden_entries
+from expressive.checker.graph.weights import Numbers
 from expressive.checker.rules.triangular import Triangular
 from expressive.search.bounds import Bound
 
@@ -20,7 +20,7 @@ def witness_bits(bound: Bound, rows: Rows) -> int | None:
     for fact in bound.facts.of(RankAtLeast):
         if fact.rows == rows and fact.rank >= bound.value:
             if fact.weights is not None:
-                return _bits_of_weights(bound.facts.graph, fact.weights)
+                return max(map(_bits_of_entries, hidden_entries(bound.facts.graph, fact.weights)), default=2)
             if fact.is_short:
                 return bound.facts.graph.net.weight_bits or 2
     return None
@@ -43,24 +43,7 @@ def bits_of_powers(evidence: Triangular, base: int) -> int:
     return max((bits_of(factor) + ceil(abs(power) * log2(base)) for factor, power in terms), default=2)
 
 
-def _bits_of_weights(graph: Graph, weights: Weights) -> int:
-    without_bias = {node.slot for node in graph.linears if not node.bias}
-    lengths = (
-        _bits_of_matrix(matrix, has_bias=slot not in without_bias)
-        for slot, matrices in enumerate(weights.matrices[:-1])
-        for matrix in {id(each): each for each in matrices}.values()
-    )
-    return max(lengths, default=2)
-
-
-def _bits_of_matrix(matrix: Matrix, has_bias: bool) -> int:
-    columns = matrix.shape[1] - has_bias
-    if isinstance(matrix, Sparse):
-        entries = {matrix.fill, *(value for _, into, value in matrix.cells if into != columns)}
-    elif matrix.dtype.kind == "f":
+def _bits_of_entries(entries: Numbers) -> int:
+    if entries.dtype.kind == "f":
         return _FLOAT_BITS
-    elif matrix.dtype.kind == "i":
-        entries = {int(matrix[:, :columns].min(initial=0)), int(matrix[:, :columns].max(initial=0))}
-    else:
-        entries = set(matrix[:, :columns].astype(object).ravel().tolist())
-    return max(map(bits_of, entries), default=2)
+    return max(map(bits_of, distinct(entries)), default=2)

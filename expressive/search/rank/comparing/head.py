@@ -23,6 +23,7 @@ from expressive.checker.graph.views import ChainLayer
 from expressive.checker.rules.triangular import Triangular, WeightTerm
 from expressive.checker.wiring.nodes import PADDING, Indices
 from expressive.search.rank.comparing.draft import Draft, Plan, numbered
+from expressive.search.rank.own_tap import own_tap
 
 REASON = "a fully connected layer that compares the two sides' inputs as numbers"
 SPACINGS = (1, 2, 3, 5)  # Where windows overlap, only every so many of the head's taps can be used.
@@ -75,14 +76,7 @@ def _head(graph: Graph) -> Head | None:
     reaches_head = all(layer.pooling.has_any("maximum", "additive") for layer in below)
     if not reaches_head or not all(node.size == 1 and node.taps.max() != PADDING for node in above):
         return None
-    return Head(graph, head.linear.taps[0].tolist(), [(layer, _kept_tap(layer)) for layer in below])
-
-
-def _kept_tap(layer: ChainLayer) -> int:
-    """The middle one in the list of the taps that read the least padding."""
-    padded = (layer.linear.taps == PADDING).sum(axis=0)
-    best = np.flatnonzero(padded == padded.min())
-    return int(best[len(best) // 2])
+    return Head(graph, head.linear.taps[0].tolist(), [(layer, own_tap(layer.linear)) for layer in below])
 
 
 def _one_patch_each(head: Head, is_row: NDArray[np.bool_]) -> list[Seen]:

@@ -19,6 +19,7 @@ import numpy as np
 
 from expressive.checker.graph.graph import Graph
 from expressive.checker.wiring.nodes import PADDING, Indices, Linear, Map, Node, Reduce
+from expressive.search.rank.own_tap import own_tap
 
 MOST_NODES = 4096
 _MANY_NODES = 100  # What a kernel is worth to a path, and what a pooling that loses its input costs it.
@@ -95,11 +96,7 @@ class PathStage:
 
     @cached_property
     def own_tap(self) -> int:
-        """The middle one of the taps that read the least padding."""
-        padded = (self.taps == PADDING).sum(axis=0)
-        places = np.unravel_index(np.arange(self.tap_count), self.kernel)
-        distance = sum(np.abs(place - (size - 1) // 2) for place, size in zip(places, self.kernel))
-        return int(np.lexsort(np.array([distance, padded]))[0])
+        return own_tap(self.linear, self.below)
 
     @property
     def units(self) -> list[int]:

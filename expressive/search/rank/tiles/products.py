@@ -23,11 +23,12 @@ from expressive.checker.graph.short_weights import short_range
 from expressive.checker.graph.weights import Weights
 from expressive.checker.rules.tiles import Tiles
 from expressive.checker.rules.tiles.inputs import Inputs, Variable
-from expressive.checker.wiring.nodes import PADDING, Indices, Linear
+from expressive.checker.wiring.nodes import Indices, Linear
 from expressive.numerics.cost import TooCostly, within, work_scale
 from expressive.numerics.primes import working_prime
 from expressive.numerics.sampling import fill_weights
 from expressive.search.bounds import Bound, Effort, attempt, rank_at_least
+from expressive.search.rank.own_tap import own_tap
 from expressive.search.rank.tiles.blocks import crossing_fields, patches_in_blocks
 
 _SIDE = 128  # Of one block's matricization.
@@ -147,7 +148,7 @@ def _weights(
         node, drawn = node_of_slot[slot], generator.choice(choices, shape)
         count = node.taps.shape[1]
         if count and (slot not in wide or taps):
-            kept = np.isin(np.arange(count), taps(node) if slot in wide and taps else _own_tap(node))
+            kept = np.isin(np.arange(count), taps(node) if slot in wide and taps else own_tap(node))
             columns = shape[1] - node.bias
             drawn[:, :columns] *= np.repeat(kept, columns // count)
             drawn[:, columns:] = 0
@@ -160,13 +161,7 @@ def _weights(
     return replace(fill_weights(graph, lambda slot, index, shape: matrix(slot, shape)), compact=True)
 
 
-def _own_tap(node: Linear) -> int:
-    """The tap nearest the middle, of those that read the least padding."""
-    padded, count = (node.taps == PADDING).sum(axis=0), node.taps.shape[1]
-    return int(np.lexsort((abs(np.arange(count) - count // 2), padded))[0])
-
-
 def _line_of_taps(node: Linear, axis: int) -> Indices:
     """The taps in line with the own tap, along one axis of an image."""
     across = np.indices([slide.size for slide in node.slides])[1 - axis].ravel()
-    return np.flatnonzero(across == across[_own_tap(node)])
+    return np.flatnonzero(across == across[own_tap(node)])

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from expressive.checker.graph.graph import Graph
 from expressive.checker.wiring.nodes import PADDING, Indices, Linear, Map, Node, Reduce
+from expressive.search.rank.own_tap import own_tap
 
 Mask = NDArray[np.bool_]
 
@@ -42,9 +43,7 @@ class Stage:
 
     @cached_property
     def own_tap(self) -> int:
-        """The tap nearest the middle, of those that read the source at the most positions."""
-        missed = (~is_in(self.source, self.linear.taps)).sum(axis=0)
-        return int(np.lexsort((abs(np.arange(len(missed)) - len(missed) // 2), missed))[0])
+        return own_tap(self.linear, self.source)
 
     @cached_property
     def poolings(self) -> list[tuple[Reduce, int]]:
