@@ -187,7 +187,7 @@ def all_scores(graph: Graph, weights: Weights, inputs: Indices, arithmetic: Arit
     """The array [output, input], on `inputs[input, patch]`."""
     table = template_features(graph, weights, arithmetic)
     values = run(graph, weights, lambda patch: table[:, inputs[:, patch]], arithmetic)
-    return _broadcast(values.reshape(graph.outputs, -1), (graph.outputs, len(inputs)))
+    return broadcast(values.reshape(graph.outputs, -1), (graph.outputs, len(inputs)))
 
 
 def grid_tensor(graph: Graph, weights: Weights, arithmetic: Arithmetic = EXACT) -> Array:
