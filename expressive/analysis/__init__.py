@@ -4,6 +4,7 @@ result           what every answer has, and its certificate
 overview         the main job, `analyze`, and the same for three poolings side by side
 decomposition    the network as formulas, and `operator` the laws of its activation and pooling
 rank             of a matricization. `real_inputs` has the rank and the dimension beyond the grid
+witness_inputs   the inputs on which a lower bound shows
 rank_growth      how it follows the size of the image, and `survey` how it varies with random weights
 spectrum         singular values in floating point, of a network or of any model
 depth            what a rival needs, and `counterexample` the weights for which that is little

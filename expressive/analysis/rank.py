@@ -7,6 +7,7 @@ import numpy as np
 
 from expressive.analysis.result import Result, WithFormula
 from expressive.analysis.spectrum import effective_rank
+from expressive.analysis.witness_inputs import WitnessInputs, witness_inputs
 from expressive.checker.arithmetic.arithmetic import EXACT
 from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph, build
@@ -16,6 +17,7 @@ from expressive.checker.graph.weights import Numbers, Weights
 from expressive.checker.proof import Proof, derive, prove
 from expressive.checker.statements import quantities
 from expressive.checker.statements.bound import Bounded
+from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network, network_of
 from expressive.inputs.templates import Templates
 from expressive.numerics import float_matrix
@@ -52,13 +54,16 @@ class Rank(Result, WithFormula):
     witness: Witness | None = field(repr=False, compare=False)
     proved: Proof = field(repr=False, compare=False)
     weights: Weights | None = field(repr=False)
-    from_own_weights: bool = field(default=False, repr=False, kw_only=True)  # The witness is a model's.
 
     @property
     def user_data(self) -> tuple[str, ...]:
-        if self.from_own_weights:
-            return ("your model's weights",)
         return () if self.weights is None else ("your weights",)
+
+    def witness_inputs(self) -> WitnessInputs:
+        """The inputs on which `witness()` shows the rank `lower`."""
+        if self.witness is None:
+            raise ExpressiveError("this lower bound has no witness that can be written down.")
+        return witness_inputs(self.proved.facts, self.rows)
 
 
 def quantifier_of(graph: Graph) -> Quantifier:

@@ -111,6 +111,8 @@ def export(
     if witness:
         net, keys = rank(cast(NetworkSource, net), "even-odd" if rows is None else rows, **keys), {}
     result = write_onnx(*_exported(net, weights, twin, keys), dtype)
+    if isinstance(net, Rank) and net.weights is None and weights is None:
+        result = replace(result, witness_inputs=net.witness_inputs())
     if onnx is None:
         return result
     write_file(onnx, result.model.SerializeToString())

@@ -5,9 +5,7 @@ it can. So upper bounds and "not universal" come from the first, and lower bound
 may lack either. Nothing carries over for almost all weights, since the two have other weights than it has.
 """
 
-from copy import copy
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 from expressive.analysis.depth import Depth, depth_efficiency
 from expressive.analysis.overview import Analysis
@@ -20,9 +18,8 @@ from expressive.checker.graph.graph import build
 from expressive.checker.graph.partition import Rows, full_rank
 from expressive.checker.graph.short_weights import are_allowed
 from expressive.checker.proof import Proof, derive, prove
-from expressive.checker.statements import quantities
-from expressive.checker.statements.bound import Bounded
 from expressive.checker.statements.depth import DepthVerdict
+from expressive.checker.statements.quantities import rank_reached
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network
 from expressive.inputs.partition import named_partitions
@@ -49,10 +46,6 @@ class ModelAnalysis(Analysis):
 
     model: Model = field(repr=False, compare=False)
 
-    @property
-    def user_data(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(data for each in self.ranks.values() for data in each.user_data))
-
     def proof(self) -> Proof:
         if self.model.enclosure is None:
             return super().proof()
@@ -67,7 +60,10 @@ def network_rank(net: Network, rows: Rows, effort: Effort) -> Rank:
 
 
 def with_own_weights(found: Rank, model: Model, output: int, effort: Effort) -> Rank:
-    """The largest rank of a model, with a minor of its own weights if that raises the lower end."""
+    """The largest rank of a model, with a minor of its own weights if that raises the lower end.
+
+    The certificate stays as it is. It is asked for about an architecture, so it must not give away weights.
+    """
     is_rounded = model.enclosure is not None and not model.enclosure.has_exact_weights
     if is_rounded or found.of == "almost-all" or found.network.real:  # No weights beat almost all.
         return found
@@ -80,22 +76,14 @@ def with_own_weights(found: Rank, model: Model, output: int, effort: Effort) -> 
     lower = given_minor(graph, rows, weights, effort, found.upper)
     if lower.value <= found.lower:
         return found
-    if model.enclosure or model.larger:  # The other bounds are about other networks.
-        statement = Bounded(quantities.Rank(rows, weights), lower.value, full_rank(graph, rows))
-        proved, witness = conjoin(found.proved, prove(lower.facts, statement)), None
-    else:
-        statement = Bounded(quantities.Rank(rows), lower.value, found.upper)
-        proved, witness = prove(found.proved.facts + lower.facts, statement), partial(copy, weights)
-    return replace(
-        found,
-        lower=lower.value,
-        lower_reason=f"with the model's own weights, which the certificate holds, {lower.reason}",
-        advice=None if lower.value == found.upper else found.advice,
-        make_formula=None,
-        witness=witness,
-        proved=proved,
-        from_own_weights=True,
+    reached = rank_reached(lower.facts, rows, weights)
+    reason = (
+        f"with the model's own weights, {lower.reason}. They are left out of the certificate, which proves "
+        f"only {found.lower:,}. `rank --own-weights` certifies their rank"
     )
+    advice = None if reached == found.upper else found.advice
+    found = replace(found, make_formula=None, witness=None, witness_bits=None)
+    return replace(found, lower=reached, lower_reason=reason, advice=advice)
 
 
 def enclosed_rank(enclosure: Enclosure, rows: Rows, output: int, effort: Effort) -> EnclosedRank:
@@ -104,8 +92,8 @@ def enclosed_rank(enclosure: Enclosure, rows: Rows, output: int, effort: Effort)
         below = network_rank(enclosure.inner(output).one_score(output), rows, effort)
         reason = f"in a network that the model contains: {below.lower_reason}"
         proved = conjoin(above.proved, below.proved)
-        above = replace(above, lower=below.lower, lower_reason=reason, proved=proved)
-        above = replace(above, witness_bits=below.witness_bits)
+        above = replace(above, lower=below.lower, lower_reason=reason, witness_bits=below.witness_bits)
+        above = replace(above, proved=proved)
     advice = None if above.lower == above.upper else _ADVICE
     return EnclosedRank(**vars(replace(above, advice=advice)))
 

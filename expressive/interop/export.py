@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from expressive.analysis.result import Result
+from expressive.analysis.witness_inputs import WitnessInputs
 from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.short_weights import are_allowed
@@ -33,6 +34,7 @@ class Export(Result):
 
     It `underflows` if a score was seen to be too small for that type. It is `exact` if neither happened.
     It `runs_exactly` if it is proved that no step rounds, on any input.
+    The witness of a rank comes with the `witness_inputs` that show that rank.
     """
 
     network: Network
@@ -45,6 +47,7 @@ class Export(Result):
     model: OnnxModel = field(repr=False, compare=False)
     underflows: bool = False
     runs_exactly: bool = False
+    witness_inputs: WitnessInputs | None = field(default=None, compare=False)
 
     @property
     def notes(self) -> list[str]:

@@ -35,6 +35,34 @@ def test_a_witness_of_two_bits_shows_its_rank_in_float32(pooling):
     assert expressive.read_model(expressive.to_onnx(expressive.rank(net))).network == net
 
 
+def rank_in_onnxruntime(model, net, inputs):
+    matrix = np.reshape(scores(model, net, inputs.reshape(-1, net.size)), inputs.shape[:2])
+    return brute.tensor_rank(matrix, [0])
+
+
+def test_the_witness_of_a_cnn_shows_the_rank_of_its_first_tiles_in_float32():
+    keys = {"patches": "32x32", "templates": 3, "channels": 16, "kernel": 3, "pooling": "max", "shared": True}
+    net = expressive.Network(**keys, weight_bits=2)
+    result = export(net, witness=True, rows="left-right")
+    assert result.runs_exactly and len(result.witness_inputs.rows) == 64
+    assert rank_in_onnxruntime(result.model, net, result.witness_inputs.corner(27)) == 27
+
+
+@pytest.mark.parametrize("bits", [2, None])
+def test_a_witness_reaches_its_bound_on_its_inputs(bits):
+    rng, rules = random.Random(1), set()
+    for turn in range(24):
+        draw = [brute.random_wiring, brute.random_kind, brute.random_network][turn % 3]
+        net = draw(rng, entries=64, weight_bits=bits)
+        found = expressive.rank(net, brute.random_rows(rng, net))
+        if found.witness is not None:
+            inputs = found.witness_inputs().corner(64)
+            values = brute.scores(net, found.witness().describe(), inputs.reshape(-1, net.size).tolist())
+            assert brute.tensor_rank(np.reshape(values, inputs.shape[:2]), [0]) >= found.lower, net
+            rules |= {item["rule"] for item in found.certificate()["evidence"]}
+    assert {"minor", "routing"} <= rules
+
+
 def test_what_is_said_to_run_exactly_does():
     rng, verdicts = random.Random(0), []
     for turn in range(45):

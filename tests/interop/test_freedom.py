@@ -1,6 +1,7 @@
 """Files whose weights are not all free. Each bracket must hold for what onnxruntime computes."""
 
 import copy
+import json
 import random
 from itertools import product
 from math import prod
@@ -341,18 +342,16 @@ def test_a_report_names_the_model_and_says_what_it_covers(cli, tmp_path):
     assert "<h1>The architecture of tiny.onnx." in page and str(tmp_path) not in page
 
 
-def test_a_pruned_model_gets_the_rank_of_its_own_weights(tmp_path):
+def test_a_pruned_model_gets_the_rank_of_its_own_weights():
     mask = np.float32([[[1], [1], [1]], [[1], [0], [1]], [[0], [0], [0]]])
     model = _circuit(lambda c: c.side("Mul", SQUARE, _constant(c, mask)))
     found = expressive.rank(model)
     assert found.lower == largest_rank(model) == 2 and "own weights" in found.lower_reason
     for result in (found, expressive.analyze(model)):
-        with pytest.warns(UserWarning, match="holds your model's weights"):
-            result.certificate(tmp_path / "rank.json")
-        assert expressive.check(tmp_path / "rank.json").valid
+        assert expressive.check(result).valid and '"layers"' not in json.dumps(result.certificate())
+    assert expressive.rank(model, own_weights=True).lower == 2
 
 
 def test_rounding_gives_a_factored_model_no_rank_that_it_lacks():
     model = _circuit(LIMITED["outer product"])
     assert expressive.rank(model).lower <= largest_rank(model) == 1
-    assert expressive.rank(model).user_data == ()

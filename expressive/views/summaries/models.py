@@ -105,4 +105,6 @@ def of_export(result: Export) -> Summary:
         Row("Weights", detail=f"{result.dtype}, {'rounded' if result.rounded else 'exact'}"),
         Row("Scores", detail=scores),
     ]
+    if result.witness_inputs:
+        rows.append(Row("Inputs", detail="--json lists those on which this witness shows its rank"))
     return Summary(headline(result.network), rows, result.notes)

@@ -46,10 +46,7 @@ def of_analysis(result: Analysis) -> Summary:
 
 def of_model_analysis(result: ModelAnalysis) -> Summary:
     summary, model = of_analysis(result), result.model
-    trained = "They say nothing of its trained weights."
-    if result.user_data:
-        trained = "A lower bound comes from its trained weights, so its certificate holds them."
-    notes = [f"{scope(model)} {trained}", *cautions(model), *summary.notes]
+    notes = [f"{scope(model)} They say nothing of its trained weights.", *cautions(model), *summary.notes]
     return replace(summary, title=f"The architecture of {model.label}. {summary.title}", notes=notes)
 
 
