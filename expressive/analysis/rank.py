@@ -37,7 +37,7 @@ class Rank(Result, WithFormula):
     """`lower <= rank <= upper`, with the reason for each side.
 
     `formula` is the lower bound's. `witness()` gives weights that reach it, if they can be written down.
-    `witness_bits` is the length of their longest entry in a hidden matrix, where that was measured.
+    `witness_bits` is about the length of their longest entry in a hidden matrix, where that was measured.
     """
 
     network: Network

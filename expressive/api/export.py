@@ -64,9 +64,8 @@ def _exported(
     weights = _field(result, "weights") if weights is None else weights
     if weights is None and isinstance(result, Rank):
         if result.witness is None:
-            raise ExpressiveError(
-                "this lower bound has no witness that can be written down. Try weight_bits, or give weights."
-            )
+            advice = "Give weights." if result.network.weight_bits else "Try weight_bits, or give weights."
+            raise ExpressiveError(f"this lower bound has no witness that can be written down. {advice}")
         weights = result.witness()
     return graph_and_weights(_field(result, "network"), keys, weights)
 
@@ -111,7 +110,8 @@ def export(
     if witness:
         net, keys = rank(cast(NetworkSource, net), "even-odd" if rows is None else rows, **keys), {}
     result = write_onnx(*_exported(net, weights, twin, keys), dtype)
-    if isinstance(net, Rank) and net.weights is None and weights is None:
+    is_witness = isinstance(net, Rank) and net.weights is None and weights is None
+    if isinstance(net, Rank) and is_witness and result.network.same_as(net.network.on_grid()):
         result = replace(result, witness_inputs=net.witness_inputs())
     if onnx is None:
         return result

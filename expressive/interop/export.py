@@ -33,7 +33,7 @@ class Export(Result):
     """An ONNX model of a network. `rounded` counts the numbers that its float type changed.
 
     It `underflows` if a score was seen to be too small for that type. It is `exact` if neither happened.
-    It `runs_exactly` if it is proved that no step rounds, on any input.
+    It `runs_exactly` if it is proved that no step rounds, on any one-hot input.
     The witness of a rank comes with the `witness_inputs` that show that rank.
     """
 

@@ -29,7 +29,7 @@ def all_inputs(net):
 def test_a_witness_of_two_bits_shows_its_rank_in_float32(pooling):
     net = expressive.Network(patches=6, templates=3, channels=3, pooling=pooling, weight_bits=2)
     result = export(net, witness=True)
-    assert result.runs_exactly and "exact on every input" in str(result)
+    assert result.runs_exactly and "exact on every one-hot input" in str(result)
     grid = np.reshape(scores(result.model, net, all_inputs(net)), [3] * 6)
     assert brute.tensor_rank(grid, [0, 2, 4]) == 27
     assert expressive.read_model(expressive.to_onnx(expressive.rank(net))).network == net

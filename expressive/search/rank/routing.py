@@ -157,7 +157,7 @@ def _diagonal_weights(graph: Graph, gates: Gates, diagonal: Diagonal) -> Weights
     """Identities up to the layer, then an OR of its channels, which the layers above pass on."""
     indices = range(diagonal.size)
     # Every position takes the same OR, so a sum serves as well as a mean.
-    or_gates = Gates(inverted=False) if graph.net.weight_bits else gates
+    or_gates = Gates(inverted=False)
 
     def matrix(layer: int, position: int, shape: tuple[int, int]) -> Matrix:
         if layer == 0:

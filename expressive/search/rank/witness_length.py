@@ -3,7 +3,7 @@
 from math import ceil, log2
 
 from expressive.checker.exact import Number
-from expressive.checker.facts import RankAtLeast
+from expressive.checker.facts import RankAtLeast, TrueOnDiagonal
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.short_weights import distinct, hidden_entries
 from expressive.checker.graph.weights import Numbers
@@ -21,8 +21,8 @@ def witness_bits(bound: Bound, rows: Rows) -> int | None:
         if fact.rows == rows and fact.rank >= bound.value:
             if fact.weights is not None:
                 return max(map(_bits_of_entries, hidden_entries(bound.facts.graph, fact.weights)), default=2)
-            if fact.is_short:
-                return bound.facts.graph.net.weight_bits or 2
+            if isinstance(fact, TrueOnDiagonal) and fact.is_short:  # Its gates have the weights 0 and 1.
+                return 2
     return None
 
 

@@ -96,7 +96,7 @@ def _layer_words(layer: Layer, table: dict[str, Json]) -> list[str]:
 def of_export(result: Export) -> Summary:
     scores = f"computed in {result.dtype}, so they may be rounded"
     if result.runs_exactly:
-        scores = f"exact on every input, since {result.dtype} holds every value on the way"
+        scores = f"exact on every one-hot input, since {result.dtype} holds every value on the way"
     input_shape = ", ".join(map(str, result.input_shape))
     rows = [
         Row("Saved", detail=str(result.path)),
