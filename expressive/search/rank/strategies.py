@@ -233,7 +233,10 @@ def _plainer_network(question: RankQuestion, bracket: Bracket) -> Bracket:
     plainer = smaller_version(graph, **changes)
     if plainer is None:
         return bracket
-    found = _computed_lower(plainer.inner, rows, effort)
+    if bracket.lower.value < _POOR_RANK:
+        found = best_rank(plainer.inner, rows, effort).lower
+    else:
+        found = _computed_lower(plainer.inner, rows, effort)
     return bracket.raised(carried_over(plainer, rows, found, "a plainer network"))
 
 
