@@ -6,10 +6,11 @@ network, mixed trees or has an output activation. Another one in seven is a `lay
 random acyclic wiring and random ties. The judge is the tests' own forward pass with FLINT's
 rational rank. Each network gets a random partition, and both the rank for random weights and the largest
 rank. The largest must not be below the rank of any weights that were tried, and its witness must reach the
-lower bound. Every tenth network also gets universality with a realized tensor, depth efficiency with its
-witness and its twin, and a dimension. Every fifth is asked again under `weight_bits`, and judged by short
-weights. Every certificate goes through the checker. The run names the seed of each miss, and then writes no
-table.
+lower bound. Every tenth network also gets universality, depth efficiency with its witness and its twin, and a
+dimension. A universal network must tell all inputs apart. On at most 32 entries, it must realize a drawn
+tensor, and the tensors of any other must not span all. Every fifth network is asked again under
+`weight_bits`, and judged by short weights. Every certificate goes through the checker. The run names the seed
+of each miss, and then writes no table.
 """
 
 import os
@@ -107,8 +108,15 @@ def judge_universality(net: Any, rng: random.Random, tally: Counter[str]) -> Non
     if found.universal:
         demand(tells_all_inputs_apart(build(net)), "a universal network gives two inputs one score")
     # An output activation would have to be inverted, which takes irrational weights.
-    if found.universal and net.templates**net.size <= 32 and "output_activation" not in net:
-        wanted = np.reshape(rng.choices(range(-9, 10), k=net.templates**net.size), [net.templates] * net.size)
+    entries = net.templates**net.size
+    if entries > 32 or "output_activation" in net:
+        return
+    if found.universal is False:
+        draws = [brute.tensor(net, brute.random_weights(rng, net)) for _ in range(entries + 4)]
+        spanned = brute.matrix_rank([tensor.ravel().tolist() for tensor in draws])
+        demand(spanned < entries, "the tensors of a network that is not universal span all others")
+    if found.universal:
+        wanted = np.reshape(rng.choices(range(-9, 10), k=entries), [net.templates] * net.size)
         made = expressive.realize(net, wanted)
         demand(made.realizable is not False, "a universal network is said to miss a tensor")
         # Beyond chains and gates, the weights are drawn, and drawing may fail.
