@@ -131,6 +131,19 @@ def test_a_relu_above_a_linear_layer_cuts_every_path():
     confirm_box(found, random.Random(0))
 
 
+def test_a_constant_twin_keeps_clear_of_the_roots_of_its_activation():
+    tables = [{"activation": "relu"}, {"activation": "z*(2 - z)", "pooling": "max", "window": "global"}]
+    net = Network(patches=3, templates=2, channels=2, bias=True, output_bias=False, layer=tables)
+    confirm_box(expressive.counterexample(net), random.Random(0))
+
+
+def test_groups_that_read_only_padding_get_a_dead_box():
+    table = {"kernel": 2, "dilation": 2, "padding": 1, "groups": 2, "pooling": "sum", "window": "global"}
+    found = expressive.counterexample(patches=1, templates=2, channels=2, layer=[table])
+    assert found.shape == "dead"
+    confirm_box(found, random.Random(0))
+
+
 def test_a_path_around_every_relu_leaves_no_box():
     tables = [
         {"name": "cut"},

@@ -16,6 +16,7 @@ from expressive.checker.graph.family import is_shared
 from expressive.checker.graph.fold import fold
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.weights import Matrix, Sparse, Weights
+from expressive.checker.statements.rival import is_shallow
 from expressive.checker.wiring.nodes import PADDING, Indices, Linear, Map, Reduce
 from expressive.errors import ExpressiveError
 from expressive.search.depth.box import (
@@ -86,13 +87,20 @@ def _constant_twin(graph: Graph, rival: Description, weights: Weights) -> Weight
     """The twin has the network's output activation, so the two need only agree before it, on one input."""
     own, other = (build(net.replace(output_activation=None)) for net in (graph.net, rival))
     if own.is_smooth or (other.is_smooth and not other.output.bias):
-        raise ExpressiveError("the twin of this point has irrational weights, which cannot be written down.")
+        raise ExpressiveError("the twin of this point may need irrational weights. Use `twin`, the centre's.")
     blank = [0] * graph.size
     constant = scores(own, weights, blank).item()
     if other.output.bias:
         return _filled(other, 0, [0, constant])
-    of_ones = scores(other, _filled(other, 1, [1]), blank).item()
-    return _filled(other, 1, [simplest(Fraction(constant) / of_ones)])
+    of_ones = scores(other, _ones(other, 1), blank).item()
+    return _ones(other, simplest(Fraction(constant) / of_ones))
+
+
+def _ones(rival: Graph, output: Number) -> Weights:
+    """Hidden weights of 1. A shallow rival's biases stay 0, since only its activation of 1 is known."""
+    if is_shallow(rival):
+        return _channel(rival.net, [Sparse((1, rival.templates), 1)], output)
+    return _filled(rival, 1, [output])
 
 
 def _filled(rival: Graph, fill: int, output: Sequence[Number]) -> Weights:

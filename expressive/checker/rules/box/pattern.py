@@ -41,7 +41,6 @@ def suits_pattern(graph: Graph) -> bool:
         return False
     return (
         rectifier.activation.rectifies
-        and first.groups == 1
         and graph.templates > 1
         and graph.activations_are("fixes_positives", "monotone")
         and all(pooling.has_any("maximum", "additive") for pooling in graph.poolings)

@@ -32,6 +32,8 @@ def suits(graph: Graph, shape: BoxShape) -> bool:
     has_only_free_matrices = all(node.slot is not None for node in graph.linears)
     if not (has_only_free_matrices and graph.activations_are("fixes_positives") and graph.absorbs_features):
         return False
+    if graph.linears[0].groups > 1:  # It counts as reading patches even if all its taps are padding.
+        return False
     match shape:
         case "additive":
             return graph.poolings_are("additive")
