@@ -1,8 +1,9 @@
 """The verdict at one size, boxes and families on any graph, and the dense rival, against brute force."""
 
 import random
+import re
 from collections import Counter
-from itertools import product
+from itertools import chain, product
 
 import brute
 import numpy as np
@@ -11,9 +12,11 @@ from test_counterexample import feels_every_patch, point
 
 import expressive
 from expressive import ExpressiveError, Network, checker
+from expressive.analysis.up_to_factor import depth_of_model
 from expressive.checker.graph.family import find_family
 from expressive.checker.graph.graph import build
 from expressive.checker.graph.stretched import Stretched
+from expressive.checker.graph.weights import dense
 from expressive.checker.statements.rival import rank_per_channel
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -142,6 +145,34 @@ def test_groups_that_read_only_padding_get_a_dead_box():
     found = expressive.counterexample(patches=1, templates=2, channels=2, layer=[table])
     assert found.shape == "dead"
     confirm_box(found, random.Random(0))
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [{}, {"bias": True}, {"kind": "rnn"}, {"kernel": 3, "bias": True}, {"pooling": "sum", "bias": True}],
+)
+def test_the_words_say_how_far_a_zero_moves(keys):
+    found = expressive.counterexample(
+        **{"patches": 4, "templates": 2, "channels": 2, "pooling": "max"} | keys
+    )
+    pairs = zip(chain(*found.weights.matrices), chain(*found.box.upper.matrices))
+    moves = {str(top) for centre, upper in pairs for top in dense(upper)[dense(centre) == 0]}
+    assert set(re.findall(r"a zero by (\S+)", " ".join(str(found).split()))) == moves
+
+
+def test_depth_points_to_the_counterexample_only_for_its_rival():
+    net = Network(patches=4, templates=2, channels=2, pooling="max", window="global")
+    found = expressive.depth_efficiency(net, "sum")
+    assert found.efficiency == "incomplete" and not expressive.counterexample(net).found
+    assert "counterexample" not in str(found)
+    assert "counterexample" in str(expressive.depth_efficiency(net.replace(window=2)))
+
+
+def test_a_model_that_loses_its_verdict_says_no_more_than_its_certificate():
+    found = expressive.depth_efficiency(patches=4, templates=2, channels=2, pooling="sum", activation="tanh")
+    assert (found.at_this_size, found.of) == ("complete", "almost-all")
+    of_model = depth_of_model(found)
+    assert of_model.of == "best" and "For some weights" in of_model.proved.words
 
 
 def test_a_path_around_every_relu_leaves_no_box():

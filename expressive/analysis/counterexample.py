@@ -53,7 +53,8 @@ class Hard:
 class Counterexample(Result):
     """`weights` is the centre of the `box`, in which a weight w moves by `radius` * |w| either way.
 
-    `every_patch` says that the score of each point depends on every patch. Without a box, `reason` says why.
+    A zero moves by a quarter of `radius`. `every_patch` says that the score of each point depends on every
+    patch. Without a box, `reason` says why.
     """
 
     network: Network

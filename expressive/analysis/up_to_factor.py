@@ -10,7 +10,7 @@ from expressive.analysis.depth import Depth
 from expressive.analysis.overview import Analysis
 from expressive.analysis.universality import Universality
 from expressive.checker.proof import prove
-from expressive.checker.statements.depth import DepthVerdict
+from expressive.checker.statements.depth import DepthVerdict, is_almost_sure
 
 _REASON = "the model's score has no weights of its own after the last activation or pooling"
 
@@ -42,8 +42,18 @@ def depth_of_model(found: Depth, reason: str = _REASON, widest: int | None = Non
         at_this_size=at_this_size,
         rank_growth=None,
     )
-    found = replace(found, efficiency="unknown", at_this_size=at_this_size, rank_growth=None, family=None)
-    return replace(found, reason=reason, region=None, proved=prove(found.proved.facts, statement))
+    facts = found.proved.facts
+    return replace(
+        found,
+        efficiency="unknown",
+        reason=reason,
+        family=None,
+        rank_growth=None,
+        at_this_size=at_this_size,
+        of="almost-all" if is_almost_sure(facts.graph, at_this_size) else "best",
+        region=None,
+        proved=prove(facts, statement),
+    )
 
 
 def analysis_of_model(found: Analysis, widest: int | None = None) -> Analysis:

@@ -33,6 +33,8 @@ ON_PATTERN, PATTERN_BIAS = 2, Fraction(-1, 4)
 # Later biases must not outweigh the pattern, which fades from layer to layer. These are tried in turn.
 _LATER_BIASES = tuple(Fraction(-1, 2**bits) for bits in (4, 16, 48, 120, 1000))
 
+_SIZE_OF_ZERO = Fraction(1, 4)  # A zero of the centre moves as far as a weight of this size.
+
 
 @dataclass(frozen=True)
 class Region:
@@ -55,6 +57,12 @@ class Region:
         least_denominator = 4 * values * len(self.graph.channels)
         return Fraction(1, 2 ** (least_denominator - 1).bit_length())  # The next power of two.
 
+    @property
+    def zero_radius(self) -> Fraction | None:
+        """How far a zero of the centre may move, if it has one. The biases of an order box are zeros."""
+        has_zeros = 0 in self.signs or (self.shape == "order" and self.graph.has_bias)
+        return self.radius * _SIZE_OF_ZERO if has_zeros else None
+
     @cached_property
     def centre(self) -> Weights:
         return _weights(self, lambda weight: weight)
@@ -68,7 +76,7 @@ class Region:
 
         def moved(weight: Number) -> Number:
             if weight == 0:
-                return side * self.radius / 4
+                return side * self.radius * _SIZE_OF_ZERO
             return Fraction(weight * (parts + side if weight > 0 else parts - side), parts)
 
         return _weights(self, moved)
@@ -92,7 +100,7 @@ class Region:
     def log10_volume(self) -> float:
         @cache
         def side(weight: Number) -> float:
-            return log10(2 * (max(weight, -weight) or 1 / 4) / self.radius.denominator)
+            return log10(2 * (max(weight, -weight) or _SIZE_OF_ZERO) / self.radius.denominator)
 
         @cache
         def volume(matrix: Sparse) -> float:

@@ -6,8 +6,9 @@ import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from expressive.analysis.depth import rival_of
 from expressive.analysis.result import REFUTED
-from expressive.checker.graph.graph import build
+from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
 from expressive.checker.statements.depth import is_wider
 from expressive.checker.statements.rival import channels_for_box, is_dense, is_shallow
@@ -128,13 +129,21 @@ def _size_rows(result: Depth, rival: Network) -> list[Row]:
         need += f". {long_weights(result.witness_bits)}"
     rows.append(Row(_weights_label(result), detail=need, inner=True))
     if result.region and (width := channels_for_box(graph, build(rival), result.region.shape)):
-        channels = counted(width, "channel")
-        constant = ", since their score is constant" if result.region.shape == "dead" else ""
-        detail = f"need only {channels} in that rival{constant}: see `expressive counterexample`"
+        detail = f"need only {counted(width, 'channel')} in that rival"
+        if result.region.shape == "dead":
+            detail += ", since their score is constant"
+        if _is_default_rival(graph, rival):
+            detail += ": see `expressive counterexample`"
         rows.append(Row("other weights", detail=detail, inner=True))
     if result.advice:
         rows.append(Row("why so few", detail=result.advice, inner=True))
     return rows
+
+
+def _is_default_rival(graph: Graph, rival: Network) -> bool:
+    """`counterexample` knows no other."""
+    default = rival_of(graph, None)
+    return default is not None and default.net.same_as(rival)
 
 
 def _weights_label(result: Depth) -> str:
@@ -171,6 +180,8 @@ def of_counterexample(result: Counterexample) -> Summary:
     centre = "shared order" if region.shape == "order" and region.graph.shares_weights else region.shape
     weights = f"{region.graph.parameters:,} weights"
     moves = f"each of the {weights} may move either way by {region.radius} of itself"
+    if region.zero_radius:
+        moves += f", and a zero by {region.zero_radius}"
     rows = [
         Row("A box of weights", detail=f"needs, at every one of its points, only {channels}"),
         Row("centre", detail=_CENTRES[centre], inner=True),
