@@ -7,6 +7,7 @@ import numpy as np
 
 from expressive.analysis.result import Result, WithFormula
 from expressive.analysis.spectrum import effective_rank
+from expressive.analysis.witness_inputs import WitnessInputs, witness_inputs
 from expressive.checker.arithmetic.arithmetic import EXACT
 from expressive.checker.exact import Count
 from expressive.checker.graph.graph import Graph, build
@@ -16,6 +17,7 @@ from expressive.checker.graph.weights import Numbers, Weights
 from expressive.checker.proof import Proof, derive, prove
 from expressive.checker.statements import quantities
 from expressive.checker.statements.bound import Bounded
+from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network, network_of
 from expressive.inputs.templates import Templates
 from expressive.numerics import float_matrix
@@ -56,6 +58,12 @@ class Rank(Result, WithFormula):
     @property
     def user_data(self) -> tuple[str, ...]:
         return () if self.weights is None else ("your weights",)
+
+    def witness_inputs(self) -> WitnessInputs:
+        """The inputs on which `witness()` shows the rank `lower`."""
+        if self.witness is None:
+            raise ExpressiveError("this lower bound has no witness that can be written down.")
+        return witness_inputs(self.proved.facts, self.rows)
 
 
 def quantifier_of(graph: Graph) -> Quantifier:
@@ -182,7 +190,7 @@ def template_rank(
     left, right = float_matrix.random_lines(grid.templates, grid.size, rows, side, generator)
     sampled = on_templates(graph, weights, templates, rows, left, right)
     floats = float_matrix.float_entries(graph, sampled.weights, sampled.rows, sampled.left, sampled.right)
-    bound = template_minor(graph, weights, templates, rows, left, right, effort.seed)
+    bound = template_minor(sampled, weights, templates, rows, (left, right), effort.seed)
     upper = grid.templates ** min(len(rows), grid.size - len(rows))
     given = GivenTemplates(templates.block, EXACT.lift(templates.values))
     quantity = quantities.RankOnTemplates(rows, weights, given)

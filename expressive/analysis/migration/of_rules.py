@@ -10,6 +10,7 @@ from expressive.checker.exact import digits, read_number
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import require_below
 from expressive.checker.meter import spend
+from expressive.checker.wiring.nodes import PADDING
 
 # The rules that compute a matrix.
 
@@ -159,11 +160,18 @@ def _by_gates(network: Table, old: Table) -> list[Table]:
     return [{"rule": "lookup", "steps": None}]
 
 
-# A collision is a relation between two inputs.
-
-
 def _collision(network: Table, old: Table) -> list[Table]:
+    """It is a relation between two inputs."""
     return [{"rule": "relation", "inputs": [old["first"], old["second"]], "coefficients": [1, -1]}]
+
+
+def _decoding(network: Table, old: Table) -> list[Table]:
+    """The position of the named layer that reads the most."""
+    chain = build(Description(**network)).chain
+    [index] = require_below((old["layer"],), len(chain), "a layer").tolist()
+    layer = chain[index]
+    sites_read = (layer.linear.taps[layer.members] != PADDING).sum(axis=1)
+    return [{"rule": "recovery", "position": int(layer.members[sites_read.argmax()])}]
 
 
 REWRITES: dict[str, Rewrite] = {
@@ -186,4 +194,5 @@ REWRITES: dict[str, Rewrite] = {
     "collision": _collision,
     "table": _by_gates,
     "indicators": _by_gates,
+    "decoding": _decoding,
 }

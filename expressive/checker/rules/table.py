@@ -6,7 +6,6 @@ from .box import Box
 from .closed_form import ClosedFormBound
 from .counting import Counting
 from .cut import Cut
-from .decoding import Decoding
 from .dimension import DimensionCount
 from .embed import Embed
 from .family import Family
@@ -15,6 +14,7 @@ from .limit import Limit
 from .lookup import Lookup
 from .minor import Minor
 from .monomials import Monomials
+from .recovery import Recovery
 from .relation import ScoreRelation
 from .routing import Routing
 from .span import Span
@@ -36,7 +36,7 @@ _ALL: tuple[type[Evidence], ...] = (
     DimensionCount,
     # For and against universality.
     Lookup,
-    Decoding,
+    Recovery,
     ScoreRelation,
     Interaction,
     # Depth efficiency.
