@@ -7,6 +7,7 @@ import numpy as np
 
 from expressive.checker.graph.graph import build
 from expressive.checker.graph.partition import Rows, row_mask
+from expressive.checker.rules.family.terms import has_small_terms
 from expressive.checker.wiring.nodes import Shape
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network
@@ -14,6 +15,9 @@ from expressive.inputs.partition import named_partitions, partition_name
 from expressive.search.rank.strategies import best_rank
 
 Law = Literal["bounded", "boundary", "area"]
+
+# On half of a shorter side, nearly every patch is next to the boundary, so it looks like the area.
+_SHORTEST_SIDE = 16
 
 
 class Growth(NamedTuple):
@@ -26,10 +30,10 @@ class Growth(NamedTuple):
 
 
 def rank_growth(net: Network, rows: Rows, lower: int, upper: int) -> Growth | None:
-    """Compare with half of each side. None if the layers or the partition do not fit that."""
+    """Compare with half of each side. None if that does not fit, or if the comparison would mislead."""
     every_second = tuple(slice(0, side // 2 * 2, 2) for side in net.shape)
     mask = row_mask(net.size, rows).reshape(net.shape)
-    if min(net.shape) < 4 or (small := _resized(net, mask[every_second].shape)) is None:
+    if min(net.shape) < _SHORTEST_SIDE or (small := _resized(net, mask[every_second].shape)) is None:
         return None
     if name := partition_name(net, rows):
         small_rows = named_partitions(small)[name]
@@ -50,7 +54,10 @@ def rank_growth(net: Network, rows: Rows, lower: int, upper: int) -> Growth | No
         return min(factors, key=lambda name: abs(log2(factor / factors[name])))
 
     bits = log2(max(found.lower.value, 1)), log2(max(found.upper.value, 1))
-    return Growth(law(found.lower.value, lower), law(found.upper.value, upper), small.shape, bits)
+    growth = Growth(law(found.lower.value, lower), law(found.upper.value, upper), small.shape, bits)
+    looks_exponential = growth.lower != "bounded" or growth.upper != "bounded"
+    is_proved_polynomial = has_small_terms(build(net))
+    return None if looks_exponential and is_proved_polynomial else growth
 
 
 def _resized(net: Network, shape: Shape) -> Network | None:
