@@ -14,6 +14,8 @@ from asking import ask, start, view
 import expressive
 from expressive import ExpressiveError, Network
 from expressive.checker.graph.graph import build
+from expressive.checker.graph.short_weights import are_allowed
+from expressive.checker.graph.weights import read_weights
 from expressive.checker.proof import derive
 from expressive.checker.rules.embed import Embed
 from expressive.checker.statements.quantities import rank_reached
@@ -22,6 +24,7 @@ from expressive.inputs.weight_bits import NEED_REAL_WEIGHTS
 from expressive.search.rank.restriction import tree_inside
 from expressive.search.rank.routing import routing_bound
 from expressive.search.rank.strategies import structural_upper
+from expressive.search.rank.witness_length import witness_bits
 from expressive.views.explorer.opening import VIEWS
 
 REAL = Network(patches=4, templates=2, channels=2, pooling="product")
@@ -114,6 +117,33 @@ def test_a_long_witness_is_named_in_the_line_of_its_bound():
     assert "--weight-bits" in line and "LONG WEIGHTS" in found._repr_html_()
     assert "LONG WEIGHTS" in ask("rank", start(net, "left-right"))[-1]["rank"]["quantifier"]
     assert expressive.rank(REAL).witness_bits == 2 and "LONG" not in str(expressive.rank(REAL))
+
+
+@pytest.mark.parametrize("bits", [None, 8])
+def test_the_witness_of_a_diagonal_has_two_bits_whatever_is_allowed(bits):
+    net = Network(patches=8, templates=3, channels=3, pooling="max", shared=True, weight_bits=bits)
+    rows = (0, 2, 4, 6)
+    bound = routing_bound(build(net), rows)
+    witness = bound.witness().describe()
+    assert witness_bits(bound, rows) == 2 and short.are_short(net.replace(weight_bits=2), witness)
+    assert brute.rank(net, witness, rows) == bound.value == 81
+
+
+@pytest.mark.parametrize("fill", [0, 1, 5])
+def test_a_sparse_matrix_is_short_just_if_its_entries_are(fill):
+    """Cells may cover the fill or one another, and the last column is a free bias."""
+    net = Network(patches=2, templates=2, channels=2, pooling="max", shared=True, bias=True, weight_bits=2)
+    rng, verdicts = random.Random(fill), set()
+    for _ in range(150):
+        cells = [
+            [rng.choice([None, 0, 1]), rng.choice([None, 0, 1, 2]), rng.choice([-2, 1, 1, 2])]
+            for _ in range(rng.randint(0, 4))
+        ]
+        data = {"layers": [[{"fill": fill, "set": cells}]], "output": [1, 1, 0]}
+        verdict = are_allowed(build(net), read_weights(data, build(net)))
+        assert verdict == short.are_short(net, data), data
+        verdicts.add(verdict)
+    assert verdicts == {False, True}
 
 
 # The checker.

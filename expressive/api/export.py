@@ -110,9 +110,9 @@ def export(
     if witness:
         net, keys = rank(cast(NetworkSource, net), "even-odd" if rows is None else rows, **keys), {}
     result = write_onnx(*_exported(net, weights, twin, keys), dtype)
-    is_witness = isinstance(net, Rank) and net.weights is None and weights is None
-    if isinstance(net, Rank) and is_witness and result.network.same_as(net.network.on_grid()):
-        result = replace(result, witness_inputs=net.witness_inputs())
+    if isinstance(net, Rank) and net.weights is None and weights is None:
+        is_unchanged = result.network.same_as(net.network.on_grid())
+        result = replace(result, witness_inputs=net.witness_inputs() if is_unchanged else None)
     if onnx is None:
         return result
     write_file(onnx, result.model.SerializeToString())

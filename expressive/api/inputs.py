@@ -102,7 +102,7 @@ def graph_and_weights(
     `literal` prefers a model's `literal` reading. `allow_real` reads a network of real inputs as on the grid.
     """
     if weights is None and is_model(source):
-        model = told_model(source, keys, literal)
+        model = told_model(source, keys, literal, own_weights=True)
         graph = build(model.network)
         require_short(graph, model.weights)
         return graph, model.weights

@@ -154,7 +154,9 @@ def _read_module(module: Module, shape: Shape | None, patches: Shape | None, out
     return read_onnx(trace(module, shape, output), ModelOptions(shape, patches, output), traced)
 
 
-def told_model(source: object, keys: Mapping[str, object], literal: bool = False) -> Model:
+def told_model(
+    source: object, keys: Mapping[str, object], literal: bool = False, own_weights: bool = False
+) -> Model:
     """Read a model and say how: in full to a listener, and otherwise only the cautions, as warnings."""
     model, listen = model_from(source, keys), listener.get()
     require_supported(being_asked.get(), model.network)
@@ -163,6 +165,6 @@ def told_model(source: object, keys: Mapping[str, object], literal: bool = False
     if listen:
         listen(str(model))
     elif not isinstance(source, Model):
-        for caution in cautions(model):
+        for caution in cautions(model) + (model.roundings if own_weights else []):
             warnings.warn(caution, stacklevel=2)
     return model

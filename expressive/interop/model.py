@@ -11,6 +11,8 @@ from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network
 
 AROUND = "A network around the model"
+FOLDED = "is folded into weights in float64, and proofs concern those weights."
+COMPUTED = "Some weights are computed in floating point, and --own-weights takes them as rounded."
 _MOST_CAUSES = 3
 
 
@@ -100,6 +102,11 @@ class Model(Result):
 
     def labelled(self, label: str) -> "Model":
         return replace(self, label=label, literal=self.literal and self.literal.labelled(label))
+
+    @property
+    def roundings(self) -> list[str]:
+        """The notes on how reading may have rounded the weights. That can raise their rank."""
+        return [note for note in self.notes if note.endswith((FOLDED, COMPUTED))]
 
     def require_exact(self) -> None:
         """Refuse a question whose answer needs the network to compute just what the model does."""

@@ -15,6 +15,7 @@ from expressive.errors import ExpressiveError
 from expressive.interop import pointwise
 from expressive.interop.constants import check_size
 from expressive.interop.drafts import DraftTable, Ingredient, Lazy
+from expressive.interop.model import FOLDED
 from expressive.interop.walk import ZERO, Scrambled, Walk
 
 _POOLINGS = {"Max": "max", "Average": "average", "Mean": "average", "Sum": "sum", "Prod": "product"}
@@ -115,6 +116,7 @@ def _weighted(walk: Walk, draft: DraftTable, index: int, weight: Lazy, bias_fact
 
 def _with_factor(walk: Walk, draft: DraftTable, factor: float) -> DraftTable:
     """The draft, noting that a setting of the operator was multiplied into its weights, which may round."""
+    walk.note(f"A factor of {walk.node.op_type} {FOLDED}")
     ingredient = Ingredient("factor", walk.node.op_type, number=Fraction(factor))
     return replace(draft, ingredients=(*draft.ingredients, ingredient))
 

@@ -15,6 +15,7 @@ from expressive.checker.wiring.nodes import Indices, Shape
 from expressive.errors import ExpressiveError
 from expressive.inputs import operators
 from expressive.interop.drafts import DraftTable, Ingredient, IngredientKind, Lazy
+from expressive.interop.model import FOLDED
 from expressive.interop.onnx_file import FLOATS
 from expressive.interop.walk import Scrambled, Walk
 
@@ -22,7 +23,6 @@ _NAMED = {"Relu": "relu", "Sigmoid": "sigmoid", "Tanh": "tanh", "Softplus": "sof
 _JOINS = {"Add": "sum", "Sum": "sum", "Sub": "sum", "Mul": "product", "Max": "max", "Mean": "average"}
 _JOINS |= {"Min": "min(a, b)"}
 _NO_BOUND = 3e38  # Exporters write the largest float32 for a bound that is missing.
-_FOLDED = "is folded into weights in float64, and proofs concern those weights."
 
 
 def _decimal(value: ArrayLike) -> str:
@@ -84,7 +84,7 @@ def _affine(
 
     ingredients = []
     if scale:
-        walk.note(f"{walk.node.op_type} {_FOLDED}")
+        walk.note(f"{walk.node.op_type} {FOLDED}")
         ingredients.append(walk.ingredient("factor", scale.index_of_input))
     if shift:
         ingredients.append(walk.ingredient("shift", shift.index_of_input))
@@ -106,7 +106,7 @@ def scaled_by(walk: Walk, tensor: Indices, number: Fraction) -> Indices:
         return activated(walk, tensor, "0")
     if number == 1:
         return tensor
-    walk.note(f"{walk.node.op_type} {_FOLDED}")
+    walk.note(f"{walk.node.op_type} {FOLDED}")
     return _with_number(walk, tensor, "factor", number)
 
 

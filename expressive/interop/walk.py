@@ -20,6 +20,7 @@ from expressive.interop.constants import check_size
 from expressive.interop.drafts import ConstantUse, Crop, DraftTable, Ingredient, IngredientKind
 from expressive.interop.freedom import Freedom
 from expressive.interop.layout import Layout
+from expressive.interop.model import COMPUTED
 from expressive.interop.onnx_file import Attribute, attributes_of, data_inputs
 
 ZERO = 0  # The number of an entry that is padding.
@@ -200,7 +201,7 @@ class Walk:
         self.weight_uses.add(ConstantUse(self.steps, index))
         name = self.constant(index)
         if self.freedom.of(name).limit and kind == "matrix" and not self.constants.is_stored(name):
-            self.note("Some weights are computed in floating point, and --own-weights takes them as rounded.")
+            self.note(COMPUTED)
         return Ingredient(kind, self.node.op_type, ConstantUse(self.steps, index))
 
     def is_held(self, index: int) -> bool:

@@ -63,6 +63,11 @@ def test_a_witness_reaches_its_bound_on_its_inputs(bits):
     assert {"minor", "routing"} <= rules
 
 
+def test_a_witness_in_another_network_has_no_inputs_that_show_its_rank():
+    found = expressive.rank(patches=4, templates=2, channels=2, pooling="product", weight_bits=2)
+    assert export(found).witness_inputs and export(found, pooling="sum").witness_inputs is None
+
+
 def test_what_is_said_to_run_exactly_does():
     rng, verdicts = random.Random(0), []
     for turn in range(45):

@@ -355,3 +355,20 @@ def test_a_pruned_model_gets_the_rank_of_its_own_weights():
 def test_rounding_gives_a_factored_model_no_rank_that_it_lacks():
     model = _circuit(LIMITED["outer product"])
     assert expressive.rank(model).lower <= largest_rank(model) == 1
+
+
+def test_own_weights_say_that_folding_may_round_them():
+    """The rows are multiples of one another, so the model's true rank is 1."""
+    chain = Chain(3, 2).then("Conv", np.float32([[[1], [3], [7]]] * 3))
+    model = _pooled(chain.then("Div", np.float32([[3], [7], [11]])))
+    with pytest.warns(UserWarning, match="Div is folded into weights in float64"):
+        expressive.rank(model, own_weights=True)
+
+
+@pytest.mark.parametrize("factor", [{}, {"alpha": 0.3}, {"beta": 0.3}])
+def test_a_factor_of_gemm_may_round_weights_that_are_not_free(factor):
+    chain = Chain(3, 2).then("Flatten")
+    masked = chain.side("Mul", (6, 3), _constant(chain, np.eye(6, 3, dtype="f4")))
+    read = read_model(chain.then("Gemm", masked, (3,), **factor).then("Relu").then("MatMul", (3, 1)).model())
+    assert read.enclosure.has_exact_weights == (not factor)
+    assert any("A factor of Gemm" in note for note in read.roundings) == bool(factor)
