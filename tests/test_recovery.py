@@ -1,7 +1,9 @@
 """The rule `recovery` and unlimited channels, by brute force and on networks that miss one hypothesis."""
 
 import random
+from contextlib import suppress
 from itertools import product
+from math import prod
 from pathlib import Path
 
 import brute
@@ -21,6 +23,7 @@ from expressive import Network
 from expressive.checker.graph.graph import build
 from expressive.checker.graph.widening import widening_of
 from expressive.checker.rules.recovery.matching import Window, agreeing_cells
+from expressive.checker.rules.recovery.sliding import is_recovered_along_axes
 from expressive.search.universality.recovery import recovery
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -89,6 +92,48 @@ def test_the_stem_of_a_resnet_loses_nothing_but_that_of_a_shufflenet_does():
     stem |= {"short_windows": False}
     assert recovers(stem | {"kernel": 7, "padding": 3}, HEAD, patches=[24, 24])
     assert not recovers(stem | {"kernel": 3, "padding": 1}, HEAD, patches=[24, 24])
+
+
+def random_convolution(rng):
+    kernel, window = rng.randint(1, 5), rng.randint(1, 3)
+    table = {"kernel": kernel, "padding": rng.randint(0, kernel), "pooling": "max", "window": window}
+    options = {"stride": 2, "dilation": 2, "pool_stride": 1, "pool_padding": window - 1}
+    return table | {key: value for key, value in options.items() if rng.random() < 0.2}
+
+
+def test_a_chain_that_is_recovered_along_its_axes_tells_all_inputs_apart():
+    verdicts = []
+    for seed in range(300):
+        rng = random.Random(seed)
+        tables = [random_convolution(rng) for _ in range(rng.randint(1, 2))]
+        keys = {"patches": rng.choice([6, 7, 8, [2, 4]]), "bias": True, "layer": [*tables, HEAD]}
+        with suppress(expressive.ExpressiveError):
+            graph = build(Network(**SHARED | keys))
+            verdicts.append(is_recovered_along_axes(graph))
+            assert not verdicts[-1] or tells_all_inputs_apart(graph), keys
+    assert min(verdicts.count(True), verdicts.count(False)) >= 50
+
+
+LINEAR = {"activation": "linear"}
+SPREAD = {"pooling": "average", "window": 20, "pool_padding": 19, "pool_stride": 1, "count_padding": True}
+
+
+@pytest.mark.parametrize(
+    ("patches", "tables", "reader", "positions"),
+    [
+        ([400], [POOLED | {"kernel": 161, "window": 80}, HEAD], 1, 400),
+        ([48, 48], [POOLED | {"kernel": 19, "window": 9}, HEAD], 1, 48 * 48),
+        ([5], [HEAD, SPREAD | LINEAR, HEAD | LINEAR], 0, 1),
+    ],
+)
+def test_a_certificate_with_the_rule_decoding_checks(patches, tables, reader, positions):
+    network = SHARED | {"patches": patches, "layer": tables}
+    width = positions * 2 ** prod(patches) + 1
+    statement = {"kind": "universality", "universal": True, "channels": str(width), "widths_suffice": None}
+    certificate = {"format": "expressive-certificate", "version": 2, "network": network}
+    certificate |= {"statement": statement, "evidence": [{"rule": "decoding", "layer": reader}]}
+    assert expressive.check(certificate).valid
+    assert recovery(build(Network(**network))).value == width
 
 
 BRANCHES = [{"name": "a"}, {"name": "b", "from": ["input"]}]

@@ -17,12 +17,12 @@ from expressive.checker.graph.widening import widening_of
 from expressive.checker.meter import Meter, metered, spend
 from expressive.checker.proof import Facts, derive
 from expressive.checker.rules.minor import AllScores, Minor, Modulo, PositiveScore, multiple_of_scores
+from expressive.checker.rules.recovery.sliding import reading_layer
 from expressive.numerics.modular import independent_rows
 from expressive.numerics.primes import working_prime
 from expressive.numerics.sampling import fill_weights, integer_weights
 from expressive.search.bounds import Bound, Witness, attempt
 from expressive.search.universality.constructions.search import drawn_channels
-from expressive.search.universality.constructions.views import reading_layer
 from expressive.search.universality.drawn import (
     MAX_WORK,
     scoring_each,

@@ -4,7 +4,8 @@
     cover       find a content of which the scores span every function
     backward    suppose that two inputs give it the same value, and find them equal       backward, matching
 
-Then every function of the input is a function of that content. See proofs/recovery.md.
+Then every function of the input is a function of that content. The plainest chains skip these steps, and are
+judged along their axes in `sliding`. See proofs/recovery.md.
 """
 
 from collections.abc import Iterator
@@ -21,6 +22,7 @@ from ...proof import Evidence
 from .backward import determines
 from .contents import patches
 from .forward import deepest_first, scored_strands
+from .sliding import is_recovered_along_axes
 
 
 @dataclass(frozen=True)
@@ -32,13 +34,19 @@ class Recovery(Evidence):
 
     def conclude(self, graph: Graph) -> Iterator[Fact]:
         require(self.position >= 0, "there is no such position")
-        widening, templates = widening_of(graph), patches(graph.size)
-        covers = deepest_first(scored_strands(widening, templates, self.position))
-        require(covers, "the scores are not seen to span all functions of anything")
-        is_recovered = any(determines(each.contents, int(each.positions[0]), templates) for each in covers)
+        widening = widening_of(graph)
+        is_recovered = is_recovered_along_axes(graph) or is_recovered_by_strands(widening, self.position)
         require(is_recovered, "the input is not recovered")
         for_each_input, more = width_terms(widening)
         yield Universal(for_each_input * power(graph.templates, graph.size) + more)
+
+
+def is_recovered_by_strands(widening: Widening, position: int) -> bool:
+    """Whether the scores span all functions of a content that determines the input."""
+    templates = patches(widening.graph.size)
+    covers = deepest_first(scored_strands(widening, templates, position))
+    require(covers, "the scores are not seen to span all functions of anything")
+    return any(determines(each.contents, int(each.positions[0]), templates) for each in covers)
 
 
 def width_terms(widening: Widening) -> tuple[int, int]:
@@ -54,8 +62,8 @@ def width_terms(widening: Widening) -> tuple[int, int]:
 
 
 def _places(layer: ChainLayer) -> int:
-    """Where windows outnumber positions, copies and maxima of indicators need no more channels."""
-    if layer.reduce is None or layer.reduce.only_copies or layer.pooling.has("maximum"):
+    """Where windows outnumber positions, lone members and maxima of indicators need no more channels."""
+    if not layer.pools or layer.pooling.has("maximum"):
         return layer.linear.size
     return max(layer.linear.size, layer.top.size)
 

@@ -3,14 +3,12 @@
 Every channel is 0 or 1. Above the patches, channel 0 is always 1.
 """
 
-from math import prod
-
 import numpy as np
 from numpy.typing import NDArray
 
 from expressive.checker.arithmetic.score_matrix import all_inputs
 from expressive.checker.graph.graph import Graph
-from expressive.checker.graph.views import ChainLayer
+from expressive.checker.rules.recovery.sliding import reading_layer
 from expressive.checker.wiring.nodes import PADDING, Indices, Linear
 from expressive.numerics.rational import Rationals, rationals
 from expressive.search.universality.constructions.blueprint import BIAS, MAX_CELLS, Blueprint
@@ -55,33 +53,6 @@ def by_views(graph: Graph, tensor: Rationals) -> Blueprint | None:
         row[0, 0] /= len(layer.members)  # Each position adds to the constant, but only one matches a view.
     _hand_to_output(blueprint, graph, last, row)
     return blueprint
-
-
-def reading_layer(graph: Graph) -> int | None:
-    """The first layer in which one unit reads all that is left, if all layers suit this construction."""
-    reader = next(filter(_reads_everything, graph.chain), None)
-    if reader is None or not graph.in_sequence or graph.has_groups:
-        return None
-    below, above = graph.chain[: reader.index], graph.chain[reader.index + 1 :]
-    for layer in (*below, reader):
-        has_constant = layer.linear.bias or (layer.linear.taps != PADDING).all(axis=0).any()
-        only_copies = layer.reduce is None or layer.reduce.only_copies
-        keeps_views = layer.pooling.has("maximum") or (layer is reader and layer.pooling.has("additive"))
-        if not (layer.activation.rectifies and has_constant and (only_copies or keeps_views)):
-            return None
-    for layer in above:
-        is_connected = layer.linear.size == 1 and (layer.linear.taps != PADDING).any()
-        if not (is_connected and layer.activation.has("fixes_positives")):
-            return None
-    return reader.index
-
-
-def _reads_everything(layer: ChainLayer) -> bool:
-    """Whether the layer has one window, and the kernel of one of its positions covers the whole input."""
-    if layer.top.size > 1 or not layer.linear.slides:
-        return False
-    sites_read = (layer.linear.taps[layer.members] != PADDING).sum(axis=1)
-    return int(sites_read.max()) == prod(kernel.length for kernel in layer.linear.slides)
 
 
 def _pooled(numbers: Indices, windows: list[list[int]], views: int) -> Bits:
