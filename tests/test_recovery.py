@@ -214,6 +214,20 @@ def test_the_words_name_the_pinned_layers():
     assert "the pinned layers (0) as they are" in expressive.check(found).statement
 
 
+def test_a_list_that_is_all_pinned_is_universal_with_its_own_widths():
+    tables = [{"name": "a"}, {"from": ["input", "a"], "join": "sum", "kernel": "none"}]
+    found = expressive.universality(**SHARED | {"patches": 1}, layer=tables)
+    assert (found.factor, found.widths_suffice) == (1, True) and expressive.check(found).valid
+    weights = {"layers": [[[[0, 0], [0, 0]]]], "output": [5, -7]}
+    assert brute.scores(found.network, weights, [(0,), (1,)]) == [5, -7]
+
+
+def test_no_factor_is_said_to_be_enough_for_short_weights():
+    assert expressive.universality(RESIDUAL, patches=[2, 2]).factor
+    found = expressive.universality(RESIDUAL, patches=[2, 2], weight_bits=2)
+    assert (found.universal, found.channels, found.factor) == (None, None, None)
+
+
 @pytest.mark.parametrize(("activation", "is_onto"), [("z**3", True), ("max(z, z/2)", True), ("z**2", False)])
 def test_an_output_activation_that_is_onto_keeps_a_yes(activation, is_onto):
     found = expressive.universality(**SHARED, layer=[POOLED, HEAD], output_activation=activation)

@@ -195,7 +195,8 @@ def _under_weight_bits(graph: Graph, of_reals: Universality) -> Universality:
             facts = derive(graph, *proof.facts.evidence)
             refutations[proof.statement.channels] = prove(facts, proof.statement)
     found = replace(of_reals, network=network_of(graph), proofs=tuple(refutations.values()))
-    found = replace(found, channels=None, make_formula=None, least_width=None, least_width_failure=None)
+    found = replace(found, channels=None, factor=None, make_formula=None)
+    found = replace(found, least_width=None, least_width_failure=None)
 
     def only_for_reals(answer: bool) -> str:
         said = "yes" if answer else "no"

@@ -58,7 +58,7 @@ class Widening:
         if factor == 1 or not self.free:
             return "its own widths"
         if not self.pinned:
-            return f"every layer {spell(factor)} times as wide"
+            return f"every layer that has weights {spell(factor)} times as wide"
         pinned = ", ".join(map(str, self.pinned))
         others = f"all others that have weights {spell(factor)} times as wide"
         return f"the pinned layers ({pinned}) as they are, and {others}"

@@ -17,7 +17,7 @@ from expressive.search.bounds import Bound, attempt
 from expressive.search.closed_form import ClosedForm
 
 MAX_TRIED_POSITIONS = 4
-REASON = "no layer loses anything of the input, and then one unit reads all of it"
+REASON = "the last layer's channels can tell all inputs apart, and span all functions of them"
 
 _LEAST_WORK, _WORK_FOR_EACH_WIRE = 10**7, 200
 

@@ -55,6 +55,8 @@ def width_terms(widening: Widening) -> tuple[int, int]:
     A channel is a function of a site and an input, and a basis of such functions serves for them all.
     """
     graph = widening.graph
+    if not widening.free:  # Every factor gives the same network.
+        return 0, 1
     if graph.is_chain:
         return widening.step * max(map(_places, graph.chain)), widening.step
     lanes = sum(graph.site_channels) if widening.by_factor else graph.sites * widening.step
