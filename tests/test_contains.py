@@ -102,6 +102,26 @@ def test_a_network_contains_itself_with_fewer_channels(keys, wide):
     assert not checker.check(swapped).valid
 
 
+def test_a_map_keeps_a_tie_between_kernels_of_different_sizes():
+    """One 4 x 4 matrix reads two taps of 2 channels, and then one tap of 4."""
+    keys = {"patches": 3, "templates": 2, "channels": 4, "shared": True, "pooling": "max"}
+    first, second = {"name": "a", "kernel": 2, "padding": "valid", "pooling": "none"}, {"window": "global"}
+    tied = keys | {"layer": [first, second | {"weights": "a"}]}
+    found = expressive.contains(keys | {"layer": [first, second]}, tied)
+    assert found.map
+    assert_true(found, random.Random(0))
+
+
+@pytest.mark.parametrize(
+    ("slot", "taps", "fault"),
+    [(99, [0], "no such slot"), (None, [], "one tap"), (None, [0, None], "one tap")],
+)
+def test_a_faulty_place_is_named(slot, taps, fault):
+    certificate = expressive.contains(DEEP, DEEP).certificate()
+    certificate["evidence"][0]["places"][0][0] = [slot, None, taps, 0, 0, 1]
+    assert fault in checker.check(certificate).reason
+
+
 @pytest.mark.parametrize(
     ("key", "one", "same", "different"),
     [

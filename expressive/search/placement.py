@@ -46,13 +46,14 @@ class Placement:
         return Weights(fill_weights(self.outer, matrix).matrices, weights.F)
 
 
-def _columns_per_tap(node: Linear, columns: int) -> int:
-    return (columns - node.bias) // max(node.taps.shape[1], 1)
+def _columns_per_tap(columns: int, bias: bool, taps: int) -> int:
+    return (columns - bias) // max(taps, 1)
 
 
 def _copying_cells(outer: Linear, place: Place, shape: tuple[int, int]) -> tuple[Cell, ...]:
     """An outer matrix that stands for no inner one only hands on the channels of one tap."""
-    wide, [tap] = _columns_per_tap(outer, shape[1]), place.taps
+    wide = _columns_per_tap(shape[1], outer.bias, outer.taps.shape[1])
+    [tap] = place.taps
     if tap is None:
         return ()
     assert isinstance(place.source, int) and isinstance(place.target, int)
@@ -64,11 +65,11 @@ def _moved_cells(
     outer: Linear, inner: Linear, place: Place, shape: tuple[int, int], small: Array
 ) -> tuple[Cell, ...]:
     """Each entry of the inner matrix `small`, at its channel and tap of the outer one."""
-    wide, narrow = _columns_per_tap(outer, shape[1]), _columns_per_tap(inner, small.shape[1])
-    sources, targets = (
-        named_channels(place.source, narrow * inner.groups),
-        named_channels(place.target, len(small)),
-    )
+    wide = _columns_per_tap(shape[1], outer.bias, outer.taps.shape[1])
+    # Tied layers may part the inner columns into taps in different ways. The place says which is meant.
+    narrow = _columns_per_tap(small.shape[1], inner.bias, len(place.taps))
+    sources = named_channels(place.source, narrow * inner.groups)
+    targets = named_channels(place.target, len(small))
     cells: list[Cell] = []
     for row, column in np.argwhere(small).tolist():
         value = exact(small.item(row, column))

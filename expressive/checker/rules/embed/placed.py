@@ -83,6 +83,10 @@ class Placed(Expressions):
         chosen = [tap for tap in place.taps if tap is not None]
         are_taps = len(set(chosen)) == len(chosen) and all(0 <= tap < taps for tap in chosen)
         require(are_taps and place.factor > 0, "a place is not well formed")
+        if place.slot is None:
+            require(len(place.taps) == 1, "the identity has one tap")
+        else:
+            require(place.slot in self.inner_nodes, "the inner network has no such slot")
         return place
 
     def _as_inner_free(self, node: Linear, position: int, place: Place, read: list[Held | None]) -> Held:
