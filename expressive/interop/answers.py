@@ -16,19 +16,23 @@ from expressive.analysis.universality import Universality, universality
 from expressive.analysis.up_to_factor import depth_of_model, universality_of_model
 from expressive.checker.graph.graph import build
 from expressive.checker.graph.partition import Rows, full_rank
+from expressive.checker.graph.short_weights import are_allowed
 from expressive.checker.proof import Proof, derive, prove
 from expressive.checker.statements.depth import DepthVerdict
+from expressive.checker.statements.quantities import rank_reached
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network
 from expressive.inputs.partition import named_partitions
 from expressive.interop.model import Enclosure, Model
 from expressive.search.bounds import Bracket, Effort, obvious
+from expressive.search.rank.given_weights import given_minor, minor_side
 from expressive.search.rank.strategies import structural_upper
 
 _REASON = "the model's weights are not all free and independent, as a network's are"
 _NO_LOWER = "no network with free weights is known to lie inside the model"
 _NO_UPPER = "the shorter side, since no network is known to contain the model"
 _ADVICE = "--own-weights gives the rank of the weights that the model has now."
+_AMPLE_RANK = 256  # A lower end of this size is not worth the seconds that a model's own weights take.
 
 
 @dataclass(frozen=True)
@@ -55,14 +59,41 @@ def network_rank(net: Network, rows: Rows, effort: Effort) -> Rank:
     return real_rank(graph, rows, None, effort) if net.real else rank(graph, rows, effort=effort)
 
 
+def with_own_weights(found: Rank, model: Model, output: int, effort: Effort) -> Rank:
+    """The largest rank of a model, with a minor of its own weights if that raises the lower end.
+
+    The certificate stays as it is. It is asked for about an architecture, so it must not give away weights.
+    """
+    is_rounded = model.enclosure is not None and not model.enclosure.has_exact_weights
+    if is_rounded or found.of == "almost-all" or found.network.real:  # No weights beat almost all.
+        return found
+    graph, rows = build(model.network.one_score(output)), found.rows
+    if found.lower >= min(found.upper, _AMPLE_RANK, minor_side(graph, rows, effort)):
+        return found
+    weights = model.weights_of_score(output)
+    if weights is None or not are_allowed(graph, weights):
+        return found
+    lower = given_minor(graph, rows, weights, effort, found.upper)
+    if lower.value <= found.lower:
+        return found
+    reached = rank_reached(lower.facts, rows, weights)
+    reason = (
+        f"with the model's own weights, {lower.reason}. They are left out of the certificate, which proves "
+        f"only {found.lower:,}. `rank --own-weights` certifies their rank"
+    )
+    advice = None if reached == found.upper else found.advice
+    found = replace(found, make_formula=None, witness=None, witness_bits=None)
+    return replace(found, lower=reached, lower_reason=reason, advice=advice)
+
+
 def enclosed_rank(enclosure: Enclosure, rows: Rows, output: int, effort: Effort) -> EnclosedRank:
     above = _upper_end(enclosure, rows, output)
     if enclosure.inner:
         below = network_rank(enclosure.inner(output).one_score(output), rows, effort)
         reason = f"in a network that the model contains: {below.lower_reason}"
         proved = conjoin(above.proved, below.proved)
-        above = replace(above, lower=below.lower, lower_reason=reason, proved=proved)
-        above = replace(above, witness_bits=below.witness_bits)
+        above = replace(above, lower=below.lower, lower_reason=reason, witness_bits=below.witness_bits)
+        above = replace(above, proved=proved)
     advice = None if above.lower == above.upper else _ADVICE
     return EnclosedRank(**vars(replace(above, advice=advice)))
 

@@ -19,7 +19,8 @@ from expressive.interop.constants import Constants, check_size
 from expressive.interop.onnx_file import FLOATS, data_inputs
 from expressive.interop.roles import FIXED, Roles
 
-_KEEPING = ("Identity", "Neg", "Cast", "CastLike")  # Every entry stays in its place.
+_CASTS = ("Cast", "CastLike")
+_KEEPING = ("Identity", "Neg", *_CASTS)  # Every entry stays in its place.
 _REARRANGING = ("Reshape", "Transpose", "Flatten", "Squeeze", "Unsqueeze", "SplitToSequence")
 _PICKING = ("Slice", "Gather", "Split", "SequenceAt", "Expand", "Tile")
 _MOVING = (*_KEEPING, *_REARRANGING, *_PICKING)
@@ -75,6 +76,27 @@ class Freedom:
         value = self.constants.value_or_none(name)
         return value is not None and bool(np.all(value != 0) and np.isfinite(value).all())
 
+    def is_exact(self, name: str) -> bool:
+        """Whether nothing is rounded on the way from stored tensors: entries are only moved or masked."""
+        node, role = self._makers.get(name), self.roles.get(name, FIXED)
+        if node is None or self.constants.is_stored(name):
+            return not (role.limit and role.parameter)  # Else an exporter computed it from that parameter.
+        if not self.of(name).depends and self._has_only(name, 0):  # Such as the first state of a recurrence.
+            return True
+        if node.op_type in _MOVING and node.op_type not in _CASTS:
+            return self.is_exact(node.input[0])
+        if node.op_type == "Mul":
+            never_rounds = any(self._has_only(each, 0, 1) for each in node.input)
+        elif node.op_type in ("Add", "MatMul"):
+            never_rounds = any(self._has_only(each, 0) for each in node.input)
+        else:
+            never_rounds = node.op_type == "Concat"
+        return never_rounds and all(map(self.is_exact, node.input))
+
+    def _has_only(self, name: str, *numbers: int) -> bool:
+        value = self.constants.value_or_none(name)
+        return value is not None and bool(np.isin(value, numbers).all())
+
     def _stored(self, name: str) -> Dependence:
         role = self.roles.get(name, FIXED)
         parts = (TensorPart(role.parameter or name),) if role.may_change else ()
@@ -98,7 +120,7 @@ class Freedom:
     def _moved(self, node: onnx.NodeProto, name: str) -> Dependence | None:
         """The dependence after an operator that moves entries. None if it rounds or repeats them."""
         source = self.of(node.input[0])
-        if node.op_type in ("Cast", "CastLike") and self.constants.element_type(name) not in FLOATS:
+        if node.op_type in _CASTS and self.constants.element_type(name) not in FLOATS:
             return None
         if node.op_type not in _PICKING or source.limit:
             return source

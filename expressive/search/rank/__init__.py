@@ -7,6 +7,7 @@ The largest rank. `strategies` runs these in order of cost.
     comparing                             weights that compare the two sides as numbers
     tiles                                 many copies of a small gadget, whose ranks multiply
     trials                                minors of random weights
+    floor, live_weights                   a minor on a few patches and channels, in any network
     closed_forms                          recurrent and attention networks
     restriction, hybrid, shifted_tree     the bounds of a network that this one contains
     limit, activated                      those of one with other activations

@@ -20,6 +20,7 @@ from expressive.search.rank.closed_forms import gram_bound, multiset_bound, quer
 from expressive.search.rank.comparing.search import plans, triangular_bound
 from expressive.search.rank.counting import counting_bound
 from expressive.search.rank.cut import cut_bound
+from expressive.search.rank.floor import raised_by_random_weights
 from expressive.search.rank.hybrid import best_hybrid
 from expressive.search.rank.limit import smooth_limits
 from expressive.search.rank.monomials import monomial_bounds
@@ -29,11 +30,15 @@ from expressive.search.rank.shifted_tree import shifted_tree
 from expressive.search.rank.tiles.products import best_product
 from expressive.search.rank.tiles.search import tiles_bound
 
+# Live weights take about a second. They are worth it below these ranks: first of all, or after plain draws.
+_AMPLE_RANK, _POOR_RANK = 96, 16
+
 
 class Work(Flag):
     COUNT = auto()  # An upper bound, from the wiring alone.
     CONSTRUCT = auto()  # A lower bound, from weights that are written down. No matrix is built.
     COMPUTE = auto()  # A lower bound, from a minor. `Effort` says how large.
+    SAMPLE = auto()  # A lower bound, from a minor on a few patches and channels. Any network has one.
 
 
 class RankQuestion(NamedTuple):
@@ -46,11 +51,13 @@ class Strategy(NamedTuple):
     work: Work
     applies: Callable[[Graph], bool]
     narrow: Callable[[RankQuestion, Bracket], Bracket]
+    long_weights: bool = False  # Whether its bounds may need them. It does not run under `weight_bits`.
 
 
 def best_rank(graph: Graph, rows: Rows, effort: Effort = DEFAULT_EFFORT) -> Bracket:
     """A witness from below, and a bound on all weights from above."""
-    bracket = _run(RankQuestion(graph, rows, effort), Work.COUNT | Work.CONSTRUCT | Work.COMPUTE)
+    all_work = Work.COUNT | Work.CONSTRUCT | Work.COMPUTE | Work.SAMPLE
+    bracket = _run(RankQuestion(graph, rows, effort), all_work)
     if bracket.closed or bracket.advice:
         return bracket
     advice = "No weights are known that reach the upper bound."
@@ -75,11 +82,18 @@ def expected_lower(graph: Graph, rows: Rows) -> int:
     return max((plan.rank for each in graphs for plan in plans(each, rows)), default=0)
 
 
+def _computed_lower(graph: Graph, rows: Rows, effort: Effort) -> Bound:
+    """For a network that stands in for another one, which is itself sampled afterwards."""
+    return _run(RankQuestion(graph, rows, effort), Work.COUNT | Work.CONSTRUCT | Work.COMPUTE).lower
+
+
 def _run(question: RankQuestion, work: Work) -> Bracket:
     graph, rows, _ = question
     shorter_side = obvious(graph, full_rank(graph, rows), "the shorter side of the matrix")
     bracket = Bracket(obvious(graph, 0, "no rank is negative"), shorter_side)
     for strategy in STRATEGIES:
+        if strategy.long_weights and graph.net.weight_bits is not None:
+            continue
         if strategy.work in work and not bracket.closed and strategy.applies(graph):
             bracket = strategy.narrow(question, bracket)
     return bracket
@@ -189,14 +203,14 @@ def _circuit_inside(question: RankQuestion, bracket: Bracket) -> Bracket:
     tree = tree_inside(graph)
     if tree is None or not tree.inner.is_circuit:
         return bracket
-    return bracket.raised(carried_over(tree, rows, best_rank(tree.inner, rows, effort).lower, "a tree"))
+    return bracket.raised(carried_over(tree, rows, _computed_lower(tree.inner, rows, effort), "a tree"))
 
 
 def _minors_of_limits(question: RankQuestion, bracket: Bracket) -> Bracket:
     graph, rows, effort = question
     for limiting in smooth_limits(graph):
         if bracket.lower.value < min(bracket.upper.value, trials.LARGE_SIDE) and not limiting.inner.is_smooth:
-            bracket = bracket.raised(limiting.carried_over(best_rank(limiting.inner, rows, effort).lower))
+            bracket = bracket.raised(limiting.carried_over(_computed_lower(limiting.inner, rows, effort)))
     return bracket
 
 
@@ -219,7 +233,7 @@ def _plainer_network(question: RankQuestion, bracket: Bracket) -> Bracket:
     plainer = smaller_version(graph, **changes)
     if plainer is None:
         return bracket
-    found = best_rank(plainer.inner, rows, effort).lower
+    found = _computed_lower(plainer.inner, rows, effort)
     return bracket.raised(carried_over(plainer, rows, found, "a plainer network"))
 
 
@@ -227,7 +241,24 @@ def _generic_weights(question: RankQuestion, bracket: Bracket) -> Bracket:
     return trials.generic_minors(*question, bracket)
 
 
+def _live_weights(question: RankQuestion, bracket: Bracket) -> Bracket:
+    if question.graph.net.weight_bits is None and bracket.lower.value >= _AMPLE_RANK:
+        return bracket
+    return raised_by_random_weights(*question, bracket)
+
+
+def _live_weights_if_others_died(question: RankQuestion, bracket: Bracket) -> Bracket:
+    dead_below = 2 if trials.is_small(question.graph, question.rows) else _POOR_RANK
+    if bracket.probable or bracket.lower.value >= dead_below:
+        return bracket
+    return raised_by_random_weights(*question, bracket)
+
+
 # The kinds of network. A circuit has strategies of its own, so "other" means that it is no circuit.
+
+
+def _defeats_plain_draws(graph: Graph) -> bool:
+    return not trials.are_promising(graph)
 
 
 def _is_circuit(graph: Graph) -> bool:
@@ -262,28 +293,35 @@ def _is_other_exact(graph: Graph) -> bool:
     return not graph.is_smooth and not graph.is_circuit
 
 
+def _suits_small_integers(graph: Graph) -> bool:
+    """A circuit has better witnesses, unless its weights must be short."""
+    return _is_other_exact(graph) or (graph.is_circuit and graph.net.weight_bits is not None)
+
+
 def _is_piecewise(graph: Graph) -> bool:
     return not graph.is_smooth and not graph.is_polynomial
 
 
 STRATEGIES = (
     Strategy(Work.COUNT, _is_circuit, _cut),
-    Strategy(Work.CONSTRUCT, _is_smooth, _constructions_of_limits),
+    Strategy(Work.CONSTRUCT, _is_smooth, _constructions_of_limits, long_weights=True),
     Strategy(Work.CONSTRUCT, _is_tree, _routing),
-    Strategy(Work.CONSTRUCT, _is_no_tree, _closed_forms),
+    Strategy(Work.CONSTRUCT, _is_no_tree, _closed_forms, long_weights=True),
     Strategy(Work.CONSTRUCT, _is_no_tree, _diagonal_under_activation),
     Strategy(Work.CONSTRUCT, _is_no_tree, _constructions_inside),
-    Strategy(Work.CONSTRUCT, _is_other_exact, _comparisons),
+    Strategy(Work.CONSTRUCT, _is_other_exact, _comparisons, long_weights=True),
     Strategy(Work.CONSTRUCT, _is_piecewise, _tiles),
     # On a large image a count takes longer than a construction, which may have reached the shorter side.
     Strategy(Work.COUNT, _is_no_circuit, _counting),
     Strategy(Work.COUNT, _is_no_tree, _terms_of_activation),
     Strategy(Work.COUNT, _is_other_polynomial, _monomials),
-    Strategy(Work.COMPUTE, _is_circuit, _assembly),
+    Strategy(Work.COMPUTE, _is_circuit, _assembly, long_weights=True),
     Strategy(Work.COMPUTE, _is_no_tree, _circuit_inside),
-    Strategy(Work.COMPUTE, _is_smooth, _minors_of_limits),
+    Strategy(Work.COMPUTE, _is_smooth, _minors_of_limits, long_weights=True),
     Strategy(Work.COMPUTE, _is_other_polynomial, _factors),
-    Strategy(Work.COMPUTE, _is_other_exact, _small_integer_weights),
+    Strategy(Work.SAMPLE, _defeats_plain_draws, _live_weights),
+    Strategy(Work.COMPUTE, _suits_small_integers, _small_integer_weights),
     Strategy(Work.COMPUTE, _is_piecewise, _plainer_network),
-    Strategy(Work.COMPUTE, _is_polynomial, _generic_weights),
+    Strategy(Work.COMPUTE, _is_polynomial, _generic_weights, long_weights=True),
+    Strategy(Work.SAMPLE, trials.are_promising, _live_weights_if_others_died),
 )
