@@ -149,6 +149,16 @@ def test_missed_numbers_lie_outside_the_sampled_values(name):
     assert misses_some_number(operator) is (min(values) > -5 or max(values) < 5)
 
 
+def test_a_number_very_near_the_least_value_is_decided():
+    operator, tiny = activation("(3*z - 1)**8"), Fraction(1, 10**4000)
+    assert [misses(operator, number) for number in (-tiny, 0, tiny)] == [True, False, False]
+
+
+def test_check_says_that_a_patch_is_never_read():
+    net = Network(patches=4, templates=2, channels=2, pooling="max", stride=2, window="global")
+    assert "its score never depends on patch 1." in expressive.check(expressive.universality(net)).statement
+
+
 def test_a_large_network_may_miss_a_repeated_dot():
     """One position of the strided kernel reads each dot, and both positions are in one window."""
     keys = {"kernel": [3, "full"], "stride": [2, 1], "padding": [1, "valid"], "pooling": ["max", "none"]}

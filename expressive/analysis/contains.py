@@ -1,8 +1,9 @@
 """Does one network, at its widths, realize every grid tensor of another?"""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +14,11 @@ from expressive.analysis.result import Result, conjoin, decided, status_of
 from expressive.analysis.universality import universality
 from expressive.checker.arithmetic.forward import grid_tensor
 from expressive.checker.counts import input_count
+from expressive.checker.errors import TooLarge
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
+from expressive.checker.meter import Meter, metered
 from expressive.checker.proof import Facts, Proof, derive, prove
 from expressive.checker.rules.embed import Places
 from expressive.checker.rules.interaction import Interaction
@@ -169,7 +172,7 @@ def _findings(graph: Graph, other: Graph, effort: Effort, names: Names) -> Itera
         reason = f"{names.own} realizes every grid tensor"
         yield _Finding(True, reason, found.proof().facts)
     if graph.outputs == 1:
-        yield from _by_invariant(graph, other, effort, names)
+        yield from _within_limit(_by_invariant(graph, other, effort, names))
         yield from _by_rank(graph, other, effort, names)
     if graph.is_polynomial and other.is_polynomial and (limit := dimension_bound(graph)):
         reached = dimension(other, effort)
@@ -180,8 +183,15 @@ def _findings(graph: Graph, other: Graph, effort: Effort, names: Names) -> Itera
             )
             yield _Finding(False, reason, limit.facts, reached.proved.facts)
     if graph.outputs == 1:
-        yield from _by_whole_tensor(graph, other, effort, names)
+        yield from _within_limit(_by_whole_tensor(graph, other, effort, names))
     yield _Finding(None, "no map of weights was found, and no rank, relation or dimension sets them apart")
+
+
+def _within_limit(findings: Iterator[_Finding]) -> list[_Finding]:
+    """The first finding, unless it takes more work than a check may. Exact scores can have 2^32 digits."""
+    with suppress(TooLarge), metered(Meter()):
+        return list(islice(findings, 1))
+    return []
 
 
 def _by_invariant(graph: Graph, other: Graph, effort: Effort, names: Names) -> Iterator[_Finding]:

@@ -1,5 +1,7 @@
 """The numbers that an activation never gives. See proofs/relation.md."""
 
+from itertools import pairwise
+
 from flint import fmpq, fmpq_poly
 
 from ..exact import Number
@@ -56,9 +58,14 @@ def _limit(activation: Operator, end: int) -> int:
     for region, polynomial in _pieces(activation):
         reaches_end = all(end * form.derivative("a")(0, 0, 0) >= 0 for form in region)
         if reaches_end and polynomial.degree() > 0:
-            leading = polynomial[polynomial.degree()] * end ** polynomial.degree()
-            return 1 if leading > 0 else -1
+            return _sign_at(polynomial, end)
     return 0
+
+
+def _sign_at(polynomial: fmpq_poly, end: int) -> int:
+    """The sign of a polynomial other than 0, as z tends to `end` times infinity."""
+    leading = polynomial[polynomial.degree()] * end ** polynomial.degree()
+    return 1 if leading > 0 else -1
 
 
 def _has_root(region: Region, polynomial: fmpq_poly) -> bool:
@@ -67,5 +74,16 @@ def _has_root(region: Region, polynomial: fmpq_poly) -> bool:
         return bool(polynomial == 0)
     if polynomial.degree() == 1:
         return all(form(-polynomial[0] / polynomial[1], 0, 0) >= 0 for form in region)
-    # FLINT gives a real root an imaginary part of exactly 0.
-    return any(root.imag.is_zero() for root, _ in polynomial.numer().complex_roots())
+    return _count_real_roots(polynomial) > 0
+
+
+def _count_real_roots(polynomial: fmpq_poly) -> int:
+    """By Sturm's theorem. To isolate the roots instead takes minutes if they lie very close together."""
+    chain = [polynomial, polynomial.derivative()]
+    while (remainder := chain[-2] % chain[-1]) != 0:
+        chain.append(-remainder)
+
+    def sign_changes(end: int) -> int:
+        return sum(_sign_at(one, end) != _sign_at(other, end) for one, other in pairwise(chain))
+
+    return sign_changes(-1) - sign_changes(1)

@@ -318,6 +318,8 @@ def with_place(invariant: Invariant, words: str) -> str:
 
 def _described(invariant: Invariant) -> str:
     if isinstance(invariant, NoInteraction):
+        if len(invariant.patches) == 1:
+            return f"its score never depends on patch {invariant.patches[0]}"
         return f"the patches {describe_rows(invariant.patches)} never all meet in one term of its score"
     if len(invariant.inputs) == 1:
         return "it gives one input the score 0 for all weights"
