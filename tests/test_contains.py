@@ -194,3 +194,10 @@ def test_a_network_has_no_gain_over_itself():
     net = Network(**DEEP)
     found = expressive.depth_efficiency(net, net)
     assert (found.efficiency, found.status) == ("none", 0) and expressive.check(found).valid
+
+
+def test_scores_of_billions_of_digits_are_not_computed():
+    """Each step squares the state. A comparison that needs such scores is given up, and is no error."""
+    keys = {"kind": "rnn", "patches": 32, "templates": 2, "pooling": "product", "activation": "z**2"}
+    first, second = (Network(**keys, channels=1, output_activation="relu"), Network(**keys, channels=2))
+    assert expressive.contains(first, second).contains is None

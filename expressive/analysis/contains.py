@@ -1,9 +1,10 @@
 """Does one network, at its widths, realize every grid tensor of another?"""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import combinations, islice
+from functools import partial
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from expressive.analysis.dimension import dimension
 from expressive.analysis.result import Result, conjoin, decided, status_of
 from expressive.analysis.universality import universality
 from expressive.checker.arithmetic.forward import grid_tensor
+from expressive.checker.arithmetic.scaled import SCALED, numerators
 from expressive.checker.counts import input_count
 from expressive.checker.errors import TooLarge
 from expressive.checker.graph.graph import Graph, build
@@ -52,6 +54,7 @@ _ALL_PARTITIONS_UP_TO = 6  # Patches.
 _MOST_LONE_PATCHES = 16
 _MOST_FULL_ANALYSES = 4
 _MOST_DRAWN_PRODUCTS = 2**22
+_WORK_FOR_SCORES, _WORK_PER_WIRE = 10_000_000, 200
 _MOST_INTERACTING = 6
 _WEIGHT_RANGES = [(-2, 3), (1, 3), (-9, 9), (-9, 9), (-5, 5), (-5, 5), (-9, 9), (-9, 9)]
 _MOST_WITNESS_WEIGHTS = 2**20
@@ -172,7 +175,8 @@ def _findings(graph: Graph, other: Graph, effort: Effort, names: Names) -> Itera
         reason = f"{names.own} realizes every grid tensor"
         yield _Finding(True, reason, found.proof().facts)
     if graph.outputs == 1:
-        yield from _within_limit(_by_invariant(graph, other, effort, names))
+        with suppress(TooLarge):
+            yield from _by_invariant(graph, other, effort, names)
         yield from _by_rank(graph, other, effort, names)
     if graph.is_polynomial and other.is_polynomial and (limit := dimension_bound(graph)):
         reached = dimension(other, effort)
@@ -183,15 +187,9 @@ def _findings(graph: Graph, other: Graph, effort: Effort, names: Names) -> Itera
             )
             yield _Finding(False, reason, limit.facts, reached.proved.facts)
     if graph.outputs == 1:
-        yield from _within_limit(_by_whole_tensor(graph, other, effort, names))
+        with suppress(TooLarge):
+            yield from _by_whole_tensor(graph, other, effort, names)
     yield _Finding(None, "no map of weights was found, and no rank, relation or dimension sets them apart")
-
-
-def _within_limit(findings: Iterator[_Finding]) -> list[_Finding]:
-    """The first finding, unless it takes more work than a check may. Exact scores can have 2^32 digits."""
-    with suppress(TooLarge), metered(Meter()):
-        return list(islice(findings, 1))
-    return []
 
 
 def _by_invariant(graph: Graph, other: Graph, effort: Effort, names: Names) -> Iterator[_Finding]:
@@ -200,22 +198,25 @@ def _by_invariant(graph: Graph, other: Graph, effort: Effort, names: Names) -> I
         return
     generator, other_facts = np.random.default_rng(effort.seed), derive(other)
 
-    def drawn() -> Iterator[TensorsOf]:
+    def drawn_weights(refutes: Callable[[TensorsOf], bool]) -> Weights | None:
         for low, high in _WEIGHT_RANGES:
-            yield TensorsOf(other_facts, integer_weights(other, generator, low, high))
+            target = TensorsOf(other_facts, integer_weights(other, generator, low, high))
+            with metered(_meter_for_scores(other)):
+                if refutes(target):
+                    return target.weights
+        return None
 
-    if activation := graph.output_activation:
+    activation = graph.output_activation
+    if activation and (weights := drawn_weights(lambda target: target.is_missed_by(activation))):
         reason = f"{names.other} has a score that the output activation of {names.own} never gives"
-        for target in drawn():
-            if target.is_missed_by(activation):
-                yield _Finding(False, reason, weights=target.weights)
+        yield _Finding(False, reason, weights=weights)
     for obstacle in obstacles(graph):
         if isinstance(obstacle, Interaction) and len(obstacle.patches) > _MOST_INTERACTING:
             continue
         facts = derive(graph, obstacle)
-        for target in drawn():
-            if any(map(target.breaks, invariants_of(facts))):
-                yield _Finding(False, _broken(obstacle, names), facts, weights=target.weights)
+        [invariant] = invariants_of(facts)
+        if weights := drawn_weights(partial(TensorsOf.breaks, invariant=invariant)):
+            yield _Finding(False, _broken(obstacle, names), facts, weights=weights)
 
 
 def _by_whole_tensor(graph: Graph, other: Graph, effort: Effort, names: Names) -> Iterator[_Finding]:
@@ -224,12 +225,19 @@ def _by_whole_tensor(graph: Graph, other: Graph, effort: Effort, names: Names) -
     if entries > MAX_LISTED_INPUTS or entries * other.products > _MOST_DRAWN_PRODUCTS or other.is_smooth:
         return
     weights = integer_weights(other, np.random.default_rng(effort.seed), -5, 9)
-    if broken := broken_relation(graph, grid_tensor(other, weights)):
+    with metered(_meter_for_scores(other)):
+        tensor = numerators(grid_tensor(other, weights, SCALED))
+    if broken := broken_relation(graph, tensor):
         yield _Finding(False, _broken(broken, names), derive(graph, broken), weights=weights)
 
 
+def _meter_for_scores(graph: Graph) -> Meter:
+    """Enough for one pass on short numbers. Exact scores of a deep network can have billions of digits."""
+    return Meter(_WORK_FOR_SCORES + _WORK_PER_WIRE * graph.wires)
+
+
 def _broken(obstacle: Obstacle, names: Names) -> str:
-    return f"in {names.own} {obstacle.reason}, but not with some weights of {names.other}"
+    return f"in {names.own}, {obstacle.reason}. Some weights of {names.other} break that"
 
 
 def _by_rank(graph: Graph, other: Graph, effort: Effort, names: Names) -> Iterator[_Finding]:

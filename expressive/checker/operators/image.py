@@ -5,6 +5,7 @@ from itertools import pairwise
 from flint import fmpq, fmpq_poly
 
 from ..exact import Number
+from ..meter import spend
 from .laws import applied
 from .operator import Operator
 from .piecewise import Piecewise, Region
@@ -79,6 +80,7 @@ def _has_root(region: Region, polynomial: fmpq_poly) -> bool:
 
 def _count_real_roots(polynomial: fmpq_poly) -> int:
     """By Sturm's theorem. To isolate the roots instead takes minutes if they lie very close together."""
+    spend(polynomial.degree() ** 3 * polynomial.numer().height_bits())
     chain = [polynomial, polynomial.derivative()]
     while (remainder := chain[-2] % chain[-1]) != 0:
         chain.append(-remainder)
