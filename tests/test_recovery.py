@@ -1,7 +1,9 @@
 """The rule `recovery` and unlimited channels, by brute force and on networks that miss one hypothesis."""
 
 import random
+from contextlib import suppress
 from itertools import product
+from math import prod
 from pathlib import Path
 
 import brute
@@ -21,6 +23,7 @@ from expressive import Network
 from expressive.checker.graph.graph import build
 from expressive.checker.graph.widening import widening_of
 from expressive.checker.rules.recovery.matching import Window, agreeing_cells
+from expressive.checker.rules.recovery.sliding import is_recovered_along_axes
 from expressive.search.universality.recovery import recovery
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -89,6 +92,48 @@ def test_the_stem_of_a_resnet_loses_nothing_but_that_of_a_shufflenet_does():
     stem |= {"short_windows": False}
     assert recovers(stem | {"kernel": 7, "padding": 3}, HEAD, patches=[24, 24])
     assert not recovers(stem | {"kernel": 3, "padding": 1}, HEAD, patches=[24, 24])
+
+
+def random_convolution(rng):
+    kernel, window = rng.randint(1, 5), rng.randint(1, 3)
+    table = {"kernel": kernel, "padding": rng.randint(0, kernel), "pooling": "max", "window": window}
+    options = {"stride": 2, "dilation": 2, "pool_stride": 1, "pool_padding": window - 1}
+    return table | {key: value for key, value in options.items() if rng.random() < 0.2}
+
+
+def test_a_chain_that_is_recovered_along_its_axes_tells_all_inputs_apart():
+    verdicts = []
+    for seed in range(300):
+        rng = random.Random(seed)
+        tables = [random_convolution(rng) for _ in range(rng.randint(1, 2))]
+        keys = {"patches": rng.choice([6, 7, 8, [2, 4]]), "bias": True, "layer": [*tables, HEAD]}
+        with suppress(expressive.ExpressiveError):
+            graph = build(Network(**SHARED | keys))
+            verdicts.append(is_recovered_along_axes(graph))
+            assert not verdicts[-1] or tells_all_inputs_apart(graph), keys
+    assert min(verdicts.count(True), verdicts.count(False)) >= 50
+
+
+LINEAR = {"activation": "linear"}
+SPREAD = {"pooling": "average", "window": 20, "pool_padding": 19, "pool_stride": 1, "count_padding": True}
+
+
+@pytest.mark.parametrize(
+    ("patches", "tables", "reader", "positions"),
+    [
+        ([400], [POOLED | {"kernel": 161, "window": 80}, HEAD], 1, 400),
+        ([48, 48], [POOLED | {"kernel": 19, "window": 9}, HEAD], 1, 48 * 48),
+        ([5], [HEAD, SPREAD | LINEAR, HEAD | LINEAR], 0, 1),
+    ],
+)
+def test_a_certificate_with_the_rule_decoding_checks(patches, tables, reader, positions):
+    network = SHARED | {"patches": patches, "layer": tables}
+    width = positions * 2 ** prod(patches) + 1
+    statement = {"kind": "universality", "universal": True, "channels": str(width), "widths_suffice": None}
+    certificate = {"format": "expressive-certificate", "version": 2, "network": network}
+    certificate |= {"statement": statement, "evidence": [{"rule": "decoding", "layer": reader}]}
+    assert expressive.check(certificate).valid
+    assert recovery(build(Network(**network))).value == width
 
 
 BRANCHES = [{"name": "a"}, {"name": "b", "from": ["input"]}]
@@ -167,6 +212,20 @@ def test_the_words_name_the_pinned_layers():
     )
     assert found.universal and found.pinned == (0,)
     assert "the pinned layers (0) as they are" in expressive.check(found).statement
+
+
+def test_a_list_that_is_all_pinned_is_universal_with_its_own_widths():
+    tables = [{"name": "a"}, {"from": ["input", "a"], "join": "sum", "kernel": "none"}]
+    found = expressive.universality(**SHARED | {"patches": 1}, layer=tables)
+    assert (found.factor, found.widths_suffice) == (1, True) and expressive.check(found).valid
+    weights = {"layers": [[[[0, 0], [0, 0]]]], "output": [5, -7]}
+    assert brute.scores(found.network, weights, [(0,), (1,)]) == [5, -7]
+
+
+def test_no_factor_is_said_to_be_enough_for_short_weights():
+    assert expressive.universality(RESIDUAL, patches=[2, 2]).factor
+    found = expressive.universality(RESIDUAL, patches=[2, 2], weight_bits=2)
+    assert (found.universal, found.channels, found.factor) == (None, None, None)
 
 
 @pytest.mark.parametrize(("activation", "is_onto"), [("z**3", True), ("max(z, z/2)", True), ("z**2", False)])
