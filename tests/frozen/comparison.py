@@ -50,7 +50,7 @@ def differences(frozen, fields):
     for field, old in frozen.items():
         direction = BOUNDS.get(field.partition(".")[0])
         if field not in fields:
-            if not (field == "probable" and fields["lower"] == fields["upper"]):
+            if not _is_superseded(field, frozen, fields):
                 found.regressions.append(f"{field} is lost: it was {normalize_keys(old)}")
         elif direction is None:
             if fields[field] != old:
@@ -67,6 +67,14 @@ def differences(frozen, fields):
             elif side == direction:
                 found.improvements.append(f"{field} is stronger")
     return found
+
+
+def _is_superseded(field, frozen, fields):
+    """A closed bracket needs no probable value, and a formula is that of a lower bound that was beaten."""
+    if field == "formula":
+        bounds = {"lower", "shallow_channels"} & frozen.keys() & fields.keys()
+        return any(order(fields[bound], frozen[bound]) == 1 for bound in bounds)
+    return field == "probable" and fields["lower"] == fields["upper"]
 
 
 def _contradictions(frozen, fields):
