@@ -1,9 +1,11 @@
 """Which networks stand for a network's family in a figure?"""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from math import prod
 
 from expressive.checker.description.architecture import NoFamily
+from expressive.checker.errors import Rejected
 from expressive.checker.exact import Json
 from expressive.checker.graph.family import find_family
 from expressive.checker.graph.graph import Graph
@@ -22,11 +24,7 @@ def family_sizes(graph: Graph) -> list[Network]:
     if isinstance(family, NoFamily):
         why = family.reason.capitalize()
         raise ExpressiveError(f"{why}, so there is no growth to draw.")
-    if isinstance(family, Stretched):
-        raise ExpressiveError(
-            "Only the family of a plain chain of layers is drawn, so there is no growth to draw."
-        )
-    fixed = family.head is not None or len(net.layers) == 1
+    fixed = isinstance(family, Stretched) or family.head is not None or len(net.layers) == 1
     # A side can double, unless the last window, which each new layer repeats, leaves that axis alone.
     factors = [2.0] * len(net.shape)
     if not (fixed or net.tree):
@@ -37,9 +35,23 @@ def family_sizes(graph: Graph) -> list[Network]:
 
     last = next(power for power in range(_REACH) if prod(scaled(power)) >= _REACH)
     shapes = dict.fromkeys(scaled(power) for power in range(last + 1 - _MOST_MEMBERS, last + 1))
+    if isinstance(family, Stretched):
+        return _stretched_members(family, shapes)
     cell = None if fixed else family.cell
     found = (_member(net, shape, cell) for shape in shapes if prod(shape) > 1 or shape == net.shape)
     return [member for member in found if member]
+
+
+def _stretched_members(family: Stretched, shapes: Iterable[Shape]) -> list[Network]:
+    """For each shape, the next that differs from the network's by whole steps, if the layers fit it."""
+    members: dict[Shape, Network] = {}
+    for wanted in shapes:
+        axes = zip(wanted, family.graph.shape, family.step)
+        shape = tuple(side + (own - side) % step for side, own, step in axes)
+        if prod(shape) > 1 or shape == family.graph.shape:
+            with suppress(Rejected):
+                members[shape] = network_of(family.member(shape))
+    return list(members.values())
 
 
 def _member(net: Network, shape: Shape, cell: int | None) -> Network | None:

@@ -45,7 +45,12 @@ class Repetition(NamedTuple):
 
 
 class Stretch(NamedTuple):
-    """The layers stay as they are while the input gets longer, and they need not form a chain."""
+    """The layers stay as they are while the input gets longer, and they need not form a chain.
+
+    In a "recurrence", all steps after the second apply one function to a patch and to what earlier steps
+    left. The replay of copies asks no more. The other constructions of proofs/family.md are for the cell
+    P(σ(A state), σ(B patch)) alone.
+    """
 
     wiring: Literal["tables", "recurrence", "attention"]
 

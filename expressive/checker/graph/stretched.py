@@ -16,11 +16,13 @@ from typing import Literal
 
 from ..description.architecture import NoFamily, Stretch
 from ..description.architectures.layer_list import INPUT, LayerList, LayerTable
+from ..description.description import Description, overridden
 from ..description.layers import Layer
+from ..errors import ExpressiveError, Rejected
 from ..meter import spend
 from ..operators.operator import Operator
 from ..wiring.nodes import Shape
-from .graph import Graph
+from .graph import Graph, build
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,18 @@ class Stretched:
     wiring: Literal["tables", "recurrence", "attention"]
     step: Shape
     tables: tuple[LayerTable, ...] = ()
+
+    def member(self, shape: Shape) -> Graph:
+        """The same layers on other patches."""
+        net = self.graph.net
+        changes: dict[str, object] = {"patches": list(shape)}
+        if net.tree is not None:  # Each step of a shared cell counts as a layer, and all are alike.
+            changes |= {name: entries[0] for name, entries in net.lists.items()} | {"layers": None}
+        try:
+            member = Description(**overridden(net.architecture.said(), changes))
+        except ExpressiveError as fault:
+            raise Rejected(f"a member of the family cannot be described: {fault}") from None
+        return build(member)
 
     @cached_property
     def poolings(self) -> frozenset[Operator]:

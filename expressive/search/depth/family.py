@@ -4,11 +4,13 @@ proofs/family.md has a table of them, and says where each works.
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 from itertools import pairwise
 
 from expressive.checker.graph.family import Stack, family_of, find_family
 from expressive.checker.graph.graph import Graph
+from expressive.checker.graph.stretched import Stretched
 from expressive.checker.proof import Facts, derive
 from expressive.checker.rules.family import Family
 from expressive.checker.rules.family.growth import (
@@ -23,10 +25,14 @@ from expressive.checker.rules.family.growth import (
     Tests,
 )
 from expressive.checker.rules.limit import Limit
+from expressive.errors import ExpressiveError
+from expressive.numerics.cost import within
 from expressive.search.bounds import attempt
+from expressive.search.depth.copies import proposed_copies
 from expressive.search.rank.limit import smooth_limits
 
 WITHOUT_TESTS = Family()  # One object, so that a certificate holds it once.
+_WORK = 30_000_000  # For all the replays of copies together.
 
 # Each row ends with its bias. On a patch, BIT gives 1 for template 1, and 0 for template 0.
 BIT: Matrix = ((0, 1, 0),)
@@ -52,14 +58,25 @@ SOME_GREATER = InSequence(
 
 def family_facts(graph: Graph) -> Iterator[Facts]:
     """What each piece of evidence proves, from the simplest on. The network must have a family."""
-    if not isinstance(find_family(graph), Stack):
+    family = find_family(graph)
+    if isinstance(family, Stretched):
         yield derive(graph, WITHOUT_TESTS)
+        if facts := _facts_of_copies(family):
+            yield facts
         return
     yield from _own_facts(graph)
     for limit in smooth_limits(graph):
         for inner in _own_facts(limit.inner):
             if facts := attempt(graph, Limit(inner, limit.scales)):
                 yield facts
+
+
+def _facts_of_copies(family: Stretched) -> Facts | None:
+    with suppress(ExpressiveError), within(_WORK):
+        for tests in proposed_copies(family):
+            if facts := attempt(family.graph, Family(tests)):
+                return facts
+    return None
 
 
 def _own_facts(graph: Graph) -> Iterator[Facts]:

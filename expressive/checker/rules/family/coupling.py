@@ -51,10 +51,10 @@ def stretched_couples(family: Stretched) -> bool:
             drops_channels = any(table.feed.take for table in family.tables)
             is_heard = graph.reaches_output[graph.nodes[1].span].any()
             passes_on = family.poolings_are("additive") and is_heard and not (is_tied or drops_channels)
-            return bool(passes_on) and _subtracts_neighbours(family.tables[0])
+            return bool(passes_on) and subtracts_neighbours(family.tables[0])
 
 
-def _subtracts_neighbours(table: LayerTable) -> bool:
+def subtracts_neighbours(table: LayerTable) -> bool:
     """It reads the patches as they are, with two taps or more, and has a ReLU."""
     layer = table.layer
     reads_patches = table.feed.sources == (INPUT,) and table.owner is not None and layer.groups == 1

@@ -10,7 +10,7 @@ score is the product of those of K tests, that is a Kronecker power, of rank 2^K
                  product
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import product
 from operator import mul
@@ -27,7 +27,7 @@ Matrix = tuple[Row, ...]
 Bit = Literal[0, 1]
 
 _PATCHES: tuple[Channels, Channels] = (1, 0), (0, 1)  # The channels of a patch, for each bit.
-_PAIRS = (0, 0), (0, 1), (1, 0), (1, 1)
+PAIRS = (0, 0), (0, 1), (1, 0), (1, 1)
 _MOST_BITS = 4096  # In any value.
 
 
@@ -111,7 +111,7 @@ def _require_windows(family: Stack, tests: InWindows) -> None:
     require(family.cell is None or steps[-1].gauge == steps[-2].gauge, "the last step cannot be repeated")
 
     *tested, lone = (_unit(above[0], steps[0], window) for window in _windows(family, tests))
-    _require_nonsingular(steps[0].gauge, tested)
+    require_nonsingular(map(steps[0].gauge, tested))
     require(steps[0].gauge(lone) != 0, "a window of one position hides the tests")
 
     values = {*tested, lone}
@@ -145,8 +145,8 @@ def _windows(family: Stack, tests: InWindows) -> list[Channels]:
     require(tests.first == tests.others or not family.is_shared, "shared weights differ within a window")
     first = [_activated(stage, tests.first, channels) for channels in carried]
     others = [_activated(stage, tests.others, channels) for channels in carried]
-    windows = [_pooled(stage, first[x], others[y]) for x, y in _PAIRS]
-    for (_, y), window in zip(_PAIRS, windows):
+    windows = [_pooled(stage, first[x], others[y]) for x, y in PAIRS]
+    for (_, y), window in zip(PAIRS, windows):
         longer = _pooled(stage, window, others[tests.fillers[y]])
         require(longer == window, "a longer window gives another test")
     return [*windows, first[tests.lone]]
@@ -190,12 +190,12 @@ def _require_sequence(family: Stack, tests: InSequence) -> None:
             channels = _pooled(cell, *members)
         return _weighted(tests.read, channels)
 
-    tested = [after(start, bits) for bits in _PAIRS]
-    _require_nonsingular(gauge, tested)
+    tested = [after(start, bits) for bits in PAIRS]
+    require_nonsingular(map(gauge, tested))
     require(gauge(start) == 1, "the start is not neutral")
     states = {start, *tested}
     for state in states:
-        for bits, test in zip(_PAIRS, tested):
+        for bits, test in zip(PAIRS, tested):
             new = after(state, bits)
             require(new in states and gauge(new) == gauge(state) * gauge(test), "a step does not multiply")
     for stage, state in product(set(family.stages), states):
@@ -229,8 +229,9 @@ def _pooled(stage: Stage, first: Channels, second: Channels) -> Channels:
     return tuple(map(stage.pooling, first, second))
 
 
-def _require_nonsingular(gauge: Gauge, tested: Sequence[Number]) -> None:
-    a, b, c, d = (gauge(value) for value in tested)
+def require_nonsingular(tested: Iterable[Number]) -> None:
+    """The 2 x 2 matrix that has an entry for each of the `PAIRS`."""
+    a, b, c, d = tested
     require(a * d != b * c, "the test is singular")
 
 
