@@ -54,7 +54,7 @@ def weights_of(net, matrices):
 
 
 def rank_of_copies(net, weights, tile, starts, fixed=(), spacing=1):
-    """The rank of the scores over all settings of the copies. `fixed` has the start and the bits of others."""
+    """The rank over all settings of the copies. `fixed` has the start and the bits of others."""
     inputs = []
     for xs, ys in product(product((0, 1), repeat=len(starts)), repeat=2):
         patches = np.zeros(net.size, int)

@@ -146,7 +146,7 @@ def test_growth_follows_the_closed_forms():
         ({"patches": "4x4"}, {"patches": [2, 2]}, {"patches": [8, 8], "channels": [2, 2, 2]}),
         ({"geometry": "recurrent"}, {"patches": 2}, {"patches": 64, "channels": [2] * 63}),
         ({"geometry": "recurrent", "shared": True}, {"patches": 2}, {"patches": 64, "channels": [2] * 63}),
-        ({"patches": 5, "layer": [{"stride": 2}, {"window": "global"}]}, {"patches": 3}, {"patches": 81}),
+        ({"patches": 7, "layer": [{"stride": 2}, {"window": "global"}]}, {"patches": 3}, {"patches": 115}),
     ],
 )
 def test_a_family_keeps_the_layers_and_repeats_the_last(keys, smallest, largest):

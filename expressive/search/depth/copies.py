@@ -5,12 +5,12 @@ from math import prod
 
 from expressive.checker.description.architectures.layer_list import INPUT, LayerTable
 from expressive.checker.graph.stretched import Stretched
-from expressive.checker.rules.family.copies import Entry, InCopies
+from expressive.checker.rules.family.copies import Entry, InCopies, Tile
 from expressive.checker.rules.family.heads import only_head
 
 Entries = tuple[Entry, ...]
 
-_FURTHEST = 4  # From the row bit of a tile to its column bit.
+_TILES: tuple[Tile, ...] = ("x", "y"), ("x", "0", "y"), ("x", "0", "0", "y"), ("x", "0", "0", "0", "y")
 _COPY: Entries = (Entry(0, 0, 1),)
 _SUM: Entries = (Entry(0, 0, 1), Entry(0, 1, 1))
 
@@ -45,9 +45,9 @@ def _sums_of_bits(family: Stretched, head: int) -> Iterator[InCopies]:
         for place, table in enumerate(family.tables)
         if table.owner == place
     ]
-    for gap in range(_FURTHEST):
+    for tile in _TILES:
         for axis in range(len(family.step)):
-            yield InCopies((*matrices, ()), ("x", *("0",) * gap, "y"), axis)
+            yield InCopies((*matrices, ()), tile, axis)
 
 
 def _all_taps(table: LayerTable, levels: tuple[int, int]) -> Entries:

@@ -6,7 +6,9 @@ members. From the least to the most:
     ShallowForm       for all weights, no more than in a few shallow channels      shallow.py
     PolynomialRank    for all weights, only a few patches meet in one term         terms.py
     NotAdditive       for some weights, two patches interact                       coupling.py
-    ExponentialRank   for some weights, many pairs do, and their ranks multiply    growth.py, copies.py, heads.py
+    ExponentialRank   for some weights, many pairs do, and their ranks multiply    growth.py
+
+In a stretched family, the last is shown in copies.py and heads.py.
 """
 
 from collections.abc import Iterator

@@ -33,6 +33,8 @@ from ...wiring.nodes import PADDING, Indices, Node
 from .growth import PAIRS, require_nonsingular
 from .heads import only_head
 
+Tile = tuple[Literal["0", "1", "x", "y"], ...]
+
 _SUFFIX = 3  # Patches of background after the last copy in a recurrence.
 
 
@@ -48,7 +50,7 @@ class InCopies:
 
     kind = "in_copies"
     matrices: tuple[tuple[Entry, ...], ...]
-    tile: tuple[Literal["0", "1", "x", "y"], ...]
+    tile: Tile
     axis: int = 0
 
     def templates(self, x: int, y: int) -> list[int]:
@@ -125,9 +127,9 @@ def _require_pooled_copies(family: Stretched, tests: InCopies) -> None:
         require(background != 0, "the background hides the copies")
         require_nonsingular(tested)
     else:
-        tested = [layer.pooling(value, background) for value in tested]
-        winner = max(tested) if layer.pooling.has("maximum") else min(tested)
-        require_nonsingular([value != winner for value in tested])
+        pooled = [layer.pooling(value, background) for value in tested]
+        winner = max(pooled) if layer.pooling.has("maximum") else min(pooled)
+        require_nonsingular(value != winner for value in pooled)
 
 
 def _one_copy(family: Stretched, tests: InCopies, head: int) -> tuple[Graph, Indices]:

@@ -111,7 +111,7 @@ def _require_windows(family: Stack, tests: InWindows) -> None:
     require(family.cell is None or steps[-1].gauge == steps[-2].gauge, "the last step cannot be repeated")
 
     *tested, lone = (_unit(above[0], steps[0], window) for window in _windows(family, tests))
-    require_nonsingular(map(steps[0].gauge, tested))
+    require_nonsingular(steps[0].gauge(value) for value in tested)
     require(steps[0].gauge(lone) != 0, "a window of one position hides the tests")
 
     values = {*tested, lone}
@@ -191,7 +191,7 @@ def _require_sequence(family: Stack, tests: InSequence) -> None:
         return _weighted(tests.read, channels)
 
     tested = [after(start, bits) for bits in PAIRS]
-    require_nonsingular(map(gauge, tested))
+    require_nonsingular(gauge(value) for value in tested)
     require(gauge(start) == 1, "the start is not neutral")
     states = {start, *tested}
     for state in states:

@@ -48,7 +48,7 @@ def stretched_grows(family: Stretched) -> bool:
 
 
 def _state_escapes(family: Stretched) -> bool:
-    """The first cell doubles a number and cuts it off at a floor. Two bits 1 in a row lift it off for good."""
+    """The first cell doubles a number and cuts it off at a floor. It escapes after two bits 1 in a row."""
     first = family.graph.net.layers[0]
     return family.graph.channels[0] > 1 and (first.pooling.has("maximum") or first.activation.rectifies)
 
