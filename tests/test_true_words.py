@@ -151,12 +151,12 @@ def test_a_heading_follows_the_tables_sharing(top):
     assert ("shared weights" in str(expressive.rank(**SMALL, shared=top, layer=tables))) == (not top)
 
 
-def test_a_shared_cell_of_two_steps_has_no_family():
+def test_a_shared_cell_of_two_steps_has_the_family_of_longer_ones():
     """It has the form of a chain, but a longer one does not."""
     found = expressive.depth_efficiency(
         **SMALL | {"patches": 2}, rival="product", pooling="sum", geometry="recurrent", shared=True
     )
-    assert found.efficiency == "unknown" and expressive.check(found).valid
+    assert found.efficiency == "incomplete" and expressive.check(found).valid
 
 
 @pytest.mark.parametrize("shared", [False, True])

@@ -20,6 +20,7 @@ from expressive.views.summaries.depth import rivals_note
 from expressive.views.words import QUANTIFIERS, amount, configuration, headline, partition
 
 _LEAST_DEPTHS, _MOST_DEPTHS = 4, 8
+_INCHES_OF_A_LETTER = 0.07
 _STYLES = ((BLUE, "o"), (VERMILION, "s"), (GREEN, "^"), (PURPLE, "D"))
 
 
@@ -58,17 +59,20 @@ def _draw_sizes(subject: Subject, series: list[list[Depth]], width: float) -> Pl
     axes.set_ylim(-0.04 * top, (beyond if "infinite" in needs else top) + 0.05 * top)
     axes.xaxis.set_major_locator(MaxNLocator(8 if width > 5 else 4, integer=True, steps=[1, 2, 4, 8, 10]))
     handles.append(axes.axvline(net.size, color=GREY, linestyle=":", zorder=0, label="this network's size"))
-    canvas.legend_below(figure, handles, 3.2)
+    longest = max(len(str(handle.get_label())) for handle in handles)
+    canvas.legend_below(figure, handles, max(3.2, longest * _INCHES_OF_A_LETTER))
     return figure
 
 
 def _measure_sizes(subject: Subject) -> list[list[Depth]]:
     """A line for each of the three configurations, and one for the network's own if that is another."""
-    own = subject.graph.net
+    own = network_of(subject.graph)
+    has_usual_layers = any(each.layers == own.layers for each in configured(own).values())
+    is_usual = has_usual_layers or configuration_index(own) is not None
 
     def variants(net: Network) -> list[Network]:
         usual = list(configured(net).values())
-        return [*usual, net] if configuration_index(own) is None else usual
+        return usual if is_usual else [*usual, net]
 
     family = [variants(member) for member in family_sizes(subject.graph)]
     series: list[list[Depth]] = [[] for _ in family[0]]
