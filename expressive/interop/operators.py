@@ -15,6 +15,7 @@ from expressive.errors import ExpressiveError
 from expressive.interop import pointwise
 from expressive.interop.constants import check_size
 from expressive.interop.drafts import DraftTable, Ingredient, Lazy
+from expressive.interop.model import FOLDED
 from expressive.interop.walk import ZERO, Scrambled, Walk
 
 _POOLINGS = {"Max": "max", "Average": "average", "Mean": "average", "Sum": "sum", "Prod": "product"}
@@ -108,7 +109,16 @@ def _weighted(walk: Walk, draft: DraftTable, index: int, weight: Lazy, bias_fact
         bias = walk.ingredient("shift", 2)._replace(covers=prod(shape) == draft.channels)
         draft = replace(draft, shift=lambda: bias_factor * walk.constants.floats(name).reshape(1, -1))
         draft = replace(draft, ingredients=(*draft.ingredients, bias))
+        if bias_factor != 1:
+            draft = _with_factor(walk, draft, bias_factor)
     return replace(draft, origin=walk.origin())
+
+
+def _with_factor(walk: Walk, draft: DraftTable, factor: float) -> DraftTable:
+    """The draft, noting that a setting of the operator was multiplied into its weights, which may round."""
+    walk.note(f"A factor of {walk.node.op_type} {FOLDED}")
+    ingredient = Ingredient("factor", walk.node.op_type, number=Fraction(factor))
+    return replace(draft, ingredients=(*draft.ingredients, ingredient))
 
 
 def _conv(walk: Walk) -> Indices:
@@ -162,10 +172,8 @@ def _gemm(walk: Walk) -> Indices:
         channels = draft.sources[0].channels
         beta = 0 if summands else walk.attributes.get("beta", 1)  # Only the first summand has the bias.
         draft = _weighted(walk, draft, matrix_index, partial(weight, columns, channels), beta)
-        draft = draft if alpha == 1 else replace(draft, scale=lambda: np.full((1, 1), alpha))
-        if alpha == 0:
-            zero = Ingredient("factor", walk.node.op_type, number=Fraction(0))
-            draft = replace(draft, ingredients=(*draft.ingredients, zero))
+        if alpha != 1:
+            draft = _with_factor(walk, replace(draft, scale=lambda: np.full((1, 1), alpha)), alpha)
         constant = walk.constants.origin(name, up_to_transpose=True), len(summands)
         origin = *draft.origin, channels, np.arange(inputs)[columns].tobytes()
         summands.append(walk.add(replace(draft, constant=constant, origin=origin)))

@@ -29,7 +29,7 @@ def all_inputs(net):
 def test_a_witness_of_two_bits_shows_its_rank_in_float32(pooling):
     net = expressive.Network(patches=6, templates=3, channels=3, pooling=pooling, weight_bits=2)
     result = export(net, witness=True)
-    assert result.runs_exactly and "exact on every input" in str(result)
+    assert result.runs_exactly and "exact on every one-hot input" in str(result)
     grid = np.reshape(scores(result.model, net, all_inputs(net)), [3] * 6)
     assert brute.tensor_rank(grid, [0, 2, 4]) == 27
     assert expressive.read_model(expressive.to_onnx(expressive.rank(net))).network == net
@@ -61,6 +61,11 @@ def test_a_witness_reaches_its_bound_on_its_inputs(bits):
             assert brute.tensor_rank(np.reshape(values, inputs.shape[:2]), [0]) >= found.lower, net
             rules |= {item["rule"] for item in found.certificate()["evidence"]}
     assert {"minor", "routing"} <= rules
+
+
+def test_a_witness_in_another_network_has_no_inputs_that_show_its_rank():
+    found = expressive.rank(patches=4, templates=2, channels=2, pooling="product", weight_bits=2)
+    assert export(found).witness_inputs and export(found, pooling="sum").witness_inputs is None
 
 
 def test_what_is_said_to_run_exactly_does():
