@@ -18,8 +18,12 @@ EXAMPLES = {
     "padded 3×3 kernels, product pooling": IMAGE | {"pooling": "product", "kernel": 3},
     "padded 3×3 kernels, ReLU, max pooling": IMAGE | {"pooling": "max", "kernel": 3},
     "padded 3×3 kernels, ReLU, average pooling": IMAGE | {"pooling": "average", "kernel": 3},
-    "a `layer` list with a residual block": tomllib.loads((ROOT / "examples/residual.toml").read_text()),
-    "recurrent, product pooling": SEQUENCE | {"kind": "rnn", "pooling": "product"},
+    "a residual block under a final average": tomllib.loads((ROOT / "examples/residual.toml").read_text()),
+    "a squared circuit": IMAGE | {"pooling": "product", "output_activation": "z**2"},
+    "one recurrent layer, product pooling": SEQUENCE | {"kind": "rnn", "pooling": "product", "layers": 1},
+    "one recurrent layer, ReLU, max pooling": SEQUENCE | {"kind": "rnn", "pooling": "max", "layers": 1},
+    "deep recurrent, product pooling": SEQUENCE | {"kind": "rnn", "pooling": "product"},
+    "deep recurrent, ReLU, max pooling": SEQUENCE | {"kind": "rnn", "pooling": "max"},
     "attention with positions, L layers": SEQUENCE | {"kind": "attention"},
     "a graph network, product pooling": SEQUENCE
     | {"kind": "gnn", "pooling": "product", "edges": [[i, i + 1] for i in range(11)]},
@@ -43,11 +47,14 @@ def has_formula(network):
     return True
 
 
-@pytest.mark.parametrize(("name", "unshared", "shared", "efficiency", "formula"), table())
-def test_a_row_of_the_table_is_true(name, unshared, shared, efficiency, formula):
+@pytest.mark.parametrize(("name", "unshared", "shared", "growth", "at_this_size", "formula"), table())
+def test_a_row_of_the_table_is_true(name, unshared, shared, growth, at_this_size, formula):
     network = EXAMPLES[name]
     for is_shared, cell in ((False, unshared), (True, shared)):
         if cell:
             assert WORDS[expressive.universality(network, shared=is_shared).universal] == cell.split(",")[0]
-    assert expressive.depth_efficiency(network).efficiency == efficiency
+    depth = expressive.depth_efficiency(network)
+    assert depth.efficiency == growth.split(",")[0]
+    assert (depth.rank_growth == "polynomial") == ("polynomial" in growth)
+    assert (depth.at_this_size or "unknown") == at_this_size
     assert WORDS[has_formula(network)] == formula
