@@ -73,6 +73,13 @@ def test_every_example_opens(example):
     assert "panel" in ask("view", settings)[1]
 
 
+def test_the_page_keeps_to_short_weights():
+    settings = start(SMALL, weight_bits=2)
+    assert "weights of 2 bits" in ask("rank", settings)[-1]["rank"]["quantifier"]
+    with pytest.raises(expressive.ExpressiveError, match="weight_bits"):
+        view("histogram", settings)
+
+
 def test_the_numbers_of_the_introduction():
     first = LESSONS["examples"][0]["settings"]
     ranks = [ask("rank", first | {"rows": rows})[-1]["rank"]["lower"] for rows in ("even-odd", "left-right")]
