@@ -85,6 +85,14 @@ def _joined(table, sources, at):
     return channels[:, table["take"]] if "take" in table else channels
 
 
+def _read(made, name):
+    """A layer's values, by their coordinates. After `[-1]` they come one position late."""
+    if name in made:
+        return made[name]
+    values = made[name.removesuffix("[-1]")]
+    return {(t,): values[t - 1,] if t else 0 * values[0,] for (t,) in values}
+
+
 def _cropped(values, crop):
     kept = product(*(enumerate(range(*bounds)) for bounds in crop))
     return {new: values[old] for new, old in (zip(*pairs) for pairs in kept)}
@@ -134,6 +142,14 @@ class Pass:
 
     def unit(self, slot, position, layer, value):
         return self.mix(layer, position, [value], slot)
+
+    def affine(self, slot, position, layer, value):
+        bias, inputs = self.key("bias", layer), value.shape[1]
+        matrix = self.matrix(slot, position, (self.key("channels", layer), inputs + bias))
+        return value @ matrix[:, :inputs].T + (matrix[:, -1] if bias else 0)
+
+    def function(self, activation):
+        return _function(activation, "z")
 
     def mix(self, layer, position, taps, slot=None):
         if self.key("kernel", layer) == "none":
@@ -217,15 +233,37 @@ class Pass:
         return pooled
 
     def slides(self, patches):
-        values = dict(zip(product(*map(range, self.shape)), patches))
-        made = {"input": values}
-        for layer, table in enumerate(self.net.get("layer") or [{}] * len(self.net["channels"])):
-            sources = [made[name] for name in table["from"]] if "from" in table else [values]
-            values = {at: _joined(table, sources, at) for at in max(sources, key=len)}
-            values = self.layer(layer, _cropped(values, table["crop"]) if "crop" in table else values)
-            made[table.get("name", f"layer {layer}")] = values
-        [root] = values.values()
-        return root
+        made = {"input": dict(zip(product(*map(range, self.shape)), patches))}
+        tables = self.net.get("layer") or [{}] * len(self.net["channels"])
+        names = ["input", *(table.get("name", f"layer {layer}") for layer, table in enumerate(tables))]
+        for _ in range(self.passes(made, names)):
+            for layer, table in enumerate(tables):
+                sources = [_read(made, name) for name in table.get("from", [names[layer]])]
+                values = {at: _joined(table, sources, at) for at in max(sources, key=len)}
+                values = self.layer(layer, _cropped(values, table["crop"]) if "crop" in table else values)
+                guess = made.get(names[layer + 1], values)
+                assert [v.shape for v in guess.values()] == [v.shape for v in values.values()]
+                made[names[layer + 1]] = values
+        return values[max(values)]
+
+    def passes(self, made, names):
+        """A layer that is read before it is made starts as zeros. Each pass puts one more position right.
+
+        Only the sizes of that guess come from the package, and each pass checks them.
+        """
+        early = [
+            name[:-4]
+            for layer, table in enumerate(self.net.get("layer", []))
+            for name in table.get("from", [])
+            if name not in names and name[:-4] in names[layer + 1 :]
+        ]
+        longest = 1
+        for name in early:
+            net, layer = Network(**self.net), names.index(name) - 1
+            zeros = 0 * made["input"][0,][:, [0] * net.channels[layer]]
+            made[name] = {(t,): zeros for t in range(net.layers[layer].shape[0])}
+            longest = max(longest, len(made[name]))
+        return 1 + (longest - 1) * len(set(early))
 
     def scores(self, inputs):
         size = self.net["templates"]
@@ -275,6 +313,9 @@ class _ShapePass(Pass):
 
     def key(self, name, layer):
         return "linear" if name == "activation" else super().key(name, layer)
+
+    def function(self, activation):
+        return _function("linear", "z")
 
     def matrix(self, slot, position, shape):
         if not self.borrows:  # A table may use the one matrix of another at many positions.
@@ -481,6 +522,34 @@ def _recurrent(run, patches):
     return below[-1]
 
 
+def _named_cell(run, patches):
+    """PyTorch's equations. Each layer has its matrices of the input, and then those of the state."""
+    cell, slots, below = run.net["cell"], count(), patches
+    gates = {"elman": 1, "gru": 3, "lstm": 4, "ssm": 3}[cell]
+    sigmoid, tanh = (run.function(name) for name in ("sigmoid", "tanh"))
+    for layer, width in enumerate(run.net["channels"]):
+        of_input = [next(slots) for _ in range(gates)]
+        of_state = [next(slots) for _ in range(0 if cell == "ssm" else gates)]
+        h = c = 0 * below[0][:, [0] * width]
+        passed = []
+        for t, value in enumerate(below):
+            x = [run.affine(slot, t, layer, value) for slot in of_input]
+            s = [run.affine(slot, t, layer, h) for slot in of_state]
+            if cell == "elman":
+                h = run.function(run.key("activation", layer))(x[0] + s[0])
+            elif cell == "gru":
+                r, z = sigmoid(x[0] + s[0]), sigmoid(x[1] + s[1])
+                h = (1 - z) * tanh(x[2] + r * s[2]) + z * h
+            elif cell == "lstm":
+                c = sigmoid(x[1] + s[1]) * c + sigmoid(x[0] + s[0]) * tanh(x[2] + s[2])
+                h = sigmoid(x[3] + s[3]) * tanh(c)
+            else:
+                h = x[0] * h + x[1]
+            passed.append(x[2] * h if cell == "ssm" else h)
+        below = passed
+    return below[-1]
+
+
 def _shared_cell(run, patches):
     fed = [run.unit(0, 0, 0, patch) for patch in patches]
     start = run.pool(0, fed[:2], len(fed[:2]))
@@ -563,6 +632,8 @@ def _forward_pass(net):
     """The function that runs this description, or None if it is convolutional."""
     if "trees" in net:
         return _mixed_trees
+    if "cell" in net:
+        return _named_cell
     if net.get("geometry") == "recurrent" and net["shared"]:
         return _shared_cell
     return {"rnn": _recurrent, "attention": _attention, "gnn": _message_passing}.get(net.get("kind"))
@@ -613,3 +684,54 @@ def _related_trees(rng, size):
             nodes[at : at + take] = [nodes[at : at + take]]
         trees.append(nodes[0])
     return trees
+
+
+def random_cell(seed, cells=("ssm", "elman"), *, entries=256, **fixed):
+    """A small rnn with a named cell. Its values are rational, unless it is a GRU or an LSTM."""
+    rng = seed if isinstance(seed, random.Random) else random.Random(seed)
+    cell, templates = rng.choice(cells), rng.choice([2, 2, 3])
+    size = rng.choice([n for n in [1, 2, 3, 4, 4, 5, 5, 6, 6, 7, 8] if templates**n <= entries])
+    keys = {"kind": "rnn", "cell": cell, "patches": size, "templates": templates}
+    keys |= {"channels": [rng.randint(1, 3) for _ in range(rng.choice([1, 1, 2, 2, 3]))]}
+    keys |= {"shared": rng.random() < 0.7, "bias": rng.random() < 0.3}
+    if cell == "elman":
+        keys["activation"] = rng.choice(["relu", "relu", "linear", "max(z, z/10)", *["z*z"] * (size < 6)])
+    return Network(**keys | fixed)
+
+
+def random_steps(seed, *, entries=256, **fixed):
+    """A small layer list that reads the position before: of earlier tables, of itself, or of later ones."""
+    rng = seed if isinstance(seed, random.Random) else random.Random(seed)
+    while True:
+        templates = rng.choice([2, 2, 3])
+        keys = {"patches": rng.choice([n for n in [1, 2, 3, 4, 4, 5, 5, 6] if templates**n <= entries])}
+        keys |= {"templates": templates, "channels": rng.choice([2, templates])}
+        keys |= {"shared": rng.random() < 0.6, "bias": rng.random() < 0.2}
+        keys |= {"activation": rng.choice(["linear", "relu"])}
+        names = [f"t{place}" for place in range(rng.choice([1, 2, 3, 3, 4, 4, 5]))]
+        tables = [_stepping_table(rng, names, place) for place in range(len(names))]
+        read = {name for table in tables for name in table["from"]}
+        if any("[" in name for name in read) and read & {"input", "input[-1]"}:
+            try:
+                return Network(**keys | fixed, layer=tables)
+            except ExpressiveError:
+                continue
+
+
+def _stepping_table(rng, names, place):
+    earlier = ["input", *names[:place]]
+    choices = [*earlier, earlier[-1], *(f"{name}[-1]" for name in ["input", *names])]
+    table = {"name": names[place], "from": rng.choices(choices, k=rng.choice([1, 2, 2, 2, 3]))}
+    options = {
+        "join": (rng.choice(["sum", "sum", "product", "max", "concat"]), len(table["from"]) > 1),
+        "kernel": (rng.choice(["none", "none", "none", 2]), 0.5),
+        "stride": (2, 0.05),
+        "pooling": (rng.choice(["sum", "max", "product"]), 0.1),
+        "window": ("global", 0.3),
+        "channels": (rng.randint(1, 3), 0.1),
+        "weights": (rng.choice(earlier), 0.2),
+        "shared": (rng.random() < 0.5, 0.1),
+        "activation": (rng.choice(["linear", "relu", "1-z"]), 0.3),
+        "take": (rng.choices([0, 1], k=2), 0.1),
+    }
+    return table | {key: value for key, (value, chance) in options.items() if rng.random() < chance}

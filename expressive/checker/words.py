@@ -7,6 +7,7 @@ from itertools import count, groupby
 import numpy as np
 
 from .description.architectures.layer_list import INPUT, LayerList, LayerTable
+from .description.architectures.layer_list.sources import STEP_BACK
 from .description.architectures.mixed_trees import MixedTrees
 from .description.description import Description
 from .description.trees import PoolingTree
@@ -113,7 +114,10 @@ def describe_value(name: str, value: Json) -> str:
 def _describe_table(index: int, table: LayerTable, keys: dict[str, Json]) -> str:
     keys.pop("name", None)
     if "from" in keys:
-        keys["from"] = ["input" if source == INPUT else source for source in table.feed.sources]
+        keys["from"] = [
+            f"{'input' if source == INPUT else source}{STEP_BACK if steps_back else ''}"
+            for source, steps_back in zip(table.feed.sources, table.feed.steps_back)
+        ]
     if "weights" in keys:
         keys["weights"] = table.owner
     return f"({describe_keys({'number': index, **keys})})"

@@ -6,7 +6,7 @@ from typing import TypedDict
 
 import numpy as np
 
-from expressive.checker.description.architectures.layer_list import TABLE_KEYS
+from expressive.checker.description.architectures.layer_list.tables import TABLE_KEYS
 from expressive.checker.description.forms import (
     AxisSizes,
     Choice,

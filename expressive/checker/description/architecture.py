@@ -49,10 +49,10 @@ class Stretch(NamedTuple):
 
     In a "recurrence", all steps after the second apply one function to a patch and to what earlier steps
     left. The replay of copies asks no more. The other constructions of proofs/family.md are for the cell
-    P(σ(A state), σ(B patch)) alone.
+    P(σ(A state), σ(B patch)) alone. In "steps", the cell is any tables that read the position before.
     """
 
-    wiring: Literal["tables", "recurrence", "attention"]
+    wiring: Literal["tables", "recurrence", "steps", "attention"]
 
 
 class NoFamily(NamedTuple):

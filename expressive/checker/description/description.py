@@ -82,6 +82,11 @@ class Description(Described):
         return self.architecture.keys.kind
 
     @property
+    def cell(self) -> str:
+        """The step of an rnn: pooled, elman, gru, lstm or ssm."""
+        return self.architecture.keys.cell
+
+    @property
     def shape(self) -> Shape:
         """(N,) for a sequence, and (height, width) for an image."""
         return self.architecture.shape

@@ -18,6 +18,7 @@ MAX_CHANNELS = 2**20  # For a user's network. A proof may be about a wider one.
 MAX_WEIGHT_BITS = 4096
 
 GEOMETRIES = ("square", "mirror", "dilated", "recurrent")
+CELLS = ("pooled", "elman", "gru", "lstm", "ssm")
 
 Value = TypeVar("Value")
 
@@ -54,6 +55,9 @@ class NetworkKeys:
 
     name: str | None = _key(FreeText(), None, "A name to show.")
     kind: str = _key(FreeText(), "conv", "The architecture: conv, rnn, attention or gnn. Default: conv.")
+    cell: str = _key(
+        Choice("cell", CELLS), "pooled", "An rnn's step: pooled, elman, gru, lstm or ssm. Default: pooled."
+    )
     patches: int | Shape | None = _key(_SIZES, None, "N, or an image such as 32x32.")
     templates: int = _key_without_default(
         Whole(1, MAX_TEMPLATES), "M, the number of values that a patch takes."

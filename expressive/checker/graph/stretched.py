@@ -30,7 +30,7 @@ class Stretched:
     """Member k has k times `step` more patches along each axis. Only a layer list has `tables`."""
 
     graph: Graph
-    wiring: Literal["tables", "recurrence", "attention"]
+    wiring: Literal["tables", "recurrence", "steps", "attention"]
     step: Shape
     tables: tuple[LayerTable, ...] = ()
 
@@ -63,6 +63,8 @@ class Stretched:
     @property
     def can_die(self) -> bool:
         """Whether patches are read only by free matrices, whose activations are zero on negative numbers."""
+        if self.wiring == "steps":
+            return False
         if self.wiring != "tables":
             return self.graph.net.layers[0].activation.has("kills_negatives")
         return all(
@@ -76,6 +78,8 @@ class Stretched:
 
 def find_stretched(graph: Graph, stretch: Stretch) -> Stretched | NoFamily:
     architecture = graph.net.architecture
+    if stretch.wiring == "steps":
+        return Stretched(graph, stretch.wiring, step=(1,))
     if not isinstance(architecture, LayerList):
         if any(layer.pooling.name == "none" for layer in graph.net.layers):
             return NoFamily("the pooling none cannot take in a longer input")

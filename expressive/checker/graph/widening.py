@@ -86,24 +86,32 @@ def least_channels(graph: Graph) -> int:
 
 def _pinned_owners(tables: list[LayerTable]) -> set[int]:
     """The tables whose widths are linked to a fixed one. INPUT stands for every fixed width."""
-    makers = {INPUT: {INPUT}}  # For each table, the owners of the matrices that make its channels.
-    feeds: list[set[int]] = []  # The same for what each table reads.
+    feeds = _makers_of_feeds(tables)
     links: list[set[int]] = []  # The widths of each set grow together or not at all.
-    for index, table in enumerate(tables):
-        spend(sum(len(makers[source]) for source in table.feed.sources))
-        feed = set[int]().union(*(makers[source] for source in table.feed.sources))
-        if table.feed.take:
-            feed.add(INPUT)
+    for index, (table, feed) in enumerate(zip(tables, feeds)):
         if table.feed.take or table.feed.join not in (None, "concat") or table.layer.groups > 1:
             links.append(feed)
         if table.owner is not None and table.owner != index:
             links.append(feed | feeds[table.owner])
             if table.layer.bias != tables[table.owner].layer.bias:
                 links.append(feed | {INPUT})
-        feeds.append(feed)
-        makers[index] = feed if table.owner is None else {table.owner}
     pinned = {INPUT}
     while reached := [link for link in links if link & pinned and link - pinned]:
         spend(sum(map(len, links)))
         pinned.update(*reached)
     return pinned
+
+
+def _makers_of_feeds(tables: list[LayerTable]) -> list[set[int]]:
+    """For each table, the owners of the matrices that make the channels which it reads."""
+    feeds = [{INPUT} if table.feed.take else set() for table in tables]
+    makers = {INPUT: {INPUT}}
+    for index, table in enumerate(tables):
+        makers[index] = feeds[index] if table.owner is None else {table.owner}
+    while True:  # A loop reads later tables, so one pass may not do.
+        before = sum(map(len, feeds))
+        for table, feed in zip(tables, feeds):
+            spend(sum(1 + len(makers[source]) for source in table.feed.sources))
+            feed.update(*(makers[source] for source in table.feed.sources))
+        if sum(map(len, feeds)) == before:
+            return feeds

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..meter import spend
 from ..operators.operator import Operator
-from .nodes import Indices, Input, Linear, Map, Node, Reduce, Shape, Slide, Slot
+from .nodes import PADDING, Indices, Input, Linear, Map, Node, Reduce, Shape, Slide, Slot
 
 AnyNode = TypeVar("AnyNode", bound=Node)
 Item = TypeVar("Item")
@@ -83,10 +83,18 @@ class Builder:
     def concatenate(self, sources: Sequence[Node]) -> Linear:
         return self.pick(sources, _copies(sum(source.channels for source in sources)))
 
+    def zeros(self, channels: int) -> Linear:
+        """One position that reads nothing, and whose channels are all zero."""
+        return self.fixed(np.zeros((1, 0), np.int64), np.full((channels, 1), PADDING))
+
+    def gather(self, sites: Indices) -> Linear:
+        """A copy of these equally wide sites, arranged as they are."""
+        copies = _copies(self.site_channels[sites.flat[0]])
+        return self.fixed(sites.reshape(-1, 1), copies, sites.shape)
+
     def crop(self, source: Node, kept: tuple[slice, ...]) -> Linear:
         """The source's channels at some of its positions."""
-        sites = source.sites.reshape(source.shape)[kept]
-        return self.fixed(sites.reshape(-1, 1), _copies(source.channels), sites.shape)
+        return self.gather(source.sites.reshape(source.shape)[kept])
 
     def map(self, source: Node, activation: Operator) -> Map:
         return self._add(Map(*self._place(source.shape, source.channels), source.first, activation))

@@ -70,6 +70,10 @@ class Node:
     def sites(self) -> Indices:
         return np.arange(self.first, self.first + self.size)
 
+    def at(self, position: int) -> "Node":
+        """One position, for a new node to read. It is no node of the graph."""
+        return Node(self.layer, self.first + position, 1, (1,), self.channels)
+
     @property
     def span(self) -> slice:
         """Its part of an array that has an entry for each site."""
@@ -96,7 +100,8 @@ class Linear(Node):
     """Position p multiplies the channels of `taps[p]`, laid end to end, by a matrix, and may add a bias.
 
     A free matrix is `weights.at(slot, matrices[p])`. Two positions share their weights exactly when that
-    pair is the same. A fixed matrix has no slot: channel k is the sum of the inputs listed in `fixed[k]`.
+    pair is the same. A fixed matrix has no slot: channel k is the sum of the inputs listed in `fixed[k]`,
+    where PADDING counts as zero.
     `slides` describe the taps along each axis, if they are a convolution's.
     """
 

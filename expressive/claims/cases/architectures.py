@@ -6,7 +6,7 @@ from itertools import combinations, islice
 from math import prod
 from typing import NamedTuple, cast
 
-from expressive.checker.description.architectures.layer_list import read_tables
+from expressive.checker.description.architectures.layer_list.tables import read_tables
 from expressive.checker.graph.partition import Rows
 from expressive.claims.cases.ranges import MAX_ARCHITECTURES, alternatives, as_text, check_count, values_of
 from expressive.claims.language import GivenKeys

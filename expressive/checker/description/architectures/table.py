@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from ...errors import at, unknown
 from ..architecture import Architecture
 from .attention import Attention
+from .cells import Elman, GatedRecurrentUnit, LongShortTermMemory, StateSpace
 from .convolutional import Convolutional
 from .layer_list import LayerList
 from .message_passing import MessagePassing
@@ -18,6 +19,13 @@ KINDS: dict[str, type[Architecture]] = {
     "attention": Attention,
     "gnn": MessagePassing,
 }
+CELLS: dict[str, type[Architecture]] = {
+    "pooled": Recurrent,
+    "elman": Elman,
+    "gru": GatedRecurrentUnit,
+    "lstm": LongShortTermMemory,
+    "ssm": StateSpace,
+}
 
 
 def architecture_of(given: Mapping[str, object]) -> type[Architecture]:
@@ -26,6 +34,8 @@ def architecture_of(given: Mapping[str, object]) -> type[Architecture]:
     if kind not in KINDS:
         with at("kind"):
             raise unknown("kind", kind, KINDS)
+    if kind == "rnn":
+        return CELLS[str(given.get("cell", "pooled"))]
     if kind == "conv":
         if "layer" in given:
             return LayerList

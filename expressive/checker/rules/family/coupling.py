@@ -42,6 +42,8 @@ def stretched_couples(family: Stretched) -> bool:
     match family.wiring:
         case "attention":
             return True
+        case "steps":
+            return False
         case "recurrence":
             subtracts = graph.channels[0] > 1 and graph.net.layers[0].activation.rectifies
             is_sum = family.poolings_are("additive")

@@ -1,74 +1,28 @@
 """Any wiring, as a list of tables. A table joins earlier layers, then convolves, activates and pools."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cached_property
 from math import prod
 from typing import cast
 
-import numpy as np
+from ....errors import ExpressiveError, at, quoted, unknown
+from ....exact import Json
+from ....operators.operator import Operator
+from ....wiring.builder import Builder
+from ....wiring.nodes import Node, Shape
+from ...architecture import Architecture, NoFamily, Stretch, check_wires
+from ...forms import plain
+from ...keys import EACH_LAYER, KEYS, MAX_CHANNELS, LayerKeys
+from .. import sliding
+from .sources import STEP_BACK, Links
+from .tables import INPUT, JOINS, RANGES, TABLE_KEYS, Feed, GivenTable, LayerTable, read_tables
+from .wiring import Wiring
 
-from ...errors import ExpressiveError, at, quoted, unknown
-from ...exact import Json
-from ...operators.operator import POOLINGS, Operator
-from ...wiring.builder import Builder
-from ...wiring.nodes import Node, Shape
-from ..architecture import Architecture, Stretch, check_wires
-from ..forms import Choice, Form, FreeText, ListOf, Whole, plain
-from ..keys import EACH_LAYER, KEYS, MAX_CHANNELS, MAX_PATCHES, LayerKeys
-from ..layers import Layer
-from . import sliding
+__all__ = ["INPUT", "LayerList", "LayerTable"]
 
-MAX_TABLES = 4096
-JOINS = ("sum", "product", "max", "concat")
-INPUT = -1  # The place of the input among the tables.
+MAX_LOOP_STEPS = 2**18  # The positions of all tables in loops together. Each is a few nodes of its own.
 
-_RANGES = "a start, a later stop and a step for each axis, such as [[0, 7, 1]]"
-TABLE_KEYS: dict[str, Form] = {
-    "name": FreeText(),
-    "from": ListOf(FreeText(), 'the names of earlier layers, or "input"'),
-    "join": Choice("join", JOINS),
-    "take": ListOf(Whole(0, MAX_CHANNELS - 1), "the channels to keep, such as [0, 2, 1]"),
-    "crop": ListOf(ListOf(Whole(0, MAX_PATCHES), _RANGES), _RANGES),
-    "weights": FreeText(),
-    **{name: KEYS[name].form for name in ("shared", *EACH_LAYER)},
-}
 _KERNEL_KEYS = ("stride", "padding", "dilation", "groups", "bias")
-
-GivenTable = Mapping[str, object]
-
-
-@dataclass(frozen=True)
-class Feed:
-    """What a table's kernel reads: its `sources` joined, then some channels taken and some positions kept."""
-
-    sources: tuple[int, ...]
-    join: str | None
-    take: tuple[int, ...] | None
-    crop: tuple[range, ...] | None
-    shape: Shape
-    channels: int
-
-
-@dataclass(frozen=True)
-class LayerTable:
-    """`owner` is the table whose matrices this one uses: itself, an earlier one, or None if it has none."""
-
-    name: str
-    feed: Feed
-    owner: int | None
-    shared: bool
-    channels: int
-    layer: Layer
-
-    @property
-    def positions(self) -> int:
-        return prod(slide.stops for slide in self.layer.kernel)
-
-    @property
-    def matrix_shape(self) -> tuple[int, int]:
-        taps = prod(slide.size for slide in self.layer.kernel)
-        return self.channels, taps * self.feed.channels // self.layer.groups + self.layer.bias
 
 
 class LayerList(Architecture):
@@ -97,33 +51,31 @@ class LayerList(Architecture):
         if self.keys.geometry == "recurrent":
             raise ExpressiveError("a layer list has windows, so its geometry is square, mirror or dilated.")
         self.check_count(len(self.given_tables), "the tables make")
+        self.links = Links(self.given_tables)
+        if self.links.steps_back and len(self.shape) > 1:
+            raise ExpressiveError(f"{STEP_BACK} is for a sequence. Give patches {self.size}.")
         self.tables: list[LayerTable] = []
-        self._places, wires = {"input": INPUT}, 0
+        self._loop_shapes: dict[range, Shape] = {}
+        wires = 0
         for index, given in enumerate(self.given_tables):
-            name = str(given.get("name", f"layer {index}"))
-            with at(f"layer {quoted(name)}" if "name" in given else name):
-                table = self._next_table(name, given)
+            with self.links.at_table(index):
+                table = self._next_table(given)
             self.tables.append(table)
-            self._places[name] = index
             wires += sliding.wires(table.layer) + (len(table.feed.sources) - 1) * table.positions
             check_wires(wires)
-        self._check_all_are_read()
-        sliding.check_one_position(self.tables[-1].layer.shape)
+        self.links.check_all_are_read()
+        check_loop_steps(self.loop_steps)
+        if not self.links.steps_back:
+            sliding.check_one_position(self.tables[-1].layer.shape)
         self.layers = tuple(table.layer for table in self.tables)
         self.channels = tuple(table.channels for table in self.tables)
 
+    @property
+    def loop_steps(self) -> int:
+        return sum(len(loop) * self.tables[loop.start].positions for loop in self.links.loops)
+
     def wire(self, builder: Builder) -> Node:
-        made: dict[int, Node] = {INPUT: builder.input}
-        slots: dict[int, int | None] = {}  # Of each table that owns matrices.
-        for table in builder.each_layer(self.tables):
-            node = _wire_feed(builder, table.feed, [made[source] for source in table.feed.sources])
-            if table.owner is not None:
-                slot = slots.get(table.owner)
-                node = sliding.convolve(builder, node, table.layer, table.channels, table.shared, slot)
-                slots[table.owner] = node.slot
-            active = builder.map(node, table.layer.activation)
-            made[builder.layer] = sliding.pool(builder, active, table.layer, self.keys.geometry)
-        return made[len(self.tables) - 1]
+        return Wiring(builder, self.tables, builder.input).wire(self.links.loops, self.keys.geometry)
 
     def with_channels(self, channels: int | Sequence[int]) -> dict[str, Json]:
         """A table without weights has no width of its own: it follows what it reads."""
@@ -134,8 +86,12 @@ class LayerList(Architecture):
                 written["channels"] = channels if isinstance(channels, int) else channels[table.owner]
         return {"layer": tables, "channels": None}
 
-    def growth(self) -> Stretch:
-        return Stretch("tables")
+    def growth(self) -> Stretch | NoFamily:
+        if not self.links.steps_back:
+            return Stretch("tables")
+        if all(table.is_pointwise for table in self.tables):
+            return Stretch("steps")
+        return NoFamily(f"a list with {STEP_BACK} is followed to longer inputs only if no table slides")
 
     def with_activations(self, activations: Sequence[str]) -> dict[str, Json]:
         tables = zip(self.written_tables(), activations)
@@ -153,9 +109,7 @@ class LayerList(Architecture):
             {name: plain(given[name]) for name in TABLE_KEYS if name in given} for given in self.given_tables
         ]
 
-    def _next_table(self, name: str, given: GivenTable) -> LayerTable:
-        if name in self._places:
-            raise ExpressiveError("this name is taken. Give each layer its own.")
+    def _next_table(self, given: GivenTable) -> LayerTable:
         index, geometry = len(self.tables), self.keys.geometry
         feed, values = self._feed(given), self.layer_values(index)
         owner: int | None = index
@@ -174,16 +128,17 @@ class LayerList(Architecture):
         layer = sliding.sliding_layer(feed.shape, keys, geometry)
         sliding.check_groups(layer.groups, feed.channels, keys.channels)
         shared = bool(given.get("shared", self.keys.shared))
-        table = LayerTable(name, feed, owner, shared, keys.channels, layer)
+        table = LayerTable(self.links.names[index], feed, owner, shared, keys.channels, layer)
+        if index in self._loop_of:
+            self._check_in_loop(table, self._loop_of[index])
         if owner is not None and owner != index:
             _check_tie(table, self.tables[owner], given.get("shared"))
         return table
 
     def _feed(self, given: GivenTable) -> Feed:
-        names = cast(tuple[str, ...] | None, given.get("from"))
         take = cast(tuple[int, ...] | None, given.get("take"))
         bounds = cast(tuple[tuple[int, ...], ...] | None, given.get("crop"))
-        sources = tuple(map(self._place, names)) if names else (len(self.tables) - 1,)
+        sources, steps_back = zip(*self.links.sources[len(self.tables)])
         join = cast(str | None, given.get("join")) if len(sources) > 1 else None
         shape, channels = self._joined(sources, join)
         if take:
@@ -193,14 +148,11 @@ class LayerList(Architecture):
                 )
             channels = len(take)
         crop = _ranges(bounds, shape) if bounds else None
-        return Feed(sources, join, take, crop, tuple(map(len, crop)) if crop else shape, channels)
+        return Feed(sources, steps_back, join, take, crop, tuple(map(len, crop)) if crop else shape, channels)
 
     def _joined(self, sources: tuple[int, ...], join: str | None) -> tuple[Shape, int]:
         """The positions and the channels that the sources make together. One position fits any number."""
-        shapes = [self.shape if source == INPUT else self.tables[source].layer.shape for source in sources]
-        widths = [
-            self.keys.templates if source == INPUT else self.tables[source].channels for source in sources
-        ]
+        shapes, widths = list(map(self._shape_of, sources)), list(map(self._width_of, sources))
         if len(sources) > 1 and join is None:
             raise ExpressiveError(f"it reads {len(sources)} layers, so it needs a join: {', '.join(JOINS)}.")
         if len({shape for shape in shapes if prod(shape) > 1}) > 1:
@@ -214,45 +166,80 @@ class LayerList(Architecture):
             raise ExpressiveError(f"{sum(widths):,} channels are past the limit of {MAX_CHANNELS:,}.")
         return max(shapes, key=prod), sum(widths) if join == "concat" else widths[0]
 
-    def _place(self, name: str) -> int:
-        if name not in self._places:
-            raise unknown("earlier layer", name, self._places)
-        return self._places[name]
+    def _shape_of(self, place: int) -> Shape:
+        if place == INPUT:
+            return self.shape
+        if place < len(self.tables):
+            return self.tables[place].layer.shape
+        return self._loop_shape(self._loop_of[place])
+
+    def _width_of(self, place: int) -> int:
+        if place == INPUT:
+            return self.keys.templates
+        if place < len(self.tables):
+            return self.tables[place].channels
+        if place not in self._foreseen_widths:
+            raise ExpressiveError(
+                f"nothing says how many channels {quoted(self.links.names[place])} has. "
+                "Give it a kernel and channels."
+            )
+        return self._foreseen_widths[place]
+
+    @cached_property
+    def _foreseen_widths(self) -> dict[int, int]:
+        """A loop reads some tables before they are laid out."""
+        known = {INPUT: self.keys.templates}
+        for place, given in enumerate(self.given_tables):
+            values = self.layer_values(place)
+            if values["kernel"] != "none" and values["channels"]:
+                known[place] = cast(int, values["channels"])
+            elif taken := cast(tuple[int, ...], given.get("take", ())):
+                known[place] = len(taken)
+        return self.links.widths(known)
+
+    @cached_property
+    def _loop_of(self) -> dict[int, range]:
+        return {place: loop for loop in self.links.loops for place in loop}
+
+    def _loop_shape(self, loop: range) -> Shape:
+        """A loop is as long as what it reads from before it, or else as the input."""
+        if loop not in self._loop_shapes:
+            read = {source.place for place in loop for source in self.links.sources[place]}
+            shapes = [self._shape_of(place) for place in read if place < loop.start]
+            self._loop_shapes[loop] = max(shapes, default=self.shape)
+        return self._loop_shapes[loop]
+
+    def _check_in_loop(self, table: LayerTable, loop: range) -> None:
+        if not table.is_pointwise or table.layer.shape != self._loop_shape(loop):
+            first, last = (quoted(self.links.names[place]) for place in (loop[0], loop[-1]))
+            raise ExpressiveError(
+                f"the layers from {first} to {last} run one position at a time, so each must keep all "
+                f'{prod(self._loop_shape(loop)):,} positions, with kernel 1 or "none" and pooling "none". '
+                "Change this layer, or move it out from among them."
+            )
 
     def _owner(self, name: str) -> int:
-        place = self._place(name)
+        place = self.links.places.get(name, len(self.tables))
+        if place >= len(self.tables):
+            raise unknown("earlier layer", name, ["input", *self.links.names[: len(self.tables)]])
         owner = None if place == INPUT else self.tables[place].owner
         if owner is None:
             raise ExpressiveError(f"weights names {quoted(name)}, which has none.")
         return owner
 
-    def _check_all_are_read(self) -> None:
-        read = {source for table in self.tables for source in table.feed.sources}
-        for index, table in enumerate(self.tables[:-1]):
-            if index not in read:
-                raise ExpressiveError(
-                    f"no layer reads {quoted(table.name)}, and only the last one is scored. "
-                    "Name it in a later from, or remove it."
-                )
 
-
-def _wire_feed(builder: Builder, feed: Feed, sources: list[Node]) -> Node:
-    node = sources[0]
-    if feed.join == "concat":
-        node = builder.concatenate(sources)
-    elif feed.join:
-        node = builder.join(POOLINGS[feed.join], sources)
-    if feed.take:
-        node = builder.pick([node], np.array(feed.take)[:, None])
-    if feed.crop:
-        node = builder.crop(node, tuple(slice(kept.start, kept.stop, kept.step) for kept in feed.crop))
-    return node
+def check_loop_steps(steps: int) -> None:
+    if steps > MAX_LOOP_STEPS:
+        raise ExpressiveError(
+            f"the layers that run one position at a time have {steps:,} positions in all, which is past the "
+            f"limit of {MAX_LOOP_STEPS:,}."
+        )
 
 
 def _ranges(bounds: tuple[tuple[int, ...], ...], shape: Shape) -> tuple[range, ...]:
     has_triples = all(len(each) == 3 for each in bounds)
     if not (has_triples and all(start < stop and step > 0 for start, stop, step in bounds)):
-        raise ExpressiveError(f"crop: give {_RANGES}.")
+        raise ExpressiveError(f"crop: give {RANGES}.")
     ranges = tuple(range(*each) for each in bounds)
     if len(ranges) != len(shape) or any(kept.stop > side for kept, side in zip(ranges, shape)):
         raise ExpressiveError(f"crop must have a range inside each of the sides {list(shape)}.")
@@ -281,22 +268,3 @@ def _check_tie(table: LayerTable, owner: LayerTable, said_shared: object) -> Non
             f"it has {table.positions} positions, but {quoted(owner.name)} has a matrix for each of "
             f"{owner.positions}. Make that layer shared."
         )
-
-
-def read_tables(tables: object) -> list[GivenTable]:
-    if not isinstance(tables, list | tuple) or not all(isinstance(table, Mapping) for table in tables):
-        raise ExpressiveError(f"expected a list of tables ([[layer]] in TOML), found {quoted(tables)}.")
-    if not 0 < len(tables) <= MAX_TABLES:
-        raise ExpressiveError(f"give from 1 to {MAX_TABLES:,} tables.")
-    return [_read_table(index, table) for index, table in enumerate(tables)]
-
-
-def _read_table(index: int, table: GivenTable) -> GivenTable:
-    read = {}
-    with at(f"table {index}"):
-        for name, value in table.items():
-            if name not in TABLE_KEYS:
-                raise unknown("key", name, TABLE_KEYS)
-            with at(name):
-                read[name] = TABLE_KEYS[name].read(value)
-    return read
