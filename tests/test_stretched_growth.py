@@ -211,6 +211,37 @@ def test_alarms_that_a_maximum_or_a_threshold_gathers(tables, matrices):
         assert rank_of_copies(member, weights, "xy", range(1, 3 * copies, 3)) >= 2**copies - 1
 
 
+def test_alarms_lie_where_the_head_hears_them():
+    """The padded stride reads only odd positions, so none at a multiple of the step."""
+    tables = [STEM, {"stride": 2, "padding": 1}, head("max")]
+    net = Network(**SMALL | {"patches": 14}, activation="relu", layer=tables)
+    weights = weights_of(net, [ALARM, BOTH, BOTH, [(0, 0, 1)]])
+    assert grows(net) and find_family(build(net)).step == (2,)
+    assert [rank_of_copies(net, weights, "xy", range(start, 12, 4)) for start in (2, 3)] == [0, 7]
+
+
+@pytest.mark.parametrize(
+    ("tables", "levels"),
+    [([STEM, head("max"), {"activation": "relu"}], (-4, -1)), ([STEM, head("product")], (0, 1))],
+)
+def test_copies_that_leave_a_constant_score_are_rejected(tables, levels):
+    """A later ReLU hides a negative maximum, and a background of zero hides a product."""
+    net = Network(**SMALL | {"patches": 12, "channels": 1}, activation="linear", layer=tables)
+    stem = tuple(Entry(0, column, levels[column % 2]) for column in range(4))
+    matrices = (stem, *[(Entry(0, 0, 1),)] * len(tables))
+    assert rank_of_copies(net, weights_of(net, matrices), "xy", [3, 7]) == 0
+    assert not grows(net, InCopies(matrices, ("x", "y")))
+
+
+@pytest.mark.parametrize(
+    "keys", [RNN | {"pooling": "product"}, RNN | {"pooling": "max"}, {"layer": residual("max")}]
+)
+def test_no_construction_is_for_short_weights(keys):
+    net = Network(**SMALL, **keys)
+    tests = accepted_copies(net)
+    assert grows(net, tests) and not grows(net.replace(weight_bits=2), tests)
+
+
 def test_a_fully_connected_head_compares_two_numbers():
     tables = [{"name": "branch"}, {"from": ["input", "branch"], "join": "sum", "kernel": "full"}]
     net = Network(**SMALL | {"patches": 8}, activation="relu", layer=tables)
