@@ -3,7 +3,8 @@
 Random networks of at most 256 grid entries, over every key: trees, images, geometries, sharing, kernels,
 strides, padding, groups, biases and custom operators. One in seven is recurrent, attention, a graph
 network, mixed trees or has an output activation. Another one in seven is a `layer` list, with
-random acyclic wiring and random ties. The judge is the tests' own forward pass with FLINT's
+random acyclic wiring and random ties. A third reads the position before, as an Elman or state-space cell or
+as a list with random loops. The judge is the tests' own forward pass with FLINT's
 rational rank. Each network gets a random partition, and both the rank for random weights and the largest
 rank. The largest must not be below the rank of any weights that were tried, and its witness must reach the
 lower bound. Every tenth network also gets universality, depth efficiency with its witness and its twin, and a
@@ -173,6 +174,10 @@ def batch(first: int) -> dict[str, Counter[str]]:
             tally = tallies[KINDS[kind]]
         elif seed % 7 == 1:
             net, tally = brute.random_wiring(rng, entries=entries), tallies["layer lists"]
+        elif seed % 21 == 2:
+            net, tally = brute.random_cell(rng, entries=entries), tallies["named cells"]
+        elif seed % 21 in (9, 16):
+            net, tally = brute.random_steps(rng, entries=entries), tallies["layer lists with a step back"]
         else:
             net = brute.random_network(rng, entries=entries, general=general)
             tally = tallies[configuration(net, general)]

@@ -67,7 +67,8 @@ class _Sizing:
 
     def linear(self, node: Linear, position: int, taps: list[PolynomialSize | None]) -> PolynomialSize:
         if node.fixed is not None:
-            return _multiply(_constant(node.fixed.shape[1]), reduce(_add, filter(None, taps)))
+            present = list(filter(None, taps)) or [_constant(0)]
+            return _multiply(_constant(node.fixed.shape[1]), reduce(_add, present))
         # Only one channel of a patch is not zero, but every channel of another site may add its terms.
         terms = []
         for site, tap in zip(node.taps[position].tolist(), taps):

@@ -50,7 +50,8 @@ class Evaluation:
     def linear(self, node: Linear, position: int, taps: Sequence[Array | None]) -> Array:
         """Taps that vary along the same inputs are multiplied together, and only the sum has every input."""
         if node.fixed is not None:
-            return self._picked(node.fixed, [tap for tap in taps if tap is not None])
+            present = [tap for tap in taps if tap is not None]
+            return self._picked(node.fixed, present) if present else self._zeros(node)
         matrix = self.matrix(node, position)
         alike: dict[Shape, dict[int, Array]] = defaultdict(dict)
         for place, tap in enumerate(taps):
@@ -60,7 +61,7 @@ class Evaluation:
         if node.bias:
             terms.append(matrix[:, -1:])
         if not terms:
-            return broadcast(self.constant(0).reshape(1, 1), (node.channels, 1))
+            return self._zeros(node)
         return reduce(self.arithmetic.add, _aligned(sorted(terms, key=np.size)))
 
     def map(self, node: Map, value: Array) -> Array:
@@ -106,6 +107,9 @@ class Evaluation:
             self._lifted[id(matrix)] = matrix, self.arithmetic.lift(dense(matrix))
             self._lifted_weights += matrix.shape[0] * matrix.shape[1]
         return self._lifted[id(matrix)][1]
+
+    def _zeros(self, node: Linear) -> Array:
+        return broadcast(self.constant(0).reshape(1, 1), (node.channels, 1))
 
     def _product(self, node: Linear, matrix: Array, taps: dict[int, Array]) -> Array:
         """Some taps of one shape, by their places, times their columns of the matrix."""
