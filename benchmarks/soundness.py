@@ -2,10 +2,10 @@
 
 Random networks of at most 256 grid entries, over every key: trees, images, geometries, sharing, kernels,
 strides, padding, groups, biases and custom operators. One in seven is recurrent, attention, a graph
-network, mixed trees or has an output activation. Another one in seven is a `layer` list, with
-random acyclic wiring and random ties. A third reads the position before, as an Elman or state-space cell or
-as a list with random loops. The judge is the tests' own forward pass with FLINT's
-rational rank. Each network gets a random partition, and both the rank for random weights and the largest
+network, mixed trees or has an output activation. Another one in seven is a `layer` list, with random acyclic
+wiring and random ties. A third is a named cell, or a list with random steps back. The judge is the tests' own
+forward pass with FLINT's rational rank, or with balls for a GRU or an LSTM, of which only ranks are judged.
+Each network gets a random partition, and both the rank for random weights and the largest
 rank. The largest must not be below the rank of any weights that were tried, and its witness must reach the
 lower bound. Every tenth network also gets universality, depth efficiency with its witness and its twin, and a
 dimension. A universal network must tell all inputs apart. On at most 32 entries, it must realize a drawn
@@ -77,6 +77,21 @@ def judge_ranks(net: Any, rng: random.Random, tally: Counter[str]) -> None:
         truth = brute.rank(net, witness(net, best.witness, rng), rows)
     demand(best.lower <= truth <= best.upper, f"the largest rank misses {truth}")
     demand(not best.probable or best.probable.value >= truth, f"the probable rank is below {truth}")
+    for name, result in (("given", given), ("best", best)):
+        tally[name] += result.lower == result.upper
+        certify(result, tally)
+
+
+def judge_smooth_ranks(net: Any, rng: random.Random, tally: Counter[str]) -> None:
+    """The scores are irrational, so the judge too works in balls."""
+    rows = brute.random_rows(rng, net)
+    weights = brute.random_weights(rng, net, lambda: rng.uniform(-1, 1))
+    given, best = expressive.rank(net, rows, weights), expressive.rank(net, rows)
+    truth = brute.certain_rank(net, weights, rows)
+    demand(given.lower <= truth <= given.upper, f"the rank for given weights misses {truth}")
+    if truth < best.lower:
+        truth = brute.certain_rank(net, witness(net, best.witness, rng), rows)
+    demand(best.lower <= truth <= best.upper, f"the largest rank misses {truth}")
     for name, result in (("given", given), ("best", best)):
         tally[name] += result.lower == result.upper
         certify(result, tally)
@@ -174,15 +189,20 @@ def batch(first: int) -> dict[str, Counter[str]]:
             tally = tallies[KINDS[kind]]
         elif seed % 7 == 1:
             net, tally = brute.random_wiring(rng, entries=entries), tallies["layer lists"]
-        elif seed % 21 == 2:
-            net, tally = brute.random_cell(rng, entries=entries), tallies["named cells"]
-        elif seed % 21 in (9, 16):
+        elif seed % 28 == 2:
+            net, tally = brute.random_cell(rng, entries=entries), tallies["Elman and state-space cells"]
+        elif seed % 28 == 9:
+            net, tally = brute.random_cell(rng, ("gru", "lstm"), entries=32), tallies["GRU and LSTM"]
+        elif seed % 7 == 2:
             net, tally = brute.random_steps(rng, entries=entries), tallies["layer lists with a step back"]
         else:
             net = brute.random_network(rng, entries=entries, general=general)
             tally = tallies[configuration(net, general)]
         tally["networks"] += 1
         try:
+            if build(net).is_smooth:
+                judge_smooth_ranks(net, rng, tally)
+                continue
             judge_ranks(net, rng, tally)
             if seed % 10 == 0:
                 judge_verdicts(net, rng, tally)

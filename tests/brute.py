@@ -369,6 +369,21 @@ def tensor_rank(grid, rows):
     return matrix_rank(np.moveaxis(grid, rows, range(len(rows))).reshape(len(grid) ** len(rows), -1))
 
 
+def certain_rank(net, weights, rows):
+    """A lower bound on the rank of a smooth network: how many pivots are not zero, in balls of 2,000 bits."""
+    run, size, rows = Pass(net, weights), net["templates"], sorted(rows)
+    inputs = np.array(list(product(range(size), repeat=prod(run.shape))))
+    features = _matrix(np.eye(size, dtype=int).tolist(), (size, size))
+    with flint.ctx.workprec(2000):
+        grid = run.raw_scores([features[column] for column in inputs.T]).reshape([size] * prod(run.shape))
+        matrix = np.moveaxis(grid, rows, range(len(rows))).reshape(size ** len(rows), -1) * flint.arb(1)
+        for found in count():
+            row, column = max(np.ndindex(matrix.shape), key=lambda at: matrix[at].abs_lower())
+            if not matrix[row, column].abs_lower() > 0:
+                return found
+            matrix = matrix - np.outer(matrix[:, column], matrix[row]) / matrix[row, column]
+
+
 def is_additive(grid):
     """Whether every mixed difference of two patches vanishes."""
     pairs = combinations(range(grid.ndim), 2)

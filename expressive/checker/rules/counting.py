@@ -117,7 +117,8 @@ def _pooled(pooling: Operator, members: list[Alike], width: int, limits: Limits)
     elif pooling.has("product"):
         counts = _multiplied(members, width, limits)
     elif pooling.has("additive"):
-        counts = _summed(members, limits)
+        channel_rank = sum(each.counts.channel_rank * each.copies for each in members)
+        counts = _summed(members, limits)._replace(channel_rank=channel_rank)
     elif not pooling.has("multilinear"):
         counts = _any_function(_classes(members, limits))
     elif multiplies(pooling):
@@ -301,7 +302,11 @@ class _Walk:
         terms = [Alike(counts, copies) for counts, copies in Counter(taps).items()]
         if node.bias or not taps:
             terms.append(Alike(_CONSTANT, 1))
-        return _tightened(_summed(terms, self._limits(patches)), node.channels)
+        counts = _summed(terms, self._limits(patches))
+        if node.fixed is not None:  # Each channel adds up only so many others.
+            largest = max(each.counts.channel_rank for each in terms)
+            counts = counts._replace(channel_rank=node.fixed.shape[1] * largest)
+        return _tightened(counts, node.channels)
 
     def _after_reduce(
         self, node: Reduce, read: tuple[tuple[Counts, int], ...], patches: PatchCounts | None

@@ -36,6 +36,7 @@ from expressive.search.rank.minor import at_pivots, certain_pivots, primes_for
 
 # In the units of `background_cost`: about a second for a small network, and six for a large one.
 _LEAST_BUDGET, _MOST_BUDGET = 36_000_000, 280_000_000
+_MOST_BUDGET_IF_EMPTY = 600_000_000
 _BUDGET_OF_A_WIRE, _BUDGET_OF_A_NODE = 800, 20_000
 _PASSES_OF_A_TRIAL = 6  # At least so many times, it goes through the nodes.
 _WORK_OF_A_PLANNED_WIRE = 5
@@ -89,7 +90,8 @@ class _Search:
         self.generator = np.random.default_rng(effort.seed)
         self.bits = _precision(graph) if graph.is_smooth else None  # Of the balls, if it works in them.
         budget = _LEAST_BUDGET + _BUDGET_OF_A_WIRE * graph.wires + _BUDGET_OF_A_NODE * len(graph.nodes)
-        self.budget = min(budget, _MOST_BUDGET) * work_scale(effort.max_side)
+        most = _MOST_BUDGET if self.reached > 1 else _MOST_BUDGET_IF_EMPTY
+        self.budget = min(budget, most) * work_scale(effort.max_side)
 
     @property
     def reached(self) -> int:
@@ -128,9 +130,11 @@ class _Search:
 
     def _drawn_plan(self, turn: int, trial: Trial) -> _Plan | None:
         """None if no submatrix of these weights could both be paid for and gain."""
-        plan = self._plan(turn, trial, narrow_pattern(self.graph, trial.width))
-        if self._affordable(plan, _AMPLE_SIDE) < min(_AMPLE_SIDE, self.largest_side):
-            plan = self._plan(turn, trial, narrow_pattern(self.graph, _LEAST_WIDTH))
+        ample = min(_AMPLE_SIDE, self.largest_side, self.bracket.upper.value)
+        for width in self._widths(trial):
+            plan = self._plan(turn, trial, narrow_pattern(self.graph, width))
+            if self._affordable(plan, ample) == ample:
+                break
         side = self._affordable(plan, self.largest_side)
         if side <= self.reached:
             return None
@@ -138,6 +142,13 @@ class _Search:
         self.budget -= 2 * plan.cost.work(probe.shape, None)
         weights = live_weights(probe, plan.steps, trial.style, self.generator)
         return self._plan(turn, trial, weights)  # Their zeros may leave fewer live channels.
+
+    def _widths(self, trial: Trial) -> list[int]:
+        """From the widest down. A state that enters each step linearly has little more rank than channels."""
+        widths = [trial.width, _LEAST_WIDTH]
+        if self.graph.is_polynomial and _is_recurrence(self.graph):
+            widths.insert(0, self.largest_side)
+        return widths
 
     def _grow(self, plan: _Plan) -> None:
         """Take ever larger submatrices, for as long as the rank nearly fills them."""
@@ -199,7 +210,13 @@ class _Search:
 
 def _precision(graph: Graph) -> int:
     """Each layer may shrink the differences between inputs, or widen the balls, by a few bits."""
-    return min(192 + 3 * len(graph.linears), MAX_BITS // 2)
+    longest_path = min(len(graph.linears), graph.size + len(graph.slots))
+    return min(192 + 3 * longest_path, MAX_BITS // 2)
+
+
+def _is_recurrence(graph: Graph) -> bool:
+    """Each step has some nodes of its own."""
+    return len(graph.nodes) > 2 * graph.size + 3 * len(graph.slots)
 
 
 def _evidence(matrix: OnBackground, rows: Rows, down: Indices, across: Indices) -> ScoresOnBackground:
@@ -211,7 +228,8 @@ def _evidence(matrix: OnBackground, rows: Rows, down: Indices, across: Indices) 
 def _near_boundary(graph: Graph, rows: Rows, most: int, turn: int) -> tuple[Rows, Rows]:
     """At most so many patches of each side that reach the score, nearest to a place where the sides touch.
 
-    By turns, that place is the middle one, the last one, which suits a recurrence, or the first.
+    By turns, that place is the middle one, the last one or the first. In a recurrence, every other turn takes
+    the last patches of each side. Then only the last few steps vary with both.
     """
     patches = np.flatnonzero(graph.reaches_output[: graph.size])
     if len(patches) == 0:
@@ -219,7 +237,9 @@ def _near_boundary(graph: Graph, rows: Rows, most: int, turn: int) -> tuple[Rows
     is_row = row_mask(graph.size, rows)[patches]
     places = np.column_stack(np.unravel_index(patches, graph.shape))
     centre = places[0].astype(float)
-    if len(changes := np.flatnonzero(is_row[1:] != is_row[:-1])):
+    if _is_recurrence(graph) and turn % 2 == 0:
+        centre = places[-1].astype(float)
+    elif len(changes := np.flatnonzero(is_row[1:] != is_row[:-1])):
         gaps = np.abs(places[changes + 1] - places[changes]).sum(axis=1)
         touching = changes[gaps == gaps.min()]
         chosen = touching[(len(touching) // 2, -1, 0)[turn % 3]]

@@ -140,6 +140,9 @@ class _Drawing:
         for k, tap in enumerate(read):
             seen = 0 if tap is None else np.broadcast_to(tap, (width, *shape))[:, positions, rows, columns]
             samples[k * width : (k + 1) * width] = seen
+        read_rows = samples[: len(read) * width]
+        if not read_rows.any():  # As the state of a recurrence is, at its first step.
+            read_rows[:] = self.generator.uniform(-1, 1, read_rows.shape)
         return np.nan_to_num(samples).clip(-_EXTREME, _EXTREME)
 
     def _drawn(self, node: Linear, is_allowed: Array, samples: Floats) -> Floats:
@@ -190,6 +193,8 @@ class _Drawing:
             low, high = allowed[0], allowed[-1]
         shape = len(is_allowed), _CANDIDATES, is_allowed.shape[1]
         integers = self.generator.integers(0 if style.share == 1 else low, high + 1, shape)
+        if self.graph.is_polynomial and not is_short:  # In a long product, one zero is the end of a channel.
+            integers[integers == 0] = 1
         if is_short and style.small:  # From full rows to ones with few entries.
             densities = np.geomspace(1, min(1, 4 / max(shape[2], 1)), _CANDIDATES)
             integers *= self.generator.random(shape) < densities[:, None]
