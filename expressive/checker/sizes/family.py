@@ -322,7 +322,7 @@ class TreeFamily(NetworkFamily):
 
 
 _KEYS_OF_KINDS = {
-    "rnn": ("pooling", "activation", "bias"),
+    "rnn": ("cell", "pooling", "activation", "bias", "output_bias"),
     "attention": ("heads", "positions", "causal", "embedding"),
     "gnn": ("pooling", "activation", "bias", "edges"),
 }

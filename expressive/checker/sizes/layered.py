@@ -1,9 +1,13 @@
 """Bounds on the largest rank of recurrent, attention and graph networks. See proofs/all_sizes.md."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
+from ..description.architectures.cells import Cell
+from ..description.architectures.layer_list import INPUT, LayerTable
 from ..graph.partition import columns_of
+from ..operators.degrees import Degrees, of_operator
+from ..operators.operator import POOLINGS
 from ..rules.closed_form import (
     Arithmetic,
     AttentionSizes,
@@ -41,7 +45,11 @@ def layered_facts(rank: Term, members: Members[LayeredFamily]) -> Iterator[Cited
     if is_attention(family.sample):
         yield from _attention(rank, family, has_long_sides=is_balanced and members.fewest_patches >= 4)
         return
-    yield from agreement(rank, members)
+    architecture = family.network.architecture
+    if not isinstance(architecture, Cell):
+        yield from agreement(rank, members)
+    elif family.depth == 1 and family.rows == "left-right" and family.sample.is_polynomial:
+        yield from _affine_state(rank, architecture.cells[0].tables)
     if is_product_recurrence(family.sample) and family.rows == "left-right":
         yield from _recurrent(rank, family)
     if family.sample.is_polynomial and family.depth and not family.grows and family.rows != "all":
@@ -72,6 +80,26 @@ def _recurrent(rank: Term, family: LayeredFamily) -> Iterator[CitedFact]:
         yield CitedFact(rank <= product(*(_monomials(MOST, degree) for degree in degrees)), "all_sizes")
     else:
         yield CitedFact(rank <= _monomials(L * MOST, apply("comb", late + L - 1, L - 1)), "all_sizes")
+
+
+def _affine_state(rank: Term, tables: Sequence[LayerTable]) -> Iterator[CitedFact]:
+    """If a step is affine in the state, the score is affine in the state that the early steps leave.
+
+    The polynomial `tables` are the only layer, and all have its width. The state is those that are read at
+    the step before. A kernel, with or without a bias, does not raise a degree.
+    """
+    variable = Degrees.of_variable(0, groups=1)
+    degrees = {INPUT: Degrees.of_constant(groups=1)}
+    state: set[int] = set()
+    for place, table in enumerate(tables):
+        sources = list(zip(table.feed.sources, table.feed.steps_back))
+        state.update(source for source, steps_back in sources if steps_back)
+        read = [variable if steps_back else degrees[source] for source, steps_back in sources]
+        joined = of_operator(POOLINGS[table.feed.join], read) if table.feed.join else read[0]
+        degrees[place] = of_operator(table.layer.activation, [joined])
+    scored = len(tables) - 1
+    if all(degrees[place].most[0] <= 1 for place in (*state, scored)):
+        yield CitedFact(rank <= Term(len(state)) * _FIRST + 1, "all_sizes")
 
 
 def _attention(rank: Term, family: LayeredFamily, has_long_sides: bool) -> Iterator[CitedFact]:
