@@ -65,8 +65,9 @@ class WeightSearch:
         if not self.question.formula.names & OF_WEIGHTS or self._lacks_rival():
             yield WeightSet("all", self.fixed)
             return
-        point_or_box = self._points if self.question.quantifier in ("all", "some") else self._boxes
-        stages = [self._all_weights, self._best_weights, point_or_box]
+        stages = [self._all_weights, self._best_weights]
+        if not self.graph.is_smooth:  # Points and boxes are run in exact arithmetic.
+            stages.append(self._points if self.question.quantifier in ("all", "some") else self._boxes)
         if self.for_display and not self._sought_truth:
             stages.reverse()
         for stage in stages:
@@ -221,6 +222,8 @@ class WeightSearch:
         if not self._asks_rank:
             return points.constant(self.graph, 1)
         lower = self._best_rank.lower
+        if self.graph.is_smooth:
+            return lower.witness() if lower.witness else None
 
         def reaches(weights: Weights) -> bool:
             if not are_allowed(self.graph, weights):
