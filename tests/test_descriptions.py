@@ -17,6 +17,7 @@ from expressive.views.explorer.settings import network_settings, read_network
 VALUES = {
     "name": ["a name, with 'quotes'"],
     "kind": ["conv", "rnn", "attention"],
+    "cell": ["pooled", "elman", "ssm"],
     "patches": [4, 6, [2, 2], "2x4"],
     "templates": [2, 3],
     "inputs": ["grid", "real"],
@@ -60,6 +61,7 @@ STARTS = [
     SMALL | {"pooling": "product", "trees": VALUES["trees"][0]},
     SMALL | {"pooling": "max", "layer": [{"name": "a"}, {"window": "global"}]},
     SMALL | {"pooling": "max", "kind": "rnn", "layers": 2},
+    SMALL | {"kind": "rnn", "cell": "ssm"},
     SMALL | {"kind": "attention", "layers": 2},
     {"templates": 2, "channels": 2, "pooling": "max", "kind": "gnn", "layers": 2, "edges": "0-1,1-2,2-3"},
     {"templates": 2, "channels": 2, "pooling": "product", "layers": 3},
