@@ -147,11 +147,12 @@ def _read_module(module: Module, shape: Shape | None, patches: Shape | None, out
     optional("onnx", "torch")
     optional("onnxscript", "torch")
     from expressive.interop.onnx_in import ModelOptions, Traced, read_onnx
-    from expressive.interop.torch_in import input_shape_of, module_roles, trace
+    from expressive.interop.torch_in import batch_axis_of, input_shape_of, module_roles, trace
 
     shape = shape or input_shape_of(module, patches)
-    traced = Traced(partial(run_singly, module, outputs=output), module_roles(module))
-    return read_onnx(trace(module, shape, output), ModelOptions(shape, patches, output), traced)
+    batch_axis = batch_axis_of(module, shape)
+    traced = Traced(partial(run_singly, module, outputs=output, batch_axis=batch_axis), module_roles(module))
+    return read_onnx(trace(module, shape, output, batch_axis), ModelOptions(shape, patches, output), traced)
 
 
 def told_model(

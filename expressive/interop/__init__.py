@@ -5,7 +5,7 @@ A *reading* is a model as a network: `model` holds it, and `answers` says what i
 - `onnx_in` makes a reading, and compares it with its source. `torch_in` traces a module to ONNX first.
 - `onnx_file` opens a file, `layout` finds its input's positions, and `runtime` runs any model as it is.
 - `onnx_graph` takes the nodes in turn. `walk` is the state between two, with the graph's `constants`.
-- `operators` and `pointwise` read each node as `drafts` of layers, which become a network's `tables`.
+- `operators`, `pointwise` and `recurrent` read each node as `drafts`, which become a network's `tables`.
 - `roles`, `freedom` and `differences` find the weights that are not free, and what follows from that.
 
 An *export* is a network as a model. `export` has its numbers, and `program` its operators. `onnx_out` and

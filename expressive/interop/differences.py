@@ -86,6 +86,7 @@ def _missing_parameters(roles: Roles, walk: Walk) -> tuple[str, ...]:
     settings = [walk.freedom.of(name) for use, name in walk.uses.items() if use not in walk.weight_uses]
     learned = dict.fromkeys(tensor_name(each.depends[0].tensor) for each in settings if each.learned)
     causes = [f"{name} is learned, but is read as a fixed number" for name in learned]
+    causes += dict.fromkeys(walk.doubts)
     if roles.lost:
         others = f" and {len(roles.lost) - 1} more" if len(roles.lost) > 1 else ""
         causes.append(

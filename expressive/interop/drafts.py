@@ -45,12 +45,21 @@ class Ingredient(NamedTuple):
     by_position: bool = False
 
 
+class Recurrence(NamedTuple):
+    """One layer of a named cell. Its `gates` hold its matrices of the input, and then those of the state."""
+
+    name: str
+    activation: str | None
+    gates: tuple["DraftTable", ...]
+
+
 @dataclass(frozen=True, eq=False)
 class DraftTable:
     """A table that leaves `channels` at the positions of `shape`. The input is the one without `sources`.
 
     Its linear stage is `scale * (weight @ x) + shift`, where each may be missing. The weight is
     [out, tap, channel]. The other two are [position, channel], with one position unless it is `by_position`.
+    A draft with a `cell` has no other stage, and stands for all the tables of that cell.
     """
 
     sources: tuple["DraftTable", ...]
@@ -66,6 +75,7 @@ class DraftTable:
     constant: Hashable = None  # The origin of the model's constant that the weight is made of.
     tied: bool = False  # Whether other drafts use that constant too.
     origin: tuple[Hashable, ...] = ()  # Tied drafts have the same matrix if this is equal too.
+    cell: Recurrence | None = None
 
     @property
     def size(self) -> int:
@@ -73,8 +83,18 @@ class DraftTable:
 
     @property
     def stages(self) -> list[str]:
+        if self.cell:
+            return ["cell"]
         has_weights = bool(self.weight or self.scale or self.shift)
         return [stage for stage in STAGES if (has_weights if stage == "linear" else stage in self.keys)]
+
+    @property
+    def parts(self) -> list["DraftTable"]:
+        """The drafts that hold its weights: itself, or its cell's gates, of which half read its source."""
+        if not self.cell:
+            return [self]
+        gates, half = self.cell.gates, len(self.cell.gates) // 2
+        return [*(replace(gate, sources=self.sources) for gate in gates[:half]), *gates[half:]]
 
     @property
     def is_fixed(self) -> bool:
@@ -137,7 +157,8 @@ def fused(drafts: list[DraftTable], tie: bool) -> list[DraftTable]:
             draft = replace(old, sources=sources, tied=uses[old.constant] > 1)
             # The input, and a value that others read too, must stay as they are.
             is_only_reader = len(sources) == 1 and readers[old.sources[0]] == 1 and sources[0].sources
-            if is_only_reader and (merged := rule(sources[0], draft)):
+            may_merge = is_only_reader and not (draft.cell or sources[0].cell)
+            if may_merge and (merged := rule(sources[0], draft)):
                 operators = sources[0].operators + draft.operators
                 draft = replace(merged, channels=draft.channels, shape=draft.shape, operators=operators)
             new[old] = draft
@@ -160,6 +181,8 @@ def _appended(source: DraftTable, draft: DraftTable) -> DraftTable | None:
         if before is None and pooling == "max" and keys["activation"] in _MONOTONE:
             return replace(source, keys=keys)
     if stage == "crop" and source.weight and source.keys.keys().isdisjoint({"pooling", *GATHERING}):
+        if source.keys.keys() <= {"activation"}:  # It treats each position alone, so the crop may come first.
+            return replace(source, keys=keys)
         return _cropped(source, cast(Crop, keys["crop"]))
     return None
 

@@ -137,7 +137,8 @@ class _Ranges:
         # The last entry is for the places of `sums` that are left empty.
         low = np.concatenate([*(tap.low for tap in taps), [0]])[sums]
         high = np.concatenate([*(tap.high for tap in taps), [0]])[sums]
-        return self.summed(_Range(low[None], high[None], max(tap.places for tap in taps)))
+        places = max((tap.places for tap in taps), default=0)  # A zero state has no taps.
+        return self.summed(_Range(low[None], high[None], places))
 
     def summed(self, terms: _Range) -> _Range:
         """The terms are [matrix, channel, term]. No partial sum passes the sum of their sizes."""

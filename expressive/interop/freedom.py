@@ -80,7 +80,7 @@ class Freedom:
         """Whether nothing is rounded on the way from stored tensors: entries are only moved or masked."""
         node, role = self._makers.get(name), self.roles.get(name, FIXED)
         if node is None or self.constants.is_stored(name):
-            return not (role.limit and role.parameter)  # Else an exporter computed it from that parameter.
+            return not (role.limit and role.parameters)  # Else an exporter computed it from those.
         if not self.of(name).depends and self._has_only(name, 0):  # Such as the first state of a recurrence.
             return True
         if node.op_type in _MOVING and node.op_type not in _CASTS:
@@ -99,7 +99,7 @@ class Freedom:
 
     def _stored(self, name: str) -> Dependence:
         role = self.roles.get(name, FIXED)
-        parts = (TensorPart(role.parameter or name),) if role.may_change else ()
+        parts = tuple(map(TensorPart, role.parameters or [name])) if role.may_change else ()
         if role.limit:
             return Dependence(parts, (), f"{tensor_name(name)} {role.limit}", role.declared)
         return Dependence(parts, parts, None, role.declared)
@@ -111,6 +111,8 @@ class Freedom:
         if not depends:
             return Dependence((), (), "a constant is fixed", learned=False)
         limit = f"{tensor_name(depends[0].tensor)} passes through {node.op_type}, which may limit its values"
+        if node.op_type == "Concat":
+            limit = next((each.limit for each in inputs if each.depends and each.limit), limit)
         limited = Dependence(depends, (), limit, any(each.learned for each in inputs))
         if node.op_type in _MOVING and not any(each.depends for each in inputs[1:]):
             return self._moved(node, name) or limited
@@ -141,7 +143,7 @@ class Freedom:
         if node is None or node.op_type not in _MOVING:
             shape, size = self.constants.shape(name), self.constants.size(name)
             check_size(size)
-            is_stored = node is None and self.roles.get(name, FIXED).parameter is None
+            is_stored = node is None and not self.roles.get(name, FIXED).parameters
             return np.arange(size, dtype=np.float64).reshape(shape), is_stored
         numbers, is_stored = self._numbers(node.input[0])
         if node.op_type not in _KEEPING:

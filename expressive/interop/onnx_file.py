@@ -20,6 +20,7 @@ Session = Callable[[Mapping[str, Array]], list[Array]]
 Attribute = Any  # The onnx package gives a number, bytes, a tensor or a list, as the node's operator says.
 
 STANDARD_DOMAINS = ("", "ai.onnx")
+RECURRENT = ("RNN", "GRU", "LSTM")
 FLOATS = [onnx.TensorProto.DataType.Value(name) for name in ("FLOAT", "DOUBLE", "FLOAT16", "BFLOAT16")]
 
 # What onnx and NumPy raise on a graph that breaks the specification, or that we do not foresee.
@@ -147,14 +148,22 @@ def needed_nodes(graph: onnx.GraphProto, output: str) -> list[onnx.NodeProto]:
 
 def exact_session(proto: onnx.ModelProto, folder: str | None, outputs: Sequence[str]) -> Session:
     """The judge of what a graph computes: onnxruntime, unless it has no kernel, as for Conv in float64."""
-    with suppress(_NoKernel):
-        return session(proto, folder, outputs, plain=True)
+    if not _has_odd_recurrence(proto.graph):
+        with suppress(_NoKernel):
+            return session(proto, folder, outputs, plain=True)
     from onnx.reference import ReferenceEvaluator
 
     whole = onnx.ModelProto()
     whole.CopyFrom(proto)
     onnx.load_external_data_for_model(whole, folder or "")
     return lambda inputs: [*map(np.asarray, ReferenceEvaluator(whole).run(list(outputs), dict(inputs)))]
+
+
+def _has_odd_recurrence(graph: onnx.GraphProto) -> bool:
+    """onnxruntime runs no recurrence in float64 or with the batch first, and says so only as it runs."""
+    is_double = any(entry.type.tensor_type.elem_type == onnx.TensorProto.DOUBLE for entry in graph.input)
+    recurrences = (node for node in graph.node if node.op_type in RECURRENT)
+    return any(is_double or attributes_of(node).get("layout") for node in recurrences)
 
 
 def session(proto: onnx.ModelProto, folder: str | None, outputs: Sequence[str], plain: bool) -> Session:

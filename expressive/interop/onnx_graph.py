@@ -149,15 +149,24 @@ def _ending(walk: Walk, scores: Indices) -> list[DraftTable]:
     try:
         last = walk.entries.traced(scores[:, None])
     except Scrambled:
-        positions = walk.entries.gathered(scores).draft.size
-        raise ExpressiveError(
-            f"the output has {positions:,} positions, but a score has one. "
-            "End the model with global pooling or a linear layer, or keep one position."
-        ) from None
+        last = _last_step(walk, scores)
     drafts = live(walk.entries.drafts[: walk.entries.drafts.index(last) + 1])
     if len(drafts) == 1:
         raise ExpressiveError("the output is the input itself, so the model has no layers.")
     return drafts
+
+
+def _last_step(walk: Walk, scores: Indices) -> DraftTable:
+    """The scores of an output with several positions. Only a recurrent model may have such an output."""
+    gathered = walk.entries.gathered(scores)
+    if not any(draft.cell for draft in walk.entries.drafts):
+        raise ExpressiveError(
+            f"the output has {gathered.draft.size:,} positions, but a score has one. "
+            "End the model with global pooling or a linear layer, or keep one position."
+        ) from None
+    walk.note(f"The output has {gathered.draft.size:,} steps, and the scores are those of the last.")
+    walk.scored = np.sort(gathered.arranged(np.arange(len(scores)))[:, -1])
+    return walk.entries.traced(scores[walk.scored, None])
 
 
 # Activations that are spelled out.

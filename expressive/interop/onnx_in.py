@@ -20,7 +20,7 @@ from expressive.errors import ExpressiveError, at, quoted
 from expressive.inputs.files import File
 from expressive.inputs.network import Network
 from expressive.inputs.weight_files import read_weights
-from expressive.interop import onnx_file, onnx_graph
+from expressive.interop import onnx_file, onnx_graph, recurrent
 from expressive.interop.constants import Constants
 from expressive.interop.differences import differences
 from expressive.interop.drafts import DraftTable
@@ -39,6 +39,7 @@ _CHEAP = 10**7  # The multiplications in one score, up to which we compare on ma
 # About half of the digits of the model's float type. Attributes are float32 even in a float64 model.
 _TOLERANCE, _TOLERANCES = 2e-4, {"float16": 3e-2, "bfloat16": 1e-1}
 _EDITED = "the graph was changed after its export"
+_UNROLLED = "its nn.RNN was exported step by step (pass the module itself, or export it with dynamo=False)"
 _UNMARKED = "The file does not say which tensors are trained, so each stored tensor counts as a parameter."
 
 
@@ -100,8 +101,11 @@ def read_onnx(given: File | onnx.ModelProto, request: ModelOptions, module: Trac
     with refusing_damage():
         if is_export(proto) and (own := read_export(proto, folder)):
             return own
-        with at(_EDITED) if is_export(proto) else nullcontext():
-            return _first_reading(_source(onnx_file.in_order(proto), folder, request.output, module), request)
+        cause = _EDITED if is_export(proto) else _UNROLLED if recurrent.is_unrolled(proto) else None
+        with at(cause) if cause else nullcontext():
+            proto = onnx_file.in_order(proto)
+            proto = proto if module else recurrent.with_batch_first(proto)
+            return _first_reading(_source(proto, folder, request.output, module), request)
 
 
 def _source(proto: onnx.ModelProto, folder: str | None, output: object, module: Traced | None) -> Source:
@@ -110,6 +114,7 @@ def _source(proto: onnx.ModelProto, folder: str | None, output: object, module: 
     name = onnx_file.chosen_output(proto.graph, None if is_chosen else output)
     scores, left_off = onnx_graph.scores_in(proto.graph, name)
     nodes, entries = onnx_file.needed_nodes(proto.graph, scores), onnx_file.inputs_of(proto.graph)
+    recurrent.check_cells(nodes, scores)
     if len(entries) != 1:
         raise ExpressiveError(
             f"the model has {len(entries)} inputs, {quoted([entry.name for entry in entries])}, "
@@ -165,13 +170,15 @@ def _reading(source: Source, walk: Walk, is_guess: bool) -> Model:
     found = differences(source.roles, walk, drafts, tables, reread)
     if not source.roles.is_marked:
         walk.note(_UNMARKED)
-    walk.note(_compare(source, tables, walk.layout, walk.batch))
+    walk.note(_compare(source, tables, walk))
     if is_export(source.proto):
         walk.note(f"{_EDITED.capitalize()}, so only its operators were read.")
+    if recurrent.is_unrolled(source.proto):
+        walk.note(f"The model is not read as a cell, since {_UNROLLED}.")
 
     def model(blank: bool) -> Model:
         net, enclosure = tables.network(blank), found.enclosure(blank)
-        operators = [draft.operators for draft in (*tables.hidden, tables.output)]
+        operators = tables.operators(as_list=bool(net.tables))
         if len(operators) == len(net.layers):  # The network begins with a table that drops the blank.
             operators.insert(0, ())
         return Model(
@@ -203,20 +210,22 @@ def _weights(tables: Tables, net: Network, blank: bool) -> Weights:
         return read_weights({"layers": layers, "output": output}, build(net))
 
 
-def _compare(source: Source, tables: Tables, layout: Layout, batch: int) -> str:
+def _compare(source: Source, tables: Tables, walk: Walk) -> str:
     """A sentence on what was compared. A module is compared with its final operators, and a file without."""
     files = onnx_file.external_files(source.proto)
     if not all(source.folder and Path(source.folder, name).is_file() for name in files):
         return "Without its data files, the reading was not compared with the model."
     judge, final = ("PyTorch", source.left_off) if source.module else ("onnxruntime", ())
-    run = source.module.run if source.module else partial(source.run, batch=batch)
-    graph, slots = build(tables.network()), tables.matrices()
+    run = source.module.run if source.module else partial(source.run, batch=walk.batch)
+    graph, slots, layout = build(tables.network()), tables.matrices(), walk.layout
     count = 8 if graph.products <= _CHEAP else 1
     images = np.random.default_rng(0).normal(size=(2 * count, layout.channels, *layout.shape))
     images[count:] *= 8  # Large inputs reach the corners that small ones miss.
     images = (np.abs(images) if source.dtype.kind in "ub" else images).astype(source.dtype)
     with np.errstate(all="ignore"):
-        theirs = np.reshape(run(layout.arranged(images)), (len(images), -1)).astype(np.float64)
+        theirs = np.reshape(run(layout.arranged(images)), (len(images), -1))[:, walk.scored].astype(
+            np.float64
+        )
         matrices = lru_cache(maxsize=1)(lambda slot: list(slots[slot]()))  # One slot at a time in memory.
         ours = float_scores(graph, lambda slot, index: matrices(slot)[index], images)
         if ours.shape != theirs.shape:

@@ -12,10 +12,11 @@ import numpy as np
 from expressive.checker.arithmetic.arithmetic import Array
 from expressive.checker.wiring.nodes import Indices, Shape
 from expressive.errors import ExpressiveError
-from expressive.interop import pointwise
+from expressive.interop import pointwise, recurrent
 from expressive.interop.constants import check_size
 from expressive.interop.drafts import DraftTable, Ingredient, Lazy
 from expressive.interop.model import FOLDED
+from expressive.interop.onnx_file import RECURRENT
 from expressive.interop.walk import ZERO, Scrambled, Walk
 
 _POOLINGS = {"Max": "max", "Average": "average", "Mean": "average", "Sum": "sum", "Prod": "product"}
@@ -311,8 +312,10 @@ def _concat(walk: Walk) -> Indices:
 
 def _reshape(walk: Walk) -> list[Indices]:
     target = walk.setting("shape", 1, None).copy()
-    if len(target) and target[0] == walk.batch and walk.data().shape[:1] == (1,):
-        target[0] = 1  # A model with a fixed batch size has it in its constants.
+    # A model with a fixed batch size has it in its constants. Around a recurrence, it follows the steps.
+    axis = 0 if walk.data().shape[:1] == (1,) else 1
+    if len(target) > axis and target[axis] == walk.batch and walk.data().shape[axis : axis + 1] == (1,):
+        target[axis] = 1
     return _moved(walk, {walk.operand(1): target})
 
 
@@ -363,5 +366,6 @@ OPERATORS: dict[str, Callable[[Walk], Indices | list[Indices]]] = {
     **dict.fromkeys(["GlobalMaxPool", "GlobalAveragePool"], _global_pool),
     **dict.fromkeys(["ReduceMax", "ReduceMin", "ReduceMean", "ReduceSum", "ReduceProd"], _reduce),
     **dict.fromkeys(["Flatten", "Squeeze", "Unsqueeze", "Transpose", "Slice", "Gather", "Split"], _moved),
+    **dict.fromkeys(RECURRENT, recurrent.read_cell),
     **pointwise.OPERATORS,
 }

@@ -10,7 +10,7 @@ import onnx
 
 from expressive.errors import quoted
 from expressive.interop.constants import Constants
-from expressive.interop.onnx_file import FLOATS
+from expressive.interop.onnx_file import FLOATS, RECURRENT
 
 
 @dataclass(frozen=True)
@@ -18,13 +18,13 @@ class Role:
     """A tensor `may_change` in training, and is `declared` if its source calls it a parameter.
 
     Without a `limit`, which says why not, it can take any value. A tensor that an exporter rearranged
-    names the `parameter` that it was made of.
+    names the `parameters` that it was made of.
     """
 
     may_change: bool = True
     declared: bool = False
     limit: str | None = None
-    parameter: str | None = None
+    parameters: tuple[str, ...] = ()
 
 
 PARAMETER = Role(declared=True)
@@ -52,6 +52,7 @@ _KIND = "pkg.torch.export.graph_signature.InputSpec.kind"
 _FOLDED_FROM = "pkg.onnxscript.optimizer.folded_from"
 _LISTED = re.compile(r": (PARAMETER|BUFFER|CONSTANT_TENSOR) target='([^']*)'")
 _REARRANGED = re.compile(r"(val|t|transpose|permute|view|reshape|squeeze|unsqueeze|clone|detach)(_\d+)?")
+_REORDERED = re.compile(r"(val|zeros|new_zeros)(_\d+)?")
 
 
 def file_roles(proto: onnx.ModelProto, constants: Constants) -> Roles:
@@ -70,6 +71,9 @@ def file_roles(proto: onnx.ModelProto, constants: Constants) -> Roles:
             roles[name] = PARAMETER if kinds[name] == "PARAMETER" else FIXED
         elif role == _NUMBER:
             roles[name] = FIXED
+    for node in proto.graph.node:
+        if node.op_type in RECURRENT:
+            roles |= _gate_roles(node, folded, kinds)
     kept = {*roles, *(source for sources in folded.values() for source in sources)}
     unmarked = {name for name in roles if not folded[name] and _KIND not in records.get(name, {})}
     lost = _lost(proto.graph, kinds, kept, unmarked)
@@ -110,14 +114,31 @@ def _by_storage(tensor: onnx.TensorProto) -> Role:
 
 def _folded(name: str, sources: list[str], kinds: Mapping[str, str]) -> Role:
     """A tensor that the optimizer computed from these `sources`, each named after its operator."""
-    parameters = [source for source in sources if kinds.get(source) == "PARAMETER"]
+    parameters = tuple(source for source in sources if kinds.get(source) == "PARAMETER")
     if not parameters:
         return FIXED
     steps = [step for step in (name, *sources) if step != parameters[0]]
     if all(map(_REARRANGED.fullmatch, steps)):
-        return replace(PARAMETER, parameter=parameters[0])
+        return replace(PARAMETER, parameters=parameters)
     limit = f"was computed from {quoted(parameters[0])} by the exporter"
-    return replace(PARAMETER, limit=limit, parameter=parameters[0])
+    return replace(PARAMETER, limit=limit, parameters=parameters)
+
+
+def _gate_roles(
+    node: onnx.NodeProto, folded: Mapping[str, list[str]], kinds: Mapping[str, str]
+) -> dict[str, Role]:
+    """The weights of a recurrent operator in which the exporter has only put the gates in ONNX's order.
+
+    W and R are then made of one parameter each, and B of two. A zero state tells it where to cut them.
+    """
+    roles = {}
+    for name, count in zip(node.input[1:], (1, 1, 2)):
+        sources = folded.get(name, [])
+        parameters = tuple(source for source in sources if kinds.get(source) == "PARAMETER")
+        steps = [step for step in (name, *sources) if step not in parameters]
+        if len(parameters) == count and all(map(_REORDERED.fullmatch, steps)):
+            roles[name] = replace(PARAMETER, parameters=parameters)
+    return roles
 
 
 def _lost(

@@ -142,10 +142,10 @@ def run_module(module: torch.nn.Module, batch: Array, outputs: object = None) ->
     return _numbers(chosen_result(result, outputs))
 
 
-def run_singly(module: torch.nn.Module, batch: Array, outputs: object = None) -> Array:
+def run_singly(module: torch.nn.Module, batch: Array, outputs: object = None, batch_axis: int = 0) -> Array:
     """In batches of one, as the module was traced."""
     inputs = batch if batch.dtype.kind == "f" else batch.astype(np.float32)  # NumPy has no bfloat16.
-    return np.array([run_module(module, one[None], outputs) for one in inputs])
+    return np.array([run_module(module, np.expand_dims(one, batch_axis), outputs) for one in inputs])
 
 
 def first_line(fault: BaseException) -> str:

@@ -1,4 +1,4 @@
-"""Drafts as a network: the plain keys for a chain of layers, and a `layer` list for any other wiring.
+"""Drafts as a network: the plain keys for a chain of layers or of cells, and otherwise a `layer` list.
 
 A model with one input channel gets two templates, the values 0 and 1. The first is called *blank*, since the
 model has no weights for it. Each `blank` below says whether the network is to have that template.
@@ -9,12 +9,15 @@ from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, partial
+from typing import cast
 
 import numpy as np
 
+from expressive.checker.description.architectures.cells import Cell
+from expressive.checker.description.architectures.layer_list.sources import STEP_BACK
 from expressive.checker.description.keys import EACH_LAYER, KEYS
 from expressive.inputs.network import Network
-from expressive.interop.drafts import GATHERING, DraftTable, Lazy, fused
+from expressive.interop.drafts import GATHERING, DraftTable, Lazy, Recurrence, fused
 from expressive.interop.model import ScoreNetworks
 
 _NEUTRAL = {"activation": "linear", "pooling": "none"}
@@ -43,15 +46,19 @@ class Tables:
         return {draft: owner for draft, owner in owners.items() if owner is not draft}
 
     @property
+    def _parts(self) -> list[DraftTable]:
+        return [part for draft in self.hidden for part in draft.parts]
+
+    @property
     def owners_of_weights(self) -> list[DraftTable]:
         """The drafts with matrices of their own, one for each slot of the network."""
-        weighted = (draft for draft in (*self.hidden, self.output) if "linear" in draft.stages)
+        weighted = (draft for draft in (*self._parts, self.output) if "linear" in draft.stages)
         return [draft for draft in weighted if draft not in self.ties]
 
     @property
     def _has_free_blank(self) -> bool:
         """Whether weights on the value 0 add nothing. A bias stands in for them, unless there is padding."""
-        readers = [draft for draft in self.hidden if self.input in draft.sources]
+        readers = [draft for draft in self._parts if self.input in draft.sources]
         return all(_takes_weights_in(each) and each.shift and not each.is_padded for each in readers)
 
     def network(self, blank: bool = False) -> Network:
@@ -61,17 +68,36 @@ class Tables:
         drops_blank = blank and not self._has_free_blank
         if not drops_blank and all(map(_follows, (self.input, *self.hidden), self.hidden)):
             return Network(**keys, **_plain_keys([_keys(draft) for draft in self.hidden]))
+        if not drops_blank and (stack := self._stack_of_cells()):
+            return Network(**keys, **stack)
         return Network(**keys, activation="linear", layer=self._layer_list(drops_blank))
+
+    def _stack_of_cells(self) -> dict[str, object] | None:
+        """The keys of an rnn, if the layers are all one cell. Each then reads the one before it."""
+        cells = [draft.cell for draft in self.hidden if draft.cell]
+        is_stack = len(cells) == len(self.hidden) and len({cell.name for cell in cells}) == 1
+        return _rnn_keys(cells) if is_stack else None
+
+    def operators(self, as_list: bool) -> list[tuple[str, ...]]:
+        """The model's operators behind each layer and the output map. In a list, a cell is several layers."""
+        operators = []
+        for draft in (*self.hidden, self.output):
+            count = len(_cell_tables(draft.cell, "", "")) if draft.cell and as_list else 1
+            operators += [draft.operators] * count
+        return operators
 
     def _layer_list(self, drops_blank: bool) -> list[dict[str, object]]:
         """With `drops_blank`, the first table takes the second template's channel, which is the value."""
         names = {self.input: "input"} | {draft: f"layer {index}" for index, draft in enumerate(self.hidden)}
         tables: list[dict[str, object]] = []
-        reads = sum(draft.sources.count(self.input) for draft in self.hidden)
+        reads = sum(draft.sources.count(self.input) for draft in self._parts)
         if drops_blank and (reads > 1 or "take" in self.hidden[0].keys):  # That needs a table of its own.
             names[self.input] = "value"
             tables.append({"name": "value", "take": [1], "kernel": "none"})
         for before, draft in zip((self.input, *self.hidden), self.hidden):
+            if draft.cell:
+                tables += _cell_tables(draft.cell, names[draft], names[draft.sources[0]])
+                continue
             sources = {} if draft.sources == (before,) else {"from": [names[each] for each in draft.sources]}
             tie = {"weights": names[self.ties[draft]]} if draft in self.ties else {}
             tables.append({"name": names[draft], **sources, **tie, **_keys(draft)})
@@ -105,6 +131,10 @@ def tables_of(drafts: list[DraftTable], tie: bool = True) -> Tables:
     start, *hidden = _made_exact(fused(drafts, tie))
     last = hidden[-1]
     is_plain = last.weight and not last.tied and last.keys.keys() <= GATHERING
+    # A network with a cell is scored at its last step, so it needs no table for that crop.
+    [source, *_] = last.sources
+    if is_plain and source.cell and last.keys == {"crop": ((source.size - 1, source.size, 1),)}:
+        return Tables(start, tuple(hidden[:-1]), last, output_is_added=False)
     if not (is_plain and all(source.size == 1 and source.sources for source in last.sources)):
         return Tables(start, tuple(hidden), _identity(last), output_is_added=True)
     hidden.pop()
@@ -197,6 +227,30 @@ def _keys(draft: DraftTable) -> dict[str, object]:
     if draft.by_position:
         keys["shared"] = False
     return keys | draft.keys
+
+
+def _rnn_keys(cells: list[Recurrence]) -> dict[str, object]:
+    keys: dict[str, object] = {"kind": "rnn", "cell": cells[0].name}
+    keys["channels"] = [cell.gates[0].channels for cell in cells]
+    keys["bias"] = _short(tuple(bool(cell.gates[0].shift) for cell in cells))
+    if cells[0].activation:
+        keys["activation"] = _short(tuple(cell.activation for cell in cells))
+    return keys
+
+
+def _cell_tables(cell: Recurrence, name: str, source: str) -> list[dict[str, object]]:
+    """The tables of a cell that reads `source`. The last has this `name`, and the others begin with it."""
+    alone = Network(patches=1, templates=1, **_rnn_keys([cell]))
+    tables = cast(Cell, alone.architecture).cell_tables(alone.layers[0])
+    names = {table["name"]: f"{name} {table['name']}" for table in tables}
+    names |= {"input": source, tables[-1]["name"]: name}
+    names |= {f"{old}{STEP_BACK}": f"{new}{STEP_BACK}" for old, new in names.items()}
+    for table in tables:
+        table["name"] = names[table["name"]]
+        table["from"] = [names[each] for each in cast(list[str], table["from"])]
+        if "kernel" not in table:
+            table |= _keys(cell.gates[0])
+    return tables
 
 
 def _follows(before: DraftTable, draft: DraftTable) -> bool:

@@ -180,6 +180,8 @@ class Walk:
         self.uses: dict[ConstantUse, str] = {}  # The name of each constant that meets the data.
         self.weight_uses: set[ConstantUse] = set()  # Those of them that are read as weights.
         self.notes: dict[str, None] = {}
+        self.doubts: list[str] = []  # Why a constant that is read as fixed may be a parameter.
+        self.scored: Indices | slice = slice(None)  # The entries of the output that are read as scores.
         # What the last operator that tells positions from channels read, as [channel, *positions].
         self.slides_over: Shape | None = None
         self.entries = Entries()

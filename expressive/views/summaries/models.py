@@ -55,6 +55,8 @@ def of_model(model: Model) -> Summary:
         name = str(table.get("name", f"layer {index}")).capitalize()
         size = f"{width} at {sides(layer.shape)}" if prod(layer.shape) > 1 else str(width)
         steps = ", ".join(_wiring_words(table) + _layer_words(layer, table))
+        if net.kind == "rnn":  # Its layers do not hold the cell's wiring.
+            steps = ", ".join([f"{net.cell} cell", *(["bias"] if layer.bias else [])])
         rows.append(Row(name, size, f"{steps} (from {' '.join(sources)})" if sources else steps))
     if model.sources:
         origin = f"from {' '.join(model.sources[-1])}" if model.sources[-1] else "the last layer's channels"
