@@ -64,7 +64,7 @@ def _block_counts(graph: Graph) -> list[int]:
         lcm(*(node.groups for node in graph.linears)),
         max(graph.channels),
     }
-    return sorted(counts | {node.taps.shape[1] for node in graph.linears if node.slot is None})
+    return sorted(counts | {node.taps.shape[1] or 1 for node in graph.linears if node.slot is None})
 
 
 def _taps_by_slot(graph: Graph) -> dict[int, int]:

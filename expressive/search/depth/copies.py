@@ -18,6 +18,8 @@ _SUM: Entries = (Entry(0, 0, 1), Entry(0, 1, 1))
 def proposed_copies(family: Stretched) -> Iterator[InCopies]:
     if family.wiring == "recurrence":
         yield _no_two_ones(family)
+    elif family.wiring == "steps":
+        yield from _flags(family)
     elif (head := only_head(family)) is not None:
         yield from _sums_of_bits(family, head)
 
@@ -35,6 +37,30 @@ def _no_two_ones(family: Stretched) -> InCopies:
         matrices += [reader, _COPY if needs_state else ()]
         reader = _COPY
     return InCopies((*matrices, reader), ("x", "y", "0"))
+
+
+def _flags(family: Stretched) -> Iterator[InCopies]:
+    """A flag on channel 0 is raised by two bits 1 in a row, and stays up. Later layers copy it.
+
+    The slots are those of an Elman network or a state-space model, by name or as a layer list.
+    """
+    for first, later in ((_RELU_FLAG, (_COPY, ())), (_SELECTIVE_FLAG, ((), _COPY, _COPY))):
+        layers, left_over = divmod(len(family.graph.slots) - 1 - len(first), len(later))
+        if layers >= 0 and not left_over:
+            yield InCopies((*first, *later * layers, _COPY), ("x", "y", "0"))
+
+
+def _entries(*rows: tuple[int, int]) -> Entries:
+    return tuple(Entry(i, j, value) for i, row in enumerate(rows) for j, value in enumerate(row) if value)
+
+
+# Channel 1 counts the bits 1 in a row, until the flag is up. The flag becomes ReLU(2 flag + count - 1).
+_RELU_FLAG = _entries((-1, -1), (-2, 1)), _entries((2, 1), (-1, 1))
+# The first layer passes on an alarm, and the constant 1. The flag becomes (1 - alarm) flag + alarm.
+_SELECTIVE_FLAG = (
+    *(_entries((0, 1)), _entries((1, -1), (1, 1)), _entries((0, -1), (1, 1))),
+    *(_entries((-1, 1)), _entries((1, 0)), _entries((0, 1))),
+)
 
 
 def _sums_of_bits(family: Stretched, head: int) -> Iterator[InCopies]:

@@ -27,12 +27,13 @@ def dead_signs(graph: Graph) -> Signs | None:
 
 
 def _guesses(graph: Graph) -> Iterator[Signs]:
-    """The negative matrices are those just before a ReLU, or else those that read patches."""
+    """The negative matrices are those just before a ReLU, or those that read patches, or else all."""
     cut = {node.source for node in graph.maps if node.activation.has("kills_negatives")}
     before_a_cut = {node.slot for node in graph.linears if node.first in cut}
     yield tuple(-1 if slot in before_a_cut else 1 for slot in range(len(graph.slots)))
     on_patches = {node.slot for node in graph.linears if patch_readers(graph, node).any()}
     yield tuple(-1 if slot in on_patches else 1 for slot in range(len(graph.slots)))
+    yield (-1,) * len(graph.slots)
 
 
 def _zeroed(signs: Signs, slots: Set[int]) -> Signs:

@@ -30,8 +30,6 @@ from expressive.search.bounds import Bound
 from expressive.search.closed_form import ClosedForm, Formula
 from expressive.search.rank.counting import counting_bound
 
-_KINDS = {"rnn": "a recurrent network", "attention": "an attention network", "gnn": "a graph network"}
-
 
 def shallow_rival(net: Description, named: str | None = None) -> Description | None:
     """The unshared shallow network of one channel with these operators and biases, or a `named` pooling.
@@ -96,7 +94,8 @@ def rival_name(rival: Description) -> str:
     if is_dense(build(rival)):
         return "the rival, a network of one fully connected hidden layer"
     layers = "1 hidden layer" if len(rival.layers) == 1 else f"{len(rival.layers):,} hidden layers"
-    return f"the rival, {_KINDS.get(rival.kind, 'the given network')} of {layers}"
+    title = "the given network" if rival.kind == "conv" else rival.architecture.title
+    return f"the rival, {title} of {layers}"
 
 
 def one_channel_gives_zero(rival: Description) -> bool:

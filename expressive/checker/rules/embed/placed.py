@@ -47,6 +47,7 @@ class Placed(Expressions):
         self.outer, self.places = outer, places
         self.inner_patches = {patch: k for k, patch in enumerate(patches)}
         self.inner_nodes = {node.slot: node for node in self.inner.linears}
+        self.zero_states = [node for node in self.inner.linears if node.slot is None and not node.taps.size]
         self.shapes: dict[tuple[int, int], Hashable] = {}
         self.fixed_layouts: dict[Hashable, Layout | None] = {}
 
@@ -54,6 +55,8 @@ class Placed(Expressions):
         return super().input(self.inner_patches[patch]) if patch in self.inner_patches else UNKNOWN
 
     def linear(self, node: Linear, position: int, taps: list[Held | None]) -> Held:
+        if node.slot is None and not taps:
+            return self._as_inner_zeros(node)
         if node.slot is None:
             widths = self._tap_widths(node, position)
             return self._as_inner_fixed(node, taps, widths) or _handed_on(node, taps, widths)
@@ -110,6 +113,15 @@ class Placed(Expressions):
         if matrix is None:
             matrix = int(node.matrices[position]) % self.inner.slots[place.slot].matrices
         return Held(self.times_matrix(place.slot, matrix, inner, read), target, support=target)
+
+    def _as_inner_zeros(self, node: Linear) -> Held:
+        """A zero state holds any inner one that fits. That of the same layer is taken, or else the widest."""
+        fitting = [inner for inner in self.zero_states if inner.channels <= node.channels]
+        spend(len(self.zero_states))
+        if not fitting:
+            return ZERO
+        inner = max(fitting, key=lambda each: (each.layer == node.layer, each.channels))
+        return super().linear(inner, 0, [])._replace(support=range(inner.channels))
 
     def _as_inner_fixed(self, node: Linear, taps: list[Held | None], widths: list[int]) -> Held | None:
         """What a fixed matrix of the inner network makes of the same taps, if this one gives all of it."""

@@ -62,7 +62,7 @@ def require_copies(family: Stretched, tests: InCopies) -> None:
     require(not family.graph.is_smooth, "an activation has irrational values")
     require({"x", "y"} <= set(tests.tile), "the tile needs a row bit and a column bit")
     require(0 <= tests.axis < len(family.step), "the tile lies along no axis")
-    if family.wiring == "recurrence":
+    if family.wiring in ("recurrence", "steps"):
         _require_two_states(family, tests)
     else:
         _require_pooled_copies(family, tests)
@@ -78,6 +78,9 @@ def _require_two_states(family: Stretched, tests: InCopies) -> None:
     """
     length = len(tests.tile)
     member = family.member((3 * length + _SUFFIX,))
+    if family.wiring == "steps":
+        are_early = _hidden_constants(member) == _hidden_constants(family.member((1,)))
+        require(are_early, "a site after the first step reads no patch, so it could count the steps")
     words = [tests.templates(*bits) for bits in PAIRS]
     inputs = np.array([[0] * length + a + b + [0] * _SUFFIX for a, b in product(words, repeat=2)])
     values = _site_values(member, tests, inputs, member.nodes)
@@ -94,6 +97,12 @@ def _require_two_states(family: Stretched, tests: InCopies) -> None:
     require(later == after_two, "the background changes a state")
     scores = _numbers([values[-1][:1]], len(inputs))
     require(len(set(scores)) == 2, "the score does not tell the two states apart")
+
+
+def _hidden_constants(member: Graph) -> int:
+    """How many sites below the output map depend on no patch."""
+    reads_patch = spread(member, np.ones(member.size, np.int64))
+    return int((reads_patch[: member.output.first] == 0).sum())
 
 
 def _state_sites(member: Graph, steps: int) -> list[int]:

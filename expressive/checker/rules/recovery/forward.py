@@ -9,18 +9,31 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
+from ...description.architectures.cells import Cell
 from ...errors import Rejected, require
+from ...exact import Number
 from ...graph.widening import Widening
 from ...meter import spend
 from ...operators.operator import ACTIVATIONS, Operator
 from ...wiring.nodes import PADDING, Indices, Linear, Map, Node, Reduce
 from .contents import Contents
-from .strands import Single, Span, Strand, activated, multiplied, pooled, singled_out, united
+from .strands import Single, Span, Strand, activated, added, is_sigmoid, multiplied, pooled, singled_out, united
 
 Bundle = tuple[Strand, ...]
+
+
+class Gated(NamedTuple):
+    """A *gate* is a sigmoid that can tend to 0. A node then tends to `value`, times any `factor`."""
+
+    gate: Node
+    slots: frozenset[int]  # Those whose new rows shut it.
+    value: Number = 0
+    factor: "Channels | None" = None
 
 
 @dataclass(frozen=True)
@@ -30,6 +43,7 @@ class Channels:
     lanes: Sequence[Bundle]
     slots: frozenset[int]
     can_vanish: bool  # Whether a channel is zero when those rows are.
+    gated: Gated | None = None  # Only for a node of one position.
 
 
 class Below:
@@ -57,8 +71,10 @@ class Below:
         if node is None:
             raise Rejected("a join reads several nodes in one place")
         channels = self.channels[node]
+        if node.size == len(sites) == 1:
+            return channels
         lanes = _each_strand(channels.lanes, lambda strand: [strand.at(sites - node.first)])
-        return replace(channels, lanes=lanes)
+        return replace(channels, lanes=lanes, gated=None)
 
 
 def scored_strands(widening: Widening, patches: Contents, position: int) -> Bundle:
@@ -75,18 +91,27 @@ def scored_strands(widening: Widening, patches: Contents, position: int) -> Bund
 
 
 def _pieces(node: Node, below: Below) -> Sequence[Node]:
-    """A matrix that reads several nodes, such as a recurrence's states, is taken one position at a time."""
-    if isinstance(node, Reduce) or below.holder(node.reads):
+    """A node that reads several in one place, such as a loop's steps, is taken position by position."""
+    if node.size == 1 or below.holder(node.reads):
+        return [node]
+    is_free_matrix = isinstance(node, Linear) and node.slot is not None
+    is_even = (np.diff(node.starts) == node.starts[1]).all()
+    if is_even and not is_free_matrix and all(map(below.holder, node.reads.reshape(node.size, -1).T)):
         return [node]
     spend(10 * node.size)
+    return [replace(_reading_at(node, k), first=node.first + k, size=1) for k in range(node.size)]
+
+
+def _reading_at(node: Node, position: int) -> Node:
+    """The node with what this one position reads."""
+    own = slice(position, position + 1)
     if isinstance(node, Map):
-        return [replace(node, first=node.first + k, size=1, source=node.source + k) for k in range(node.size)]
-    if isinstance(node, Linear) and node.slot is not None:
-        return [
-            replace(node, first=node.first + k, size=1, taps=node.taps[[k]], matrices=node.matrices[[k]])
-            for k in range(node.size)
-        ]
-    return [node]
+        return replace(node, source=node.source + position)
+    if isinstance(node, Linear):
+        return replace(node, taps=node.taps[own], matrices=node.matrices[own])
+    assert isinstance(node, Reduce), "only the first node is an input"
+    members = node.members[node.bounds[position] : node.bounds[position + 1]]
+    return replace(node, members=members, bounds=np.array([0, len(members)]), divisors=node.divisors[own])
 
 
 def _lanes(widening: Widening, node: Node) -> int:
@@ -95,17 +120,22 @@ def _lanes(widening: Widening, node: Node) -> int:
 
 def _channels(widening: Widening, node: Node, below: Below, position: int) -> Channels:
     if isinstance(node, Map):
-        return _activation(node.activation, below.at(node.reads))
+        return _activation(node, below.at(node.reads))
     if isinstance(node, Linear) and node.slot is not None:
         return Channels(_free_matrix(widening, node, below), frozenset([node.slot]), True)
     if isinstance(node, Linear):
-        require(widening.by_factor, "a fixed matrix changes with the widths")
-        return _fixed_matrix(node, [below.at(column) for column in node.taps.T])
+        if widening.by_factor:
+            return _fixed_matrix(node, [below.at(column) for column in node.taps.T])
+        # The only fixed matrices of a named cell are its zero state and copies of its steps.
+        require(isinstance(widening.graph.net.architecture, Cell), "a fixed matrix changes with the widths")
+        return below.at(node.reads) if node.taps.size else Channels([()] * widening.step, frozenset(), True)
     assert isinstance(node, Reduce), "only the first node is an input"
     if source := below.holder(node.members):
         return _window(node, source, below.channels[source], position)
     require((np.diff(node.bounds) == node.bounds[1]).all(), "the windows of a join differ in size")
-    return _join(node.pooling, [below.at(column) for column in node.members.reshape(node.size, -1).T])
+    sources = [below.at(column) for column in node.members.reshape(node.size, -1).T]
+    joined = _join(node.pooling, sources)
+    return _with_gates(joined, node, sources) if node.size == 1 and len(sources) == 2 else joined
 
 
 def _each_strand(lanes: Sequence[Bundle], step: Callable[[Strand], Iterable[Strand | None]]) -> list[Bundle]:
@@ -167,11 +197,24 @@ def _fixed_matrix(node: Linear, sources: list[Channels]) -> Channels:
     return Channels(lanes, _slots(sources), all(source.can_vanish for source in sources))
 
 
-def _activation(activation: Operator, source: Channels) -> Channels:
+def _activation(node: Map, source: Channels) -> Channels:
+    activation, gated = node.activation, source.gated
     require(source.can_vanish or not activation.has("mixes_channels"), "lrn mixes channels that are not zero")
     keeps_zero = activation.has("keeps_zero") if activation.smooth else activation(0) == 0
     lanes = _each_strand(source.lanes, lambda strand: [activated(strand, activation)])
-    return Channels(lanes, source.slots, source.can_vanish and keeps_zero)
+    if node.size == 1 and is_sigmoid(activation) and all(map(_linear, set(source.lanes))):
+        gated = Gated(node, source.slots)
+    elif gated and not (gated.factor or activation.smooth):
+        gated = gated._replace(value=activation(gated.value))
+    elif not activation.has("identity"):
+        gated = None
+    return Channels(lanes, source.slots, source.can_vanish and keeps_zero, gated)
+
+
+def _linear(bundle: Bundle) -> Strand | None:
+    """The deepest of its linear strands."""
+    linear = (strand for strand in bundle if strand.is_linear)
+    return max(linear, key=lambda strand: strand.contents.depth, default=None)
 
 
 def _window(node: Reduce, source: Node, below: Channels, position: int) -> Channels:
@@ -199,20 +242,38 @@ def _join(pooling: Operator, sources: list[Channels]) -> Channels:
     @cache
     def bundle(*bundles: Bundle) -> Bundle:
         spend(100 * sum(map(len, bundles)))
-        alone = [strand for strands, can_be in zip(bundles, can_be_alone) if can_be for strand in strands]
+        alone = [strand for strands in compress(bundles, can_be_alone) for strand in strands]
         if pooling.has("additive"):
-            return tuple(alone)
+            linear = list(filter(None, map(_linear, compress(bundles, can_be_alone))))
+            return (*alone, added(linear)) if len(linear) > 1 else tuple(alone)
         best = [strand for strands in bundles for strand in deepest_first(strands)[:1]]
-        if all(is_free) and len(best) == len(bundles) and (together := united(best, pooling)):
-            return (together,)
-        if pooling.has("maximum"):
+        together = united(best, pooling) if all(is_free) and len(best) == len(bundles) else None
+        made = (together,) if together else ()
+        if pooling.has("maximum") and not together:
             return tuple(filter(None, (activated(strand, ACTIVATIONS["relu"]) for strand in alone)))
         if pooling.has("product") and all(is_free) and all(map(_has_positive_constant, bundles)):
-            return _all(bundles)
-        return ()
+            return made + _all(bundles)
+        return made
 
     lanes = [bundle(*bundles) for bundles in zip(*(source.lanes for source in sources), strict=True)]
-    return Channels(lanes, _slots(sources), all(each.can_vanish for each in sources) and pooling(0, 0) == 0)
+    vanish = [each.can_vanish for each in sources]
+    can_vanish = any(vanish) if pooling.has("product") else all(vanish) and pooling(0, 0) == 0
+    return Channels(lanes, _slots(sources), can_vanish)
+
+
+def _with_gates(joined: Channels, node: Reduce, sources: list[Channels]) -> Channels:
+    """A product with a gate is gated. A sum has the strands of one branch, if a gate can shut the other."""
+    for one, other in (sources, sources[::-1]):
+        gated = one.gated
+        if gated and node.pooling.has("product") and gated.factor is None:
+            return replace(joined, gated=gated._replace(factor=other))
+        if gated and node.pooling.has("additive") and gated.value == 0:
+            beside = other.gated
+            if beside and beside.gate is gated.gate and beside.value == 1 and beside.factor:
+                other = beside.factor
+            if gated.slots.isdisjoint(other.slots):
+                joined = replace(joined, lanes=[_all(pair) for pair in zip(joined.lanes, other.lanes)])
+    return joined
 
 
 def _has_positive_constant(bundle: Bundle) -> bool:

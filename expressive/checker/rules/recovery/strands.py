@@ -12,6 +12,7 @@ import numpy as np
 
 from ...operators.laws import a as variable, applied
 from ...operators.operator import Operator
+from ...operators.terms import Smooth
 from ...wiring.nodes import PADDING, Indices, Linear, Reduce
 from .contents import Contents, Read, looked_up, views, windows
 
@@ -94,6 +95,8 @@ def activated(strand: Strand, activation: Operator) -> Strand | None:
     if strand.is_linear:
         if activation.rectifies and strand.span == Span.BITS:
             single = Single.INDICATORS
+        if is_sigmoid(activation) and strand.span >= Span.BITS:
+            single = Single.INDICATORS
         span = Span.EVERYTHING if _is_no_polynomial(activation) else strand.span
     elif single >= Single.INDICATORS:
         span = Span.EVERYTHING
@@ -104,6 +107,10 @@ def activated(strand: Strand, activation: Operator) -> Strand | None:
     else:
         return None
     return Strand(strand.contents, strand.positions, span, single, strand.has_constant)
+
+
+def is_sigmoid(activation: Operator) -> bool:
+    return isinstance(activation.term, Smooth) and activation.term.name == "sigmoid"
 
 
 def _single_after(single: Single, activation: Operator) -> Single:
@@ -186,6 +193,17 @@ def united(strands: Sequence[Strand], pooling: Operator) -> Strand | None:
         single = Single.SWITCHES
     else:
         return None
+    return Strand(*_listed(strands), Span.EVERYTHING, single)
+
+
+def added(strands: Sequence[Strand]) -> Strand:
+    """A sum of linear strands that are chosen independently is like one matrix that reads them all."""
+    span = min(Span.BITS, *(strand.span for strand in strands))
+    return Strand(*_listed(strands), span, _SINGLE_IF_LINEAR[span], is_linear=True)
+
+
+def _listed(strands: Sequence[Strand]) -> tuple[Contents, Indices]:
+    """The contents that list those of the strands, position by position, and their positions."""
     everywhere = np.arange(len(strands[0].positions))
-    contents = views([strand.read(everywhere[:, None]) for strand in strands], np.zeros_like(everywhere))
-    return Strand(contents, everywhere, Span.EVERYTHING, single)
+    reads = [strand.read(everywhere[:, None]) for strand in strands]
+    return views(reads, np.zeros_like(everywhere)), everywhere
