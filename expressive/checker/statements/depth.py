@@ -14,6 +14,7 @@ from ..graph.graph import Graph
 from ..graph.partition import Rows, row_mask
 from ..graph.stretched import Stretched
 from ..proof import Facts, Statement
+from ..rules.box.dead import steps_can_die
 from ..words import describe_rows, spell
 from .quantities import rank_allowed, rank_reached
 from .rival import (
@@ -255,6 +256,8 @@ def box_lasts(graph: Graph, rival: Graph, shape: BoxShape) -> bool:
     if channels_for_box(graph, rival, shape) != 1:
         return False
     if shape == "dead":
+        if isinstance(family, Stretched) and family.wiring == "steps":
+            return steps_can_die(family)
         return family.can_die
     if isinstance(family, Stretched):
         return shape == "additive" and family.poolings_are("additive")

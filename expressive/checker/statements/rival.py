@@ -131,14 +131,16 @@ def _channels_for_constants(rival: Graph) -> int | None:
 
 
 def _stays_positive(rival: Graph) -> bool:
-    """Whether weights of 1 make every hidden value positive. They tell no two templates apart."""
+    """Whether weights of 1 make the scored channels positive. They tell no two templates apart."""
     if is_shallow(rival):
         [layer] = rival.chain
         is_positive = layer.activation.smooth or layer.activation(1) > 0
         return is_positive and class_of(layer.pooling) is not None
     has_inputs = all(node.bias or (node.taps != PADDING).any(axis=1).all() for node in rival.linears)
+    sums_a_patch = rival.poolings_are("additive") and rival.reaches_output[: rival.size].any()
     hidden = {node.activation for node in rival.maps if node.first < rival.output.first}
-    return has_inputs and all(map(keeps_positive, hidden)) and all(map(class_of, rival.poolings))
+    keeps_signs = all(map(keeps_positive, hidden)) and all(map(class_of, rival.poolings))
+    return keeps_signs and bool(has_inputs or sums_a_patch)
 
 
 def describe_rival(rival: Graph) -> str:

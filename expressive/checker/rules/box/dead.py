@@ -9,8 +9,10 @@ Each site gets a set of *marks*, as the bits of a number. A mark holds for all i
 import numpy as np
 from numpy.typing import NDArray
 
+from ...errors import Rejected
 from ...graph.family import class_of
 from ...graph.graph import Graph
+from ...graph.stretched import Stretched
 from ...meter import spend
 from ...operators.signs import keeps_nonnegative, keeps_nonpositive
 from ...wiring.nodes import Indices, Linear, Map, Reduce
@@ -38,6 +40,19 @@ def constant_sites(graph: Graph, signs: Indices) -> NDArray[np.bool_]:
         elif isinstance(node, Reduce):
             marks[node.span] = _pooled(node, marks[node.reads])
     return _has(marks[:-1], CONSTANT)
+
+
+def steps_can_die(family: Stretched) -> bool:
+    """Whether negative matrices make the score constant at every length, in a family of steps.
+
+    A table can only lose marks from one step to the next, and it has three. So a long member has the fewest.
+    """
+    try:
+        tables = len(family.member((1,)).maps)
+        member = family.member((3 * tables + 1,))
+    except Rejected:
+        return False
+    return bool(constant_sites(member, np.full(member.sites, -1))[-1])
 
 
 def _has(marks: Marks, mark: int) -> NDArray[np.bool_]:
