@@ -10,6 +10,7 @@ import numpy as np
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.views import ChainLayer
+from expressive.checker.statements.depth import is_wider
 from expressive.checker.statements.rival import is_dense, is_shallow
 from expressive.inputs.partition import named_partitions
 from expressive.search.bounds import Bound, Effort
@@ -19,6 +20,7 @@ from expressive.search.rank.routing import greedy
 from expressive.search.rank.strategies import best_rank, constructed_lower, expected_lower, structural_upper
 
 _SMALL = 64  # Patches. Up to here, the runners-up also get the full analysis of their rank.
+# Past it, only that at which a deep rival is weakest does, and only if nothing separates the two so far.
 _RUNNERS_UP = 3
 _LARGE = 2**12  # Patches. Past this, only the most promising partition has its weights run.
 
@@ -46,9 +48,13 @@ def separation(graph: Graph, rival: Graph | None, effort: Effort, rows: Rows | N
 
     first, *others = sorted(tried, key=_merit, reverse=True)
     best = max(first, rated(first.rows, best_rank(graph, first.rows, effort).lower), key=_merit)
-    if graph.size > _SMALL:
+    if graph.size <= _SMALL:
+        others = others[:_RUNNERS_UP]
+    elif deep_rival and not is_wider(best.need.channels, graph):
+        others = sorted(others, key=lambda other: structural_upper(deep_rival, other.rows).value)[:1]
+    else:
         return best
-    for other in others[:_RUNNERS_UP]:
+    for other in others:
         at_most = rated(other.rows, structural_upper(graph, other.rows))
         if at_most.need.order > best.need.order:
             best = max(best, rated(other.rows, best_rank(graph, other.rows, effort).lower), key=_merit)

@@ -19,13 +19,13 @@ from expressive.search.closed_form import ClosedForm
 MAX_TRIED_POSITIONS = 4
 REASON = "the last layer's channels can tell all inputs apart, and span all functions of them"
 
-_LEAST_WORK, _WORK_FOR_EACH_WIRE = 10**7, 200
+_LEAST_WORK, _WORK_FOR_EACH_WIRE, _WORK_FOR_EACH_NODE = 10**7, 200, 4000
 
 
 def recovery(graph: Graph) -> Bound | None:
     """So many channels realize every tensor. The work is limited, so that the certificate can be checked."""
-    limit = min(_LEAST_WORK + _WORK_FOR_EACH_WIRE * graph.wires, WORK * 2 // 3)
-    with suppress(TooLarge), metered(Meter(limit)):
+    limit = _LEAST_WORK + _WORK_FOR_EACH_WIRE * graph.wires + _WORK_FOR_EACH_NODE * len(graph.nodes)
+    with suppress(TooLarge), metered(Meter(min(limit, WORK * 2 // 3))):
         for position in _central_positions(graph):
             if facts := attempt(graph, Recovery(position)):
                 [universal] = facts.of(Universal)

@@ -32,6 +32,7 @@ COLOURED_PATCHES, SYMBOLIC_PATCHES = 9, 4
 MAX_COLOURED_SITES = 2**21  # In a batch of that kind.
 # Steps for all batches together. On 2,000 random networks, no relation that was found took over 400,000.
 RELATION_WORK = 2_000_000
+STEPS_WORK = 10_000_000  # The same with a zero state. Each step may multiply out all those before it.
 TENSOR_WORK = 30_000_000  # A tensor may break only a rare relation, and is searched as a last resort.
 
 
@@ -49,7 +50,8 @@ def collision(graph: Graph) -> ScoreRelation | None:
 
 def relation(graph: Graph) -> ScoreRelation | None:
     """Inputs whose scores are dependent on symbols."""
-    with suppress(TooLarge), metered(Meter(RELATION_WORK)):
+    has_zero_state = any(node.slot is None and not node.taps.size for node in graph.linears)
+    with suppress(TooLarge), metered(Meter(STEPS_WORK if has_zero_state else RELATION_WORK)):
         for batch in _fitting(graph, _likely_to_depend(graph)):
             if found := _relation_among(graph, batch):
                 return found
