@@ -6,6 +6,7 @@ import pytest
 
 import expressive
 from expressive import Network
+from expressive.errors import Notice
 from expressive.views.summaries import SUMMARIES
 from expressive.views.words import headline
 
@@ -77,3 +78,30 @@ def test_the_cell_in_the_heading_gives_the_score():
 def test_a_heading_above_several_configurations_names_none_of_them():
     title = str(expressive.compare(kind="rnn", patches=2, templates=2, channels=1)).splitlines()[0]
     assert "pooling(activation(A h[t-1])" in title and "product" not in title
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"cell": "GRU"}, "GRU cell"),
+        ({"cell": "lstm"}, "LSTM cell"),
+        ({"cell": "ssm"}, "state-space cell"),
+        ({"cell": "elman"}, "Elman cell with tanh activation"),
+        ({"cell": "elman", "activation": "relu"}, "Elman cell with ReLU activation"),
+    ],
+)
+def test_a_named_cell_needs_no_kind_and_is_named_in_the_heading(keys, words):
+    net = Network(patches=3, templates=2, channels=2, **keys)
+    start = "Recurrent network: 3 patches, 2 templates, 1 hidden layer of 2 channels"
+    assert headline(net) == f"{start}, {words}, shared weights"
+    pooled = Network(kind="rnn", patches=3, templates=2, channels=2, pooling="max")
+    assert pooled.replace(**keys) == net
+    with pytest.raises(expressive.ExpressiveError, match="no pooling to vary"):
+        expressive.compare(net)
+    with pytest.raises(expressive.ExpressiveError, match="no use for the key pooling"):
+        net.replace(**keys, pooling="max")
+
+
+def test_the_pooled_cell_without_its_kind_is_noticed():
+    with pytest.warns(Notice, match="cell changes nothing"):
+        expressive.rank(cell="pooled", patches=2, templates=2, channels=1, pooling="max")

@@ -1,5 +1,7 @@
 import random
 from fractions import Fraction
+from functools import cache, reduce
+from operator import getitem
 
 import brute
 import networkx as nx
@@ -11,7 +13,7 @@ import expressive
 from expressive import ExpressiveError
 from expressive.checker.graph.graph import build
 from expressive.symbolic import chains
-from expressive.symbolic.notation import GeneralizedProduct
+from expressive.symbolic.notation import GeneralizedProduct, Over
 
 
 def values_of(decomposition, weights):
@@ -177,3 +179,105 @@ def test_operator_laws(activation, pooling, associative, commutative):
         left, right = (g(g(a, b), *c), g(a, g(b, *c))) if law == "associative" else (g(a, b), g(b, a))
         assert left[0] == brute._number(violation.left) != right[0] == brute._number(violation.right)
         assert "but" in str(found)
+
+
+def printed_score(found, weights, point):
+    """The number that the equations give, read as their notes say."""
+    net, defined = found.network, {formula.left.base: [] for formula in found.formulas[:-1]}
+    for formula in found.formulas[:-1]:
+        defined[formula.left.base].append(formula)
+    names = [formula.left.base.label for formula in found.formulas[:-1]]
+    matrices = [*weights["layers"], [[weights["output"]]]]
+    reference = brute.Pass(net, weights)
+
+    def window(name, index):
+        layer = names.index(name)
+        length = net.layers[layer].kernel[0].stops
+        return [cell for cell in reference.window_stops(layer, 0, length)[index] if 0 <= cell < length]
+
+    @cache
+    def indexed(base, *index):
+        if base.name == "w":
+            return sympy.Integer(reduce(getitem, index, matrices))
+        if index[-2] == -1:
+            return sympy.Integer(0)
+        assert index[-2] >= 0 and index[-1] >= 0
+        if base.name == "x":
+            return sympy.Integer(int(point[index[0]] == index[1]))
+        [formula] = [each for each in defined[base] if each.left.indices[:-2] == index[:-2]]
+        return value(formula.right, dict(zip(formula.left.indices[-2:], index[-2:])))
+
+    def value(term, at):
+        if isinstance(term, sympy.Atom):
+            return at.get(term, term)
+        if isinstance(term, sympy.Sum):
+            *inner, (index, first, last) = term.limits
+            body = sympy.Sum(term.function, *inner) if inner else term.function
+            places = range(value(first, at), value(last, at) + 1)
+            return sympy.Add(*(value(body, at | {index: sympy.Integer(place)}) for place in places))
+        if isinstance(term, Over):
+            sign, body, index, over = term.args
+            cells = window(over.args[0], value(over.args[1], at))
+            pool = {"sum": sympy.Add, "product": sympy.Mul, "maximum": sympy.Max}[sign.name]
+            return pool(*(value(body, at | {index: sympy.Integer(cell)}) for cell in cells))
+        if isinstance(term, sympy.Piecewise):
+            return next(value(piece, at) for piece, condition in term.args if value(condition, at))
+        if isinstance(term, sympy.Indexed):
+            return indexed(term.base, *(value(index, at) for index in term.indices))
+        arguments, name = [value(argument, at) for argument in term.args], term.func.__name__
+        if name == "take":
+            return sympy.Integer(net.tables[names.index(term.args[0])]["take"][arguments[1]])
+        if name in ("sigmoid", "tanh"):
+            z = float(arguments[0])
+            return sympy.Float(np.tanh(z) if name == "tanh" else 1 / (1 + np.exp(-z)))
+        return term.func(*arguments)
+
+    return value(found.formulas[-1].right, {})
+
+
+SLIDING = [
+    {"name": "x", "kernel": 3, "dilation": 2, "from": ["input[-1]"], "bias": True},
+    {"name": "a b", "from": ["x", "a b[-1]"], "join": "concat", "groups": 2},
+    {"crop": [[1, 6, 2]], "kernel": 2, "padding": [1, 1], "stride": 2},
+]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_equations_and_an_entry_of_a_recurrence_give_the_score(seed):
+    rng = random.Random(seed)
+    net = brute.random_steps(rng, entries=32) if seed % 4 else brute.random_cell(rng, entries=8)
+    if seed < 2:
+        net = expressive.Network(patches=6, templates=2, channels=2, activation="linear", layer=SLIDING)
+    weights, found = brute.random_weights(rng, net), expressive.decompose(net)
+    point = [rng.randrange(net.templates) for _ in range(net.size)]
+    [score] = brute.scores(net, weights, [point])
+    assert printed_score(found, weights, point) == score
+    assert not net.tables or len(found.formulas) == len(net.tables) + 1
+    if found.parameters < 40 and len(net.layers) < 3 and net.size < 5:
+        assert found.entry(point).xreplace(values_of(found, weights)).doit() == score
+
+
+@pytest.mark.parametrize(
+    ("cell", "names"), [("elman", "h"), ("gru", "rznh"), ("lstm", "ifgoch"), ("ssm", "hy")]
+)
+def test_a_cell_has_its_own_few_equations(cell, names):
+    net = expressive.Network(cell=cell, patches=3, templates=2, channels=[2, 1], bias=True, shared=False)
+    rng = random.Random(0)
+    weights = brute.random_weights(rng, net, lambda: rng.choice([-1, 1]))
+    [[score]] = brute.Pass(net, weights).all_scores([np.eye(2, dtype=object)[[d]] for d in (1, 0, 1)])
+    assert float(printed_score(expressive.decompose(net), weights, [1, 0, 1])) == pytest.approx(float(score))
+    long = expressive.decompose(cell=cell, patches=100, templates=2, channels=2)
+    assert "".join(formula.text[0] for formula in long.formulas) == f"{names}A"
+    assert long.latex.count("&=") == len(names) + 1
+    with pytest.raises(ExpressiveError, match="too large to write out"):
+        long.entry([0] * 100)
+
+
+def test_an_entry_of_a_gated_cell_gives_the_score():
+    net = expressive.Network(cell="gru", patches=3, templates=2, channels=1)
+    rng = random.Random(1)
+    weights, found = brute.random_weights(rng, net, lambda: rng.choice([-1, 1, 2])), expressive.decompose(net)
+    entry = found.entry([1, 0, 1]).xreplace(values_of(found, weights))
+    value = sympy.lambdify([], entry, [{"sigmoid": lambda z: 1 / (1 + np.exp(-z)), "tanh": np.tanh}])()
+    [[score]] = brute.Pass(net, weights).all_scores([np.eye(2, dtype=object)[[d]] for d in (1, 0, 1)])
+    assert value == pytest.approx(float(score))

@@ -17,14 +17,14 @@ from expressive.checker.graph.graph import build
 from expressive.checker.operators.operator import default_activation
 from expressive.errors import ExpressiveError, at
 from expressive.inputs import operators
-from expressive.inputs.network import Network
+from expressive.inputs.network import Network, has_pooling_to_vary
 from expressive.inputs.outputs import write_file
 from expressive.inputs.values import keyword, listed
 from expressive.interop import answers
 from expressive.interop.model import Model
 from expressive.search.bounds import Effort
 
-_NO_POOLING = "an attention network has no pooling to vary. Ask `analyze`."
+_NO_POOLING = "{} has no pooling to vary. Ask `analyze`."
 
 
 @question(
@@ -90,13 +90,14 @@ def compare(
             "compare sets the activation and the pooling itself. Leave them out, or ask `analyze`."
         )
     if keyword(keys.get("kind")) == "attention":
-        raise ExpressiveError(_NO_POOLING)
+        raise ExpressiveError(_NO_POOLING.format("an attention network"))
     if is_model(net):
         described, up_to_factor = model_network(told_model(net, keys))
     else:
         described, up_to_factor = _with_some_pooling(net, keys), False
-    if described.kind == "attention":
-        raise ExpressiveError(_NO_POOLING)
+    if not has_pooling_to_vary(described):
+        title = "this layer list" if described.tables else described.architecture.title
+        raise ExpressiveError(_NO_POOLING.format(title))
     found = overview.compare(described, Effort.read(max_side, seed))
     if up_to_factor:
         return overview.Comparison({name: analysis_of_model(each) for name, each in found.analyses.items()})

@@ -44,6 +44,8 @@ def idle_keys(net: Description, filled_in: Container[str] = ()) -> Iterator[str]
         elif not any(key not in tables[k] and applies(architecture.layer_keys(k)) for k in layers):
             cause = f"with {needed} takes it from the top of the file" if "layer" in net else f"has {needed}"
             yield f"The key {key} changes nothing, since no layer {cause}."
+    if "cell" in architecture.given and net.kind != "rnn":
+        yield "The key cell changes nothing, since the kind is not rnn."
     for k, table in enumerate(net.tables):
         sources = table.get("from")
         if "join" in table and not (isinstance(sources, list) and len(sources) > 1):

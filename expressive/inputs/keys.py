@@ -37,6 +37,7 @@ class Keys(TypedDict, total=False):
 
     name: str
     kind: str
+    cell: str
     patches: Sides
     templates: int | str
     inputs: str

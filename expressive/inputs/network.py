@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import NamedTuple, Self, Unpack, overload
 
 from expressive.checker.description import description
+from expressive.checker.description.architectures.layer_list import LayerList
+from expressive.checker.description.architectures.table import CELLS
 from expressive.checker.description.description import Description
 from expressive.checker.description.forms import plain
 from expressive.checker.description.keys import KEYS, MAX_PATCHES
@@ -15,7 +17,7 @@ from expressive.errors import ExpressiveError, at
 from expressive.inputs.edges import Edges, names_a_file, on_patches, read_edges
 from expressive.inputs.files import File, read_data
 from expressive.inputs.keys import Keys, normalize_keys, plain_key
-from expressive.inputs.values import extents
+from expressive.inputs.values import extents, keyword
 
 MAX_FILE_BYTES = 4 * 2**20
 
@@ -54,6 +56,8 @@ class Network(Description):
     def __init__(self, /, **keys: object) -> None:
         given = normalize_keys(keys)
         said = {name: plain_key(name, value) for name, value in given.items() if name != "edges"}
+        if said.get("cell", "pooled") != "pooled":
+            said.setdefault("kind", "rnn")
         if "edges" in given:
             said |= self._read_graph(given["edges"], said.get("patches"))
         elif said.get("kind") == "gnn":
@@ -128,11 +132,29 @@ def network_of(graph: Graph) -> Network:
 
 
 def overridden(keys: Mapping[str, object], overrides: Mapping[str, object]) -> dict[str, object]:
-    """Merge two sets of keys as people write them. A network stands for what was said of it."""
+    """Merge two sets of keys as people write them. A network stands for what was said of it.
+
+    A new cell displaces the operators that it has no use for.
+    """
     old, new = (
         normalize_keys(each.said if isinstance(each, Description) else each) for each in (keys, overrides)
     )
+    if cell := CELLS.get(keyword(new.get("cell"))):
+        unused = {"pooling", "activation"} - set(cell.reads)
+        old = {name: value for name, value in old.items() if name not in unused}
     return description.overridden(old, new)
+
+
+def steps_back(net: Description) -> bool:
+    """Whether it is a layer list that reads the position before."""
+    return isinstance(net.architecture, LayerList) and net.architecture.links.steps_back
+
+
+def has_pooling_to_vary(net: Description) -> bool:
+    """Attention and the named cells take none. A list that steps back needs none, and may have none."""
+    if steps_back(net):
+        return any(layer.pooling.name != "none" for layer in net.layers)
+    return net.kind != "attention" and net.cell == "pooled"
 
 
 def is_output(data: object) -> bool:

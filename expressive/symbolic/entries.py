@@ -100,7 +100,7 @@ class _Length:
 
     def linear(self, node: Linear, position: int, taps: list[int | None]) -> int:
         if node.fixed is not None:
-            return len(node.fixed.T) * max(tap or 1 for tap in taps)
+            return len(node.fixed.T) * max((tap or 1 for tap in taps), default=1)
         columns = node.inputs[position % len(node.inputs)] // max(len(taps), 1)
         length = sum(columns * (1 + tap) if tap else self.features for tap in taps) + node.bias
         return min(length, MAX_SYMBOLS + 1)
@@ -123,9 +123,17 @@ def _uses(term: OperatorTerm, variable: str) -> int:
     return 1 if isinstance(term, Smooth) or term == variable else 0
 
 
+def _nesting(graph: Graph) -> int:
+    """The most activations on one path to the scores."""
+    depths = np.zeros(graph.sites + 1, int)  # The last entry takes the padding.
+    for node in graph.nodes:
+        depths[node.span] = depths[node.reads].max(initial=0) + isinstance(node, Map)
+    return int(depths.max())
+
+
 def _check_printable(graph: Graph, count: int, features: int) -> None:
-    if len(graph.maps) > MAX_NESTING or count * fold(graph, _Length(features)) > MAX_SYMBOLS:
+    if _nesting(graph) > MAX_NESTING or count * fold(graph, _Length(features)) > MAX_SYMBOLS:
         raise ExpressiveError(
             f"the expression is too large to write out: the limit is {MAX_SYMBOLS:,} symbols and "
-            f"{MAX_NESTING} layers. The decomposition gives it layer by layer."
+            f"{MAX_NESTING} activations, one inside the other. The decomposition gives it layer by layer."
         )

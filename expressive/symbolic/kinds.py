@@ -3,15 +3,26 @@
 import sympy
 from sympy import Expr
 
+from expressive.checker.description.architectures.cells import Cell
+from expressive.checker.description.architectures.layer_list import LayerList
 from expressive.checker.description.description import Description
 from expressive.checker.description.layers import Layer
 from expressive.checker.graph.graph import Graph
-from expressive.symbolic.notation import Equation, Over, Written
-from expressive.symbolic.symbols import Index, W, alpha, applied, f, gamma, j, k, size, w, weighted
+from expressive.inputs.network import steps_back
+from expressive.symbolic import tables
+from expressive.symbolic.notation import Equation, Written, pooled_over
+from expressive.symbolic.symbols import Index, W, alpha, applied, f, gamma, j, k, w, weighted
 
-_MOST_LAYERS = 8
+_MOST_LAYERS, _MOST_TABLES = 8, 60
 _WEIGHTS = "w[entry, matrix, out, in] is a weight, as a weights file lists it, and A the score."
 _STATES = "f[j] is patch j, u[l, j] its activated input to layer l, and h[l, j] that layer's state."
+_CELLS = "x[j] is patch j, and h[l, j] the state of layer l at step j. A state is zero at step -1."
+_TABLES = "x[j] is patch j, and any other name is a layer. Each is zero at position -1."
+_IN_TABLES = {
+    "take(": "take(n, c) is entry c of the take of layer n.",
+    "W(": "W(n, j) is the j-th window of layer n.",
+    "size(": "size is what its average divides by.",
+}
 
 h, u, y, Q, K, V = map(sympy.IndexedBase, "huyQKV")
 beta = sympy.Symbol("beta", integer=True)
@@ -20,7 +31,7 @@ beta = sympy.Symbol("beta", integer=True)
 def has_equations(net: Description) -> bool:
     """A recurrent tree with shared weights is one recurrent cell, so it has them too."""
     is_cell = net.shared and net.geometry == "recurrent" and net.size > 2
-    return is_cell or net.kind in ("rnn", "attention", "gnn")
+    return is_cell or steps_back(net) or net.kind in ("rnn", "attention", "gnn")
 
 
 def write(graph: Graph) -> Written:
@@ -32,6 +43,13 @@ def write(graph: Graph) -> Written:
     elif net.kind == "gnn":
         form, legend = "message passing", f"{_STATES} W(j) is j with its neighbours, and V all vertices."
         formulas, scored = _message_passing(net)
+    elif isinstance(net.architecture, Cell):
+        form, legend = "recurrence", _CELLS
+        formulas, scored = tables.of_cells(net.architecture, _MOST_LAYERS)
+    elif isinstance(net.architecture, LayerList):
+        formulas, scored = tables.of_list(net.architecture, _MOST_TABLES)
+        used = [said for sign, said in _IN_TABLES.items() if any(sign in each.text for each in formulas)]
+        form, legend = "one equation for each layer", " ".join([_TABLES, *used])
     else:
         form, legend = "recurrence", _STATES
         formulas, scored = _recurrence(net)
@@ -41,6 +59,8 @@ def write(graph: Graph) -> Written:
     notes = [f"{legend} {_WEIGHTS}"]
     if net.kind != "conv" and len(net.layers) > _MOST_LAYERS:
         notes.append(f"Only the first {_MOST_LAYERS} layers are written out. The others have the same form.")
+    if len(net.tables) > _MOST_TABLES:
+        notes.append(f"Only the first {_MOST_TABLES} of {len(net.tables):,} layers are written out.")
     return Written(form, [*formulas, Equation(sympy.Symbol("A"), score)], notes)
 
 
@@ -58,11 +78,6 @@ def _layer_input(net: Description, index: int, entry: int) -> Equation:
 
 def _pooled_pair(layer: Layer, left: Expr, right: Expr) -> Expr:
     return applied(layer.pooling, left, right) / (2 if layer.pooling.averaged else 1)
-
-
-def _pooled_set(layer: Layer, member: Expr, window: Expr) -> Expr:
-    name = "sum" if layer.pooling.has("additive") else layer.pooling.law or layer.pooling.name
-    return Over(sympy.Symbol(name), member, k, window) / (size(window) if layer.pooling.averaged else 1)
 
 
 # Each of these gives the equations of the first layers, and channel alpha of what is scored.
@@ -89,8 +104,8 @@ def _message_passing(net: Description) -> tuple[list[Equation], Expr]:
     formulas = []
     for index, layer in enumerate(net.layers[:_MOST_LAYERS]):
         formulas.append(_layer_input(net, index, index))
-        formulas.append(Equation(h[index, j, gamma], _pooled_set(layer, u[index, k, gamma], W(j))))
-    return formulas, _pooled_set(net.layers[-1], h[len(net.layers) - 1, k, alpha], sympy.Symbol("V"))
+        formulas.append(Equation(h[index, j, gamma], pooled_over(layer.pooling, u[index, k, gamma], W(j))))
+    return formulas, pooled_over(net.layers[-1].pooling, h[len(net.layers) - 1, k, alpha], sympy.Symbol("V"))
 
 
 def _attention(net: Description) -> tuple[list[Equation], Expr]:

@@ -9,6 +9,9 @@ import sympy
 from sympy import Expr
 from sympy.printing.printer import Printer
 
+from expressive.checker.operators.operator import Operator
+from expressive.symbolic.symbols import k, size
+
 LAYER_BY_LAYER = "layer-by-layer evaluation"  # The form of formulas that have no better name.
 LONGEST_WINDOW = 4  # A longer window is not written out, but stands under a big operator.
 
@@ -82,6 +85,12 @@ class Over(Expr):  # type: ignore[misc]
         sign, _, index, window = map(printer._print, self.args)
         symbol = r"\bigotimes^{g}" if sign == "g" else rf"\mathrm{{{self.args[0].name}}}"
         return rf"{symbol}_{{{index} \in {window}}} {_grouped(printer, self.args[1])}"
+
+
+def pooled_over(pooling: Operator, member: Expr, window: Expr) -> Expr:
+    """The pooling of a `member` for each k in the window."""
+    name = "sum" if pooling.has("additive") else pooling.law or pooling.name
+    return Over(sympy.Symbol(name), member, k, window) / (size(window) if pooling.averaged else 1)
 
 
 def _grouped(printer: Printer, expression: Expr) -> str:

@@ -1,6 +1,6 @@
 """The picture of a network that is not a tree: which side each position sees, and any graph of patches."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import lru_cache
 from itertools import groupby
@@ -9,12 +9,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from expressive.checker.description.architectures.layer_list import LayerList
 from expressive.checker.description.architectures.message_passing import MessagePassing
 from expressive.checker.description.description import Description
 from expressive.checker.graph.fold import spread
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows, row_mask
 from expressive.checker.wiring.nodes import PADDING, Indices, Linear, Map, Node, Reduce
+from expressive.inputs.network import steps_back
 from expressive.views.words import counted
 
 _MOST_STEPS = 4
@@ -34,6 +36,8 @@ class LayerMap:
 
     `frontier` counts the layer's values that depend on row patches alone, and are read where a column patch
     is seen too. They include the steps inside the layer, which `sides` does not show.
+    In a recurrence, `reads` has (place, steps back) for what each position reads at its own step or the one
+    before, and `sources` has only the rest.
     """
 
     name: str
@@ -41,6 +45,7 @@ class LayerMap:
     sides: NDArray[np.int8]
     sources: list[int]
     frontier: int
+    reads: tuple[tuple[int, int], ...] = ()
 
 
 def map_layers(graph: Graph, rows: Rows) -> list[LayerMap]:
@@ -50,7 +55,7 @@ def map_layers(graph: Graph, rows: Rows) -> list[LayerMap]:
     for node in graph.nodes:
         members.setdefault(node.layer, []).append(node)
     del members[max(members)]  # The last one holds only the scores.
-    shown = {layer: _results(nodes) for layer, nodes in members.items()}
+    shown = {layer: _results(graph, nodes) for layer, nodes in members.items()}
     sides = _sides(graph, rows, np.concatenate([sites.ravel() for sites in shown.values()]))
     values = np.where(sides == Sees.FRONTIER, graph.site_channels, 0)
     frontiers = np.bincount(layers + 1, values)  # The patches are layer -1.
@@ -62,12 +67,34 @@ def map_layers(graph: Graph, rows: Rows) -> list[LayerMap]:
         name = "the patches" if layer < 0 else _name(graph, nodes[-1], shown[layer])
         cells = np.atleast_2d(sides[shown[layer]])
         maps.append(LayerMap(name, _steps(nodes), cells, sources, int(frontiers[layer + 1])))
+    if is_in_steps(graph.net):
+        maps[1:] = [_in_steps(graph.net, layer, drawn) for layer, drawn in enumerate(maps[1:])]
     return maps
 
 
-def _results(nodes: list[Node]) -> Indices:
+def is_in_steps(net: Description) -> bool:
+    return net.kind == "rnn" or steps_back(net)
+
+
+def _in_steps(net: Description, layer: int, drawn: LayerMap) -> LayerMap:
+    """The map with the arrows of a recurrence. A layer's place is one more than its number."""
+    if not isinstance(net.architecture, LayerList):
+        steps = drawn.steps if net.cell == "pooled" else f"{net.cell} cell"
+        return replace(drawn, steps=steps, sources=[], reads=((layer, 0), (layer + 1, 1)))
+    table, shapes = net.architecture.tables[layer], [net.shape, *(each.shape for each in net.layers)]
+    all_reads = [(source + 1, int(back)) for source, back in zip(table.feed.sources, table.feed.steps_back)]
+    reads = [each for each in all_reads if table.is_pointwise and shapes[each[0]] == table.layer.shape]
+    return replace(drawn, sources=[each[0] for each in all_reads if each not in reads], reads=tuple(reads))
+
+
+def _results(graph: Graph, nodes: list[Node]) -> Indices:
     """The sites of what a layer computes: its last node, or the state after each step of a recurrence."""
     last = nodes[-1]
+    if graph.net.cell != "pooled" and last.layer >= 0:  # Its last fixed matrix gathers the states.
+        return [node for node in nodes if isinstance(node, Linear) and node.slot is None][-1].reads
+    if steps_back(graph.net):  # A table ends in an activation, unless it pools. In a loop it has one a step.
+        ends = [node.first for node in nodes if isinstance(node, Map)]
+        return np.array(ends) if len(ends) > 1 else last.sites
     states = [node.first for node in nodes if isinstance(node, Reduce) and node.size == 1]
     if last.size == 1 and len(states) > 1 and len(states) == nodes[0].size - 1:
         return np.array([nodes[1].first, *states])

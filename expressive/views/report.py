@@ -16,6 +16,7 @@ from expressive.checker.graph.graph import build
 from expressive.errors import ExpressiveError
 from expressive.interop.answers import ModelAnalysis
 from expressive.search.bounds import Effort
+from expressive.symbolic.kinds import has_equations
 from expressive.views import plots
 from expressive.views.subject import Subject, command
 from expressive.views.summary import Summary, rows_html, summarize
@@ -93,7 +94,8 @@ def formulas_html(decomposition: Decomposition) -> str:
     """The formulas of a decomposition, typeset, and what their symbols mean."""
     formulas = "".join(formula.mathml for formula in decomposition.formulas)
     notes = prose(" ".join(decomposition.notes).replace("gamma", "γ"))
-    symbols = _CHAIN_SYMBOLS if decomposition.graph.is_chain else notes
+    is_chain = decomposition.graph.is_chain and not has_equations(decomposition.network)
+    symbols = _CHAIN_SYMBOLS if is_chain else notes
     return f'<div class="formulas">{formulas}</div><p class="note">{symbols}</p>'
 
 

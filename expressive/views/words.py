@@ -21,9 +21,11 @@ _IN_FULL_BELOW = 10**15
 _LONGEST_VALUE = 60  # In characters.
 _COUNTED = {"layer": "layer table", "edges": "edge", "trees": "tree"}
 _KINDS = {"rnn": "Recurrent network", "attention": "Attention network", "gnn": "Graph network"}
+_CELLS = {"elman": "Elman cell", "gru": "GRU cell", "lstm": "LSTM cell", "ssm": "state-space cell"}
 _IN_THE_START = (
     "name",
     "kind",
+    "cell",
     "patches",
     "templates",
     "shared",
@@ -72,19 +74,22 @@ def sides(shape: Iterable[object]) -> str:
 
 
 def configuration(net: Network) -> str:
-    """Such as "ReLU with max pooling"."""
+    """Such as "ReLU with max pooling", or "GRU cell"."""
 
     def names(operators: list[Operator]) -> str:
         return " and ".join(dict.fromkeys("ReLU" if each.name == "relu" else each.name for each in operators))
 
     if net.kind == "attention":
         return "no softmax"
+    activations = names([layer.activation for layer in net.layers])
+    if net.cell in _CELLS:
+        return _CELLS[net.cell] + (f" with {activations} activation" if "activation" in net else "")
     poolings = [layer.pooling for layer in net.layers if layer.pooling.name != "none"]
-    return f"{names([layer.activation for layer in net.layers])} with {names(poolings) or 'no'} pooling"
+    return f"{activations} with {names(poolings) or 'no'} pooling"
 
 
 def _cell(net: Network, operators: bool) -> str:
-    """A step of an rnn. It activates before it pools, so it is no Elman cell, tanh(A h[t-1] + B x[t]).
+    """The pooled cell. It activates before it pools, so it is no Elman cell, tanh(A h[t-1] + B x[t]).
 
     An operator is named only where all layers have it, and it has a name and not a formula.
     """
@@ -109,14 +114,16 @@ def headline(net: Network, operators: bool = True) -> str:
     It is without `operators` above answers that vary them.
     """
     kind = _KINDS.get(net.kind) or ("Shallow network" if len(net.layers) == 1 else "Deep network")
+    if isinstance(net.architecture, LayerList) and net.architecture.links.loops:
+        kind = _KINDS["rnn"]
     patches = f"{sides(net.shape)} patches" if len(net.shape) > 1 else counted(net.size, "patch", "patches")
     layers = counted(len(net.layers), "hidden layer")
     if len(set(net.channels)) == 1:
         layers += f" of {counted(net.channels[0], 'channel')}"
     parts = [patches, counted(net.templates, "template"), layers]
-    if operators:
+    if operators or net.cell in _CELLS:
         parts.append(configuration(net))
-    if net.kind == "rnn":
+    if net.kind == "rnn" and net.cell == "pooled":
         parts.append(_cell(net, operators))
     if net.weight_bits:
         parts.append(f"weights of {net.weight_bits:,} bits")

@@ -16,6 +16,7 @@ from chromium import chromium, explorer
 
 import expressive
 from expressive.views.layer_map import drawing_of
+from expressive.views.words import headline
 
 pytestmark = pytest.mark.browser
 
@@ -368,6 +369,23 @@ def test_every_kind_is_explored(page):
         position={"x": 13 + x * (box["width"] - 26), "y": 13 + y * (box["height"] - 26)}
     )
     assert bracket(page) == expected(net, [0, 1, 2, 3, 4, 7])
+
+
+def test_a_cell_is_chosen_and_takes_the_pooling_away(page):
+    assert not page.is_visible("[name=cell]")
+    page.select_option("[name=kind]", "rnn")
+    page.fill("[name=patches]", "4")
+    for cell, operators in (("ssm", []), ("elman", ["activation"]), ("pooled", ["pooling", "activation"])):
+        page.select_option("[name=cell]", cell)
+        ready(page)
+        keys = {"cell": cell, "pooling": "product" if cell == "pooled" else None}
+        net = expressive.Network(kind="rnn", layers=2, patches=4, templates=2, channels=2, **keys)
+        assert bracket(page) == expected(net, "left-right")
+        assert page.locator(".expressive-explorer h2").inner_text() == headline(net)
+        shown = [
+            key for key in ("pooling", "activation") if page.locator(f":not([hidden]) > [name={key}]").count()
+        ]
+        assert shown == operators and page.is_visible("[name=configuration]") == (cell == "pooled")
 
 
 def test_a_claim_and_a_second_network(page):

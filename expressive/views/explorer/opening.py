@@ -5,7 +5,7 @@ from pathlib import Path
 
 from expressive.analysis.overview import CONFIGURATIONS
 from expressive.checker.description.architecture import EVERY_KIND
-from expressive.checker.description.architectures.table import KINDS
+from expressive.checker.description.architectures.table import CELLS, KINDS
 from expressive.checker.description.keys import GEOMETRIES, KEYS
 from expressive.inputs.network import Network
 from expressive.views.explorer.messages import Message, Settings
@@ -18,6 +18,7 @@ VIEWS = tuple(LESSONS["views"])
 _VIEW_OPTIONS = ("view", "trail", *LESSONS["options"])
 _ALWAYS_IN_SIGHT = (
     "kind",
+    "cell",
     "layers",
     "patches",
     "templates",
@@ -27,7 +28,7 @@ _ALWAYS_IN_SIGHT = (
     "shared",
     "bias",
 )
-_CHOICES = {"kind": tuple(KINDS), "geometry": GEOMETRIES, "inputs": ("grid", "real")}
+_CHOICES = {"kind": tuple(KINDS), "cell": tuple(CELLS), "geometry": GEOMETRIES, "inputs": ("grid", "real")}
 
 
 def opening(settings: Settings) -> Message:
@@ -78,8 +79,10 @@ def _key_field(name: str) -> Message:
 
 
 def _kinds_with(key: str) -> list[str]:
-    """The kinds that have a use for a key. One that none of them reads, such as `tree`, rewires conv."""
-    kinds = [kind for kind, architecture in KINDS.items() if key in EVERY_KIND + architecture.reads]
+    """The kinds and cells that have a use for a key. One that none reads, such as `tree`, rewires conv."""
+    if key == "cell":
+        return list(CELLS)
+    kinds = [kind for kind, architecture in (KINDS | CELLS).items() if key in EVERY_KIND + architecture.reads]
     return kinds or ["conv"]
 
 

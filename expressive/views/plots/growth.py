@@ -11,7 +11,7 @@ from expressive.analysis.depth import Depth, depth_efficiency
 from expressive.analysis.overview import configured
 from expressive.analysis.rank import Rank, rank
 from expressive.checker.graph.graph import build
-from expressive.inputs.network import Network, network_of
+from expressive.inputs.network import Network, has_pooling_to_vary, network_of
 from expressive.views.family_sizes import family_sizes
 from expressive.views.plots import TEXT_WIDTH, canvas
 from expressive.views.plots.canvas import BLUE, GREEN, GREY, PURPLE, VERMILION, Measured, Plot
@@ -71,6 +71,8 @@ def _measure_sizes(subject: Subject) -> list[list[Depth]]:
     is_usual = has_usual_layers or configuration_index(own) is not None
 
     def variants(net: Network) -> list[Network]:
+        if not has_pooling_to_vary(own):
+            return [net]
         usual = list(configured(net).values())
         return usual if is_usual else [*usual, net]
 

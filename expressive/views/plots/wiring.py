@@ -8,17 +8,19 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
+from matplotlib.patches import Patch, Rectangle
 from matplotlib.text import Text
 from numpy.typing import NDArray
 
 from expressive.checker.graph.partition import row_mask
-from expressive.views.layer_map import Drawing, LayerMap, Sees, drawing_of, map_layers
+from expressive.views.layer_map import Drawing, LayerMap, Sees, drawing_of, is_in_steps, map_layers
 from expressive.views.plots import canvas
 from expressive.views.plots.canvas import BLUE, GREEN, GREY, ORANGE, PALE, VERMILION, Measured, Plot
 from expressive.views.subject import Subject
 from expressive.views.tree_layout import Item, TreeLayout, lay_out
 from expressive.views.words import counted
+
+Point = tuple[float, float]
 
 _COLUMNS_PER_INCH = 3.2
 # The marks of the tree, each made from its lists of x and y.
@@ -35,6 +37,7 @@ _SIDES = {
 }
 _MOST_LAYERS = 80
 _MOST_CELLS_OUTLINED = 40
+_STEP_INCHES = 0.42
 _GRAPH_INCHES = 2.6
 _LABEL_INCHES = 2.6
 _ARROW_INCHES = 0.45  # The margin in which connections pass over layers.
@@ -111,7 +114,7 @@ def _tree_legend(layout: TreeLayout) -> list[Line2D]:
 
 @canvas.styled()
 def _draw_layers(subject: Subject, maps: list[LayerMap], width: float) -> Plot:
-    drawing = drawing_of(subject.graph.net)
+    drawing, about = drawing_of(subject.graph.net), subject.heading()
     frontier, shown = sum(layer.frontier for layer in maps), maps[:_MOST_LAYERS]
     caption = (
         "Each picture has a cell for each position of a layer, coloured by the patches that reach it. "
@@ -120,49 +123,93 @@ def _draw_layers(subject: Subject, maps: list[LayerMap], width: float) -> Plot:
     )
     if len(shown) < len(maps):
         caption += f" Only the first {len(shown) - 1} layers are drawn."
+    steps = _steps_to_draw(subject, width)
+    if steps:
+        caption += " Red arrows lead from each step to the next, and the last position is scored."
+    if 0 < len(steps) < subject.graph.size:
+        about += f"; only steps {steps[0]:,} to {steps[-1]:,} are drawn"
+        caption += f" Only {len(steps)} of the {subject.graph.size:,} steps are drawn."
     if drawing:
         caption = f"Above is the graph, where red edges join the two sides. {caption}"
     rise = 0.7 if len(shown) <= 8 or width < 5 else 0.5  # The inches from one layer to the next.
     heights = [_GRAPH_INCHES, rise * len(shown)] if drawing else [rise * len(shown)]
     title = f"The layers, and a frontier of {counted(frontier, 'value')}"
-    figure = canvas.new_plot(width, sum(heights) + 0.6, title, subject.heading(), caption)
+    figure = canvas.new_plot(width, sum(heights) + 0.6, title, about, caption)
     panels = figure.subplots(len(heights), height_ratios=heights, squeeze=False)[:, 0]
     if drawing:
         _draw_graph(panels[0], drawing, row_mask(subject.graph.size, subject.rows))
-    _draw_maps(panels[-1], shown, width, rise)
+    _draw_maps(panels[-1], shown, width, rise, steps)
     used = sorted({side for layer in shown for side in np.unique(layer.sides).tolist()})
     keys = [Patch(facecolor=_SIDES[side][0], edgecolor=GREY, label=_SIDES[side][1]) for side in used]
     canvas.legend_below(figure, keys, 2.4)
     return figure
 
 
-def _draw_maps(axes: Axes, maps: list[LayerMap], width: float, rise: float) -> None:
+def _steps_to_draw(subject: Subject, width: float) -> range:
+    """As many steps of a recurrence as fit, around the first change of side. Other networks have none."""
+    graph = subject.graph
+    if not is_in_steps(graph.net):
+        return range(0)
+    count = min(graph.size, max(int((width - _LABEL_INCHES - _ARROW_INCHES) / _STEP_INCHES), 3))
+    is_row = row_mask(graph.size, subject.rows)
+    start = int(np.clip(np.argmax(is_row != is_row[0]) - count // 2, 0, graph.size - count))
+    return range(start, start + count)
+
+
+def _draw_maps(axes: Axes, maps: list[LayerMap], width: float, rise: float, steps: range) -> None:
     """The axes count inches, and the layers rise from the patches."""
     colours = ListedColormap([colour for colour, _ in _SIDES.values()])
     is_image = len(maps[0].sides) > 1
     across, half_height = (0.72 * rise, 0.36 * rise) if is_image else (0.25 * width, 0.09)
+    across = len(steps) * _STEP_INCHES or across
     left = max(_ARROW_INCHES, (width - across - _LABEL_INCHES) / 2)
     right = left + across
     for place, layer in enumerate(maps):
         y, (down, cells) = place * rise, layer.sides.shape
         bottom, top = y - half_height, y + half_height
         extent = left, right, bottom, top
-        axes.imshow(layer.sides, cmap=colours, vmin=0, vmax=max(Sees), extent=extent, interpolation="none")
-        if down == 1 and cells <= _MOST_CELLS_OUTLINED:
+        if steps:
+            _draw_steps(axes, maps, place, steps, left, rise)
+        else:
+            axes.imshow(layer.sides, colours, vmin=0, vmax=max(Sees), extent=extent, interpolation="none")
+        if down == 1 and cells <= _MOST_CELLS_OUTLINED and not steps:
             axes.vlines(np.linspace(left, right, cells + 1), bottom, top, color="white", linewidth=0.8)
         details = filter(None, [layer.steps, f"{layer.frontier:,} on the frontier" if layer.frontier else ""])
         letters = int((width - right - 0.2) * canvas.LETTERS_PER_INCH * 1.15)
         lines = textwrap.wrap(layer.name, letters) + textwrap.wrap("; ".join(details), letters)
         axes.text(right + 0.1, y, "\n".join(lines), fontsize=8, va="center", in_layout=False)
-        for source in layer.sources:
-            if source == place - 1:
+        skips = [source for source, back in layer.reads if not back and source < place - 1]
+        for source in [*layer.sources, *skips]:
+            if source == place - 1 and not steps:
                 ends, bend = [((left + right) / 2, height) for height in (top - rise, bottom)], 0.0
             else:
-                ends, bend = [(left, source * rise), (left, y)], -min(0.5, 0.8 / ((place - source) * rise))
-            style = {"arrowstyle": "->", "color": "#556070", "connectionstyle": f"arc3,rad={bend}"}
-            axes.annotate("", ends[1], ends[0], arrowprops=style | {"shrinkA": 0, "shrinkB": 0})
+                ends, bend = [(left, source * rise), (left, y)], -0.8 / max((place - source) * rise, 1.6)
+            _arrow(axes, ends[0], ends[1], bend=bend)
     axes.set(xlim=(0, width), ylim=(-rise / 2, (len(maps) - 0.5) * rise), aspect="auto")
     axes.set_axis_off()
+
+
+def _draw_steps(axes: Axes, maps: list[LayerMap], place: int, steps: range, left: float, rise: float) -> None:
+    """A numbered box for each position. A layer that ends before these steps do shows its last ones."""
+    [sides], y = maps[place].sides, place * rise
+    shown = range(len(sides))[: steps.stop][-len(steps) :]
+    for column, step in enumerate(shown):
+        x, side = left + (column + 0.5) * _STEP_INCHES, sides[step]
+        axes.add_patch(Rectangle((x - 0.13, y - 0.1), 0.26, 0.2, fc=_SIDES[side][0], ec=GREY, lw=0.5))
+        _label(axes, x, y, str(step), "white" if side in (Sees.ROWS_ONLY, Sees.FRONTIER) else "black")
+        for source, back in maps[place].reads:
+            if back and step:
+                start = max(x - _STEP_INCHES + 0.13, left), source * rise
+                _arrow(axes, start, (x - 0.13, y), VERMILION)
+            elif source == place - 1 and not back:
+                _arrow(axes, (x, y - rise + 0.1), (x, y - 0.1))
+    if shown.stop < len(sides):
+        axes.text(left + len(shown) * _STEP_INCHES, y, "…", fontsize=8, ha="center", va="center")
+
+
+def _arrow(axes: Axes, start: Point, end: Point, colour: str = "#556070", bend: float = 0) -> None:
+    style = {"arrowstyle": "->", "color": colour, "connectionstyle": f"arc3,rad={bend}"}
+    axes.annotate("", end, start, arrowprops=style | {"shrinkA": 0, "shrinkB": 0})
 
 
 def _draw_graph(axes: Axes, drawing: Drawing, is_row: NDArray[np.bool_]) -> None:

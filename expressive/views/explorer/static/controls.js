@@ -49,7 +49,7 @@ export function createField(field, edit, type) {
 export function createControls(start, store) {
   const problem = html("div", { role: "alert" });
   const fields = start.fields.map((field) => {
-    const edit = (value) => (field.name === "kind" ? changeKind(value) : store.set(edited({ [field.name]: value })));
+    const edit = { kind: changeKind, cell: changeCell }[field.name] ?? ((value) => store.set(edited({ [field.name]: value })));
     return createField(field, edit, (value) => store.type(field.name, edited({ [field.name]: value })));
   });
   const configuration = select([...start.configurations.map(({ label }, index) => [index, label]), ["", "other"]], {
@@ -83,10 +83,17 @@ export function createControls(start, store) {
     store.replace({ ...without(settings, ["view"]), view: store.settings.view ?? "tree" });
   }
 
+  // The sizes stay, and the operators start anew. Only the pooled cell has a pooling.
+  function changeCell(cell) {
+    const own = cell === "pooled" ? { cell: "", pooling: "product" } : { cell, pooling: "" };
+    store.set(edited({ kind: "rnn", activation: "", ...own }));
+  }
+
   function update() {
     const { settings } = store;
+    const kind = settings.cell ?? (settings.kind === "rnn" ? "pooled" : settings.kind) ?? "conv";
     for (const field of fields) {
-      const applies = !field.kinds || field.kinds.includes(settings.kind ?? "conv");
+      const applies = !field.kinds || field.kinds.includes(kind);
       field.element.hidden = !applies && !(field.name in settings);
       if (field.form !== "switch") field.show(settings[field.name]);
     }
