@@ -71,7 +71,7 @@ def test_tied_layers_are_no_chain_and_count_their_weights_once():
 @pytest.mark.parametrize(
     ("tables", "message"),
     [
-        ([{"from": ["nope"]}], "unknown earlier layer 'nope'"),
+        ([{"from": ["nope"]}], "unknown layer 'nope'"),
         ([{"name": "a"}, {"from": ["a", "input"]}], "needs a join"),
         ([{"name": "a"}, {"from": ["a", "input"], "join": "sum"}], "2 and 4 positions"),
         (

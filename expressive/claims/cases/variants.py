@@ -2,14 +2,12 @@
 
 from contextlib import suppress
 
-from expressive.checker.description.architectures.table import architecture_of
 from expressive.checker.sizes.terms import Term
 from expressive.claims.cases.architectures import Case, count_layers, is_convolutional, needs_channels
 from expressive.claims.intervals import evaluate
 from expressive.claims.language import OF_ROWS, GivenKeys, Question, Variant
 from expressive.claims.reals import Undefined
 from expressive.errors import ExpressiveError, at
-from expressive.inputs.keys import read_loose_keys
 from expressive.inputs.network import Network, overridden
 from expressive.inputs.partition import read_rows
 
@@ -61,11 +59,7 @@ def changed_network(net: Network, changes: GivenKeys) -> Network:
 
     Where that gives none, the old count of layers gives way, and the patches and the widths stay. So
     window=global makes one layer on 8 patches out of `layers = 3`, or out of `channels = [2, 2, 2]`.
-    Another cell leaves out the old keys that it has no use for.
     """
-    if "cell" in changes:
-        reads = architecture_of(read_loose_keys({"kind": "rnn", "cell": changes["cell"]})).reads
-        changes = {**{key: None for key in ("pooling", "activation") if key not in reads}, **changes}
     with suppress(ExpressiveError):
         return net.replace(**changes)
     keys = {key: value for key, value in net.said.items() if key not in ("channels", "layers")}

@@ -22,7 +22,18 @@ from ...meter import spend
 from ...operators.operator import ACTIVATIONS, Operator
 from ...wiring.nodes import PADDING, Indices, Linear, Map, Node, Reduce
 from .contents import Contents
-from .strands import Single, Span, Strand, activated, added, is_sigmoid, multiplied, pooled, singled_out, united
+from .strands import (
+    Single,
+    Span,
+    Strand,
+    activated,
+    added,
+    is_sigmoid,
+    multiplied,
+    pooled,
+    singled_out,
+    united,
+)
 
 Bundle = tuple[Strand, ...]
 
