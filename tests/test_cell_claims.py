@@ -166,6 +166,35 @@ def test_a_name_is_about_the_cell_that_it_says(name, case, other):
     assert found.verdict == "holds"
 
 
+def test_a_cell_without_its_kind_asks_the_same():
+    for keys in ({}, {"layers": 1}):
+        keys |= {"cell": "ssm", "rows": "left-right"}
+        assert expressive.formula(**keys).upper == expressive.formula(**keys, kind="rnn").upper
+    found = expressive.verify(BOUND, cell="ssm", layers=1, channels=1, rows="left-right", workers=1)
+    assert found.ranges["patches"] == "2..4"
+
+
+def test_a_name_with_the_pooled_cell_is_a_recurrence():
+    keys = {"patches": 4, "templates": 2, "channels": 2, "pooling": "product"}
+    assert expressive.verify("L(cell=pooled) == 1 and L == 2", **keys, workers=1).verdict == "holds"
+
+
+@pytest.mark.parametrize(
+    ("keys", "layers"),
+    [
+        (EVERY | {"cell": "ssm"}, "1"),
+        ({"cell": "ssm|elman"}, "1"),
+        ({"cell": "ssm", "channels": "1,1"}, None),
+        ({"cell": "elman", "activation": "relu|relu,relu"}, None),
+        ({"kind": "conv|rnn", "pooling": "product"}, None),
+    ],
+)
+def test_the_cases_say_that_there_is_one_layer(keys, layers):
+    """The bound is false for two, so "for all sizes" must not leave the default unsaid."""
+    sizes = {"patches": 4, "templates": 2, "channels": 1, "rows": "left-right", "workers": 1}
+    assert expressive.verify("best_rank <= M**(N//2)", **sizes | keys).ranges.get("layers") == layers
+
+
 def test_a_claim_file_keeps_its_cell_in_what_it_saves(cli, tmp_path):
     keys = {"claim": BOUND, "for": "all", "patches": "2..3", "templates": 3, "channels": 1, "layers": "1..2"}
     lines = [f"{key} = {json.dumps(value)}" for key, value in (SSM | keys).items()]

@@ -118,6 +118,16 @@ def test_the_pooled_cell_is_the_default():
     assert rnn("pooled", pooling="max") == rnn(None, pooling="max")
 
 
+@pytest.mark.parametrize("keys", [{"cell": "pooled", "pooling": "max"}, {"cell": "gru"}])
+def test_a_cell_says_the_kind(keys):
+    assert Network(patches=4, templates=2, channels=2, **keys) == rnn(**keys)
+
+
+def test_a_smooth_cell_is_told_why_it_has_no_dimension():
+    with pytest.raises(ExpressiveError, match="smooth activation"):
+        expressive.dimension(rnn("gru"))
+
+
 A, B = {"name": "a"}, {"name": "b"}
 
 
@@ -137,6 +147,11 @@ A, B = {"name": "a"}, {"name": "b"}
         (lambda: rnn("gru", pooling="max"), "a GRU has no use for the key pooling"),
         (lambda: rnn("ssm", activation="relu"), "no use for the key activation"),
         (lambda: rnn("lstm", patches=30_000), "past the limit of 262,144"),
+        (lambda: steps(A | {"from": ["b[-1]"]}, B | {"stride": 2}), "from 'a' to 'b' run one position"),
+        (lambda: steps(RUNNING_SUM | {"join": "max"}, inputs="real"), "max is no polynomial"),
+        (lambda: Network(cell="ssm"), "For example: patches 8, templates 3, channels 3."),
+        (lambda: Network(**SMALL, kind="lstm"), "Give cell lstm"),
+        (lambda: Network(**SMALL, kind="conv", cell="ssm"), "no use for the key cell"),
         (lambda: rnn("gruu"), "Did you mean 'gru'"),
     ],
 )

@@ -102,6 +102,6 @@ def test_a_named_cell_needs_no_kind_and_is_named_in_the_heading(keys, words):
         net.replace(**keys, pooling="max")
 
 
-def test_the_pooled_cell_without_its_kind_is_noticed():
+def test_the_pooled_cell_of_another_kind_is_noticed():
     with pytest.warns(Notice, match="cell changes nothing"):
-        expressive.rank(cell="pooled", patches=2, templates=2, channels=1, pooling="max")
+        expressive.rank(kind="conv", cell="pooled", patches=2, templates=2, channels=1, pooling="max")

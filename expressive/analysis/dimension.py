@@ -39,9 +39,11 @@ def dimension(graph: Graph, effort: Effort = DEFAULT_EFFORT, real: bool = False)
     """The dimension is the rank of the Jacobian at almost all weights."""
     upper = dimension_bound(graph)
     if upper is None:
+        cause = "With ReLU or max, the Jacobian's rank differs from one region of weights to the next."
+        if graph.is_smooth:
+            cause = "This one has a smooth activation, such as tanh, so its Jacobian is irrational."
         raise ExpressiveError(
-            "the dimension is computed for polynomial networks, such as linear with product pooling. "
-            "With ReLU or max, the Jacobian's rank differs from one region of weights to the next."
+            f"the dimension is computed for polynomial networks, such as linear with product pooling. {cause}"
         )
     lower, probable = jacobian_rank(graph, upper.value, effort)
     return dimension_result(graph, Bracket(lower, upper, probable), effort, real)

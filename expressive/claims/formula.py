@@ -21,6 +21,7 @@ from expressive.claims.intervals import evaluate
 from expressive.claims.language import GivenKeys
 from expressive.errors import ExpressiveError
 from expressive.inputs.keys import normalize_keys
+from expressive.inputs.network import kind_of
 from expressive.inputs.values import Symbolic, keyword
 from expressive.inputs.weight_bits import require_supported
 from expressive.search.closed_form import to_latex, to_sympy
@@ -79,7 +80,7 @@ def _open_sizes(given: GivenKeys) -> dict[str, object]:
     sizes: dict[str, object] = {"templates": "1..", "channels": f"{given.get('heads', 1)}.."}
     is_global = keyword(given.get("window")) == "global"
     if not is_convolutional(given):
-        if keyword(given["kind"]) != "gnn":
+        if keyword(kind_of(given)) != "gnn":
             sizes["patches"] = "1.."
         if len(layer_entries(given.get("channels"))) == 1:
             sizes["layers"] = "1.."

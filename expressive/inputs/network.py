@@ -56,8 +56,8 @@ class Network(Description):
     def __init__(self, /, **keys: object) -> None:
         given = normalize_keys(keys)
         said = {name: plain_key(name, value) for name, value in given.items() if name != "edges"}
-        if said.get("cell", "pooled") != "pooled":
-            said.setdefault("kind", "rnn")
+        if "cell" in said:
+            said["kind"] = kind_of(said)
         if "edges" in given:
             said |= self._read_graph(given["edges"], said.get("patches"))
         elif said.get("kind") == "gnn":
@@ -124,6 +124,11 @@ def _key_as_attribute(name: str) -> property:
 
 for _name in KEYS.keys() - set(dir(Network)):
     setattr(Network, _name, _key_as_attribute(_name))
+
+
+def kind_of(keys: Mapping[str, object]) -> object:
+    """The key `kind`, or its default. Only an rnn has a cell, so to name a cell is enough."""
+    return keys.get("kind", "conv" if keys.get("cell") is None else "rnn")
 
 
 def network_of(graph: Graph) -> Network:

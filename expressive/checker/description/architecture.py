@@ -31,6 +31,7 @@ EVERY_KIND = (
     "output_bias",
     "output_activation",
 )
+_EXAMPLE = {"patches": 8, "templates": 3, "channels": 3, "pooling": "max"}
 _DEFAULTS = {name: key.default for name, key in KEYS.items()}
 
 
@@ -108,6 +109,10 @@ class Architecture(ABC):
         given = self.values["pooling"]
         entries = given if isinstance(given, list) else [given]
         return [each for each in entries if isinstance(each, Operator)]
+
+    def joins(self) -> list[Operator]:
+        """The operators that combine layers, where the description chooses them."""
+        return []
 
     def growth(self) -> Repetition | Stretch | NoFamily:
         """The same architecture on more and more patches, which depth efficiency is about."""
@@ -216,14 +221,13 @@ class Architecture(ABC):
         return self.defaults.get(name, _DEFAULTS[name])
 
     def _check_keys(self) -> None:
-        if missing := [name for name in self.needs if self.values[name] is None]:
-            raise ExpressiveError(
-                f"the network needs {', '.join(missing)}. "
-                "For example: patches 8, templates 3, channels 3, pooling max."
-            )
+        """A key of another kind is named first, since it may explain why others are missing."""
         for name in self.changed(*self.given):
             if name not in EVERY_KIND + self.reads:
                 raise ExpressiveError(f"{self.title} has no use for the key {name}. Leave out {name}.")
+        if missing := [name for name in self.needs if self.values[name] is None]:
+            example = ", ".join(f"{name} {value}" for name, value in _EXAMPLE.items() if name in self.needs)
+            raise ExpressiveError(f"the network needs {', '.join(missing)}. For example: {example}.")
 
     def _check_real_inputs(self) -> None:
         if self.keys.weight_bits:
@@ -231,7 +235,7 @@ class Architecture(ABC):
                 "weight_bits is for templates, and not for real inputs. Leave out one of them."
             )
         operators = [operator for layer in self.layers for operator in (layer.activation, layer.pooling)]
-        for operator in filter(None, [*operators, self.output_activation]):
+        for operator in filter(None, [*operators, *self.joins(), self.output_activation]):
             if not operator.polynomial:
                 raise ExpressiveError(
                     f"real inputs are for polynomial networks, and {operator.name} is no polynomial. "

@@ -7,12 +7,20 @@ from math import prod
 from typing import NamedTuple, cast
 
 from expressive.checker.description.architectures.layer_list.tables import read_tables
+from expressive.checker.description.keys import EACH_LAYER
 from expressive.checker.graph.partition import Rows
-from expressive.claims.cases.ranges import MAX_ARCHITECTURES, alternatives, as_text, check_count, values_of
+from expressive.claims.cases.ranges import (
+    MAX_ARCHITECTURES,
+    alternatives,
+    as_text,
+    check_count,
+    layer_entries,
+    values_of,
+)
 from expressive.claims.language import GivenKeys
 from expressive.errors import ExpressiveError, at
 from expressive.inputs.keys import normalize_keys, plain_key, read_loose_keys
-from expressive.inputs.network import Network
+from expressive.inputs.network import Network, kind_of
 from expressive.inputs.partition import named_partitions, read_rows
 from expressive.inputs.values import keyword
 
@@ -222,7 +230,7 @@ def _partitions(net: Network, rows: object, needs: Needs) -> Partitions:
 
 
 def is_convolutional(keys: GivenKeys) -> bool:
-    return keyword(keys.get("kind", "conv")) == "conv"
+    return keyword(kind_of(keys)) == "conv"
 
 
 def with_default_ranges(keys: GivenKeys) -> dict[str, object]:
@@ -240,8 +248,18 @@ def with_default_ranges(keys: GivenKeys) -> dict[str, object]:
 def shown_ranges(keys: GivenKeys, rows: object, needs: Needs) -> dict[str, str]:
     """The keys and the partitions, as a result shows them."""
     shown = {key: as_text(value) for key, value in keys.items()}
+    if _has_one_layer_by_default(keys):  # Unsaid, "for all sizes" would seem to cover any number.
+        shown["layers"] = "1"
     if needs.partition:
         shown["rows"] = (
             f"all (past {ALL_ROWS_UP_TO} patches, the named ones)" if rows is None else as_text(rows)
         )
     return shown
+
+
+def _has_one_layer_by_default(keys: GivenKeys) -> bool:
+    """Whether nothing counts the layers: no key, no list, and not the windows of a convolutional network."""
+    if "layers" in keys or "conv" in map(keyword, alternatives(kind_of(keys))):
+        return False
+    values = [value for key in EACH_LAYER if key in keys for value in alternatives(keys[key])]
+    return all(len(layer_entries(value)) == 1 for value in values)

@@ -23,7 +23,7 @@ from expressive.checker.graph.partition import Rows, row_mask
 from expressive.errors import ExpressiveError, at, quoted, unknown
 from expressive.inputs.edges import names_a_file
 from expressive.inputs.flags import typed
-from expressive.inputs.network import Network, network_of
+from expressive.inputs.network import Network, kind_of, network_of
 from expressive.inputs.partition import named_partitions, partition_name
 from expressive.inputs.values import extents, listed, whole
 from expressive.views.explorer.messages import Settings
@@ -105,7 +105,7 @@ def _fitted_depth(keys: Mapping[str, object]) -> int | None:
     """The number of layers that a list of channels is fitted to. None if it is taken as it is."""
     if not listed(keys.get("channels")) or "layer" in keys:
         return None
-    if keys.get("kind", "conv") != "conv" and "layers" not in keys:  # The list itself counts the layers.
+    if kind_of(keys) != "conv" and "layers" not in keys:  # The list itself counts the layers.
         return None
     return len(Network(**{**keys, "channels": 1, "groups": None, "heads": None}).channels)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ...errors import at, unknown
+from ...errors import ExpressiveError, at, unknown
 from ..architecture import Architecture
 from .attention import Attention
 from .cells import Elman, GatedRecurrentUnit, LongShortTermMemory, StateSpace
@@ -33,6 +33,8 @@ def architecture_of(given: Mapping[str, object]) -> type[Architecture]:
     kind = str(given.get("kind", "conv"))
     if kind not in KINDS:
         with at("kind"):
+            if kind in CELLS:
+                raise ExpressiveError(f"{kind} is a cell of the kind rnn. Give cell {kind} in its place.")
             raise unknown("kind", kind, KINDS)
     if kind == "rnn":
         return CELLS[str(given.get("cell", "pooled"))]

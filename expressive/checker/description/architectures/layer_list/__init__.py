@@ -7,7 +7,7 @@ from typing import cast
 
 from ....errors import ExpressiveError, at, quoted, unknown
 from ....exact import Json
-from ....operators.operator import Operator
+from ....operators.operator import POOLINGS, Operator
 from ....wiring.builder import Builder
 from ....wiring.nodes import Node, Shape
 from ...architecture import Architecture, NoFamily, Stretch, check_wires
@@ -46,6 +46,10 @@ class LayerList(Architecture):
     def poolings(self) -> list[Operator]:
         layers = range(len(self.given_tables))
         return [cast(Operator, self.layer_values(layer)["pooling"]) for layer in layers]
+
+    def joins(self) -> list[Operator]:
+        names = [table.feed.join for table in self.tables]
+        return [POOLINGS[name] for name in names if name and name != "concat"]
 
     def lay_out(self) -> None:
         if self.keys.geometry == "recurrent":
@@ -212,9 +216,17 @@ class LayerList(Architecture):
     def _check_in_loop(self, table: LayerTable, loop: range) -> None:
         if not table.is_pointwise or table.layer.shape != self._loop_shape(loop):
             first, last = (quoted(self.links.names[place]) for place in (loop[0], loop[-1]))
+            need = (
+                f'must keep all {prod(self._loop_shape(loop)):,} positions, with kernel 1 or "none", '
+                "and no stride, padding, crop or pooling"
+            )
+            if len(loop) == 1:
+                raise ExpressiveError(
+                    f"it reads itself, so it is run one position at a time, and {need}. "
+                    "Leave those to a layer before or after it."
+                )
             raise ExpressiveError(
-                f"the layers from {first} to {last} run one position at a time, so each must keep all "
-                f'{prod(self._loop_shape(loop)):,} positions, with kernel 1 or "none" and pooling "none". '
+                f"the layers from {first} to {last} run one position at a time, so each {need}. "
                 "Change this layer, or move it out from among them."
             )
 
