@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 from typing import NamedTuple
 
@@ -10,6 +11,9 @@ from expressive.running import progress
 
 # On a busy machine any call may be slow, and its progress must not show up in what a test reads.
 progress.QUIET_SECONDS = 3600
+
+# Answers are wrapped to the terminal, and a test must read the same lines in any.
+os.environ["COLUMNS"] = "110"
 
 # A shell's background job ignores Ctrl-C, and would hand that on to the processes that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)

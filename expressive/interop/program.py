@@ -276,11 +276,21 @@ class _Wiring:
         program, taps, used = self.program, node.taps[positions], node.matrices[positions]
         store = next(store for store in self.stores[node.slot] if used[0] in store.matrices)
 
-        def stack(kind: str) -> str:
+        def stored(kind: str) -> str:
             name, choice = f"{store.name}_{kind}", f"{store.name}_choice"
             value = program.add("Gather", name, choice, axis=0) if choice in program.weights else name
             as_stored = len(program.weights[name]) == 1 or np.array_equal(used, store.matrices)
             return value if as_stored else program.gather(value, np.searchsorted(store.matrices, used))
+
+        def stack(kind: str) -> str:
+            """Of two tied layers, one may take for its bias the last column of the other's weights."""
+            if node.bias == store.bias:
+                return stored(kind)
+            if node.bias:
+                part = np.arange(columns) if kind == "weight" else np.array([columns])
+                return program.gather(stored("weight"), part, 2)
+            last = program.reshape(stored("bias"), -1, node.channels, 1)
+            return program.concat(stored("weight"), last, axis=2)
 
         columns = node.inputs[positions[0] % len(node.inputs)] - node.bias
         # Where every tap is padding, the zeros are cut from the node before, if that is as wide.

@@ -55,6 +55,19 @@ def test_random_networks_run_alike_and_come_back_whole(seed):
     assert _same_weights(net, back.weights, weights)
 
 
+@pytest.mark.parametrize("first_has_bias", [False, True])
+def test_tied_layers_may_differ_in_their_bias(first_has_bias):
+    plain, biased = {}, {"groups": 2, "bias": True}
+    first, second = (biased, plain) if first_has_bias else (plain, biased)
+    tables = [{"name": "a", **first}, {"weights": "a", "pooling": "sum", "window": "global", **second}]
+    net = Network(patches=2, templates=2, channels=2, shared=True, output_bias=False, layer=tables)
+    weights = {"layers": [[[[1, 2], [3, 5]]]], "output": [1, -2]}
+    inputs = [list(each) for each in product(range(2), repeat=2)]
+    model = to_onnx(net, weights)
+    assert_close(runtime(model, one_hot(net, inputs)), brute.scores(net, weights, inputs))
+    assert _same_weights(net, read_model(model).weights, weights)
+
+
 @pytest.mark.filterwarnings("ignore:float.. cannot hold")
 @pytest.mark.parametrize("seed", range(30))
 def test_an_ordinary_cnn_is_written_with_convolutions(seed):
