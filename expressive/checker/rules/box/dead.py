@@ -45,7 +45,7 @@ def constant_sites(graph: Graph, signs: Indices) -> NDArray[np.bool_]:
 def steps_can_die(family: Stretched) -> bool:
     """Whether negative matrices make the score constant at every length, in a family of steps.
 
-    A table can only lose marks from one step to the next, and it has three. So a long member has the fewest.
+    Each table has one map and at most three marks. Steps only remove marks, until one removes none.
     """
     try:
         tables = len(family.member((1,)).maps)

@@ -115,7 +115,7 @@ class Placed(Expressions):
         return Held(self.times_matrix(place.slot, matrix, inner, read), target, support=target)
 
     def _as_inner_zeros(self, node: Linear) -> Held:
-        """A zero state holds any inner one that fits. That of the same layer is taken, or else the widest."""
+        """A zero state equals any inner one that fits. Choose that of the same layer, or else the widest."""
         fitting = [inner for inner in self.zero_states if inner.channels <= node.channels]
         spend(len(self.zero_states))
         if not fitting:

@@ -22,16 +22,16 @@ from ...meter import spend
 from ...operators.operator import ACTIVATIONS, Operator
 from ...wiring.nodes import PADDING, Indices, Linear, Map, Node, Reduce
 from .contents import Contents
-from .strands import Single, Span, Strand, activated, added, is_sigmoid, multiplied, pooled, singled_out, united
+from .strands import Single, Span, Strand, activated, added, multiplied, pooled, singled_out, united
 
 Bundle = tuple[Strand, ...]
 
 
 class Gated(NamedTuple):
-    """A *gate* is a sigmoid that can tend to 0. A node then tends to `value`, times any `factor`."""
+    """What a node tends to as the sigmoid `gate` tends to 0: the `value`, times any `factor`."""
 
     gate: Node
-    slots: frozenset[int]  # Those whose new rows shut it.
+    slots: frozenset[int]  # Large new rows in these slots send the gate to 0.
     value: Number = 0
     factor: "Channels | None" = None
 
@@ -91,11 +91,11 @@ def scored_strands(widening: Widening, patches: Contents, position: int) -> Bund
 
 
 def _pieces(node: Node, below: Below) -> Sequence[Node]:
-    """A node that reads several in one place, such as a loop's steps, is taken position by position."""
+    """Split a node into its positions if one tap or member reads several nodes, such as a loop's steps."""
     if node.size == 1 or below.holder(node.reads):
         return [node]
     is_free_matrix = isinstance(node, Linear) and node.slot is not None
-    is_even = (np.diff(node.starts) == node.starts[1]).all()
+    is_even = not np.ptp(np.diff(node.starts))
     if is_even and not is_free_matrix and all(map(below.holder, node.reads.reshape(node.size, -1).T)):
         return [node]
     spend(10 * node.size)
@@ -103,7 +103,7 @@ def _pieces(node: Node, below: Below) -> Sequence[Node]:
 
 
 def _reading_at(node: Node, position: int) -> Node:
-    """The node with what this one position reads."""
+    """A copy of the node that reads only what this position reads."""
     own = slice(position, position + 1)
     if isinstance(node, Map):
         return replace(node, source=node.source + position)
@@ -132,7 +132,7 @@ def _channels(widening: Widening, node: Node, below: Below, position: int) -> Ch
     assert isinstance(node, Reduce), "only the first node is an input"
     if source := below.holder(node.members):
         return _window(node, source, below.channels[source], position)
-    require((np.diff(node.bounds) == node.bounds[1]).all(), "the windows of a join differ in size")
+    require(not np.ptp(node.divisors), "the positions of a join have different divisors")
     sources = [below.at(column) for column in node.members.reshape(node.size, -1).T]
     joined = _join(node.pooling, sources)
     return _with_gates(joined, node, sources) if node.size == 1 and len(sources) == 2 else joined
@@ -202,7 +202,7 @@ def _activation(node: Map, source: Channels) -> Channels:
     require(source.can_vanish or not activation.has("mixes_channels"), "lrn mixes channels that are not zero")
     keeps_zero = activation.has("keeps_zero") if activation.smooth else activation(0) == 0
     lanes = _each_strand(source.lanes, lambda strand: [activated(strand, activation)])
-    if node.size == 1 and is_sigmoid(activation) and all(map(_linear, set(source.lanes))):
+    if node.size == 1 and activation.name == "sigmoid" and all(map(_linear, set(source.lanes))):
         gated = Gated(node, source.slots)
     elif gated and not (gated.factor or activation.smooth):
         gated = gated._replace(value=activation(gated.value))
@@ -212,7 +212,7 @@ def _activation(node: Map, source: Channels) -> Channels:
 
 
 def _linear(bundle: Bundle) -> Strand | None:
-    """The deepest of its linear strands."""
+    """The linear strand with the deepest content, if the bundle has a linear one."""
     linear = (strand for strand in bundle if strand.is_linear)
     return max(linear, key=lambda strand: strand.contents.depth, default=None)
 
@@ -262,7 +262,7 @@ def _join(pooling: Operator, sources: list[Channels]) -> Channels:
 
 
 def _with_gates(joined: Channels, node: Reduce, sources: list[Channels]) -> Channels:
-    """A product with a gate is gated. A sum has the strands of one branch, if a gate can shut the other."""
+    """A product remembers its gate. In g * a + b and g * a + (1 - g) * b, shutting g leaves b's strands."""
     for one, other in (sources, sources[::-1]):
         gated = one.gated
         if gated and node.pooling.has("product") and gated.factor is None:

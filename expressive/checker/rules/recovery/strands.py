@@ -12,7 +12,6 @@ import numpy as np
 
 from ...operators.laws import a as variable, applied
 from ...operators.operator import Operator
-from ...operators.terms import Smooth
 from ...wiring.nodes import PADDING, Indices, Linear, Reduce
 from .contents import Contents, Read, looked_up, views, windows
 
@@ -93,10 +92,8 @@ def activated(strand: Strand, activation: Operator) -> Strand | None:
         return None
     single = _single_after(strand.single, activation)
     if strand.is_linear:
-        if activation.rectifies and strand.span == Span.BITS:
-            single = Single.INDICATORS
-        if is_sigmoid(activation) and strand.span >= Span.BITS:
-            single = Single.INDICATORS
+        if (activation.rectifies or activation.name == "sigmoid") and strand.span >= Span.BITS:
+            single = max(single, Single.INDICATORS)
         span = Span.EVERYTHING if _is_no_polynomial(activation) else strand.span
     elif single >= Single.INDICATORS:
         span = Span.EVERYTHING
@@ -107,10 +104,6 @@ def activated(strand: Strand, activation: Operator) -> Strand | None:
     else:
         return None
     return Strand(strand.contents, strand.positions, span, single, strand.has_constant)
-
-
-def is_sigmoid(activation: Operator) -> bool:
-    return isinstance(activation.term, Smooth) and activation.term.name == "sigmoid"
 
 
 def _single_after(single: Single, activation: Operator) -> Single:
