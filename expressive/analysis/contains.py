@@ -159,9 +159,10 @@ def _is_efficient(depth: Depth | None, other: Graph) -> bool | None:
 
 def _gain(graph: Graph, other: Graph, effort: Effort) -> Depth | None:
     """The depth efficiency over a shallow `other`, unshared. With sharing it needs no fewer channels."""
-    if len(other.net.layers) > 1 or other.net.kind != "conv":
+    net = network_of(other)
+    if len(net.layers) > 1 or net.kind != "conv" or any("shared" in table for table in net.tables):
         return None
-    rival = network_of(other).replace(shared=False).one_score()
+    rival = net.replace(shared=False).one_score()
     is_comparable = is_shallow(build(rival)) and rival.shape == graph.shape
     return depth_efficiency(build(graph.net.one_score()), rival, effort) if is_comparable else None
 

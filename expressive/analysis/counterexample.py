@@ -112,8 +112,8 @@ def _why_there_is_none(depth: Depth) -> str | None:
         return f"depth efficiency is complete: {depth.reason}"
     if depth.efficiency == "none":
         return f"depth is not efficient: {depth.reason}"
-    if depth.at_this_size == "complete":
-        return "at this size the separation is complete: almost all weights need a wider rival"
+    if depth.at_this_size == "complete" and depth.rival:
+        return f"at this size, almost all weights need more channels in {rival_name(depth.rival)}"
     return None
 
 
