@@ -20,10 +20,12 @@ EXAMPLES = {
     "padded 3×3 kernels, ReLU, average pooling": IMAGE | {"pooling": "average", "kernel": 3},
     "a residual block under a final average": tomllib.loads((ROOT / "examples/residual.toml").read_text()),
     "a squared circuit": IMAGE | {"pooling": "product", "output_activation": "z**2"},
-    "one recurrent layer, product pooling": SEQUENCE | {"kind": "rnn", "pooling": "product", "layers": 1},
-    "one recurrent layer, ReLU, max pooling": SEQUENCE | {"kind": "rnn", "pooling": "max", "layers": 1},
-    "deep recurrent, product pooling": SEQUENCE | {"kind": "rnn", "pooling": "product"},
-    "deep recurrent, ReLU, max pooling": SEQUENCE | {"kind": "rnn", "pooling": "max"},
+    "one pooled recurrent layer, product pooling": SEQUENCE
+    | {"kind": "rnn", "pooling": "product", "layers": 1},
+    "one pooled recurrent layer, ReLU, max pooling": SEQUENCE
+    | {"kind": "rnn", "pooling": "max", "layers": 1},
+    "deep pooled recurrent, product pooling": SEQUENCE | {"kind": "rnn", "pooling": "product"},
+    "deep pooled recurrent, ReLU, max pooling": SEQUENCE | {"kind": "rnn", "pooling": "max"},
     "attention with positions, L layers": SEQUENCE | {"kind": "attention"},
     "a graph network, product pooling": SEQUENCE
     | {"kind": "gnn", "pooling": "product", "edges": [[i, i + 1] for i in range(11)]},
