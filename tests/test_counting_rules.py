@@ -5,6 +5,7 @@ import runpy
 
 import numpy as np
 import pytest
+from expressive.checker.sizes.layered import layered_facts
 
 import expressive
 from expressive import Network, checker
@@ -24,7 +25,6 @@ from expressive.checker.rules.dimension import DimensionCount
 from expressive.checker.rules.monomials import Monomials
 from expressive.checker.sizes.family import LayeredFamily, SizeRange
 from expressive.checker.sizes.knowledge import BEST
-from expressive.checker.sizes.layered import layered_facts
 from expressive.checker.sizes.members import Members
 from expressive.checker.sizes.terms import Term
 from expressive.checker.statements.bound import Bounded

@@ -14,7 +14,7 @@ from expressive.checker.graph.partition import Rows
 from expressive.checker.meter import Meter, metered
 from expressive.checker.sizes.claim import FamilyClaim
 from expressive.checker.sizes.family import CHANGEABLE, LayeredFamily, SizeRange, TreeFamily
-from expressive.checker.sizes.terms import Term
+from expressive.checker.sizes.terms import SIZE_KEYS, Term, name_with
 from expressive.claims.cases.architectures import Case, Needs
 from expressive.claims.cases.families import OpenFamily
 from expressive.claims.cases.variants import changed_network
@@ -23,6 +23,8 @@ from expressive.inputs.network import Network
 from expressive.inputs.partition import IMAGE_ONLY, read_rows, repeated_mask
 from expressive.inputs.values import keyword
 from expressive.search.sizes.all_sizes import FamilyProof, prove_family
+
+_OF_ALL_SCORES = ("parameters", "dimension", "universal")
 
 
 class NoProof(NamedTuple):
@@ -62,7 +64,9 @@ def _prove_one(question: Question, family: OpenFamily, rows: Rows | None = None)
     """`rows` are row patches that have already been read. They take the place of the family's."""
     try:
         with metered(Meter()):
-            claim, members = _checkers_claim(question, family.smallest()), checkers_family(family)
+            claim = _checkers_claim(question, family.smallest())
+            counts_scores = any(name.startswith(_OF_ALL_SCORES) for name in claim.names)
+            members = checkers_family(family, all_scores=counts_scores)
             found = prove_family(claim, members if rows is None else replace(members, rows=tuple(rows)))
     except (Rejected, TooLarge) as fault:
         return NoProof(str(fault))
@@ -71,12 +75,11 @@ def _prove_one(question: Question, family: OpenFamily, rows: Rows | None = None)
     return found
 
 
-def checkers_family(family: OpenFamily, one_width: bool = False) -> TreeFamily | LayeredFamily:
-    """Raises Rejected if the checker has no rule for this family. With `one_width`, all layers are alike.
-
-    Its networks have one score. No fact about all scores together depends on how many there are.
-    """
-    net = family.smallest().one_score()
+def checkers_family(
+    family: OpenFamily, one_width: bool = False, all_scores: bool = False
+) -> TreeFamily | LayeredFamily:
+    """Raises Rejected if the checker has no rule for this family. With `one_width`, all layers are alike."""
+    net = family.smallest() if all_scores else family.smallest().one_score()
     grows, first, open_keys = family.grows, family.first, list(family.other_open_keys)
     layers = None
     if net.kind != "conv":
@@ -136,22 +139,30 @@ def _checkers_name(variant: Variant, question: Question, net: Network) -> Term:
     has_default_rival = question.rival is None or (question.rival == net.get("pooling") and not changes)
     if variant.name in ("efficiency", "shallow_channels") and not has_default_rival:
         raise Rejected("the rules for all sizes know only the default rival")
-    if variant.network or not changes.keys() <= {*CHANGEABLE, "rows"}:
-        raise Rejected(f"for all sizes, a name can change only rows, {', '.join(CHANGEABLE)}")
+    if variant.network or not changes.keys() <= {*CHANGEABLE, *SIZE_KEYS, "rows"}:
+        raise Rejected(
+            f"for all sizes, a name can change only {', '.join(['rows', *SIZE_KEYS, *CHANGEABLE])}"
+        )
+    written: dict[str, object] = {key: _size(changes.pop(key)) for key in SIZE_KEYS if key in changes}
     if any(isinstance(value, Term) for value in changes.values()):
-        raise Rejected("for all sizes, a changed key cannot depend on the sizes")
-    if not changes:
-        return Term(variant.name)
-    written: dict[str, object] = {}
+        raise Rejected(f"for all sizes, only {', '.join(SIZE_KEYS)} can depend on the sizes")
     if "rows" in changes:
         rows = _checkers_rows(net, changes.pop("rows"))
         written["rows"] = rows if isinstance(rows, str) else list(rows)
-    other = changed_network(net, changes)
-    differing = {key for key in {*net, *other} if net.get(key) != other.get(key)}
+    other = changed_network(net, changes) if changes else net
+    # The checker knows what becomes of the channels when the window leaves one layer.
+    differing = {key for key in {*net, *other} if net.get(key) != other.get(key)} - {"channels"}
     if unknown := differing - CHANGEABLE.keys():
         raise Rejected(f"{variant} also differs in {min(unknown)}, which has no rule for all sizes")
     for key, default in CHANGEABLE.items():
         if key in changes or key in differing:
             written[key] = other.get(key, default)
-    arguments = ", ".join(f"{key}={value!r}" for key, value in written.items())
-    return Term(f"{variant.name}({arguments})")
+    return name_with(Term(variant.name), **written)
+
+
+def _size(value: str | Term) -> Term:
+    if isinstance(value, Term):
+        return value
+    if not value.isdecimal():
+        raise Rejected("for all sizes, a changed size is one number or one formula")
+    return Term(int(value))

@@ -5,24 +5,21 @@ by n. Here their bounds are pruned, turned from n into N and L, and merged where
 Nothing here is trusted: the result is a claim, which is then proved like any other.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
 from expressive.checker.sizes.claim import FamilyClaim, parts_of
 from expressive.checker.sizes.family import LayeredFamily, NetworkFamily
 from expressive.checker.sizes.induction import TreeBound
-from expressive.checker.sizes.inequalities import prove
-from expressive.checker.sizes.knowledge import BEST, Knowledge
-from expressive.checker.sizes.layered import layered_facts
+from expressive.checker.sizes.knowledge import Knowledge
 from expressive.checker.sizes.members import Members, n
 from expressive.checker.sizes.polynomials import UNIT, Polynomial, alone, normal
-from expressive.checker.sizes.terms import ONE, L, M, N, Term, apply, minimum
-from expressive.checker.sizes.theorems import has_gates
-from expressive.checker.sizes.widths import WidthNames
+from expressive.checker.sizes.terms import ONE, L, N, Term, apply
+from expressive.checker.sizes.theorems.fact import BEST, SHORTER
 from expressive.search.closed_form import rewritten
-from expressive.search.sizes.all_sizes import FAILURES, bounds_of, progressions
-from expressive.search.sizes.steps import StepSearch
+from expressive.search.sizes.all_sizes import bounds_of, progressions
+from expressive.search.sizes.deductions import follows
 
 _PATCHES_FOR_EVERY_THEOREM = 4  # From here on, every theorem about rnn, attention and gnn applies.
 
@@ -58,21 +55,19 @@ def closed_forms(family: NetworkFamily) -> ClosedForms:
 
 
 def _of_layered(family: LayeredFamily) -> ClosedForms:
-    """The theorems about rnn, attention and gnn are already in N and L."""
-    if family.grows:
-        sizes = Members(family, start=max(family.first, _PATCHES_FOR_EVERY_THEOREM), period=2)
-    else:
-        sizes = Members(family)
-    names = WidthNames.of(family, ()).meanings
-    if family.depth:
-        names["L"] = Term(family.depth)
+    """The theorems about rnn, attention and gnn need no induction, so their bounds stay in N and L."""
     if not family.grows:
-        names["N"] = sizes.patches
-    facts = [fact.formula.substitute(names) for fact in layered_facts(BEST, sizes)]
-    lower = _extreme("max", _right_sides(facts, "GtE") or [Term(0)])
-    upper = minimum(*(_right_sides(facts, "LtE") or [M**N]))
-    claim = apply("And", BEST <= M**N, *facts)
-    return ClosedForms([Piece(lower, upper)], claim, _PATCHES_FOR_EVERY_THEOREM if family.grows else 1)
+        piece = _best_bounds(Members(family), [])
+        return ClosedForms([piece], piece.as_claim(), 1)
+    sizes = Members(family, start=max(family.first, _PATCHES_FOR_EVERY_THEOREM) - 1, period=1)
+    rows = sizes.row_patches.substitute({"n": N - sizes.start})
+    halves = {"left-right": (N // 2, apply("ceil", N / 2)), "even-odd": (apply("ceil", N / 2), N // 2)}
+    row_patches, column_patches = halves.get(str(family.rows), (rows, N - rows))
+    spelled = {Term("I"): row_patches, Term("J"): column_patches, N: N}
+    if family.rows in halves:
+        spelled[SHORTER] = N // 2
+    piece = _best_bounds(sizes, [], spelled)
+    return ClosedForms([piece], piece.as_claim(), _PATCHES_FOR_EVERY_THEOREM)
 
 
 def _of_trees(family: NetworkFamily) -> ClosedForms:
@@ -88,38 +83,53 @@ def _of_trees(family: NetworkFamily) -> ClosedForms:
     return ClosedForms(pieces, apply("And", *(piece.as_claim() for piece in pieces)), start + period)
 
 
-def _right_sides(facts: list[Term], sign: str) -> list[Term]:
-    return [fact.arguments[1] for fact in facts if fact.head == sign]
-
-
 def _extreme(function: str, terms: list[Term]) -> Term:
     return apply(function, *terms) if len(terms) > 1 else terms[0]
 
 
-def _best_bounds(sizes: Members[NetworkFamily], bounds: list[TreeBound]) -> Piece:
-    """The best bounds in one progression, in n, without those that others make redundant."""
+def _best_bounds(
+    sizes: Members[NetworkFamily], bounds: list[TreeBound], spelled: Mapping[Term, Term] | None = None
+) -> Piece:
+    """The best bounds in these members, without those that others make redundant.
+
+    They are written in the symbols of the proof, but for the parts that are `spelled` otherwise.
+    """
     known = Knowledge(sizes, _ANY_CLAIM.names, "all", bounds)
-    facts = [fact.formula for fact in known.facts]
+    about_sizes = [
+        fact.whole for fact in known.facts.values() if fact.whole.names.isdisjoint(_of_ranks(known))
+    ]
+    assumptions = [*known.ranges, *map(known.meaning, about_sizes)]
 
-    def follows(goal: Term) -> bool:
-        try:
-            prove(goal, known.ranges, StepSearch())
-        except FAILURES:
-            return False
-        return True
+    def holds(formula: Term) -> bool:
+        return follows(known.meaning(formula), assumptions)
 
-    def best(function: str, at_least_as_good: str, terms: list[Term]) -> Term:
-        kept = list(dict.fromkeys(rewritten(term.substitute(known.widths.meanings)) for term in terms))
-        for term in kept[::-1]:
+    def written(term: Term) -> Term:
+        if spelled and term in spelled:
+            return spelled[term]
+        if term.arguments:
+            return Term(term.head, tuple(map(written, term.arguments)))
+        return known.meaning(term)
+
+    def best(function: str, sign: str) -> Term:
+        kept = [
+            fact.formula.arguments[1]
+            for fact in known.facts.values()
+            if fact.formula.head == sign and fact.formula.arguments[0] == BEST
+            if fact.formula.arguments[1].names.isdisjoint(_of_ranks(known)) and all(map(holds, fact.given))
+        ]
+        for term in sorted(kept, key=lambda term: -len(str(rewritten(written(term))))):
             others = [other for other in kept if other != term]
-            if others and follows(apply(at_least_as_good, apply(function, *others), term)):
+            if others and holds(apply(sign, _extreme(function, others), term)):
                 kept = others
-        return _extreme(function, kept)
+        return _extreme(function, kept or [Term(0)])
 
-    evident = ONE if has_gates(sizes.family) else Term(0)
-    lower = best("max", "GtE", [*_right_sides(facts, "GtE"), evident])
-    upper = best("min", "LtE", _right_sides(facts, "LtE"))
-    return Piece(lower, lower if follows(upper <= lower) else upper)
+    lower, upper = best("max", "GtE"), best("min", "LtE")
+    return Piece(lower, lower if holds(upper <= lower) else upper).map(lambda term: rewritten(written(term)))
+
+
+def _of_ranks(known: Knowledge) -> set[str]:
+    """The names that a closed form cannot hold."""
+    return {str(each.name) for each in known.named if known.meaning(each.name).names}
 
 
 def _merged(parts: list[Members[NetworkFamily]], pieces: list[Piece]) -> list[Piece]:

@@ -140,14 +140,16 @@ def _facts(part: ProvedPart) -> Iterator[str]:
     elif known.facts:
         yield "Facts"
     pages: dict[str, list[str]] = {}
-    for fact in known.facts:
-        pages.setdefault(fact.page, []).append(plain(rewritten(fact.formula)))
+    for fact in (fact for goal in part.goals for fact in goal.facts):
+        pages.setdefault(fact.page, []).append(plain(rewritten(fact.whole)))
     for page, facts in pages.items():
         yield f"  {'; '.join(dict.fromkeys(facts))}  (proofs/{page}.md)"
 
 
 def _conclusion(part: ProvedPart) -> str:
-    sums = sum(step is not None and not isinstance(step, MonomialPair) for step in part.steps)
+    sums = sum(
+        step is not None and not isinstance(step, MonomialPair) for goal in part.goals for step in goal.steps
+    )
     if not sums:
         return "The claim follows at once."
     cases = counted(sums, "case")

@@ -1,4 +1,7 @@
-"""The proofs for all sizes. Version 2 did not tag a family or a bound with its kind."""
+"""The proofs for all sizes. The steps of version 2 counted on one list of all the facts, in one order.
+
+So an old proof hands on only its claim and its family, and the claim is proved again from those.
+"""
 
 from contextlib import suppress
 
@@ -7,8 +10,11 @@ from expressive.analysis.migration.tables import Table
 from expressive.checker.errors import Rejected, TooLarge
 from expressive.checker.meter import Meter, metered
 from expressive.checker.reader import Context, reader_for
-from expressive.checker.sizes.claim import FamilyEvidence, read_claim
+from expressive.checker.sizes.claim import FamilyEvidence
 from expressive.search.sizes.all_sizes import FamilyProof, prove_family
+from expressive.search.sizes.steps import USUAL_WORK
+
+_WORK = 50 * USUAL_WORK
 
 
 def all_sizes(old: Table) -> Table:
@@ -16,29 +22,16 @@ def all_sizes(old: Table) -> Table:
 
 
 def _proof(old: Table) -> Table:
+    """If no proof is found, it has no parts, and the checker rejects it."""
     family = dict(old["family"])
     family["kind"] = "layered" if "kind" in family["network"] else "trees"
     if family["layers"] is None:
         del family["layers"]
-    parts = [part | {"bounds": [_bound(bound) for bound in part["bounds"]]} for part in old["parts"]]
-    proof = old | {"family": family, "parts": parts}
-    return _mended(proof) if "efficiency" in f"{old['claim']} {old['where']}" else proof
-
-
-def _bound(old: Table) -> Table:
-    kept = {key: value for key, value in old.items() if key != "method"}
-    return kept | {"kind": old["method"], "closed": old["closed"] or []}
-
-
-def _mended(proof: Table) -> Table:
-    """Version 2 took for granted that the efficiency has a value. Where that needs steps, seek them."""
+    unproved = old | {"family": family, "parts": []}
     with suppress(Rejected, TooLarge), metered(Meter()):
-        old = reader_for(FamilyEvidence)(proof, Context({}, {}))
-        assert isinstance(old, FamilyEvidence)
-        with suppress(Rejected):
-            old.confirm()
-            return proof
-        found = prove_family(read_claim(old.claim, old.of, old.where), old.family)
+        read = reader_for(FamilyEvidence)(unproved, Context({}, {}))
+        assert isinstance(read, FamilyEvidence)
+        found = prove_family(read.checked_claim(), read.family, _WORK)
         if isinstance(found, FamilyProof):
             return encode_fields(found.evidence())
-    return proof
+    return unproved

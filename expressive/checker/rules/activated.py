@@ -67,6 +67,10 @@ def is_onto(activation: Operator) -> bool:
 
 
 def keeps_diagonals(before: Graph, activation: Operator) -> bool:
-    """Whether it is a circuit, and the polynomial is not constant, which degree + 1 values decide."""
-    _, degree = activation_degrees(activation)
-    return before.is_circuit and len({activation(z) for z in range(degree + 1)}) > 1
+    return not is_constant(activation) and before.is_circuit
+
+
+def is_constant(polynomial: Operator) -> bool:
+    """One more value than its degree decides that."""
+    _, degree = activation_degrees(polynomial)
+    return len({polynomial(z) for z in range(degree + 1)}) == 1

@@ -8,6 +8,7 @@ What the proof is about
     family.py         families of pooling trees, and of recurrent, attention and graph networks
     members.py        the parts of a family: a few small sizes, and then arithmetic progressions
     widths.py         the symbols for the layers' widths
+    variants.py       the networks of a name with changed keys
 
 Bounds on the rank of a tree
     recurrence.py     the tree of member n + 1, from that of member n
@@ -15,8 +16,7 @@ Bounds on the rank of a tree
     induction.py      closed forms for those, which are checked by induction on n
 
 Facts
-    theorems.py       what the other pages of proofs/ say of every tree of a family
-    layered.py        the same for recurrent, attention and graph networks
+    theorems/         what is true of every member of a family
     knowledge.py      the meaning of each name in a claim, and all facts about those names
 
 Arithmetic, which knows nothing of networks

@@ -5,6 +5,7 @@ facts, and arithmetic leads from those to the claim.
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, get_args
 
@@ -12,16 +13,19 @@ from ..description.keys import read_keys
 from ..errors import require
 from .family import CHANGEABLE, LayeredFamily, NetworkFamily, TreeFamily, read_row_pattern
 from .induction import AnyInduction
-from .inequalities import CaseStep, StepSource, prove, replaying
-from .knowledge import DEPEND_ON_WEIGHTS, Extent, Knowledge, WeightRegion
+from .inequalities import CaseStep, prove, replaying
+from .knowledge import DEPEND_ON_WEIGHTS, Extent, Knowledge
 from .members import Members, covering
-from .terms import Term, apply, changed_keys, parse
+from .terms import SIZE_KEYS, Term, apply, changed_keys, parse
+from .theorems.fact import CitedFact
+from .theorems.rival import WeightRegion
 from .widths import WidthNames
 
 MAX_START, MAX_PERIOD = 4096, 256
 
+_SIZE = re.compile("[NML]|r(0|[1-9][0-9]{0,8}|last|min|max|)")
 _NAME = re.compile(
-    "[NMLIJ]|r(0|[1-9][0-9]{0,8}|last|min|max|)|kernel|window|(best_)?rank|shallow_channels|mincut|walk_index"
+    f"{_SIZE.pattern}|I|J|kernel|window|(best_)?rank|shallow_channels|mincut|walk_index"
     "|parameters|dimension|universal|efficiency|true|false|none|(in)?complete|infinite"
 )
 _COMPARISONS = ("Eq", "NotEq", "Lt", "LtE", "Gt", "GtE")
@@ -37,7 +41,10 @@ class FamilyClaim(NamedTuple):
 
     @property
     def names(self) -> frozenset[str]:
-        return self.formula.names | (self.where.names if self.where else frozenset())
+        """Those of both formulas, and those of the sizes that their changed keys are given in."""
+        names = self.formula.names | (self.where.names if self.where else frozenset())
+        changes = [value for name in names for value in changed_keys(name)[1].values()]
+        return names.union(*(value.names for value in changes if isinstance(value, Term)))
 
 
 def read_claim(formula: str, quantifier: Extent, where: str | None) -> FamilyClaim:
@@ -45,12 +52,33 @@ def read_claim(formula: str, quantifier: Extent, where: str | None) -> FamilyCla
 
 
 @dataclass(frozen=True)
+class Deduction:
+    """The facts that one goal `uses`, each by its text, and the steps from those to the goal."""
+
+    uses: tuple[str, ...]
+    steps: tuple[CaseStep, ...]
+
+
+@dataclass(frozen=True)
 class PartEvidence:
-    """The bounds in one part of a family, the weights to take, and the steps from the facts to the claim."""
+    """The bounds in one part of a family, the weights to take, and a deduction for each of the `goals`."""
 
     bounds: tuple[AnyInduction, ...]
     region: WeightRegion
-    steps: tuple[CaseStep, ...]
+    deductions: tuple[Deduction, ...]
+
+    def confirm(self, claim: FamilyClaim, members: Members[NetworkFamily]) -> Knowledge:
+        """What is known of these members, if the claim follows from that."""
+        widths = WidthNames.of(members.family, claim.names)
+        bounds = [each.bound(members, widths, replaying(each.steps)) for each in self.bounds]
+        known = Knowledge(members, claim.names, self.region, bounds)
+        wanted = goals(claim, known)
+        require(len(wanted) == len(self.deductions), "each goal needs its own deduction")
+        for goal, deduction in zip(wanted, self.deductions):
+            require(known.facts.keys() >= set(deduction.uses), "a fact that is used is not known")
+            facts = [known.facts[text] for text in deduction.uses]
+            prove(*problem(goal, facts, claim, known), replaying(deduction.steps))
+        return known
 
 
 @dataclass(frozen=True)
@@ -68,20 +96,23 @@ class FamilyEvidence:
     period: int
     parts: tuple[PartEvidence, ...]
 
-    def confirm(self) -> FamilyClaim:
-        """The claim, if the evidence proves it."""
+    def checked_claim(self) -> FamilyClaim:
+        """The claim, if it is well formed."""
         claim = read_claim(self.claim, self.of, self.where)
         for name in claim.names:
             _require_known(name)
         _require_truth_value(claim.formula)
         if claim.where:
             _require_truth_value(claim.where)
+        return claim
+
+    def confirm(self) -> FamilyClaim:
+        """The claim, if the evidence proves it."""
+        claim = self.checked_claim()
         parts = parts_of(claim, self.family, self.start, self.period)
         require(len(parts) == len(self.parts), "each part of the family needs its own evidence")
         for members, part in zip(parts, self.parts):
-            widths = WidthNames.of(members.family, claim.names)
-            bounds = [each.bound(members, widths, replaying(each.steps)) for each in part.bounds]
-            conclude(claim, Knowledge(members, claim.names, part.region, bounds), replaying(part.steps))
+            part.confirm(claim, members)
         return claim
 
 
@@ -89,6 +120,9 @@ def _require_known(name: str) -> None:
     """The claim is printed whole, so even a part that the proof ignores may hold no free text."""
     plain, changes = changed_keys(name)
     read_row_pattern(changes.pop("rows", None))
+    for size in (changes.pop(key) for key in SIZE_KEYS if key in changes):
+        assert isinstance(size, Term)
+        require(all(map(_SIZE.fullmatch, size.names)), "a changed key depends on what is no size")
     require(_NAME.fullmatch(plain) and changes.keys() <= CHANGEABLE.keys(), "the claim has an unknown name")
     read_keys(changes)
 
@@ -114,17 +148,42 @@ def parts_of(
     return [part for part in parts if part.family.depth is None or highest < part.family.depth]
 
 
-def conclude(claim: FamilyClaim, known: Knowledge, steps: StepSource) -> None:
-    """Raise `Rejected` unless the claim follows from what is known."""
+class Goal(NamedTuple):
+    """A formula to prove. A requirement says that some network exists, so it may use no fact about that."""
+
+    formula: Term
+    is_requirement: bool = False
+
+
+def goals(claim: FamilyClaim, known: Knowledge) -> list[Goal]:
+    """The claim holds in the members that are known if all these formulas do."""
     extents = get_args(Extent)
     require(extents.index(known.extent) <= extents.index(claim.quantifier), "too few weights are covered")
-    assumptions, selection = known.assumptions, []
-    if claim.where:
-        require(claim.where.names.isdisjoint(DEPEND_ON_WEIGHTS), "weights select members")
-        selection.append(known.meaning(claim.where))
-    goal = known.meaning(claim.formula)
-    goals = goal.arguments if goal.head == "And" else (goal,)
-    # A part of the claim that is a fact word for word needs no arithmetic.
-    open_goals = [each for each in goals if each not in assumptions or "infinite" in each.names]
-    if open_goals:
-        prove(apply("And", *open_goals), [*selection, *assumptions], steps)
+    require(not claim.where or claim.where.names.isdisjoint(DEPEND_ON_WEIGHTS), "weights select members")
+    requirements = [Goal(formula, is_requirement=True) for formula in known.requirements]
+    return [*requirements, *map(Goal, _conjuncts(claim.formula))]
+
+
+def _conjuncts(formula: Term) -> list[Term]:
+    if formula.head == "And":
+        return [conjunct for part in formula.arguments for conjunct in _conjuncts(part)]
+    if formula.head == "Eq":
+        left, right = formula.arguments
+        return [left <= right, left >= right]
+    return [formula]
+
+
+def problem(
+    goal: Goal, facts: Sequence[CitedFact], claim: FamilyClaim, known: Knowledge
+) -> tuple[Term, list[Term]]:
+    """What the arithmetic has to prove, and what it may assume, in symbols.
+
+    A goal that is a fact word for word needs only what is given in that fact, however long it is itself.
+    """
+    require(not (goal.is_requirement and facts), "a requirement uses a fact")
+    wanted = known.meaning(goal.formula)
+    for fact in facts:
+        if known.meaning(fact.formula) == wanted and "infinite" not in wanted.names:
+            wanted = known.meaning(apply("And", Term("true"), *fact.given))
+    assumed = [*([claim.where] if claim.where else []), *(fact.whole for fact in facts)]
+    return wanted, [*map(known.meaning, assumed), *known.ranges]

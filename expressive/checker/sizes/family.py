@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, Literal, NamedTuple, Self
 
+from ..description.architectures.message_passing import MessagePassing
+from ..description.architectures.stacked import MAX_LAYERS
 from ..description.description import Description
 from ..errors import ExpressiveError, Rejected, require
 from ..graph.graph import Graph, build
@@ -24,8 +26,14 @@ CHANGEABLE = {
     "geometry": "square",
     "pooling": None,
     "activation": None,
+    "output_activation": None,
+    "window": None,
+    "cell": "pooled",
+    "positions": True,
+    "causal": False,
 }
 _TYPES = {"shared": bool, "kernel": int, "bias": bool, "geometry": str, "pooling": str, "activation": str}
+_KEYS_OF_ALL = ("patches", "templates", "channels", "shared", "outputs", "output_activation")
 
 # Which patches are rows: a list of them, a name, a mask such as "repeat:110", or None if no name needs rows.
 # The name "all" stands for every partition with two sides, and for a lone patch as a row.
@@ -103,7 +111,7 @@ class NetworkFamily(ABC):
 
     def _require_only(self, *known: str) -> None:
         for key in sorted(self.network):
-            require(key in known, f"the key {key!r} has no rule for all sizes")
+            require(key in known or key in _KEYS_OF_ALL, f"the key {key!r} has no rule for all sizes")
 
     @property
     @abstractmethod
@@ -113,22 +121,42 @@ class NetworkFamily(ABC):
     @property
     @abstractmethod
     def sample(self) -> Graph:
-        """A network that has the operators of all members, and their input unless that grows."""
+        """A network that has the hidden operators of all members, and their input unless that grows."""
 
     @abstractmethod
     def member(self, size: int) -> Self:
         """The part of the family in which the key that grows has this value."""
 
-    def changed(self, changes: Mapping[str, object]) -> Self:
-        """The family with other keys or rows, but the same patches and layers."""
-        keys = {key: value for key, value in changes.items() if key != "rows"}
-        require(all(type(value) is _TYPES.get(key) for key, value in keys.items()), "the layers would change")
+    # Other families with the same patches.
+
+    def true_changes(self, changes: Mapping[str, object]) -> dict[str, object]:
+        """Those that differ from the family's own keys and rows."""
+        require(changes.keys() <= {"rows", *CHANGEABLE}, "this key cannot be changed")
+        keys = {key: value for key, value in changes.items() if key != "rows" and value != self.key(key)}
         rows = read_row_pattern(changes.get("rows", self.rows))
-        require(rows != "all" or self.rows == "all", "a name has one partition")
-        keys = {key: value for key, value in keys.items() if value != self.key(key)}
-        if not keys and rows == self.rows:
+        return keys if rows == self.rows else keys | {"rows": rows}
+
+    def changed(self, changes: Mapping[str, object]) -> Self:
+        """The family with other keys or rows."""
+        keys = self.true_changes(changes)
+        if not keys:
             return self
-        return replace(self, network=self._network_with(**keys), rows=rows)
+        require(keys.get("rows") != "all", "a name has one partition")
+        rows = read_row_pattern(keys.pop("rows", self.rows))
+        return replace(self._with_keys(keys), rows=rows)
+
+    def _with_keys(self, keys: Mapping[str, object]) -> Self:
+        return replace(self, network=self._network_with(**keys))
+
+    def with_any_templates(self) -> Self:
+        return replace(self, templates=SizeRange(1, None))
+
+    def with_any_one_width(self) -> Self:
+        require("heads" not in self.network, "not every width fits the heads")
+        return replace(self, channels=(SizeRange(1, None),), one_width=True)
+
+    def with_layers(self, layers: SizeRange) -> Self:
+        raise Rejected("the layers follow from the patches")
 
     def _network_with(self, **changes: object) -> Description:
         """It starts from the resolved keys, so no default follows a change."""
@@ -143,6 +171,29 @@ class NetworkFamily(ABC):
     def key(self, name: str) -> object:
         """The value of a changeable key."""
         return self.network.get(name, CHANGEABLE[name])
+
+    @property
+    def activation(self) -> Operator:
+        return self.network.layers[0].activation
+
+    @property
+    def pooling(self) -> Operator:
+        return self.network.layers[0].pooling
+
+    @property
+    def has_bias(self) -> bool:
+        """Whether the hidden layers have biases."""
+        return bool(self.key("bias"))
+
+    @property
+    def output_activation(self) -> Operator | None:
+        return self.network.architecture.output_activation
+
+    @property
+    def is_analytic(self) -> bool:
+        """Whether each score is an analytic function of the weights."""
+        last = self.output_activation
+        return self.sample.is_analytic and (last is None or last.polynomial or last.has("analytic"))
 
     @property
     def axes(self) -> int:
@@ -232,8 +283,8 @@ class TreeFamily(NetworkFamily):
     kind = "trees"
 
     def _require_rules(self) -> None:
-        self._require_only(*CHANGEABLE, "patches", "templates", "channels", "window", "tree")
-        require(all(type(self.key(key)) is _TYPES[key] for key in CHANGEABLE), "the layers are not all alike")
+        self._require_only(*_TYPES, "window", "tree")
+        require(all(type(self.key(key)) is _TYPES[key] for key in _TYPES), "the layers are not all alike")
         require(self.one_width or not self.has_one_cell, "a shared cell has one width")
         require(self.key("pooling") != "none", "a layer does not pool")
         require(self.key("geometry") != "mirror" or self.network["window"] == 2, "a mirror pools pairs")
@@ -261,7 +312,7 @@ class TreeFamily(NetworkFamily):
         if self.grows:
             return self.member(2).sample
         shared = self.network.shared and not self.has_one_cell
-        return build(self._network_with(kernel=None, bias=None, shared=shared))
+        return build(self._network_with(kernel=None, bias=None, output_activation=None, shared=shared))
 
     def member(self, size: int) -> Self:
         side = size
@@ -272,18 +323,19 @@ class TreeFamily(NetworkFamily):
         patches = side if self.axes == 1 else [side, side]
         return replace(self, network=self._network_with(patches=patches, channels=1), grows=None)
 
-    def changed(self, changes: Mapping[str, object]) -> Self:
-        other = super().changed(changes)
-        require(other.layout == self.layout, "the layers would change")
-        return other
-
-    @property
-    def activation(self) -> Operator:
-        return self.network.layers[0].activation
-
-    @property
-    def pooling(self) -> Operator:
-        return self.network.layers[0].pooling
+    def _with_keys(self, keys: Mapping[str, object]) -> Self:
+        """Only the window "global" may change the layers. It leaves one, whose width may be any."""
+        if "window" not in keys:
+            other = super()._with_keys(keys)
+            require(other.layout == self.layout, "the layers would change")
+            return other
+        require(keys["window"] == "global" and self.layout == "windows", "the layers would change")
+        return replace(
+            self.with_any_one_width(),
+            network=self._network_with(**keys, channels=1),
+            grows="patches" if self.grows else None,
+            first=1,
+        )
 
     @property
     def kernel(self) -> int:
@@ -292,18 +344,9 @@ class TreeFamily(NetworkFamily):
         return kernel
 
     @property
-    def has_bias(self) -> bool:
-        return bool(self.key("bias"))
-
-    @property
     def has_one_cell(self) -> bool:
         """A shared recurrence has one matrix for the patches and one for the states, in all its layers."""
         return self.layout == "recurrent" and self.network.shared
-
-    @property
-    def is_tree(self) -> bool:
-        """Whether the members are wired as their trees are."""
-        return self.kernel == 1 and self.sample.is_tree
 
     @property
     def is_regular(self) -> bool:
@@ -338,9 +381,7 @@ class LayeredFamily(NetworkFamily):
     def _require_rules(self) -> None:
         self.layers.require_positive()
         require(self.network.kind in _KEYS_OF_KINDS, "this kind of network has no rule for all sizes")
-        self._require_only(
-            "kind", "patches", "templates", "channels", "shared", *_KEYS_OF_KINDS[self.network.kind]
-        )
+        self._require_only("kind", *_KEYS_OF_KINDS[self.network.kind])
         lists = {key for key, value in self.network.items() if isinstance(value, list)}
         require(lists <= {"channels", "edges"}, "the layers are not all alike")
         can_grow = self.grows == "patches" and "edges" not in self.network
@@ -353,14 +394,26 @@ class LayeredFamily(NetworkFamily):
 
     @cached_property
     def sample(self) -> Graph:
-        return self.member(2).sample if self.grows else build(self.network)
+        return self.member(2).sample if self.grows else build(self._network_with(output_activation=None))
 
     def member(self, size: int) -> Self:
         return replace(self, network=self._network_with(patches=size), grows=None)
 
-    def changed(self, changes: Mapping[str, object]) -> Self:
-        require(changes.keys() <= {"rows", "shared"}, "this key has no rule for all sizes")
-        return super().changed(changes)
+    def with_layers(self, layers: SizeRange) -> Self:
+        layers.require_positive()
+        require(layers.least <= MAX_LAYERS, "there are too many layers")
+        network = self._network_with(channels=[self.network.channels[0]] * layers.least)
+        return replace(self, network=network, layers=layers, channels=(SizeRange(1, None),), one_width=True)
+
+    @cached_property
+    def walk_index(self) -> int | None:
+        """That of a graph network, if its layers and its rows are given."""
+        architecture = self.network.architecture
+        if not (isinstance(architecture, MessagePassing) and self.depth and self.rows not in (None, "all")):
+            return None
+        return architecture.walk_index(
+            [patch for patch, is_row in enumerate(self.sides(self.sample.shape)) if is_row]
+        )
 
     def _size_in_words(self) -> str:
         return f"{self._patches_in_words()}, layers {self.layers}"

@@ -97,7 +97,7 @@ class Induction(ABC, Generic[Value]):
         return _Values(recursion.run(tree.base, {}), after_a_step)
 
     def bound(self, members: Members[NetworkFamily], widths: WidthNames, steps: StepSource) -> TreeBound:
-        """The bound that holds in all these members. A tree without a step needs no induction."""
+        """The bound at these sizes, for any templates and widths. A tree without a step needs no induction."""
         trees = self.trees(members)
         recursion, tree = self.recursion(trees.family, widths), recurrence(trees)
         values = self.values(trees, widths)
@@ -111,7 +111,7 @@ class Induction(ABC, Generic[Value]):
             if smaller != larger
         ]
         for goal in dict.fromkeys(goals):
-            prove(goal, widths.ranges, steps)
+            prove(goal, widths.order, steps)
         below_the_top = self.claimed(tree, widths, n) if tree.step else values.at_one
         root = recursion.run(tree.top, below_the_top)[ROOT]
         return TreeBound(self.geometry, self.rows, self.kind, tree.rerooted, recursion.bound(root))

@@ -16,6 +16,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache, partial
+from itertools import permutations
 from math import gcd, lcm
 from typing import NamedTuple, TypeVar
 
@@ -33,9 +34,11 @@ from .polynomials import (
     evidently_nonnegative,
     factors,
     fractional_part,
+    is_at_least_zero,
     is_whole,
     normal,
     number,
+    power,
     symbol,
 )
 from .terms import Term, apply
@@ -194,7 +197,7 @@ def _absorb(case: Inequalities, formulas: list[Term]) -> tuple[Inequalities, lis
 
 def _is_nonnegative(case: Inequalities, polynomial: Polynomial) -> bool:
     with suppress(Unsupported):
-        return evidently_nonnegative(polynomial)
+        return _is_evidently_nonnegative(polynomial)
     if Inequality(polynomial) in case:
         return True
     if Inequality(-polynomial, strict=True) in case:
@@ -242,6 +245,7 @@ def consequences(case: Inequalities) -> list[Inequality]:
     """The inequalities, what holds of their monomials, and their logarithms. The first is 1 > 0."""
     known = [found for monomial in monomials(case) for found in _about(monomial)] + list(case)
     known += [found for each in known for found in _between_integers(each)]
+    known += _between_binomials(case, known)
     known += [found for each in known for found in _logarithms(each)]
     return list(dict.fromkeys(known))
 
@@ -259,11 +263,48 @@ def _about(monomial: Monomial) -> tuple[Inequality, ...]:
         if base.function == "same":
             return is_positive, Inequality(gap), Inequality(-gap)
         return is_positive, Inequality(gap), Inequality(UNIT - gap, strict=True)
+    if exponent == UNIT and isinstance(base, Opaque) and base.chosen is not None:
+        return is_positive, *_about_a_binomial(value, base.chosen, base.of - base.chosen)
     if exponent != UNIT and fractional_part(exponent) == 0:
         # Bernoulli's inequality: b**k >= 1 + k*(b - 1), for the integer k = exponent - 1.
         line = UNIT + (exponent - UNIT) * (symbol(base) - UNIT)
         return is_positive, Inequality(value - symbol(base) * line)
     return (is_positive,)
+
+
+def _about_a_binomial(value: Polynomial, k: Polynomial, j: Polynomial) -> Iterator[Inequality]:
+    """comb(k + j, k) counts the ways to choose k numbers from 0 to j, in an order that never falls."""
+    yield Inequality(value - k * j - UNIT)
+    for largest, count in ((j, k), (k, j)):
+        with suppress(Unsupported):
+            yield Inequality(power(largest + UNIT, count, _is_evidently_nonnegative) - value)
+
+
+def _is_evidently_nonnegative(polynomial: Polynomial) -> bool:
+    """It raises Unsupported unless the sign is the same at all sizes."""
+    if is_at_least_zero(polynomial):
+        return True
+    is_negative = polynomial.at_one < 0 and is_at_least_zero(-polynomial)
+    return not is_negative and evidently_nonnegative(polynomial)
+
+
+def _between_binomials(case: Inequalities, known: list[Inequality]) -> list[Inequality]:
+    """comb(k + j, k) grows with k and with j. One inequality that is `known` may show how each compares."""
+    bases = dict.fromkeys(base for monomial in monomials(case) if len(monomial) == 1 for base, _ in monomial)
+    binomials = [
+        (symbol(base), base.chosen, base.of - base.chosen)
+        for base in bases
+        if isinstance(base, Opaque) and base.chosen is not None
+    ]
+
+    def is_shown(gap: Polynomial) -> bool:
+        return is_at_least_zero(gap) or any(is_at_least_zero(gap - each.left) for each in known)
+
+    return [
+        Inequality(larger - smaller)
+        for (smaller, k, j), (larger, *sides) in permutations(binomials, 2)
+        if any(is_shown(first - k) and is_shown(second - j) for first, second in (sides, sides[::-1]))
+    ]
 
 
 @lru_cache(maxsize=2**12)

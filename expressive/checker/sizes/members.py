@@ -79,14 +79,6 @@ class Members(Generic[AnyFamily]):
         """No member has fewer. Where the layers grow, all have more."""
         return self.first_size if self.family.grows else self.family.network.size
 
-    @property
-    def has_two_sides(self) -> bool:
-        """Whether every member evidently has both a row patch and a column patch."""
-        family = self.family
-        if family.rows in ("all", "left-right", "even-odd") and family.axes == 1:
-            return self.fewest_patches > 1
-        return family.grows is None and 0 < family.row_count < family.network.size
-
     def __str__(self) -> str:
         if self.family.grows is None:
             return f"N = {'x'.join(map(str, self.shape))}"

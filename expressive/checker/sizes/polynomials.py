@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache, reduce
-from math import floor, gcd, prod
+from itertools import product as choices
+from math import floor, gcd, lcm, prod
 from typing import Literal, NamedTuple
 
 from ..errors import Rejected
@@ -16,6 +17,7 @@ from .terms import Term, apply, product
 
 MOST_TERMS = 200
 MOST_BITS = 20_000
+_MOST_REMAINDERS = 600
 _MULTIPLIED_OUT = range(9)  # The exponents, and the numbers chosen in a binomial, that are small enough.
 
 
@@ -160,35 +162,70 @@ def factors(value: Fraction) -> Counter[int]:
     return found
 
 
+@lru_cache(maxsize=2**12)
 def is_whole(monomial: Monomial) -> bool:
     """Whether it is evidently a whole number, and so at least 1."""
     return all(
         (not isinstance(base, Opaque) or base.function in ("floor", "ceil", "comb"))
         and fractional_part(exponent) == 0
-        and exponent.at_one >= 0
-        and all(value > 0 for each, value in exponent.terms if each)
+        and is_at_least_zero(exponent)
         for base, exponent in monomial
     )
 
 
 def fractional_part(polynomial: Polynomial) -> Fraction | None:
-    """The polynomial modulo 1, if that is evidently the same at all sizes. For 4**n/3 it is 1/3.
+    """The polynomial modulo 1, if that is evidently the same at all sizes.
 
-    It is so when each monomial is whole, and is 1 modulo the denominator of its coefficient.
+    For 4**n/3 it is 1/3, and for M*(M + 1)/2 it is 0. Each monomial must be whole. Then the part depends only
+    on the remainders of their factors, modulo the denominators, and all those remainders are tried.
     """
-
-    def is_one(base: Base, exponent: Polynomial, modulus: int) -> bool:
-        """Whether this power is 1 modulo the modulus."""
-        values = [value for _, value in exponent.terms]
-        step = gcd(*(value.numerator for value in values))
-        whole = all(value.denominator == 1 for value in values)
-        return modulus == 1 or (isinstance(base, int) and whole and pow(base, step, modulus) == 1)
-
-    known = all(
-        is_whole(monomial) and all(is_one(*factor, value.denominator) for factor in monomial)
+    if not all(is_whole(monomial) for monomial, _ in polynomial.terms):
+        return None
+    terms = [
+        (value, [_as_plain_power(*factor) for factor in monomial])
         for monomial, value in polynomial.terms
+        if value.denominator > 1
+    ]
+    modulus = lcm(*(value.denominator for value, _ in terms))
+    unknown = list(
+        {
+            factor: None
+            for value, powers in terms
+            for factor, _ in powers
+            if not _is_one(*factor, modulus=value.denominator)
+        }
     )
-    return polynomial.at_one % 1 if known else None
+    if modulus ** len(unknown) > _MOST_REMAINDERS:
+        return None
+
+    def part(remainders: tuple[int, ...]) -> Fraction:
+        of = dict(zip(unknown, remainders))
+        values = (
+            value * prod(pow(of.get(each, 1), k, modulus) for each, k in powers) for value, powers in terms
+        )
+        return sum(values, Fraction()) % 1
+
+    parts = set(map(part, choices(range(modulus), repeat=len(unknown)))) if unknown else {part(())}
+    return parts.pop() if len(parts) == 1 else None
+
+
+def _as_plain_power(base: Base, exponent: Polynomial) -> tuple[tuple[Base, Polynomial], int]:
+    """A whole factor as some whole number to a given power. M**3 is M cubed, but M**n is only itself."""
+    return ((base, exponent), 1) if exponent.constant is None else ((base, UNIT), int(exponent.constant))
+
+
+def _is_one(base: Base, exponent: Polynomial, modulus: int) -> bool:
+    """Whether this whole power is evidently 1 modulo the modulus."""
+    values = [value for _, value in exponent.terms]
+    if not isinstance(base, int) or any(value.denominator > 1 for value in values):
+        return False
+    return pow(base, gcd(*(value.numerator for value in values)), modulus) == 1
+
+
+def is_at_least_zero(polynomial: Polynomial) -> bool:
+    """Whether it is so where each monomial is 1, and no monomial can make it smaller."""
+    growing = [(monomial, value) for monomial, value in polynomial.terms if monomial]
+    return polynomial.at_one >= 0 and all(value > 0 and is_whole(monomial) for monomial, value in growing)
 
 
 def evidently_nonnegative(polynomial: Polynomial) -> bool:

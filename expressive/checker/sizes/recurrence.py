@@ -79,12 +79,8 @@ def recurrence(members: Members[TreeFamily]) -> Recurrence:
     if family.grows == "layers":
         return _full_windows(members)
     is_halved = family.halved_axis is not None
-    if not (family.rows == "all" and family.layout == "global"):
-        repeats_after = 2 if is_halved else len(family.mask[0])
-        require(members.period % repeats_after == 0, "the rows do not repeat")
-    if family.layout == "global":
-        rows = normal(members.row_patches)
-        return Recurrence([Level(0, {ROOT: {"row": rows, "column": normal(members.patches) - rows}})])
+    require(family.layout != "global", "one layer needs no recurrence")
+    require(members.period % (2 if is_halved else len(family.mask[0])) == 0, "the rows do not repeat")
     if family.layout == "recurrent":
         return _two_chains(members) if is_halved else _one_chain(members)
     return _blocks(members)

@@ -5,12 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
-from operator import mul
+from operator import add, mul
 from typing import NamedTuple
 
 from ..errors import Rejected, require
 
 _MAX_LENGTH = 20_000  # Of a formula, in characters.
+
+SIZE_KEYS = ("templates", "channels", "layers")  # A name may change these to formulas.
 
 # How tightly each kind of term binds, as in Python.
 _OR, _AND, _NOT, _COMPARISON, _SUM, _PRODUCT, _NEGATION, _POWER, _ATOM = range(9)
@@ -124,6 +126,10 @@ def product(*terms: Term) -> Term:
     return reduce(mul, terms, ONE)
 
 
+def total(*terms: Term) -> Term:
+    return reduce(add, terms)
+
+
 def show(term: Term, spelling: Mapping[str, str], outer: int = 0) -> str:
     """The term as text, with other spellings for some functions. `outer` is how tightly its place binds."""
     head, arguments = str(term.head), term.arguments
@@ -181,13 +187,22 @@ def _read(tree: ast.expr) -> Term:
 
 
 def changed_keys(name: str) -> tuple[str, dict[str, object]]:
-    """A name without its changed keys, and those keys."""
-    tree = _syntax_tree(name)
+    """A name without its changed keys, and those keys. The value of a size is a term."""
+    tree = _syntax_tree(name) if "(" in name else None
     if not isinstance(tree, ast.Call):
         return name, {}
     try:
-        changes = {str(each.arg): ast.literal_eval(each.value) for each in tree.keywords}
+        changes = {
+            str(each.arg): _read(each.value) if each.arg in SIZE_KEYS else ast.literal_eval(each.value)
+            for each in tree.keywords
+        }
     except (ValueError, TypeError):
         raise Rejected("a changed key is not a constant") from None
     require(len(changes) == len(tree.keywords), "a key is changed twice")
     return ast.unparse(tree.func), changes
+
+
+def name_with(name: Term, /, **changes: object) -> Term:
+    """A plain name with changed keys, as `changed_keys` reads it."""
+    written = (f"{key}={value if isinstance(value, Term) else repr(value)}" for key, value in changes.items())
+    return parse(f"{name}({', '.join(sorted(written))})") if changes else name

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from .family import NetworkFamily
-from .terms import Term
+from .terms import Term, apply
 
-LEAST, MOST = Term("rmin"), Term("rmax")
+FIRST, LAST, LEAST, MOST = Term("r0"), Term("rlast"), Term("rmin"), Term("rmax")
 
 # A layer's index, or else the last layer, or else any layer before the last.
 LayerPlace = int | Literal["last", "inner"]
@@ -16,6 +16,10 @@ LayerPlace = int | Literal["last", "inner"]
 def layers_named(names: Iterable[str]) -> set[int]:
     """The layers whose widths are among these names. The name r3 is the width of layer 3."""
     return {int(name[1:]) for name in names if name.startswith("r") and name[1:].isdigit()}
+
+
+def is_width(name: str) -> bool:
+    return name in ("r", "rlast", "rmin", "rmax") or bool(layers_named([name]))
 
 
 @dataclass(frozen=True)
@@ -68,13 +72,26 @@ class WidthNames:
         return {name: Term(name) for name in self.symbols} | {"rlast": Term(self.at_least("last"))}
 
     @property
+    def order(self) -> list[Term]:
+        """What the symbols obey, whatever the ranges are."""
+        if self.family.one_width:
+            return []
+        widths = [Term(name) for name in self._of_layers]
+        between = [bound for width in widths for bound in (width >= LEAST, width <= MOST)]
+        return [*between, LEAST <= MOST]
+
+    @property
     def ranges(self) -> list[Term]:
-        """The inequalities that the symbols obey."""
+        """All that the symbols obey. If every layer has one, rmin and rmax are among those."""
         channels = self.family.channels
         if self.family.one_width:
             return channels[0].holds(Term("r"))
         widths = [Term(name) for name in self._of_layers]
-        between = [bound for width in widths for bound in (width >= LEAST, width <= MOST)]
         if len(channels) == 1:
-            return [*between, *channels[0].holds(LEAST), *channels[0].holds(MOST)]
-        return [*between, *(bound for width, sizes in zip(widths, channels) for bound in sizes.holds(width))]
+            given = [*channels[0].holds(LEAST), *channels[0].holds(MOST)]
+        else:
+            given = [bound for width, sizes in zip(widths, channels) for bound in sizes.holds(width)]
+        if len(widths) == self.family.depth:
+            given += [apply("Or", *(width <= LEAST for width in widths))]
+            given += [apply("Or", *(width >= MOST for width in widths))]
+        return [*self.order, *given]

@@ -42,5 +42,7 @@ def _sentences(claim: FamilyClaim, family: NetworkFamily) -> Iterator[str]:
         networks += ", that has the layers which are named"
     weights = f", for {_WEIGHTS[claim.quantifier]}" if claim.names & DEPEND_ON_WEIGHTS else ""
     yield f"In {networks}: {claim.formula}{weights}."
+    if family.network.outputs > 1:
+        yield "Its parameters, dimension and universality are of all scores together, and the rest of any one."
     if any(name.startswith(("shallow_channels", "efficiency")) for name in claim.names):
         yield "Its rival is the unshared shallow network with the same operators."

@@ -13,7 +13,6 @@ from expressive.checker.sizes.claim import (
     FamilyClaim,
     FamilyEvidence,
     PartEvidence,
-    conclude,
     parts_of,
     read_claim,
 )
@@ -25,15 +24,20 @@ from expressive.checker.sizes.induction import (
     RoutingInduction,
     TreeBound,
 )
-from expressive.checker.sizes.inequalities import CaseStep
-from expressive.checker.sizes.knowledge import DEPEND_ON_WEIGHTS, Extent, Knowledge, WeightRegion
+from expressive.checker.sizes.knowledge import DEPEND_ON_WEIGHTS, Extent, Knowledge
 from expressive.checker.sizes.members import Members
 from expressive.checker.sizes.recurrence import recurrence
-from expressive.checker.sizes.terms import changed_keys
-from expressive.checker.sizes.theorems import is_circuit, lower_method
+from expressive.checker.sizes.terms import SIZE_KEYS, changed_keys
+from expressive.checker.sizes.theorems.hypotheses import (
+    is_linear_product_tree,
+    is_pointwise_tree,
+    lower_method,
+)
+from expressive.checker.sizes.theorems.rival import WeightRegion, hardest_rows
 from expressive.checker.sizes.widths import WidthNames
+from expressive.search.sizes.deductions import Deducer, ProvedGoal
 from expressive.search.sizes.guess import with_closed_forms
-from expressive.search.sizes.steps import StepSearch
+from expressive.search.sizes.steps import USUAL_WORK, StepSearch
 
 FAILURES = (Rejected, TooLarge)
 
@@ -46,15 +50,16 @@ class FoundBound(NamedTuple):
 
 
 class ProvedPart(NamedTuple):
-    """The bounds that hold in some members, and the steps from what is `known` of those to the claim."""
+    """What is `known` of some members, the deduction of each goal from that, and the bounds that those use."""
 
     members: Members[NetworkFamily]
     bounds: list[FoundBound]
     known: Knowledge
-    steps: tuple[CaseStep, ...]
+    goals: list[ProvedGoal]
 
     def evidence(self) -> PartEvidence:
-        return PartEvidence(tuple(found.evidence for found in self.bounds), self.known.region, self.steps)
+        bounds = tuple(found.evidence for found in self.bounds)
+        return PartEvidence(bounds, self.known.region, tuple(goal.evidence() for goal in self.goals))
 
 
 @dataclass(frozen=True)
@@ -79,8 +84,10 @@ def _written(claim: FamilyClaim) -> tuple[str, Extent, str | None]:
         raise Rejected("the claim is too long for a certificate") from None
 
 
-def prove_family(claim: FamilyClaim, family: TreeFamily | LayeredFamily) -> FamilyProof | str:
-    """A proof, or else the members for which none was found."""
+def prove_family(
+    claim: FamilyClaim, family: TreeFamily | LayeredFamily, work: int = USUAL_WORK
+) -> FamilyProof | str:
+    """A proof, or else the members for which none was found. Each goal may take this much `work`."""
     # The order of the steps follows the formula's tree, so use the tree that the checker will read.
     claim = read_claim(*_written(claim))
     failed = ""
@@ -88,7 +95,7 @@ def prove_family(claim: FamilyClaim, family: TreeFamily | LayeredFamily) -> Fami
         parts = []
         # The progressions come first, since they are the likeliest to fail.
         for members in reversed(parts_of(claim, family, start, period)):
-            part = _prove_part(claim, members)
+            part = _prove_part(claim, members, work)
             if part is None:
                 failed = failed or _listed(members)
                 if not members.period:
@@ -108,15 +115,17 @@ def _listed(members: Members[NetworkFamily]) -> str:
     return f"{name} = {first_sizes}, ..."
 
 
-def _prove_part(claim: FamilyClaim, members: Members[NetworkFamily]) -> ProvedPart | None:
+def _prove_part(claim: FamilyClaim, members: Members[NetworkFamily], work: int) -> ProvedPart | None:
     found = bounds_of(claim, members)
     regions: tuple[WeightRegion, ...] = _REGIONS if claim.formula.names & DEPEND_ON_WEIGHTS else ("all",)
     for region in regions:
         with suppress(*FAILURES):
             known = Knowledge(members, claim.names, region, [each.bound for each in found])
-            search = StepSearch()
-            conclude(claim, known, search)
-            return ProvedPart(members, found, known, tuple(search.steps))
+            deducer = Deducer(claim, known)
+            if deducer.may_succeed():
+                goals = deducer.prove(work)
+                used = {fact.bound for goal in goals for fact in goal.facts}
+                return ProvedPart(members, [each for each in found if each.bound in used], known, goals)
     return None
 
 
@@ -131,6 +140,8 @@ def progressions(claim: FamilyClaim, family: NetworkFamily) -> Iterator[tuple[in
     partitioned: list[NetworkFamily] = [tree for tree, _ in _wanted_bounds(claim, family)]
     if family.rows:
         partitioned.append(family)
+    elif "shallow_channels" in claim.names:
+        partitioned.append(family.changed({"rows": hardest_rows(family)}))
     period = lcm(*(_period_of_rows(each) for each in partitioned))
     layout = family.layout if isinstance(family, TreeFamily) else None
     first_size = max(family.first, max(WidthNames.of(family, claim.names).named) + 1)
@@ -175,23 +186,18 @@ def _wanted_bounds(claim: FamilyClaim, family: NetworkFamily) -> Iterator[tuple[
     for name in sorted(claim.names):
         plain, changes = changed_keys(name)
         with suppress(Rejected):
-            tree = family.changed(changes)
+            tree = family.changed({key: value for key, value in changes.items() if key not in SIZE_KEYS})
+            if tree.layout == "global":
+                continue
             is_rank, lower = plain in ("rank", "best_rank"), lower_method(tree)
-            if (plain == "mincut" and tree.is_tree) or (is_rank and is_circuit(tree)):
+            if (plain == "mincut" and is_pointwise_tree(tree)) or (is_rank and is_linear_product_tree(tree)):
                 yield tree, "cut"
             if plain == "mincut":
                 yield tree, "routing"
             elif is_rank and lower:
                 yield tree, lower
             elif plain == "shallow_channels" and lower:
-                yield tree.changed({"rows": _hardest_rows(tree)}), lower
-
-
-def _hardest_rows(family: TreeFamily) -> str:
-    """The partition that splits the windows of the first layer, and so asks most of a shallow network."""
-    if family.network.geometry not in ("square", "recurrent"):
-        return "left-right"
-    return "checkerboard" if family.axes == 2 else "even-odd"
+                yield tree.changed({"rows": hardest_rows(tree)}), lower
 
 
 def bounds_of(claim: FamilyClaim, members: Members[NetworkFamily]) -> list[FoundBound]:

@@ -3,9 +3,11 @@
 from collections import Counter
 from contextlib import suppress
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import combinations_with_replacement, permutations
 from math import lcm
+
+import numpy as np
 
 from expressive.checker.sizes.inequalities import (
     CaseStep,
@@ -18,32 +20,65 @@ from expressive.checker.sizes.inequalities import (
     monomials,
 )
 from expressive.checker.sizes.polynomials import Monomial, Opaque, Polynomial, Unsupported, alone, symbol
+from expressive.search.sizes.samples import Samples
 
-MOST_CASES = 600
+USUAL_WORK = 30_000  # In products of two inequalities. It takes about half a second.
+_WORK_OF_A_CASE = 60
 _MOST_COMPARED = 10  # Monomials whose order is tried.
 _MOST_MULTIPLIED = 60  # Inequalities that are multiplied in pairs.
 _SOLVER_WORK = 2_000_000  # In z3's own count of its work, which does not follow the clock.
 
 
 class StepSearch:
-    """Gives each case its step, and keeps the `steps`."""
+    """Gives each case its step, and keeps the `steps`. It gives up when its `work` passes `most_work`.
 
-    def __init__(self) -> None:
+    No sum is sought for a case that one of the `samples` satisfies.
+    """
+
+    def __init__(self, samples: Samples | None = None, most_work: int = USUAL_WORK) -> None:
+        self.samples, self.most_work, self.work = samples, most_work, 0
         self.steps: list[CaseStep] = []
 
     def __call__(self, case: Inequalities, can_split: bool) -> CaseStep:
-        if len(self.steps) >= MOST_CASES:
-            raise NotProved("there are too many cases")
-        step: CaseStep = _contradiction(case, all_products=False)
-        if step is None and not can_split:
-            step = _comparison(case) or _contradiction(case, all_products=True)
+        self._spend(_WORK_OF_A_CASE)
+        step: CaseStep = None
+        if not self._is_satisfied(case):
+            step = self._sum(case, all_products=False)
+            if step is None and not can_split:
+                step = self._comparison(case) or self._sum(case, all_products=True)
         self.steps.append(step)
         return step
 
+    def _spend(self, work: int) -> None:
+        self.work += work
+        if self.work > self.most_work:
+            raise NotProved("the search for steps ran out of work")
 
-def _comparison(case: Inequalities) -> MonomialPair | None:
-    """Two monomials whose order follows from their logarithms, where the sums have not yet seen it."""
-    listed = monomials(case)
+    def _is_satisfied(self, case: Inequalities) -> bool:
+        if self.samples is None:
+            return False
+        denials = (each.left.term <= 0 if each.strict else each.left.term < 0 for each in case)
+        return bool(reduce(np.logical_and, map(self.samples.is_false, denials), self.samples.allowed).any())
+
+    def _sum(self, case: Inequalities, all_products: bool) -> tuple[Summand, ...] | None:
+        known = tuple(consequences(case))
+        pairs = _pairs(known, all_products)
+        self._spend(_WORK_OF_A_CASE + len(pairs))
+        return _contradiction(known, pairs)
+
+    def _comparison(self, case: Inequalities) -> MonomialPair | None:
+        """Two monomials whose order follows from their logarithms, where the sums have not yet seen it."""
+        listed = monomials(case)
+        for i, j in _comparable(case, listed):
+            gap = alone(listed[i]) - alone(listed[j])
+            if listed[i] and listed[j] and Inequality(gap) not in case:
+                other_order = (*case, Inequality(-gap, strict=True))
+                if self._sum(other_order, all_products=False):
+                    return MonomialPair(i, j)
+        return None
+
+
+def _comparable(case: Inequalities, listed: list[Monomial]) -> list[tuple[int, int]]:
     summed = {monomial for each in case if len(each.left.terms) > 2 for monomial, _ in each.left.terms}
     pairs = list(permutations([i for i, each in enumerate(listed) if each in summed][:_MOST_COMPARED], 2))
     # A sum that stands as a base has no logarithm to speak of, but one of its terms may bound it.
@@ -51,23 +86,29 @@ def _comparison(case: Inequalities) -> MonomialPair | None:
         for base, _ in monomial if len(monomial) == 1 else ():
             if isinstance(base, Opaque) and base.function == "same" and alone(monomial) == symbol(base):
                 pairs += [(listed.index(each), place) for each, value in base.of.ordered if value > 0]
-    for i, j in pairs:
-        gap = alone(listed[i]) - alone(listed[j])
-        is_new = listed[i] and listed[j] and Inequality(gap) not in case
-        if is_new and _contradiction((*case, Inequality(-gap, strict=True)), all_products=False):
-            return MonomialPair(i, j)
-    return None
+    return pairs
 
 
-@lru_cache(maxsize=2**12)
-def _contradiction(case: Inequalities, all_products: bool) -> tuple[Summand, ...] | None:
-    """A false sum. Logarithms come multiplied by exponents, so each is also multiplied by facts about n."""
-    known = consequences(case)
+def _pairs(known: Inequalities, all_products: bool) -> tuple[tuple[int, int], ...]:
+    """What to multiply. Logarithms come multiplied by exponents, so each is multiplied by facts about those."""
     logarithms = [i for i, each in enumerate(known) if _has_logarithm(each.left)]
-    exponents = [i for i, each in enumerate(known) if i not in logarithms and each.left.term.names == {"n"}]
+    in_exponents = {"n"}.union(
+        *(power.term.names for each in known for monomial, _ in each.left.terms for _, power in monomial)
+    )
+    exponents = [
+        i
+        for i, each in enumerate(known)
+        if i not in logarithms and set() < each.left.term.names <= in_exponents
+    ]
     pairs = [(0, i) for i in range(len(known))] + [(i, j) for i in logarithms for j in exponents]
     if all_products:
         pairs += combinations_with_replacement(range(1, min(len(known), _MOST_MULTIPLIED)), 2)
+    return tuple(pairs)
+
+
+@lru_cache(maxsize=2**12)
+def _contradiction(known: Inequalities, pairs: tuple[tuple[int, int], ...]) -> tuple[Summand, ...] | None:
+    """A false sum of the products of these pairs."""
     products = {}
     for i, j in pairs:
         with suppress(Unsupported):

@@ -1,0 +1,63 @@
+"""Upper bounds on the rank that follow from the last pooling, whatever the layers below it compute."""
+
+from collections.abc import Iterator
+
+from ..family import NetworkFamily, TreeFamily
+from ..terms import ONE, L, M, Term, minimum
+from ..widths import FIRST, LAST
+from .fact import BEST, COLUMNS, ROWS, SHORTER, CitedFact, multisets
+from .hypotheses import is_affine, is_graph_network, is_pointwise_tree, splits_at_the_root
+
+_ADDS = "The score is a function of the rows plus a function of the columns."
+
+
+def rank_of_one_channel(family: NetworkFamily, rows: Term = ROWS, columns: Term = COLUMNS) -> Term:
+    """The largest rank of one shallow channel, under a pooling that makes gates. See proofs/rival.md."""
+    return ONE if family.pooling.has("product") else minimum(rows, columns) * (M - 1) + 1
+
+
+def rank_by_the_last_pooling(family: NetworkFamily) -> Iterator[CitedFact]:
+    if is_affine(family):
+        yield CitedFact(BEST <= 2, "interaction", f"The network is affine. {_ADDS}")
+    if is_pointwise_tree(family) or is_graph_network(family):
+        yield from _of_one_pooling(family)
+    if isinstance(family, TreeFamily) and is_pointwise_tree(family) and family.is_regular:
+        yield from _of_a_sum_of_subtrees(family)
+        yield from _of_a_symmetric_score(family)
+
+
+def _of_one_pooling(family: NetworkFamily) -> Iterator[CitedFact]:
+    """The score reads one pooling of sites that each depend on one side. With one layer it always does."""
+    splits = isinstance(family, TreeFamily) and splits_at_the_root(family)
+    given = () if splits else (L <= 1,)
+    output_bias = int(family.network.output_bias)
+    if family.pooling.has("additive"):
+        yield CitedFact(BEST <= 2, "rival", f"Each term of the last sum depends on one side. {_ADDS}", given)
+    elif family.pooling.has("product"):
+        reason = "Each channel of the last layer is a function of the rows times a function of the columns."
+        yield CitedFact(LAST + output_bias >= BEST, "rival", reason, given)
+    elif family.pooling.has_any("maximum", "minimum"):
+        reason = (
+            "Over the shorter side, a channel's pooled value takes at most min(I, J)*(M - 1) + 1 values, "
+            "and inputs with the same value give equal lines. Ranks add over the channels."
+        )
+        yield CitedFact(FIRST * rank_of_one_channel(family) + output_bias >= BEST, "rival", reason, (L <= 1,))
+
+
+def _of_a_sum_of_subtrees(family: TreeFamily) -> Iterator[CitedFact]:
+    if family.pooling.has("additive") and family.layout == "windows":
+        children = Term(family.window**family.axes)
+        reason = (
+            "The score is a sum of one function for each child of the root. Ranks add, and the rank of "
+            "each is at most the number of inputs of the shorter side of its own patches."
+        )
+        yield CitedFact(children * M ** (children ** (L - 1) // 2) >= BEST, "all_sizes", reason)
+
+
+def _of_a_symmetric_score(family: TreeFamily) -> Iterator[CitedFact]:
+    if family.network.shared and family.pooling.has("commutative", "associative"):
+        reason = (
+            "The score does not depend on the order of the patches. So two inputs of a side give equal "
+            "lines if they have the same multiset of templates."
+        )
+        yield CitedFact(multisets(M, SHORTER) >= BEST, "all_sizes", reason, (L <= 1,))

@@ -1,0 +1,65 @@
+"""The two names that depend on the weights: `rank`, and the channels that a shallow rival needs."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from ..family import NetworkFamily, RowPattern, TreeFamily
+from ..terms import L, M, N, Term, apply, name_with
+from ..widths import FIRST, MOST
+from .fact import BEST, COLUMNS, RANK, ROWS, SHALLOW, CitedFact
+from .hypotheses import has_gates, is_circuit, is_plain
+from .last_layer import rank_of_one_channel
+
+# All weights, those of the largest rank, a box that one shallow channel matches, or weights that are all 0.
+WeightRegion = Literal["all", "best", "box", "zero"]
+
+_RANKS_ADD = "Ranks add over the channels of a shallow network, and the rank of one channel is limited."
+
+
+def facts_of_the_rank(family: NetworkFamily, region: WeightRegion) -> Iterator[CitedFact]:
+    if region == "best":
+        yield CitedFact(RANK.equals(BEST), "rank", "These weights have the largest rank.")
+    else:
+        yield CitedFact(RANK <= BEST, "rank", "No weights give more than the largest rank.")
+    if region == "zero":
+        yield CitedFact(RANK <= 0, "rank", "The score is 0.")
+    if region == "box":
+        of_one_channel = Term(2) if family.pooling.has("additive") else rank_of_one_channel(family)
+        yield CitedFact(of_one_channel >= RANK, "box", "One shallow channel gives the same score.")
+
+
+def has_universal_rival(family: NetworkFamily) -> bool:
+    """If so, the number of its channels is finite."""
+    return has_gates(family) and not family.has_bias
+
+
+def hardest_rows(family: NetworkFamily) -> str:
+    """The partition that splits the windows of the first layer, and so asks most of a shallow network."""
+    if family.network.geometry not in ("square", "recurrent"):
+        return "left-right"
+    return "checkerboard" if family.axes == 2 else "even-odd"
+
+
+def facts_of_the_rival(family: TreeFamily, region: WeightRegion, names_rank: bool) -> Iterator[CitedFact]:
+    """The rival is universal."""
+    spare_channels = 0 if family.activation.has("identity") and family.pooling.has("product") else 1
+    reason = "One channel for each input of all patches but one realizes any tensor."
+    yield CitedFact(M ** (N - 1) + spare_channels >= SHALLOW, "lookup", reason)
+    if is_plain(family):
+        yield CitedFact(SHALLOW <= FIRST, "all_sizes", "The network is itself shallow.", (L <= 1,))
+    if is_circuit(family):
+        reason = "Fix a channel in each node that pools patches. The terms that remain have rank 1."
+        yield CitedFact(SHALLOW <= MOST ** (N - 1), "all_sizes", reason)
+        if family.is_regular and family.layout == "windows" and family.axes == 1:
+            yield CitedFact(FIRST ** apply("ceil", N / family.window) >= SHALLOW, "all_sizes", reason)
+    if names_rank:
+        yield CitedFact(SHALLOW * rank_of_one_channel(family) >= RANK, "rival", _RANKS_ADD)
+    # Without polynomials, the best weights for two partitions may differ.
+    if region == "best" and (family.sample.is_polynomial or not names_rank):
+        partitions: list[RowPattern] = [hardest_rows(family)]
+        if family.rows not in (None, "all"):
+            partitions.append(family.rows)
+        for rows in partitions:
+            best, row_patches, column_patches = (name_with(each, rows=rows) for each in (BEST, ROWS, COLUMNS))
+            of_one_channel = rank_of_one_channel(family, row_patches, column_patches)
+            yield CitedFact(best <= SHALLOW * of_one_channel, "rival", _RANKS_ADD)

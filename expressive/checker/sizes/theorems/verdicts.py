@@ -1,0 +1,110 @@
+"""Universality and depth efficiency."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...rules.closed_form import has_one_gram_matrix, is_attention
+from ..family import NetworkFamily, TreeFamily
+from ..terms import ONE, L, M, N, Term, apply
+from ..widths import FIRST, LEAST
+from .fact import EFFICIENCY, UNIVERSAL, CitedFact
+from .hypotheses import (
+    can_test,
+    has_box,
+    has_gates,
+    is_affine,
+    is_circuit,
+    is_graph_network,
+    is_plain,
+    is_pointwise_tree,
+    is_pooled_recurrence,
+)
+
+NOT_UNIVERSAL = apply("Not", UNIVERSAL)
+
+
+def facts_of_universality(family: NetworkFamily) -> Iterator[CitedFact]:
+    is_shared = family.network.shared
+    if can_test(family):
+        reason = "With enough channels there is one that tests for each input, and those span all tensors."
+        if not is_shared or is_pooled_recurrence(family):
+            yield CitedFact(UNIVERSAL, "lookup", reason)
+        else:
+            yield CitedFact(UNIVERSAL, "lookup", reason, (apply("Or", N <= 1, M <= 1),))
+
+    def is_not(page: str, reason: str, *given: Term) -> CitedFact:
+        return CitedFact(NOT_UNIVERSAL, page, reason, (M >= 2, *given))
+
+    is_regular_tree = isinstance(family, TreeFamily) and is_pointwise_tree(family) and family.is_regular
+    if is_regular_tree and is_shared and family.pooling.has("commutative"):
+        yield is_not(
+            "relation", "Two patches of the first window can swap without changing the score.", N >= 2
+        )
+    misses_a_patch = "The score is a sum of terms that each miss some patch, and not every tensor is."
+    if is_affine(family) or (is_regular_tree and family.pooling.has("additive")):
+        yield is_not("interaction", misses_a_patch, N >= 2)
+    elif is_graph_network(family) and family.pooling.has("additive"):
+        yield is_not("interaction", misses_a_patch, N >= 2, L <= 1)
+    if is_attention(family.sample):
+        yield is_not(
+            "interaction", f"No term reads more than 3**L patches. {misses_a_patch}", Term(3) ** L < N
+        )
+    if has_one_gram_matrix(family.sample) and not family.network.architecture.keys.positions:
+        yield is_not("relation", "The first two patches can swap without changing the score.", N >= 3)
+
+
+class EfficiencyFacts(NamedTuple):
+    """The `facts` give the efficiency a value exactly where `is_decided` is positive."""
+
+    facts: list[CitedFact]
+    is_decided: Term
+
+
+def facts_of_efficiency(family: NetworkFamily) -> EfficiencyFacts:
+    """Where no theorem decides it, the efficiency need not be any of its three values."""
+    is_plain_tree = isinstance(family, TreeFamily) and is_plain(family) and family.is_regular
+    if not (is_plain_tree and (has_gates(family) or has_box(family))):
+        return EfficiencyFacts([], Term(0))
+    assert isinstance(family, TreeFamily)
+
+    def has_value(value: str, reason: str, *given: Term) -> CitedFact:
+        return CitedFact(EFFICIENCY.equals(Term(value)), "family", reason, given)
+
+    facts = [has_value("none", "A network of one layer is itself shallow.", L <= 1)]
+    if not _gains_from_depth(family):
+        return EfficiencyFacts(facts, Term(2) - L)
+    # The width that matters is that of the first layer, or in a recurrence the least of all.
+    if family.layout == "recurrent":
+        width, ranges = LEAST, family.channels
+    else:
+        width, ranges = FIRST, family.channels[:1]
+    reason = (
+        "A routing reaches a rank that is exponential in N, and a shallow channel adds only a linear one."
+    )
+    if is_circuit(family):
+        verdict, reason = (
+            "complete",
+            f"{reason} A minor is a polynomial, so almost all weights reach that rank.",
+        )
+    else:
+        verdict, reason = "incomplete", f"{reason} But on a box of weights, one shallow channel is enough."
+    facts.append(has_value(verdict, reason, L >= 2, M >= 2, width >= 2))
+    facts.append(has_value("none", "With one template, the grid tensor is one number.", M <= 1))
+    if is_circuit(family) and family.layout == "windows":
+        facts.append(
+            has_value("none", "With one channel in the first layer, the tensor has rank 1.", width <= 1)
+        )
+        return EfficiencyFacts(facts, ONE)
+    if all(sizes.least >= 2 for sizes in ranges):
+        return EfficiencyFacts(facts, ONE)
+    return EfficiencyFacts(facts, apply("max", Term(2) - L, Term(2) - M, width - 1))
+
+
+def _gains_from_depth(family: TreeFamily) -> bool:
+    """Whether a plain and regular tree is efficient once it has two layers, templates and channels."""
+    if family.layout == "global" or not (has_box(family) or is_circuit(family)):
+        return False
+    if family.layout == "recurrent" and not has_gates(family):
+        return False
+    sample = family.sample
+    return family.axes == 1 or set(sample.shape) == {family.window ** len(sample.channels)}

@@ -1,0 +1,186 @@
+"""The number of weights, and the dimension, which that number bounds."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import Literal, NamedTuple
+
+from ...description.architectures.cells import Cell
+from ...description.architectures.layer_list import INPUT
+from ...operators.degrees import activation_degrees
+from ...rules.closed_form import is_attention
+from ..family import LayeredFamily, NetworkFamily, TreeFamily
+from ..terms import ONE, L, M, N, Term, apply, minimum, total
+from ..widths import LAST, LayerPlace
+from .fact import DIMENSION, PARAMETERS, CitedFact, Subject, multisets
+from .hypotheses import (
+    can_test,
+    is_affine,
+    is_graph_network,
+    is_pointwise_tree,
+    is_pooled_recurrence,
+    is_state_space,
+)
+
+End = Literal["least", "most"]
+Width = Callable[[LayerPlace], Term]
+
+
+class Matrices(NamedTuple):
+    """So many hidden matrices of one shape. The columns do not count a bias."""
+
+    copies: Term
+    rows: Term
+    columns: Term
+
+
+def facts_of_the_parameters(subject: Subject) -> Iterator[CitedFact]:
+    least, most = (_entries(subject, end, spared=0) for end in ("least", "most"))
+    reason = "Count the entries of each layer's matrices, and those of the output map."
+    if least == most:
+        yield CitedFact(PARAMETERS.equals(least), "all_sizes", reason)
+    else:
+        yield CitedFact(least <= PARAMETERS, "all_sizes", reason)
+        yield CitedFact(most >= PARAMETERS, "all_sizes", reason)
+
+
+def facts_of_the_dimension(subject: Subject) -> Iterator[CitedFact]:
+    family = subject.family
+    if not family.sample.is_polynomial:
+        return
+    scores, rank_one = Term(family.network.outputs), N * (M - 1) + 1
+
+    def at_most(bound: Term, reason: str, *given: Term) -> CitedFact:
+        return CitedFact(bound >= DIMENSION, "all_sizes", reason, given)
+
+    yield at_most(scores * M**N, "A grid tensor has M**N entries.")
+    yield at_most(PARAMETERS, "A polynomial map of the weights does not raise their dimension.")
+    if is_affine(family):
+        yield at_most(scores * rank_one, "The score is a sum of functions of one patch each.")
+    if (
+        is_pointwise_tree(family)
+        and family.network.shared
+        and family.pooling.has("commutative", "associative")
+    ):
+        yield at_most(
+            scores * multisets(M, N), "The score does not depend on the order of the patches.", L <= 1
+        )
+    if _can_scale_the_last_layer(family):
+        reason = "Each channel of the last layer can be scaled, and that undone, without changing the score."
+        yield at_most(PARAMETERS - LAST, reason)
+    if isinstance(family, TreeFamily) and _is_homogeneous(family) and family.pooling.has("product"):
+        reason = "Each row of a hidden matrix can be scaled, and that undone, without changing the score."
+        if not family.network.shared or family.depth == 1:
+            yield at_most(_entries(subject, "most", spared=1), reason)
+        elif family.is_regular and family.layout == "windows":
+            has_full_windows = N.equals(Term(family.window**family.axes) ** L)
+            yield at_most(_entries(subject, "most", spared=1), reason, has_full_windows)
+    if isinstance(family, TreeFamily) and can_test(family):
+        reason = "One channel in each layer gives every product of one linear form for each patch."
+        yield CitedFact((M if family.network.shared else rank_one) <= DIMENSION, "all_sizes", reason)
+
+
+def _is_homogeneous(family: NetworkFamily) -> bool:
+    least, most = activation_degrees(family.activation)
+    return least == most > 0
+
+
+def _can_scale_the_last_layer(family: NetworkFamily) -> bool:
+    """Whether scaling one row of some matrices scales one scored channel, and no other."""
+    if is_attention(family.sample) or is_state_space(family):
+        return True
+    if is_pooled_recurrence(family):
+        return _is_homogeneous(family) and family.pooling.has("product")
+    if is_graph_network(family) or (isinstance(family, TreeFamily) and not family.has_one_cell):
+        return _is_homogeneous(family) and family.pooling.has_any("product", "additive")
+    return False
+
+
+# The count.
+
+
+def _entries(subject: Subject, end: End, spared: int) -> Term:
+    """A bound on the number of weights, less so many in each row of a hidden matrix."""
+    family, widths = subject.family, subject.widths
+    symbol = widths.at_least if end == "least" else widths.at_most
+
+    def width(layer: LayerPlace) -> Term:
+        return Term(symbol(layer))
+
+    if isinstance(family, TreeFamily):
+        hidden = _of_a_tree(family, width, end)
+    else:
+        assert isinstance(family, LayeredFamily)
+        hidden = _of_layers(family, width)
+    more = int(family.has_bias) - spared
+    entries = [
+        each.copies * each.rows * (each.columns + more if more >= 0 else each.columns - 1) for each in hidden
+    ]
+    return total(*entries, Term(family.network.outputs) * (LAST + int(family.network.output_bias)))
+
+
+def _of_a_tree(family: TreeFamily, width: Width, end: End) -> Iterator[Matrices]:
+    taps, is_shared = Term(family.kernel**family.axes), family.network.shared
+    if family.has_one_cell:
+        yield Matrices(ONE, width(0), M)
+        yield Matrices(minimum(apply("max", N - 2, 0), ONE), width(0), width(0))
+    elif family.grows is None:
+        for layer in family.sample.chain:
+            sources = Counter(family.sample.node_at(site).layer for site in layer.linear.taps[:, 0].tolist())
+            for source, positions in sources.items():
+                columns = taps * (M if source < 0 else width(source))
+                yield Matrices(ONE if is_shared else Term(positions), width(layer.index), columns)
+    elif family.layout == "recurrent":
+        yield Matrices(Term(2), width(0), M)
+        yield Matrices(N - 2, width("inner"), M)
+        yield Matrices(N - 2, width("inner"), width("inner"))
+    else:
+        yield Matrices(ONE if is_shared else N, width(0), taps * M)
+        if family.layout == "windows":
+            copies = L - 1 if is_shared else _later_positions(family, end)
+            yield Matrices(copies, width("inner"), taps * width("inner"))
+
+
+def _later_positions(family: TreeFamily, end: End) -> Term:
+    """A bound on the positions of all layers but the first. Short windows round each layer's number up."""
+    members = family.window**family.axes
+    if family.grows == "layers" or end == "least":
+        return (N - members) / (members - 1)
+    return (N - 1) / (members - 1) + L - 1
+
+
+def _of_layers(family: LayeredFamily, width: Width) -> Iterator[Matrices]:
+    copies = ONE if family.network.shared else N
+    below = M
+    if is_attention(family.sample):
+        keys = family.network.architecture.keys
+        if keys.embedding:
+            yield Matrices(copies, Term(keys.embedding), M)
+        yield Matrices(copies, width(0), Term(keys.embedding) if keys.embedding else M)
+        if keys.positions:
+            yield Matrices(N, width(0), ONE)
+        below = width(0)
+    layers = [(ONE, width(0), below)]
+    if family.depth:
+        layers += [(ONE, width(layer), width(layer - 1)) for layer in range(1, family.depth)]
+    else:
+        layers.append((L - 1, width("inner"), width("inner")))
+    reading_below, reading_own = _matrices_in_a_layer(family, copies)
+    for count, own, below in layers:
+        yield Matrices(count * reading_below, own, below)
+        if reading_own:
+            yield Matrices(count * reading_own, own, own)
+
+
+def _matrices_in_a_layer(family: LayeredFamily, copies: Term) -> tuple[Term, Term | None]:
+    """How many read the layer below, and how many read sites of the layer's own width."""
+    architecture = family.network.architecture
+    if isinstance(architecture, Cell):
+        sources = [table.feed.sources for table in architecture.cells[0].tables if table.owner is not None]
+        reading_below = sources.count((INPUT,))
+        reading_own = len(sources) - reading_below
+        return copies * reading_below, copies * reading_own if reading_own else None
+    if is_attention(family.sample):
+        return copies * 3, copies
+    if is_pooled_recurrence(family):
+        return copies, minimum(N - 1, ONE) if family.network.shared else N - 1
+    return copies, None

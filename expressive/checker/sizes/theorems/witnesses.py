@@ -1,0 +1,68 @@
+"""Lower bounds on the largest rank, each from weights that can be written down."""
+
+from collections.abc import Iterator
+
+from ..family import NetworkFamily, TreeFamily
+from ..terms import L, M, N, Term, minimum
+from ..widths import FIRST, LEAST
+from .cuts import induced
+from .fact import BEST, SHORTER, TWO_SIDES, CitedFact, Subject, multisets
+from .hypotheses import (
+    can_test,
+    has_positive_score,
+    is_circuit,
+    is_pooled_recurrence,
+    is_state_space,
+    lower_method,
+    only_adds,
+)
+
+
+def _reaches(rank: Term, reason: str, *given: Term) -> CitedFact:
+    return CitedFact(rank <= BEST, "all_sizes", reason, given)
+
+
+def diagonal_witnesses(subject: Subject) -> Iterator[CitedFact]:
+    """Each has a square submatrix of that side, on which the tests are true exactly on the diagonal."""
+    family = subject.family
+    if not can_test(family):
+        return
+    if family.network.shared:
+        reason = "Let channel k test that all patches show template k. This gives a diagonal submatrix."
+        yield _reaches(minimum(M, LEAST), reason, *TWO_SIDES)
+    else:
+        reason = (
+            "Let each channel test for one whole input, where no two of these inputs agree on a side. "
+            "This gives a diagonal submatrix."
+        )
+        yield _reaches(minimum(LEAST, M**SHORTER), reason)
+    if is_pooled_recurrence(family) and not family.network.shared and family.rows == "even-odd":
+        reason = (
+            "Let the top layer test that each even step shows the same template as the step after it. "
+            "This gives a diagonal submatrix."
+        )
+        yield _reaches(minimum(M, LEAST) ** (N // 2), reason)
+    for bound in induced(subject, lower_method(family)):
+        if is_circuit(family) or not bound.rerooted:
+            reason = "An induction gives a routing, whose weights make a diagonal submatrix of this side."
+            yield CitedFact(bound.value <= BEST, "routing", reason, bound=bound)
+
+
+def other_witnesses(family: NetworkFamily) -> Iterator[CitedFact]:
+    if has_positive_score(family):
+        yield _reaches(Term(1), "Positive weights give a positive score.")
+    if only_adds(family) and family.activation.has("fixes_positives"):
+        reason = "Let the score count the patches that show the first template, each with a positive weight."
+        yield _reaches(minimum(M, Term(2)), reason, *TWO_SIDES)
+    if is_state_space(family):
+        reason = "Let the score count the patches that show the same template as the last one."
+        yield _reaches(minimum(M, FIRST), reason, L <= 1, *TWO_SIDES)
+    if family.network.shared and can_test(family) and family.pooling.has("product"):
+        reason = (
+            "Let each channel be the product of one linear form of every patch. On either side, generic "
+            "products of this kind are independent until there is one for each multiset of templates."
+        )
+        if isinstance(family, TreeFamily):
+            yield _reaches(minimum(LEAST, multisets(M, SHORTER)), reason)
+        elif is_pooled_recurrence(family):
+            yield _reaches(minimum(LEAST, multisets(M, SHORTER)), reason, L <= 1)
