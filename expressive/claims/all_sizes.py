@@ -82,11 +82,15 @@ def checkers_family(
     net = family.smallest() if all_scores else family.smallest().one_score()
     grows, first, open_keys = family.grows, family.first, list(family.other_open_keys)
     layers = None
-    if net.kind != "conv":
+    is_dense = net.get("kernel") == "full" and (grows == "patches" or "patches" in family.keys)
+    if net.kind != "conv" or is_dense:
         layers = SizeRange(len(net.layers), len(net.layers))
-        if "layers" in open_keys:
-            open_keys.remove("layers")
+        if "layers" in (grows, *open_keys):
             layers = SizeRange(len(net.layers), None)
+            grows, open_keys = (
+                None if grows == "layers" else grows,
+                [key for key in open_keys if key != "layers"],
+            )
     elif grows and family.keys.keys() & {"patches", "layers"}:
         raise Rejected("of patches and layers, one must follow from the other")
     if open_keys:

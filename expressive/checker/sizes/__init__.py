@@ -21,6 +21,7 @@ Facts
 
 Arithmetic, which knows nothing of networks
     terms.py          formulas as trees, and their text
+    equalities.py     symbols that are equal
     polynomials.py    their normal form
     inequalities.py   the proof that the facts contradict the negation of the claim
 """

@@ -11,6 +11,7 @@ from typing import NamedTuple, get_args
 
 from ..description.keys import read_keys
 from ..errors import require
+from .equalities import equal_symbols
 from .family import CHANGEABLE, LayeredFamily, NetworkFamily, TreeFamily, read_row_pattern
 from .induction import AnyInduction
 from .inequalities import CaseStep, prove, replaying
@@ -165,12 +166,19 @@ def goals(claim: FamilyClaim, known: Knowledge) -> list[Goal]:
 
 
 def _conjuncts(formula: Term) -> list[Term]:
-    if formula.head == "And":
-        return [conjunct for part in formula.arguments for conjunct in _conjuncts(part)]
-    if formula.head == "Eq":
-        left, right = formula.arguments
-        return [left <= right, left >= right]
-    return [formula]
+    """Shorter formulas that are all true exactly if this one is."""
+    match formula:
+        case Term("And", parts):
+            pass
+        case Term("Eq", (left, right)):
+            parts = left <= right, left >= right
+        case Term("LtE" | "Lt", (left, Term("min", (_, *_) as bounds))) | Term(
+            "GtE" | "Gt", (left, Term("max", (_, *_) as bounds))
+        ):
+            parts = tuple(Term(formula.head, (left, bound)) for bound in bounds)
+        case _:
+            return [formula]
+    return [conjunct for part in parts for conjunct in _conjuncts(part)]
 
 
 def problem(
@@ -181,9 +189,18 @@ def problem(
     A goal that is a fact word for word needs only what is given in that fact, however long it is itself.
     """
     require(not (goal.is_requirement and facts), "a requirement uses a fact")
-    wanted = known.meaning(goal.formula)
+    selection = [known.meaning(claim.where)] if claim.where else []
+    equal = equal_symbols([*selection, *known.ranges])
+
+    def in_symbols(formula: Term) -> Term:
+        return known.meaning(formula).substitute(equal)
+
+    wanted = in_symbols(goal.formula)
     for fact in facts:
-        if known.meaning(fact.formula) == wanted and "infinite" not in wanted.names:
-            wanted = known.meaning(apply("And", Term("true"), *fact.given))
-    assumed = [*([claim.where] if claim.where else []), *(fact.whole for fact in facts)]
-    return wanted, [*map(known.meaning, assumed), *known.ranges]
+        if in_symbols(fact.formula) == wanted and "infinite" not in wanted.names:
+            wanted = in_symbols(apply("And", Term("true"), *fact.given))
+    assumed = [*(each.substitute(equal) for each in selection), *(in_symbols(fact.whole) for fact in facts)]
+    symbols = wanted.names.union(*(each.names for each in assumed))
+    ranges = dict.fromkeys(each.substitute(equal) for each in known.ranges)
+    # A range without symbols may be false, and then there is no member.
+    return wanted, [*assumed, *(each for each in ranges if each.names <= symbols)]

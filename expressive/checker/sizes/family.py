@@ -146,6 +146,7 @@ class NetworkFamily(ABC):
         return replace(self._with_keys(keys), rows=rows)
 
     def _with_keys(self, keys: Mapping[str, object]) -> Self:
+        require("window" not in keys, "the layers would change")
         return replace(self, network=self._network_with(**keys))
 
     def with_any_templates(self) -> Self:
@@ -367,13 +368,14 @@ class TreeFamily(NetworkFamily):
 _KEYS_OF_KINDS = {
     "rnn": ("cell", "pooling", "activation", "bias", "output_bias"),
     "attention": ("heads", "positions", "causal", "embedding"),
+    "conv": ("kernel", "window", "pooling", "activation", "bias", "output_bias"),
     "gnn": ("pooling", "activation", "bias", "edges"),
 }
 
 
 @dataclass(frozen=True)
 class LayeredFamily(NetworkFamily):
-    """A family of recurrent, attention or graph networks. Their `layers` do not follow from the patches."""
+    """A family of recurrent, attention, graph or dense networks. Their `layers` are free of the patches."""
 
     kind = "layered"
     layers: SizeRange
@@ -382,6 +384,8 @@ class LayeredFamily(NetworkFamily):
         self.layers.require_positive()
         require(self.network.kind in _KEYS_OF_KINDS, "this kind of network has no rule for all sizes")
         self._require_only("kind", *_KEYS_OF_KINDS[self.network.kind])
+        is_dense = self.key("kernel") == "full" and self.key("pooling") == "none"
+        require(self.network.kind != "conv" or (is_dense and self.axes == 1), "the layers are not dense")
         lists = {key for key, value in self.network.items() if isinstance(value, list)}
         require(lists <= {"channels", "edges"}, "the layers are not all alike")
         can_grow = self.grows == "patches" and "edges" not in self.network

@@ -97,7 +97,7 @@ class Induction(ABC, Generic[Value]):
         return _Values(recursion.run(tree.base, {}), after_a_step)
 
     def bound(self, members: Members[NetworkFamily], widths: WidthNames, steps: StepSource) -> TreeBound:
-        """The bound at these sizes, for any templates and widths. A tree without a step needs no induction."""
+        """The bound at these sizes, for any templates and widths. Without a step, it needs no induction."""
         trees = self.trees(members)
         recursion, tree = self.recursion(trees.family, widths), recurrence(trees)
         values = self.values(trees, widths)

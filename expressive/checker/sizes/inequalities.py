@@ -227,23 +227,26 @@ def _sum(known: list[Inequality], summands: Sequence[Summand]) -> Inequality:
 
 def monomials(case: Inequalities) -> list[Monomial]:
     """Those of the inequalities, of their exponents, and of what their opaque bases stand for."""
+    return list(dict.fromkeys([frozenset(), *(found for each in case for found in _within(each.left))]))
 
-    def within(polynomial: Polynomial) -> Iterator[Monomial]:
-        for monomial, _ in polynomial.ordered:
-            yield monomial
-            for base, exponent in sorted(monomial, key=lambda factor: str(symbol(factor[0]))):
-                yield frozenset([(base, exponent)])
-                yield from (single for single, _ in symbol(base).terms)
-                yield from within(exponent)
-                if isinstance(base, Opaque):
-                    yield from within(base.of)
 
-    return list(dict.fromkeys([frozenset(), *(found for each in case for found in within(each.left))]))
+@lru_cache(maxsize=2**12)
+def _within(polynomial: Polynomial) -> tuple[Monomial, ...]:
+    found: list[Monomial] = []
+    for monomial, _ in polynomial.ordered:
+        found.append(monomial)
+        for base, exponent in sorted(monomial, key=lambda factor: str(symbol(factor[0]))):
+            found += [frozenset([(base, exponent)]), *(single for single, _ in symbol(base).terms)]
+            found += _within(exponent)
+            if isinstance(base, Opaque):
+                found += _within(base.of)
+    return tuple(dict.fromkeys(found))
 
 
 def consequences(case: Inequalities) -> list[Inequality]:
     """The inequalities, what holds of their monomials, and their logarithms. The first is 1 > 0."""
     known = [found for monomial in monomials(case) for found in _about(monomial)] + list(case)
+    known += [found for each in case for found in _without_denominators(each)]
     known += [found for each in known for found in _between_integers(each)]
     known += _between_binomials(case, known)
     known += [found for each in known for found in _logarithms(each)]
@@ -298,13 +301,30 @@ def _between_binomials(case: Inequalities, known: list[Inequality]) -> list[Ineq
     ]
 
     def is_shown(gap: Polynomial) -> bool:
-        return is_at_least_zero(gap) or any(is_at_least_zero(gap - each.left) for each in known)
+        names = gap.term.names
+        alike = (each.left for each in known if each.left.term.names == names)
+        return is_at_least_zero(gap) or any(is_at_least_zero(gap - each) for each in alike)
 
     return [
         Inequality(larger - smaller)
         for (smaller, k, j), (larger, *sides) in permutations(binomials, 2)
         if any(is_shown(first - k) and is_shown(second - j) for first, second in (sides, sides[::-1]))
     ]
+
+
+@lru_cache(maxsize=2**12)
+def _without_denominators(inequality: Inequality) -> tuple[Inequality, ...]:
+    """The inequality times one base that it divides by. A sum that stood as a base is multiplied out."""
+    divisors = [
+        base
+        for monomial, _ in inequality.left.ordered
+        for base, exponent in sorted(monomial, key=lambda factor: str(symbol(factor[0])))
+        if exponent == -UNIT
+    ]
+    with suppress(Unsupported):
+        for base in divisors[:1]:
+            return (Inequality(normal((inequality.left * symbol(base)).term), inequality.strict),)
+    return ()
 
 
 @lru_cache(maxsize=2**12)

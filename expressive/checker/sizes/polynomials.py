@@ -82,7 +82,7 @@ class Polynomial:
     @cached_property
     def ordered(self) -> list[tuple[Monomial, Fraction]]:
         """The terms in an order that is the same in every process: positive ones first, the constant last."""
-        return sorted(self.terms, key=lambda each: (each[1] < 0, not each[0], str(_written(each[0], 1))))
+        return sorted(self.terms, key=lambda each: (each[1] < 0, not each[0], text_of(each[0])))
 
     @cached_property
     def term(self) -> Term:
@@ -94,8 +94,12 @@ class Polynomial:
                 total = apply("Sub" if value < 0 else "Add", total, _written(monomial, abs(value)))
         return total or Term(0)
 
-    def __str__(self) -> str:
+    @cached_property
+    def _text(self) -> str:
         return str(self.term)
+
+    def __str__(self) -> str:
+        return self._text
 
 
 def number(value: Fraction | int) -> Polynomial:
@@ -136,6 +140,11 @@ def _times(first: Monomial, second: Monomial) -> tuple[Monomial, Fraction]:
             factor *= Fraction(base) ** whole
             exponents[base] -= number(whole)
     return frozenset(each for each in exponents.items() if each[1] != ZERO), factor
+
+
+@lru_cache(maxsize=2**14)
+def text_of(monomial: Monomial) -> str:
+    return str(_written(monomial, 1))
 
 
 def _written(monomial: Monomial, value: Fraction | int) -> Term:
@@ -257,6 +266,10 @@ def _floor(value: Polynomial, is_nonnegative: SignTest) -> Polynomial:
     part = fractional_part(value)
     if part is not None:
         return value - number(part)
+    # A whole number comes out, so that floor(x + 1) and floor(x) have the same base.
+    whole = number(floor(dict(value.terms).get(frozenset(), 0)))
+    if is_at_least_zero(value - whole - UNIT):
+        return symbol(Opaque("floor", value - whole)) + whole
     if is_nonnegative(value - UNIT):
         return symbol(Opaque("floor", value))
     return ZERO if is_nonnegative(value) else -symbol(Opaque("ceil", -value))

@@ -1,10 +1,10 @@
 """Formulas as trees, and their text. Text is parsed, and never executed."""
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import reduce
+from functools import cached_property, reduce
 from operator import add, mul
 from typing import NamedTuple
 
@@ -90,11 +90,28 @@ class Term:
         """The formula which says that this one is true, or else one of the exceptions is."""
         return apply("Or", *exceptions, self)
 
-    @property
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.head, self.arguments))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Term, (self.head, self.arguments)  # Another process hashes text differently.
+
+    @cached_property
     def names(self) -> frozenset[str]:
         if self.arguments:
             return frozenset().union(*(argument.names for argument in self.arguments))
         return frozenset([self.head] if isinstance(self.head, str) else [])
+
+    @property
+    def parts(self) -> Iterator["Term"]:
+        """The term itself, and all terms within it."""
+        yield self
+        for argument in self.arguments:
+            yield from argument.parts
 
     def substitute(self, values: Mapping[str, "Term"]) -> "Term":
         if self.arguments:

@@ -88,9 +88,10 @@ class WidthNames:
             return channels[0].holds(Term("r"))
         widths = [Term(name) for name in self._of_layers]
         if len(channels) == 1:
-            given = [*channels[0].holds(LEAST), *channels[0].holds(MOST)]
+            given = [bound for width in (*widths, LEAST, MOST) for bound in channels[0].holds(width)]
         else:
             given = [bound for width, sizes in zip(widths, channels) for bound in sizes.holds(width)]
+            given.append(min(sizes.least for sizes in channels) <= LEAST)
         if len(widths) == self.family.depth:
             given += [apply("Or", *(width <= LEAST for width in widths))]
             given += [apply("Or", *(width >= MOST for width in widths))]

@@ -43,6 +43,6 @@ def _sentences(claim: FamilyClaim, family: NetworkFamily) -> Iterator[str]:
     weights = f", for {_WEIGHTS[claim.quantifier]}" if claim.names & DEPEND_ON_WEIGHTS else ""
     yield f"In {networks}: {claim.formula}{weights}."
     if family.network.outputs > 1:
-        yield "Its parameters, dimension and universality are of all scores together, and the rest of any one."
+        yield "Its parameters, dimension and universality are about all scores, and the rest about any one."
     if any(name.startswith(("shallow_channels", "efficiency")) for name in claim.names):
         yield "Its rival is the unshared shallow network with the same operators."

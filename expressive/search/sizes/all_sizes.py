@@ -41,6 +41,7 @@ from expressive.search.sizes.steps import USUAL_WORK, StepSearch
 
 FAILURES = (Rejected, TooLarge)
 
+_MOST_ROUNDED = 4
 _REGIONS: tuple[WeightRegion, ...] = ("best", "all", "box", "zero")  # In the order in which they are tried.
 
 
@@ -50,7 +51,7 @@ class FoundBound(NamedTuple):
 
 
 class ProvedPart(NamedTuple):
-    """What is `known` of some members, the deduction of each goal from that, and the bounds that those use."""
+    """What is `known` of some members, a deduction of each goal from that, and the bounds that they use."""
 
     members: Members[NetworkFamily]
     bounds: list[FoundBound]
@@ -138,11 +139,13 @@ def progressions(claim: FamilyClaim, family: NetworkFamily) -> Iterator[tuple[in
         yield 1, 1
         return
     partitioned: list[NetworkFamily] = [tree for tree, _ in _wanted_bounds(claim, family)]
+    delays = (0, 1, 3) if partitioned else (0,)  # A closed form may set in only after the first members.
     if family.rows:
         partitioned.append(family)
     elif "shallow_channels" in claim.names:
         partitioned.append(family.changed({"rows": hardest_rows(family)}))
     period = lcm(*(_period_of_rows(each) for each in partitioned))
+    period = lcm(period, _period_of_roundings(claim, "L" if family.grows == "layers" else "N"))
     layout = family.layout if isinstance(family, TreeFamily) else None
     first_size = max(family.first, max(WidthNames.of(family, claim.names).named) + 1)
     if family.grows == "layers":
@@ -155,9 +158,17 @@ def progressions(claim: FamilyClaim, family: NetworkFamily) -> Iterator[tuple[in
         has_two_chains = any(each.halved_axis is not None for each in partitioned)
         first_size = max(first_size, 4 if has_two_chains else 3)
     earliest = max(1, first_size - period)
-    for start in (earliest, earliest + 1, earliest + 3):
+    for start in (earliest + delay for delay in delays):
         if start <= MAX_START and period <= MAX_PERIOD:
             yield start, period
+
+
+def _period_of_roundings(claim: FamilyClaim, size: str) -> int:
+    """The claim may round the size that grows, as in N//2. In a progression with this period it need not."""
+    parts = [*claim.formula.parts, *(claim.where.parts if claim.where else ())]
+    divisions = [part.arguments for part in parts if part.head in ("FloorDiv", "Mod")]
+    divisors = [divisor.head for top, divisor in divisions if top.names == {size}]
+    return lcm(*(each for each in divisors if isinstance(each, int) and 0 < each <= _MOST_ROUNDED))
 
 
 def _period_of_rows(family: NetworkFamily) -> int:

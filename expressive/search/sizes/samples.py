@@ -26,8 +26,10 @@ _COMPARISONS = ("Lt", "LtE", "Gt", "GtE", "Eq", "NotEq")
 
 
 class Samples:
-    """Values for the symbols of some formulas: a row for each choice of sizes, and a column for each choice
-    of the other symbols. The sizes obey the `assumed` formulas. The others lie near what they are compared with.
+    """Values for the symbols of some formulas, with a row for each choice of the sizes.
+
+    The sizes obey the `assumed` formulas. Along a row, each other symbol takes values near those of the terms
+    that it is compared with.
     """
 
     def __init__(self, assumed: Sequence[Term], others: Sequence[Term]) -> None:
@@ -44,9 +46,7 @@ class Samples:
             near = [other for own, other in sides if name in own.names and other.names <= known]
             self._values[Term(name)] = self._draw_near(near)
             known.add(name)
-        self.allowed = reduce(
-            np.logical_and, (~self.is_false(each) for each in assumed), np.ones(self._shape, bool)
-        )
+        self.allowed = self._where_none_is_false(assumed)
 
     def is_false(self, formula: Term) -> Mask:
         """Where it is false for sure. A comparison without a value, or of huge numbers, is not."""
@@ -64,6 +64,9 @@ class Samples:
                 value = np.array(float(term.head))
             self._values[term] = value
         return self._values[term]
+
+    def _where_none_is_false(self, formulas: Sequence[Term]) -> Mask:
+        return ~reduce(np.logical_or, map(self.is_false, formulas), np.zeros(self._shape, bool))
 
     def _draw_sizes(self, sizes: list[str], assumed: list[Term], formulas: list[Term]) -> None:
         """Small numbers, those that the formulas mention, and the values of other sizes."""
@@ -87,10 +90,7 @@ class Samples:
             if end in drawn:
                 drawn[end] = reduce(extreme, widths)
         self._values = dict(drawn)
-        allowed = reduce(
-            np.logical_and, (~self.is_false(each) for each in assumed), np.ones(self._shape, bool)
-        )
-        kept = np.flatnonzero(allowed)[:_KEPT_SIZES]
+        kept = np.flatnonzero(self._where_none_is_false(assumed))[:_KEPT_SIZES]
         self._values = {name: value[kept] for name, value in drawn.items()}
         self._shape = len(kept), _VALUES_FOR_EACH_SIZE
 
@@ -108,19 +108,13 @@ class Samples:
         return mixed
 
 
-def _parts(term: Term) -> Iterator[Term]:
-    yield term
-    for argument in term.arguments:
-        yield from _parts(argument)
-
-
 def _numbers(formula: Term) -> Iterable[int]:
-    return (part.head for part in _parts(formula) if isinstance(part.head, int))
+    return (part.head for part in formula.parts if isinstance(part.head, int))
 
 
 def _compared(formula: Term) -> Iterator[tuple[Term, Term]]:
     """Each side of a comparison, with the other side."""
-    for part in _parts(formula):
+    for part in formula.parts:
         if part.head in _COMPARISONS:
             left, right = part.arguments
             yield from ((left, right), (right, left))

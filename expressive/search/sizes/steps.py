@@ -1,11 +1,8 @@
-"""Find the steps that `checker/sizes/inequalities.py` replays. z3 only suggests them."""
+"""Find the steps that `checker/sizes/inequalities.py` replays."""
 
-from collections import Counter
-from contextlib import suppress
-from fractions import Fraction
+from collections.abc import Callable
 from functools import lru_cache, reduce
 from itertools import combinations_with_replacement, permutations
-from math import lcm
 
 import numpy as np
 
@@ -19,14 +16,14 @@ from expressive.checker.sizes.inequalities import (
     consequences,
     monomials,
 )
-from expressive.checker.sizes.polynomials import Monomial, Opaque, Polynomial, Unsupported, alone, symbol
+from expressive.checker.sizes.polynomials import Monomial, Opaque, Polynomial, alone, symbol
 from expressive.search.sizes.samples import Samples
+from expressive.search.sizes.sums import Pair, false_sum
 
-USUAL_WORK = 30_000  # In products of two inequalities. It takes about half a second.
-_WORK_OF_A_CASE = 60
+USUAL_WORK = 12_000  # In products of two inequalities. It takes about a third of a second.
+_WORK_OF_A_CASE = 50
 _MOST_COMPARED = 10  # Monomials whose order is tried.
 _MOST_MULTIPLIED = 60  # Inequalities that are multiplied in pairs.
-_SOLVER_WORK = 2_000_000  # In z3's own count of its work, which does not follow the clock.
 
 
 class StepSearch:
@@ -43,9 +40,9 @@ class StepSearch:
         self._spend(_WORK_OF_A_CASE)
         step: CaseStep = None
         if not self._is_satisfied(case):
-            step = self._sum(case, all_products=False)
+            step = self._sum(case, _with_exponents)
             if step is None and not can_split:
-                step = self._comparison(case) or self._sum(case, all_products=True)
+                step = self._sum(case, _with_symbols) or self._comparison(case) or self._sum(case, _all_pairs)
         self.steps.append(step)
         return step
 
@@ -60,25 +57,34 @@ class StepSearch:
         denials = (each.left.term <= 0 if each.strict else each.left.term < 0 for each in case)
         return bool(reduce(np.logical_and, map(self.samples.is_false, denials), self.samples.allowed).any())
 
-    def _sum(self, case: Inequalities, all_products: bool) -> tuple[Summand, ...] | None:
-        known = tuple(consequences(case))
-        pairs = _pairs(known, all_products)
+    def _sum(
+        self, case: Inequalities, pairs_of: Callable[[list[Inequality]], list[Pair]]
+    ) -> tuple[Summand, ...] | None:
+        known = consequences(case)
+        pairs = pairs_of(known)
         self._spend(_WORK_OF_A_CASE + len(pairs))
-        return _contradiction(known, pairs)
+        return false_sum(known, pairs)
 
     def _comparison(self, case: Inequalities) -> MonomialPair | None:
         """Two monomials whose order follows from their logarithms, where the sums have not yet seen it."""
         listed = monomials(case)
         for i, j in _comparable(case, listed):
             gap = alone(listed[i]) - alone(listed[j])
-            if listed[i] and listed[j] and Inequality(gap) not in case:
-                other_order = (*case, Inequality(-gap, strict=True))
-                if self._sum(other_order, all_products=False):
-                    return MonomialPair(i, j)
+            is_new = listed[i] and listed[j] and Inequality(gap) not in case
+            other_order = (*case, Inequality(-gap, strict=True))
+            if is_new and self._may_be_nonnegative(gap, case) and self._sum(other_order, _with_exponents):
+                return MonomialPair(i, j)
         return None
 
+    def _may_be_nonnegative(self, gap: Polynomial, case: Inequalities) -> bool:
+        """Whether no sample makes it negative that satisfies the case's inequalities in the same symbols."""
+        alike = [
+            each for each in case if each.left.term.names <= gap.term.names and len(each.left.terms) <= 2
+        ]
+        return not self._is_satisfied((*alike, Inequality(-gap, strict=True)))
 
-def _comparable(case: Inequalities, listed: list[Monomial]) -> list[tuple[int, int]]:
+
+def _comparable(case: Inequalities, listed: list[Monomial]) -> list[Pair]:
     summed = {monomial for each in case if len(each.left.terms) > 2 for monomial, _ in each.left.terms}
     pairs = list(permutations([i for i, each in enumerate(listed) if each in summed][:_MOST_COMPARED], 2))
     # A sum that stands as a base has no logarithm to speak of, but one of its terms may bound it.
@@ -89,79 +95,46 @@ def _comparable(case: Inequalities, listed: list[Monomial]) -> list[tuple[int, i
     return pairs
 
 
-def _pairs(known: Inequalities, all_products: bool) -> tuple[tuple[int, int], ...]:
-    """What to multiply. Logarithms come multiplied by exponents, so each is multiplied by facts about those."""
+# Which inequalities to multiply, from the fewest pairs to the most. The first inequality is 1 > 0.
+
+
+def _with_exponents(known: list[Inequality]) -> list[Pair]:
+    """Each by itself. Logarithms come multiplied by exponents, so each also with what is known of those."""
     logarithms = [i for i, each in enumerate(known) if _has_logarithm(each.left)]
-    in_exponents = {"n"}.union(
-        *(power.term.names for each in known for monomial, _ in each.left.terms for _, power in monomial)
-    )
-    exponents = [
-        i
-        for i, each in enumerate(known)
-        if i not in logarithms and set() < each.left.term.names <= in_exponents
-    ]
-    pairs = [(0, i) for i in range(len(known))] + [(i, j) for i in logarithms for j in exponents]
-    if all_products:
-        pairs += combinations_with_replacement(range(1, min(len(known), _MOST_MULTIPLIED)), 2)
-    return tuple(pairs)
+    in_exponents = frozenset().union(*(_names_in_exponents(each.left) for each in known))
+    exponents = [i for i, each in enumerate(known) if i not in logarithms and _is_about(each, in_exponents)]
+    return [(0, i) for i in range(len(known))] + [(i, j) for i in logarithms for j in exponents]
+
+
+def _with_symbols(known: list[Inequality]) -> list[Pair]:
+    """Also each without logarithms, times the least value of each power."""
+    plain = [i for i, each in enumerate(known) if not _has_logarithm(each.left)]
+    least_values = [i for i in plain if _is_least_value(known[i])]
+    return [(0, i) for i in plain] + [(i, j) for i in plain[1:] for j in least_values]
+
+
+def _all_pairs(known: list[Inequality]) -> list[Pair]:
+    products = combinations_with_replacement(range(1, min(len(known), _MOST_MULTIPLIED)), 2)
+    return [*_with_exponents(known), *products]
+
+
+def _is_about(inequality: Inequality, names: frozenset[str]) -> bool:
+    own = inequality.left.term.names
+    return bool(own) and own <= names
+
+
+def _is_least_value(inequality: Inequality) -> bool:
+    """Whether it says that one power is at least some number."""
+    growing = [(monomial, value) for monomial, value in inequality.left.terms if monomial]
+    return len(growing) == 1 and len(growing[0][0]) == 1 and growing[0][1] > 0 and not inequality.strict
 
 
 @lru_cache(maxsize=2**12)
-def _contradiction(known: Inequalities, pairs: tuple[tuple[int, int], ...]) -> tuple[Summand, ...] | None:
-    """A false sum of the products of these pairs."""
-    products = {}
-    for i, j in pairs:
-        with suppress(Unsupported):
-            products[i, j] = Inequality(
-                _times(known[i].left, known[j].left), known[i].strict and known[j].strict
-            )
-    factors = _solve(_cancellable(products))
-    if factors is None:
-        return None
-    scale = lcm(*(factor.denominator for factor in factors.values()))
-    return tuple(Summand(int(factor * scale), *pair) for pair, factor in factors.items() if factor)
+def _names_in_exponents(polynomial: Polynomial) -> frozenset[str]:
+    return frozenset().union(*(power.term.names for monomial, _ in polynomial.terms for _, power in monomial))
 
 
-_times = lru_cache(maxsize=2**15)(Polynomial.__mul__)
-
-
+@lru_cache(maxsize=2**12)
 def _has_logarithm(polynomial: Polynomial) -> bool:
     bases = (base for monomial, _ in polynomial.terms for base, _ in monomial)
     return any(isinstance(base, Opaque) and base.function == "log2" for base in bases)
-
-
-def _cancellable(products: dict[tuple[int, int], Inequality]) -> dict[tuple[int, int], Inequality]:
-    """Without those that have a monomial which no other could cancel."""
-    signs = {pair: [(m, value > 0) for m, value in each.left.terms if m] for pair, each in products.items()}
-    while True:
-        seen = Counter(sign for each in signs.values() for sign in each)
-        kept = {pair: each for pair, each in signs.items() if all((m, not up) in seen for m, up in each)}
-        if len(kept) == len(signs):
-            return {pair: products[pair] for pair in kept}
-        signs = kept
-
-
-def _solve(products: dict[tuple[int, int], Inequality]) -> dict[tuple[int, int], Fraction] | None:
-    """Factors that cancel every monomial, and leave a negative number or a strict 0 > 0."""
-    import z3
-
-    sums: dict[Monomial, list[str]] = {frozenset(): []}
-    strict = []
-    for index, each in enumerate(products.values()):
-        if each.strict:
-            strict.append(f"x{index}")
-        for monomial, value in each.left.ordered:
-            ratio = f"(/ {abs(value.numerator)} {value.denominator})"
-            sums.setdefault(monomial, []).append(f"(* {ratio if value > 0 else f'(- {ratio})'} x{index})")
-    constant = f"(+ 0 {' '.join(sums.pop(frozenset()))})"
-    lines = [f"(declare-const x{index} Real) (assert (>= x{index} 0))" for index in range(len(products))]
-    lines += [f"(assert (= (+ 0 {' '.join(terms)}) 0))" for terms in sums.values()]
-    lines += [f"(assert (<= {constant} 0)) (assert (>= (- (+ 0 {' '.join(strict)}) {constant}) 1))"]
-    solver = z3.SimpleSolver()
-    solver.set(rlimit=_SOLVER_WORK)
-    solver.from_string("\n".join(lines))
-    if solver.check() != z3.sat:
-        return None
-    model, pairs = solver.model(), list(products)
-    values = {int(name.name()[1:]): model[name].as_fraction() for name in model}
-    return {pairs[index]: values[index] for index in sorted(values)}

@@ -36,7 +36,7 @@ def _rank(activation: Operator, before: Term, subject: Subject) -> Iterator[Cite
         count = multisets(before, Term(most)) if least == most else TERMS.multisets(before + 1, Term(most))
         reason = (
             "The score before the activation is a sum of products of a function of the rows and one of the "
-            "columns. After it, the score is a polynomial in those functions of the rows. Count its monomials."
+            "columns. After it, the score is a polynomial in the former. Count its monomials."
         )
         if most > 0:
             yield CitedFact(count >= BEST, "activated", reason)

@@ -7,12 +7,14 @@ from ..family import NetworkFamily, TreeFamily
 from ..terms import M, Term
 from ..variants import Variant
 from ..widths import LEAST, MOST
+from .cuts import WHY_A_CUT_BOUNDS
 from .fact import BEST, DIMENSION, MINCUT, PARAMETERS, UNIVERSAL, CitedFact
 from .hypotheses import is_circuit, splits_at_the_root
+from .weights import weights_at_the_patches
 
 _GROW_WITH_THE_NETWORK = (BEST, MINCUT, PARAMETERS, DIMENSION, UNIVERSAL)
 _SIZES = ("patches", "templates", "channels")
-_MAY_RISE = ("kernel", "bias", "positions")
+_MAY_RISE = {"kernel", "bias", "positions"}
 
 
 class Named(NamedTuple):
@@ -32,8 +34,7 @@ def comparisons(first: Named, second: Named) -> Iterator[CitedFact]:
     if (first.quantity, second.quantity) == (BEST, MINCUT) and _has_the_cuts_of(
         first.variant, second.variant
     ):
-        reason = "With the channel of each node of a cut fixed, the score is a product of one factor for each side."
-        yield CitedFact(first.name <= second.name, "cut", reason)
+        yield CitedFact(first.name <= second.name, "cut", WHY_A_CUT_BOUNDS)
         if splits_at_the_root(one) and not one.network.shared:
             reason = "Each child of the root has its patches on one side, so a routing meets the least cut."
             yield CitedFact(first.name >= second.name, "all_sizes", reason)
@@ -56,7 +57,9 @@ def _containment(inner: Named, outer: Named) -> Iterator[CitedFact]:
     if small.sizes.get("layers") != large.sizes.get("layers"):
         return
     differing = _differing_keys(small.family, large.family)
-    differing -= {key for key in _MAY_RISE if _as_number(small.family, key) <= _as_number(large.family, key)}
+    differing -= {
+        key for key in differing & _MAY_RISE if _as_number(small.family, key) <= _as_number(large.family, key)
+    }
     if small.family.network.shared:
         differing.discard("shared")
     if "output_bias" in differing or small.family.network.output_bias > large.family.network.output_bias:
@@ -79,6 +82,17 @@ def _containment(inner: Named, outer: Named) -> Iterator[CitedFact]:
             return
         given.append(small.size(MOST) <= large.size(LEAST))
     yield CitedFact(inner.name <= outer.name, "embed", reason, tuple(given))
+    if inner.quantity == PARAMETERS:
+        reason = (
+            "No part of the second network has fewer weights. Compare the matrices that read the patches."
+        )
+        saved = _first_weights(large) - _first_weights(small)
+        yield CitedFact(inner.name + saved <= outer.name, "all_sizes", reason, tuple(given))
+
+
+def _first_weights(variant: Variant) -> Term:
+    count = weights_at_the_patches(variant.family)
+    return count.substitute({name: variant.size(Term(name)) for name in count.names - {"N"}})
 
 
 def _as_number(family: NetworkFamily, key: str) -> int:
@@ -88,7 +102,7 @@ def _as_number(family: NetworkFamily, key: str) -> int:
 
 
 def _holds_the_shallow_network(family: NetworkFamily) -> bool:
-    """Later layers must leave the first layer's values alone. Short windows weigh a shared average unevenly."""
+    """Later layers must leave the first one's values alone. Short windows make a shared average uneven."""
     if not isinstance(family, TreeFamily) or family.layout == "global":
         return False
     repeats = family.activation.has("identity") or family.activation.rectifies

@@ -3,12 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..family import TreeFamily
+from ..family import NetworkFamily, TreeFamily
 from ..induction import TreeBound
 from ..terms import L, M, N, Term, apply, minimum
 from ..widths import FIRST, LAST, LEAST, MOST, is_width
 from .fact import BEST, MINCUT, SHORTER, CitedFact, Subject
-from .hypotheses import is_linear_product_tree, splits_at_the_root
+from .hypotheses import (
+    has_any_bias,
+    is_graph_network,
+    is_linear_product,
+    is_linear_product_tree,
+    is_pooled_recurrence,
+    splits_at_the_root,
+)
+
+WHY_A_CUT_BOUNDS = "With a channel fixed in each node of a cut, the score has one factor for each side."
 
 
 def induced(subject: Subject, method: str | None) -> list[TreeBound]:
@@ -59,11 +68,21 @@ def rank_by_cuts(subject: Subject) -> Iterator[CitedFact]:
     family = subject.family
     if not (isinstance(family, TreeFamily) and is_linear_product_tree(family)):
         return
-    reason = (
-        "With the channel of each node of a cut fixed, the score is a product of one factor for each side."
-    )
+    reason = WHY_A_CUT_BOUNDS
     if family.has_bias:
         reason += " The biases act as one more channel in each node, which is always 1."
     for cut in _cuts(BEST, subject, family):
         one_more = {name: Term(name) + 1 for name in cut.formula.names if is_width(name) and family.has_bias}
         yield replace(cut, formula=cut.formula.substitute(one_more), reason=f"{reason} {cut.reason}")
+
+
+def rank_by_the_first_layer(family: NetworkFamily) -> Iterator[CitedFact]:
+    """Without activations and biases, all that is known of a patch is r0 linear forms of it."""
+    reads_patches_once = is_pooled_recurrence(family) or is_graph_network(family)
+    if not (reads_patches_once and is_linear_product(family)) or has_any_bias(family):
+        return
+    reason = "With one first channel, every channel is a product of one function for each patch."
+    yield CitedFact(BEST <= 1, "all_sizes", reason, (FIRST <= 1,))
+    if is_pooled_recurrence(family):
+        reason = "The score is linear in the r0 channels that each patch is turned into."
+        yield CitedFact(BEST <= FIRST**SHORTER, "all_sizes", reason, (L <= 1,))

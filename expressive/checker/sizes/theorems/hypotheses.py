@@ -3,6 +3,7 @@
 from ...description.architectures.cells import Elman, StateSpace
 from ...description.architectures.message_passing import MessagePassing
 from ...description.architectures.recurrent import Recurrent
+from ...rules.closed_form import has_one_gram_matrix
 from ..family import HALVES, NetworkFamily, TreeFamily
 
 
@@ -18,6 +19,11 @@ def is_state_space(family: NetworkFamily) -> bool:
     return type(family.network.architecture) is StateSpace
 
 
+def is_dense(family: NetworkFamily) -> bool:
+    """Whether all layers are fully connected."""
+    return family.key("kernel") == "full"
+
+
 def is_pooled(family: NetworkFamily) -> bool:
     """Whether each site pools activated linear maps of other sites."""
     return isinstance(family, TreeFamily) or is_pooled_recurrence(family) or is_graph_network(family)
@@ -25,9 +31,9 @@ def is_pooled(family: NetworkFamily) -> bool:
 
 def only_adds(family: NetworkFamily) -> bool:
     """Whether sites meet only in sums."""
-    return type(family.network.architecture) is Elman or (
-        is_pooled(family) and family.pooling.has("additive")
-    )
+    if is_pooled(family):
+        return family.pooling.has("additive")
+    return is_dense(family) or type(family.network.architecture) is Elman
 
 
 def is_affine(family: NetworkFamily) -> bool:
@@ -61,17 +67,36 @@ def is_pointwise_tree(family: NetworkFamily) -> bool:
     return isinstance(family, TreeFamily) and family.kernel == 1
 
 
+def has_any_bias(family: NetworkFamily) -> bool:
+    return family.has_bias or family.network.output_bias
+
+
 def is_plain(family: NetworkFamily) -> bool:
     return is_pointwise_tree(family) and not family.has_bias
 
 
+def is_linear_product(family: NetworkFamily) -> bool:
+    return is_pooled(family) and family.activation.has("identity") and family.pooling.has("product")
+
+
 def is_linear_product_tree(family: NetworkFamily) -> bool:
     """A shared cell counts too. It is such a tree with some weights tied, and so has its upper bounds."""
-    return is_pointwise_tree(family) and family.activation.has("identity") and family.pooling.has("product")
+    return is_pointwise_tree(family) and is_linear_product(family)
 
 
 def is_circuit(family: NetworkFamily) -> bool:
     return is_linear_product_tree(family) and not family.has_bias
+
+
+def is_symmetric_if_shallow(family: NetworkFamily) -> bool:
+    """Whether, with one layer, the order of the patches does not matter."""
+    is_shared_tree = is_pointwise_tree(family) and family.network.shared
+    return is_shared_tree and family.pooling.has("commutative", "associative")
+
+
+def is_symmetric_attention(family: NetworkFamily) -> bool:
+    """Whether it is attention in which the order of the patches before the last does not matter."""
+    return has_one_gram_matrix(family.sample) and not family.key("positions")
 
 
 def has_box(family: NetworkFamily) -> bool:

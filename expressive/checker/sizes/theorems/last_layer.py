@@ -1,12 +1,21 @@
-"""Upper bounds on the rank that follow from the last pooling, whatever the layers below it compute."""
+"""Upper bounds on the rank that follow from the last pooling, or from a symmetry of the score."""
 
 from collections.abc import Iterator
 
 from ..family import NetworkFamily, TreeFamily
-from ..terms import ONE, L, M, Term, minimum
-from ..widths import FIRST, LAST
+from ..terms import ONE, L, M, Term, apply, minimum
+from ..widths import FIRST, LAST, MOST
 from .fact import BEST, COLUMNS, ROWS, SHORTER, CitedFact, multisets
-from .hypotheses import is_affine, is_graph_network, is_pointwise_tree, splits_at_the_root
+from .hypotheses import (
+    is_affine,
+    is_graph_network,
+    is_linear_product,
+    is_plain,
+    is_pointwise_tree,
+    is_symmetric_attention,
+    is_symmetric_if_shallow,
+    splits_at_the_root,
+)
 
 _ADDS = "The score is a function of the rows plus a function of the columns."
 
@@ -21,9 +30,8 @@ def rank_by_the_last_pooling(family: NetworkFamily) -> Iterator[CitedFact]:
         yield CitedFact(BEST <= 2, "interaction", f"The network is affine. {_ADDS}")
     if is_pointwise_tree(family) or is_graph_network(family):
         yield from _of_one_pooling(family)
-    if isinstance(family, TreeFamily) and is_pointwise_tree(family) and family.is_regular:
-        yield from _of_a_sum_of_subtrees(family)
-        yield from _of_a_symmetric_score(family)
+    if isinstance(family, TreeFamily) and family.is_regular:
+        yield from _of_a_sum_of_subtrees(family) if family.kernel == 1 else _of_one_wide_layer(family)
 
 
 def _of_one_pooling(family: NetworkFamily) -> Iterator[CitedFact]:
@@ -36,12 +44,20 @@ def _of_one_pooling(family: NetworkFamily) -> Iterator[CitedFact]:
     elif family.pooling.has("product"):
         reason = "Each channel of the last layer is a function of the rows times a function of the columns."
         yield CitedFact(LAST + output_bias >= BEST, "rival", reason, given)
+    elif family.pooling.has("multilinear", "commutative", "associative"):
+        reason = "Each last channel is affine in what it pools of the columns, and so has rank at most 2."
+        yield CitedFact(Term(2) * LAST + output_bias >= BEST, "rival", reason, given)
     elif family.pooling.has_any("maximum", "minimum"):
         reason = (
             "Over the shorter side, a channel's pooled value takes at most min(I, J)*(M - 1) + 1 values, "
             "and inputs with the same value give equal lines. Ranks add over the channels."
         )
         yield CitedFact(FIRST * rank_of_one_channel(family) + output_bias >= BEST, "rival", reason, (L <= 1,))
+        if is_plain(family) and family.activation.rectifies and family.pooling.has("maximum"):
+            narrow = "With one channel in each layer, the score is a multiple of one shallow channel."
+            yield CitedFact(
+                rank_of_one_channel(family) >= BEST, "all_sizes", f"{narrow} {reason}", (MOST <= 1,)
+            )
 
 
 def _of_a_sum_of_subtrees(family: TreeFamily) -> Iterator[CitedFact]:
@@ -54,10 +70,28 @@ def _of_a_sum_of_subtrees(family: TreeFamily) -> Iterator[CitedFact]:
         yield CitedFact(children * M ** (children ** (L - 1) // 2) >= BEST, "all_sizes", reason)
 
 
-def _of_a_symmetric_score(family: TreeFamily) -> Iterator[CitedFact]:
-    if family.network.shared and family.pooling.has("commutative", "associative"):
-        reason = (
-            "The score does not depend on the order of the patches. So two inputs of a side give equal "
-            "lines if they have the same multiset of templates."
-        )
+def _of_one_wide_layer(family: TreeFamily) -> Iterator[CitedFact]:
+    """Between the halves of a sequence, kernel - 1 positions read both sides."""
+    if not (family.rows == "left-right" and family.axes == 1):
+        return
+    mixed, output_bias = family.kernel - 1, int(family.network.output_bias)
+    if is_linear_product(family):
+        reason = "Only kernel - 1 factors of a channel read both sides, and each is a sum of two terms."
+        yield CitedFact(Term(2) ** mixed * FIRST + output_bias >= BEST, "all_sizes", reason, (L <= 1,))
+    reason = "With the last kernel - 1 row patches fixed, each position depends on one side."
+    if family.pooling.has("product"):
+        yield CitedFact(M**mixed * FIRST + output_bias >= BEST, "all_sizes", reason, (L <= 1,))
+    elif family.pooling.has("additive"):
+        yield CitedFact(M**mixed + 1 >= BEST, "all_sizes", reason, (L <= 1,))
+
+
+def rank_by_symmetry(family: NetworkFamily) -> Iterator[CitedFact]:
+    """Equal lines stay equal under an output activation."""
+    reason = "So two inputs of a side give equal lines if they have the same multiset of templates."
+    if is_symmetric_if_shallow(family):
+        reason = f"The score does not depend on the order of the patches. {reason}"
         yield CitedFact(multisets(M, SHORTER) >= BEST, "all_sizes", reason, (L <= 1,))
+    elif is_symmetric_attention(family):
+        reason = f"The score does not depend on the order of the patches before the last. {reason}"
+        without_the_last = ROWS if family.rows == "left-right" else apply("max", ROWS, COLUMNS)
+        yield CitedFact(multisets(M, without_the_last) >= BEST, "all_sizes", reason)

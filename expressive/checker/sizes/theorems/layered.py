@@ -17,20 +17,19 @@ from ...rules.closed_form import (
 from ...rules.monomials import score_polynomial
 from ..family import LayeredFamily
 from ..terms import ONE, L, M, Term, apply, minimum, product
-from ..widths import FIRST, LEAST, MOST
+from ..widths import FIRST, LEAST, MOST, WidthNames
 from .fact import BEST, COLUMNS, ROWS, SHORTER, TERMS, TWO_SIDES, CitedFact, multisets
-from .hypotheses import is_graph_network, is_pooled_recurrence
+from .hypotheses import has_any_bias, is_graph_network, is_linear_product, is_pooled_recurrence
 
 _MOST_FACTORS = 6
 
 
-def layered_facts(family: LayeredFamily) -> Iterator[CitedFact]:
+def layered_facts(family: LayeredFamily, widths: WidthNames) -> Iterator[CitedFact]:
     graph = family.sample
     if is_attention(graph):
         yield from _attention(family)
         return
-    is_linear_product = family.pooling.has("product") and family.activation.has("identity")
-    if is_graph_network(family) and is_linear_product and not graph.has_bias:
+    if is_graph_network(family) and is_linear_product(family) and not has_any_bias(family):
         reason = (
             "Unroll the network into a tree with a node for each walk, and cut the root and each node whose "
             "vertex has a neighbour on the other side. Their number at least doubles from layer to layer."
@@ -39,17 +38,21 @@ def layered_facts(family: LayeredFamily) -> Iterator[CitedFact]:
     if family.rows == "left-right":
         yield from _affine_state(family)
         if is_pooled_recurrence(family) and is_product_recurrence(graph):
-            yield from _product_recurrence(family)
+            yield from _product_recurrence(family, widths)
     if graph.is_polynomial and family.depth and not family.grows and family.rows not in (None, "all"):
         yield from _counted(family)
 
 
-def _product_recurrence(family: LayeredFamily) -> Iterator[CitedFact]:
+def _product_recurrence(family: LayeredFamily, widths: WidthNames) -> Iterator[CitedFact]:
     """The rows are the early steps, and the columns the late ones."""
     reason = "One layer counts the templates of the early steps, and the next one tells the counts apart."
     lower = rank_by_multisets(TERMS, M, LEAST, ROWS)
     yield CitedFact(lower <= BEST, "closed_form", reason, (L >= 2, *TWO_SIDES))
-    if not family.sample.activations_are("identity") or family.sample.has_bias:
+    used = minimum(M, LEAST)
+    reason += " Each channel of the top layer that is put to use takes one early step."
+    lower = used * rank_by_multisets(TERMS, M, LEAST, ROWS - used)
+    yield CitedFact(lower <= BEST, "closed_form", reason, (L >= 2, used <= ROWS))
+    if not is_linear_product(family) or has_any_bias(family):
         return
     reason = (
         "The score is a polynomial in the states that the early steps leave, with the degree "
@@ -57,7 +60,8 @@ def _product_recurrence(family: LayeredFamily) -> Iterator[CitedFact]:
     )
     if family.depth and family.depth <= _MOST_FACTORS:
         degrees = [multisets(COLUMNS, Term(below)) if below else ONE for below in range(family.depth)]
-        upper = product(*(multisets(MOST, degree) for degree in degrees))
+        from_the_top = [Term(widths.at_most(layer)) for layer in reversed(range(family.depth))]
+        upper = product(*map(multisets, from_the_top, degrees))
     else:
         upper = multisets(L * MOST, apply("comb", COLUMNS + L - 1, L - 1))
     yield CitedFact(upper >= BEST, "all_sizes", reason, TWO_SIDES)
@@ -102,8 +106,8 @@ def _attention(family: LayeredFamily) -> Iterator[CitedFact]:
     sizes = AttentionSizes(TERMS, keys, M, FIRST, Term(family.depth) if family.depth else L)
     if has_one_gram_matrix(family.sample):
         reason = (
-            "The score is linear in the last patch, and has the degree (3**L - 1)/2 in the Gram matrix of the "
-            "embedded patches, which is a sum of one part for each side. Count the monomials of each part."
+            "The score is linear in the last patch, and has the degree (3**L - 1)/2 in the Gram matrix of "
+            "the embedded patches. That is a sum of one part for each side. Count the monomials of each part."
         )
         upper = sizes.rank_by_gram(sizes.gram_entries, minimum(M, FIRST))
         yield CitedFact(upper >= BEST, "closed_form", reason)

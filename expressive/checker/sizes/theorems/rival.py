@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from ..family import NetworkFamily, RowPattern, TreeFamily
-from ..terms import L, M, N, Term, apply, name_with
+from ..terms import L, M, N, apply, name_with
 from ..widths import FIRST, MOST
 from .fact import BEST, COLUMNS, RANK, ROWS, SHALLOW, CitedFact
 from .hypotheses import has_gates, is_circuit, is_plain
@@ -24,8 +24,15 @@ def facts_of_the_rank(family: NetworkFamily, region: WeightRegion) -> Iterator[C
     if region == "zero":
         yield CitedFact(RANK <= 0, "rank", "The score is 0.")
     if region == "box":
-        of_one_channel = Term(2) if family.pooling.has("additive") else rank_of_one_channel(family)
-        yield CitedFact(of_one_channel >= RANK, "box", "One shallow channel gives the same score.")
+        yield _rank_in_the_box(family)
+
+
+def _rank_in_the_box(family: NetworkFamily) -> CitedFact:
+    if family.pooling.has("additive"):
+        return CitedFact(RANK <= 2, "box", "All weights are positive, so the network is affine.")
+    if family.network.shared:
+        return CitedFact(RANK <= M, "box", "The score depends only on the highest template that is shown.")
+    return CitedFact(RANK <= 1, "all_sizes", "The first patch wins every maximum, so no other one matters.")
 
 
 def has_universal_rival(family: NetworkFamily) -> bool:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...rules.closed_form import has_one_gram_matrix, is_attention
+from ...operators.degrees import activation_degrees
+from ...rules.closed_form import is_attention
 from ..family import NetworkFamily, TreeFamily
 from ..terms import ONE, L, M, N, Term, apply
 from ..widths import FIRST, LEAST
@@ -14,10 +15,12 @@ from .hypotheses import (
     has_gates,
     is_affine,
     is_circuit,
+    is_dense,
     is_graph_network,
     is_plain,
     is_pointwise_tree,
     is_pooled_recurrence,
+    is_symmetric_attention,
 )
 
 NOT_UNIVERSAL = apply("Not", UNIVERSAL)
@@ -25,9 +28,9 @@ NOT_UNIVERSAL = apply("Not", UNIVERSAL)
 
 def facts_of_universality(family: NetworkFamily) -> Iterator[CitedFact]:
     is_shared = family.network.shared
-    if can_test(family):
+    if can_test(family) or (is_dense(family) and family.activation.rectifies):
         reason = "With enough channels there is one that tests for each input, and those span all tensors."
-        if not is_shared or is_pooled_recurrence(family):
+        if not is_shared or is_pooled_recurrence(family) or is_dense(family):
             yield CitedFact(UNIVERSAL, "lookup", reason)
         else:
             yield CitedFact(UNIVERSAL, "lookup", reason, (apply("Or", N <= 1, M <= 1),))
@@ -49,7 +52,10 @@ def facts_of_universality(family: NetworkFamily) -> Iterator[CitedFact]:
         yield is_not(
             "interaction", f"No term reads more than 3**L patches. {misses_a_patch}", Term(3) ** L < N
         )
-    if has_one_gram_matrix(family.sample) and not family.network.architecture.keys.positions:
+    if is_dense(family) and family.activation.polynomial:
+        degree = Term(max(activation_degrees(family.activation)[1], 1))
+        yield is_not("interaction", f"Its degree is below N. {misses_a_patch}", degree**L < N)
+    if is_symmetric_attention(family):
         yield is_not("relation", "The first two patches can swap without changing the score.", N >= 3)
 
 

@@ -10,15 +10,17 @@ from ...operators.degrees import activation_degrees
 from ...rules.closed_form import is_attention
 from ..family import LayeredFamily, NetworkFamily, TreeFamily
 from ..terms import ONE, L, M, N, Term, apply, minimum, total
-from ..widths import LAST, LayerPlace
+from ..widths import FIRST, LAST, LEAST, LayerPlace
 from .fact import DIMENSION, PARAMETERS, CitedFact, Subject, multisets
 from .hypotheses import (
     can_test,
     is_affine,
+    is_circuit,
+    is_dense,
     is_graph_network,
-    is_pointwise_tree,
     is_pooled_recurrence,
     is_state_space,
+    is_symmetric_if_shallow,
 )
 
 End = Literal["least", "most"]
@@ -56,27 +58,47 @@ def facts_of_the_dimension(subject: Subject) -> Iterator[CitedFact]:
     yield at_most(PARAMETERS, "A polynomial map of the weights does not raise their dimension.")
     if is_affine(family):
         yield at_most(scores * rank_one, "The score is a sum of functions of one patch each.")
-    if (
-        is_pointwise_tree(family)
-        and family.network.shared
-        and family.pooling.has("commutative", "associative")
-    ):
-        yield at_most(
-            scores * multisets(M, N), "The score does not depend on the order of the patches.", L <= 1
-        )
+    if is_symmetric_if_shallow(family):
+        reason = "The score does not depend on the order of the patches."
+        yield at_most(scores * multisets(M, N), reason, L <= 1)
     if _can_scale_the_last_layer(family):
         reason = "Each channel of the last layer can be scaled, and that undone, without changing the score."
         yield at_most(PARAMETERS - LAST, reason)
-    if isinstance(family, TreeFamily) and _is_homogeneous(family) and family.pooling.has("product"):
+    is_product_tree = isinstance(family, TreeFamily) and family.pooling.has("product")
+    if (is_product_tree or is_dense(family)) and _is_homogeneous(family):
         reason = "Each row of a hidden matrix can be scaled, and that undone, without changing the score."
-        if not family.network.shared or family.depth == 1:
+        if is_dense(family) or not family.network.shared or family.depth == 1:
             yield at_most(_entries(subject, "most", spared=1), reason)
-        elif family.is_regular and family.layout == "windows":
+        elif isinstance(family, TreeFamily) and family.is_regular and family.layout == "windows":
             has_full_windows = N.equals(Term(family.window**family.axes) ** L)
             yield at_most(_entries(subject, "most", spared=1), reason, has_full_windows)
     if isinstance(family, TreeFamily) and can_test(family):
         reason = "One channel in each layer gives every product of one linear form for each patch."
         yield CitedFact((M if family.network.shared else rank_one) <= DIMENSION, "all_sizes", reason)
+    if is_circuit(family) and family.network.outputs == 1:
+        yield from _dimension_of_a_circuit(family)
+
+
+def _dimension_of_a_circuit(family: NetworkFamily) -> Iterator[CitedFact]:
+    """Sums of tensors of rank 1. The upper bounds are those of a root in proofs/dimension.md."""
+
+    def fact(formula: Term, reason: str, *given: Term) -> CitedFact:
+        return CitedFact(formula, "dimension", reason, given)
+
+    rank = minimum(FIRST, M)
+    if family.network.shared:
+        reason = "These are the symmetric matrices whose rank is at most min(r0, M)."
+        yield fact(DIMENSION.equals(rank * M - rank * (rank - 1) / 2), reason, N.equals(2), L <= 1)
+        reason = "Between two halves, the matrix of a sum of so few powers is singular, but not that of all."
+        is_narrow = multisets(M, N // 2) > FIRST
+        yield fact(multisets(M, N) > DIMENSION, reason, L <= 1, (N // 2 * 2).equals(N), is_narrow)
+        return
+    reason = "These are the matrices whose rank is at most min(r0, M)."
+    yield fact(DIMENSION.equals(rank * (Term(2) * M - rank)), reason, N.equals(2), L <= 1)
+    reason = "Two different matricizations have rank at most r0, and the second is a further condition."
+    yield fact(FIRST * (Term(2) * M**2 - FIRST) > DIMENSION, reason, N.equals(4), L <= 1, FIRST < M**2)
+    reason = "One channel for each input of all patches but one realizes any tensor."
+    yield CitedFact(DIMENSION >= M**N, "lookup", reason, (LEAST >= M ** (N - 1),))
 
 
 def _is_homogeneous(family: NetworkFamily) -> bool:
@@ -88,6 +110,8 @@ def _can_scale_the_last_layer(family: NetworkFamily) -> bool:
     """Whether scaling one row of some matrices scales one scored channel, and no other."""
     if is_attention(family.sample) or is_state_space(family):
         return True
+    if is_dense(family):
+        return _is_homogeneous(family)
     if is_pooled_recurrence(family):
         return _is_homogeneous(family) and family.pooling.has("product")
     if is_graph_network(family) or (isinstance(family, TreeFamily) and not family.has_one_cell):
@@ -98,6 +122,24 @@ def _can_scale_the_last_layer(family: NetworkFamily) -> bool:
 # The count.
 
 
+def weights_at_the_patches(family: NetworkFamily) -> Term:
+    """The entries of some matrices of the first layer. They are the same ones in comparable families."""
+
+    def width(layer: LayerPlace) -> Term:
+        return FIRST
+
+    first = next(_hidden_matrices(family, width, "least"))
+    return first.copies * first.rows * (first.columns + int(family.has_bias))
+
+
+def _hidden_matrices(family: NetworkFamily, width: Width, end: End) -> Iterator[Matrices]:
+    """The first are those of the first layer that read the patches."""
+    if isinstance(family, TreeFamily):
+        return _of_a_tree(family, width, end)
+    assert isinstance(family, LayeredFamily)
+    return _of_layers(family, width)
+
+
 def _entries(subject: Subject, end: End, spared: int) -> Term:
     """A bound on the number of weights, less so many in each row of a hidden matrix."""
     family, widths = subject.family, subject.widths
@@ -106,11 +148,7 @@ def _entries(subject: Subject, end: End, spared: int) -> Term:
     def width(layer: LayerPlace) -> Term:
         return Term(symbol(layer))
 
-    if isinstance(family, TreeFamily):
-        hidden = _of_a_tree(family, width, end)
-    else:
-        assert isinstance(family, LayeredFamily)
-        hidden = _of_layers(family, width)
+    hidden = _hidden_matrices(family, width, end)
     more = int(family.has_bias) - spared
     entries = [
         each.copies * each.rows * (each.columns + more if more >= 0 else each.columns - 1) for each in hidden
@@ -142,15 +180,15 @@ def _of_a_tree(family: TreeFamily, width: Width, end: End) -> Iterator[Matrices]
 
 def _later_positions(family: TreeFamily, end: End) -> Term:
     """A bound on the positions of all layers but the first. Short windows round each layer's number up."""
-    members = family.window**family.axes
+    members: int = family.window**family.axes
     if family.grows == "layers" or end == "least":
         return (N - members) / (members - 1)
     return (N - 1) / (members - 1) + L - 1
 
 
 def _of_layers(family: LayeredFamily, width: Width) -> Iterator[Matrices]:
-    copies = ONE if family.network.shared else N
-    below = M
+    copies = ONE if family.network.shared or is_dense(family) else N
+    below = N * M if is_dense(family) else M
     if is_attention(family.sample):
         keys = family.network.architecture.keys
         if keys.embedding:

@@ -22,6 +22,22 @@ def _reaches(rank: Term, reason: str, *given: Term) -> CitedFact:
     return CitedFact(rank <= BEST, "all_sizes", reason, given)
 
 
+def witnesses(subject: Subject) -> Iterator[CitedFact]:
+    for witness in diagonal_witnesses(subject):
+        yield witness
+        if subject.family.pooling.has("maximum"):
+            yield _one_more(witness, subject.family)
+    yield from _other_witnesses(subject.family)
+
+
+def _one_more(witness: CitedFact, family: NetworkFamily) -> CitedFact:
+    """Under a maximum, false is 1. So one more row and column that are false throughout add 1."""
+    side = witness.formula.arguments[1]
+    has_room = (FIRST < M, *TWO_SIDES) if family.network.shared else (side < M**SHORTER,)
+    reason = f"{witness.reason} Under a maximum, one more row and column that fail every test add 1."
+    return CitedFact(side + 1 <= BEST, "routing", reason, (*witness.given, *has_room), witness.bound)
+
+
 def diagonal_witnesses(subject: Subject) -> Iterator[CitedFact]:
     """Each has a square submatrix of that side, on which the tests are true exactly on the diagonal."""
     family = subject.family
@@ -48,12 +64,18 @@ def diagonal_witnesses(subject: Subject) -> Iterator[CitedFact]:
             yield CitedFact(bound.value <= BEST, "routing", reason, bound=bound)
 
 
-def other_witnesses(family: NetworkFamily) -> Iterator[CitedFact]:
+def _other_witnesses(family: NetworkFamily) -> Iterator[CitedFact]:
     if has_positive_score(family):
         yield _reaches(Term(1), "Positive weights give a positive score.")
     if only_adds(family) and family.activation.has("fixes_positives"):
         reason = "Let the score count the patches that show the first template, each with a positive weight."
         yield _reaches(minimum(M, Term(2)), reason, *TWO_SIDES)
+    if can_test(family) and not family.pooling.has("product") and not family.network.shared:
+        reason = (
+            "Let one channel pool a number for each patch, so that either side gives each of the numbers "
+            "from 1 to k, where k is this bound. The matrices of max(i, j) and of min(i, j) are not singular."
+        )
+        yield _reaches(SHORTER * (M - 1) + 1, reason)
     if is_state_space(family):
         reason = "Let the score count the patches that show the same template as the last one."
         yield _reaches(minimum(M, FIRST), reason, L <= 1, *TWO_SIDES)

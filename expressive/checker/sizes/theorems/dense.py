@@ -1,0 +1,30 @@
+"""The rank of networks whose layers are all fully connected."""
+
+from collections.abc import Iterator
+
+from ...operators.degrees import activation_degrees
+from ..family import NetworkFamily
+from ..terms import L, M, Term
+from ..widths import FIRST
+from .fact import BEST, SHORTER, TERMS, CitedFact
+
+_SPLITS = "Each unit of the first layer reads u + v, where u depends on the rows and v on the columns."
+
+
+def rank_of_dense_layers(family: NetworkFamily) -> Iterator[CitedFact]:
+    if family.activation.rectifies:
+        reason = (
+            "Read each side as a number in base M. One unit takes the positive part of their difference "
+            "plus 1, which is a triangular matrix."
+        )
+        yield CitedFact(BEST >= M**SHORTER, "all_sizes", reason)
+    if not family.activation.polynomial:
+        return
+    degree = max(activation_degrees(family.activation)[1], 1)
+    reason = (
+        f"{_SPLITS} Expand its activation in powers of v. The terms without v add up to one function of the "
+        "rows, and those of the highest power to one of the columns."
+    )
+    yield CitedFact(Term(degree - 1) * FIRST + 2 >= BEST, "all_sizes", reason, (L <= 1,))
+    reason = f"{_SPLITS} The score is a polynomial in those u. Count its monomials."
+    yield CitedFact(TERMS.monomials_up_to(FIRST, Term(degree) ** L) >= BEST, "all_sizes", reason)
