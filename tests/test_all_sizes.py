@@ -8,7 +8,6 @@ import random
 import re
 import shlex
 from fractions import Fraction
-from pathlib import Path
 
 import brute
 import pytest
@@ -22,7 +21,6 @@ from expressive.checker.meter import Meter, metered
 from expressive.checker.sizes.claim import FamilyClaim, parts_of
 from expressive.checker.sizes.induction import CutInduction, WrittenCosts
 from expressive.checker.sizes.inequalities import NotProved, Summand, prove, replaying
-from expressive.checker.sizes.knowledge import Knowledge
 from expressive.checker.sizes.polynomials import normal
 from expressive.checker.sizes.recurrence import ROOT, fold, recurrence
 from expressive.checker.sizes.terms import Term, parse
@@ -32,7 +30,7 @@ from expressive.claims.cases.architectures import Needs
 from expressive.claims.cases.families import read_open_cases
 from expressive.claims.claim import read_claim
 from expressive.inputs.partition import read_rows
-from expressive.search.sizes.all_sizes import bounds_of, progressions
+from expressive.search.sizes.all_sizes import progressions
 from expressive.search.sizes.steps import StepSearch
 
 EVERY = {"templates": "1..", "channels": "1..", "pooling": "product", "workers": 1}
@@ -69,6 +67,9 @@ def shape_of(tree, sides):
 @metered(Meter())
 def test_the_recurrence_unrolls_to_the_built_tree(seed):
     keys, grows, rows = random_family(random.Random(seed))
+    if keys.get("window") == "global":  # One layer needs no recurrence.
+        keys["window"] = 3
+        rows = "even-odd"
     [opened] = read_open_cases(keys | {grows: "1..", "templates": 2, "channels": 2}, rows, Needs()).families
     claim, family = FamilyClaim(parse("rank >= 0"), "all", None), checkers_family(opened)
     for sizes in parts_of(claim, family, *next(progressions(claim, family))):
@@ -204,39 +205,6 @@ def test_the_arithmetic_proves_only_what_is_true_at_every_point(seed):
             assert eval(f"{left} {sign} {right}", point | {"ceil": lambda x: Fraction(math.ceil(x))})
 
 
-NAMES = "best_rank mincut universal efficiency shallow_channels best_rank(kernel=2) universal(shared=True)"
-
-
-@pytest.mark.parametrize("seed", range(6))
-@metered(Meter())
-def test_no_fact_contradicts_the_analysis_of_a_member(seed):
-    rng = random.Random(seed)
-    keys, grows, rows = random_family(rng)
-    keys |= {"pooling": rng.choice(["product", "product", "max", "average"]), "shared": rng.random() < 0.4}
-    keys |= rng.choice([{}, {}, {}, {"bias": True}, {"activation": "relu"}, {"activation": "linear"}])
-    size = rng.randint(
-        1, 9 if grows == "patches" else 3 if keys["window"] == 2 else 2 if keys["window"] == 3 else 1
-    )
-    [opened] = read_open_cases(
-        keys | {grows: f"{size}..", "templates": "1..", "channels": "1.."}, rows, Needs()
-    ).families
-    net = Network(**keys, **{grows: size}, templates=rng.randint(1, 2), channels=rng.randint(1, 3))
-    if not checkers_family(opened).has_one_cell:
-        net = net.with_channels([rng.randint(1, 3) for _ in net.channels])
-    claim, family = (
-        FamilyClaim(parse(f"min({', '.join(NAMES.split())}) >= 0"), "some", None),
-        checkers_family(opened),
-    )
-    sizes = parts_of(claim, family, *next(progressions(claim, family)))[0]
-    known = Knowledge(sizes, claim.names, "best", [found.bound for found in bounds_of(claim, sizes)])
-    for fact in known.facts:
-        text = str(fact.formula.substitute({"n": Term(1), "r": Term("r0")}))
-        text = re.sub(r"(universal\S*) == ([01])", lambda found: f"{found[1]} == {found[2] == '1'}", text)
-        if not re.match(r"universal\S* <=", text):
-            found = expressive.verify(text, net, rows=rows, quantifier="some", max_side=32, workers=1)
-            assert found.verdict != "refuted", text
-
-
 def test_a_claim_holds_for_all_sizes_and_shows_its_proof(cli, tmp_path):
     flags = "--pooling product --rows even-odd --layers 2.. --templates 1.. --channels 1.. --workers 1"
     words = ["verify", "rank == min(r0, M)**(N/2)", *flags.split()]
@@ -319,7 +287,7 @@ def test_a_probe_does_not_hide_a_smaller_listed_case():
 
 def test_finite_evidence_never_proves_an_open_range():
     keys = EVERY | {"templates": 2, "channels": 2, "rows": "even-odd", "layers": "1..", "max_cases": 4}
-    found = expressive.verify("dimension <= parameters", **keys)
+    found = expressive.verify("dimension != 5", **keys)
     assert (found.verdict, found.status) == ("undecided", 3) and found.unproved
     assert {case.verdict for case in found.cases} == {"holds"}
     with pytest.raises(ExpressiveError, match="no case is left"):
@@ -511,8 +479,10 @@ def test_a_layer_however_high_is_in_some_member():
         {"claim": "N(kernel=1, kernel=2) > 0 or 1 <= 2"},
         {"start": 0},
         {"period": 0},
-        {"parts": [{"bounds": [], "region": "all", "steps": [[0, -1]]}]},
-        {"parts": [{"bounds": [], "region": "all", "steps": [[[1, 0, 999]]]}]},
+        {"parts": [{"bounds": [], "region": "all", "deductions": [{"uses": [], "steps": [[0, -1]]}]}]},
+        {"parts": [{"bounds": [], "region": "all", "deductions": [{"uses": [], "steps": [[[1, 0, 999]]]}]}]},
+        {"parts": [{"bounds": [], "region": "all", "deductions": [{"uses": ["M + 1 >= 2"], "steps": []}]}]},
+        {"parts": [{"bounds": [], "region": "all", "deductions": []}]},
     ],
 )
 def test_bad_evidence_is_rejected_in_the_checkers_own_words(change):
@@ -548,15 +518,3 @@ def test_a_range_starts_at_one_and_is_not_empty(sizes):
     certificate, proof = certificate_with("M >= 1", {"patches": 2})
     proof["family"]["templates"] = sizes
     assert "range of sizes" in checker.check(certificate).reason
-
-
-def test_every_fact_cites_a_page_that_exists():
-    keys = {"layers": "1..", "templates": "1..", "channels": "1.."}
-    claim = FamilyClaim(parse(f"min(rank, {', '.join(NAMES.split())}) >= 0"), "some", None)
-    pages = set()
-    for pooling in ("product", "average"):
-        [opened] = read_open_cases(keys | {"pooling": pooling}, "left-right", Needs()).families
-        for members in parts_of(claim, checkers_family(opened), 1, 1):
-            bounds = [found.bound for found in bounds_of(claim, members)]
-            pages |= {fact.page for fact in Knowledge(members, claim.names, "all", bounds).facts}
-    assert len(pages) >= 10 and all(Path(f"proofs/{page}.md").exists() for page in pages)

@@ -5,7 +5,6 @@ import runpy
 
 import numpy as np
 import pytest
-from expressive.checker.sizes.layered import layered_facts
 
 import expressive
 from expressive import Network, checker
@@ -24,9 +23,9 @@ from expressive.checker.rules.counting import Counting
 from expressive.checker.rules.dimension import DimensionCount
 from expressive.checker.rules.monomials import Monomials
 from expressive.checker.sizes.family import LayeredFamily, SizeRange
-from expressive.checker.sizes.knowledge import BEST
-from expressive.checker.sizes.members import Members
 from expressive.checker.sizes.terms import Term
+from expressive.checker.sizes.theorems.layered import layered_facts
+from expressive.checker.sizes.widths import WidthNames
 from expressive.checker.statements.bound import Bounded
 from expressive.checker.statements.quantities import Dimension
 from expressive.inputs.partition import read_rows
@@ -157,10 +156,14 @@ def test_a_closed_form_for_all_sizes_says_no_more_than_the_rule_at_one_size():
         family = LayeredFamily(
             net, None, 1, any_size, (any_size,), False, partition, SizeRange(layers, layers)
         )
-        sizes = {"N": net.size, "M": net.templates, "r0": net.channels[0], "rmin": min(net.channels)}
+        sizes = {"M": net.templates, "r0": net.channels[0], "rmin": min(net.channels), "L": layers}
+        sizes |= {"I": len(rows), "J": net.size - len(rows)}
         numbers = {name: Term(size) for name, size in sizes.items()}
-        for formula, page in layered_facts(BEST, Members(family)):
-            if page != "closed_form":
+        for fact in layered_facts(family, WidthNames.of(family, ())):
+            formula = fact.formula
+            if fact.page != "closed_form" or not all(
+                to_sympy(each.substitute(numbers)) for each in fact.given
+            ):
                 continue
             compared += 1
             value = int(to_sympy(formula.arguments[1].substitute(numbers)).doit())

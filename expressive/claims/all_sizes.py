@@ -34,7 +34,7 @@ class NoProof(NamedTuple):
 def prove(question: Question, families: Iterable[OpenFamily]) -> list[FamilyProof] | NoProof:
     """A proof for each family. The checker has not yet replayed them."""
     proofs = []
-    for family in families:
+    for family in _without_deeper_copies(families):
         if cause := family.why_no_smallest():
             cause = cause.removesuffix(".")
             return NoProof(
@@ -45,6 +45,17 @@ def prove(question: Question, families: Iterable[OpenFamily]) -> list[FamilyProo
             return found
         proofs.append(found)
     return proofs
+
+
+def _without_deeper_copies(families: Iterable[OpenFamily]) -> list[OpenFamily]:
+    """Open layers come as one family for each of their first values. The proof for the least covers all."""
+    kept: list[OpenFamily] = []
+    for family in families:
+        layers = family.keys.get("layers")
+        shallower = range(1, layers) if "layers" in family.other_open_keys and isinstance(layers, int) else ()
+        if not any(replace(family, keys={**family.keys, "layers": each}) in kept for each in shallower):
+            kept.append(family)
+    return kept
 
 
 def prove_case(question: Question, case: Case) -> FamilyProof | NoProof:
@@ -64,7 +75,7 @@ def _prove_one(question: Question, family: OpenFamily, rows: Rows | None = None)
     """`rows` are row patches that have already been read. They take the place of the family's."""
     try:
         with metered(Meter()):
-            claim = _checkers_claim(question, family.smallest())
+            claim = checkers_claim(question, family.smallest())
             counts_scores = any(name.startswith(_OF_ALL_SCORES) for name in claim.names)
             members = checkers_family(family, all_scores=counts_scores)
             found = prove_family(claim, members if rows is None else replace(members, rows=tuple(rows)))
@@ -131,7 +142,7 @@ def _checkers_rows(net: Network, rows: object) -> str | Rows:
     return f"repeat:{'/'.join(mask)}" if mask else tuple(read_rows(net, rows))
 
 
-def _checkers_claim(question: Question, net: Network) -> FamilyClaim:
+def checkers_claim(question: Question, net: Network) -> FamilyClaim:
     names = {name: _checkers_name(question.variant(name), question, net) for name in sorted(question.names)}
     where = question.where.term.substitute(names) if question.where else None
     return FamilyClaim(question.formula.term.substitute(names), question.quantifier, where)

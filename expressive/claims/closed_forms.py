@@ -16,10 +16,10 @@ from expressive.checker.sizes.knowledge import Knowledge
 from expressive.checker.sizes.members import Members, n
 from expressive.checker.sizes.polynomials import UNIT, Polynomial, alone, normal
 from expressive.checker.sizes.terms import ONE, L, N, Term, apply
-from expressive.checker.sizes.theorems.fact import BEST, SHORTER
+from expressive.checker.sizes.theorems.fact import BEST, COLUMNS, ROWS, SHORTER
 from expressive.search.closed_form import rewritten
 from expressive.search.sizes.all_sizes import bounds_of, progressions
-from expressive.search.sizes.deductions import follows
+from expressive.search.sizes.deductions import follows, seems_to_follow
 
 _PATCHES_FOR_EVERY_THEOREM = 4  # From here on, every theorem about rnn, attention and gnn applies.
 
@@ -38,7 +38,7 @@ class Piece(NamedTuple):
         return Piece(function(self.lower), function(self.upper), self.condition)
 
     def as_claim(self) -> Term:
-        bounds = apply("And", self.lower <= BEST, self.upper >= BEST)
+        bounds = apply("And", BEST >= self.lower, BEST <= self.upper)
         return bounds.unless(apply("Not", self.condition)) if self.condition else bounds
 
 
@@ -63,9 +63,9 @@ def _of_layered(family: LayeredFamily) -> ClosedForms:
     rows = sizes.row_patches.substitute({"n": N - sizes.start})
     halves = {"left-right": (N // 2, apply("ceil", N / 2)), "even-odd": (apply("ceil", N / 2), N // 2)}
     row_patches, column_patches = halves.get(str(family.rows), (rows, N - rows))
-    spelled = {Term("I"): row_patches, Term("J"): column_patches, N: N}
+    spelled = {ROWS: row_patches, COLUMNS: column_patches, N: N}
     if family.rows in halves:
-        spelled[SHORTER] = N // 2
+        spelled |= {SHORTER: N // 2, apply("max", ROWS, COLUMNS): apply("ceil", N / 2)}
     piece = _best_bounds(sizes, [], spelled)
     return ClosedForms([piece], piece.as_claim(), _PATCHES_FOR_EVERY_THEOREM)
 
@@ -119,7 +119,10 @@ def _best_bounds(
         ]
         for term in sorted(kept, key=lambda term: -len(str(rewritten(written(term))))):
             others = [other for other in kept if other != term]
-            if others and holds(apply(sign, _extreme(function, others), term)):
+            # To drop a bound needs no proof, so it is enough that no sample needs it.
+            if others and seems_to_follow(
+                known.meaning(apply(sign, _extreme(function, others), term)), assumptions
+            ):
                 kept = others
         return _extreme(function, kept or [Term(0)])
 
@@ -170,7 +173,7 @@ def _from_n(term: Term, sizes: Members[NetworkFamily], size: Term) -> Term:
     def rewrite(part: Term) -> Term:
         total = normal(Term(0))
         for monomial, coefficient in normal(part).terms:
-            total += normal(meanings[alone(monomial)]).scaled(coefficient)
+            total += normal(meanings.get(alone(monomial), alone(monomial).term)).scaled(coefficient)
         return normal(total.term.substitute({"size": size})).term
 
     return rewritten(term, rewrite)
@@ -191,4 +194,5 @@ def _meanings_of_monomials(sizes: Members[NetworkFamily]) -> dict[Polynomial, Te
 
 
 def _to_n(term: Term, sizes: Members[NetworkFamily]) -> Term:
-    return rewritten(term, lambda part: normal(part.substitute({"N": sizes.patches, "L": sizes.size})).term)
+    meanings = {"N": sizes.patches} | ({"L": sizes.size} if sizes.family.grows == "layers" else {})
+    return rewritten(term, lambda part: normal(part.substitute(meanings)).term)

@@ -54,6 +54,10 @@ def rewritten(term: Term, rewrite: Callable[[Term], Term] = lambda part: normal(
     arguments = [rewritten(argument, rewrite) for argument in term.arguments]
     if term.head == "Pow":
         return ONE if arguments[1] == Term(0) else arguments[0] ** arguments[1]
+    if term.head == "comb" and arguments[0] in (arguments[1], apply("Add", arguments[1], 0)):
+        return ONE
+    if term.head == "Mult":
+        return arguments[0] * arguments[1]
     return minimum(*arguments) if term.head == "min" else Term(term.head, tuple(arguments))
 
 

@@ -125,7 +125,7 @@ class AttentionSizes(Generic[Size]):
 
     def rank_by_queries(self, queries: Size) -> Size:
         """A lower bound, if so many queries fit: the letters, times their monomials of up to that degree."""
-        return (queries + 1) * self.arithmetic.binomial(self.letters + queries, queries + 1)
+        return self.letters * self.arithmetic.binomial(self.letters + queries, queries)
 
 
 # The rule.

@@ -30,6 +30,7 @@ _NAME = re.compile(
     "|parameters|dimension|universal|efficiency|true|false|none|(in)?complete|infinite"
 )
 _COMPARISONS = ("Eq", "NotEq", "Lt", "LtE", "Gt", "GtE")
+_BEYOND_ALL = (("Lt", "min"), ("LtE", "min"), ("Gt", "max"), ("GtE", "max"))
 _TRUTH_VALUES = ("universal", "true", "false")
 
 
@@ -172,10 +173,8 @@ def _conjuncts(formula: Term) -> list[Term]:
             pass
         case Term("Eq", (left, right)):
             parts = left <= right, left >= right
-        case Term("LtE" | "Lt", (left, Term("min", (_, *_) as bounds))) | Term(
-            "GtE" | "Gt", (left, Term("max", (_, *_) as bounds))
-        ):
-            parts = tuple(Term(formula.head, (left, bound)) for bound in bounds)
+        case Term(sign, (left, Term(extreme, (_, *_) as bounds))) if (sign, extreme) in _BEYOND_ALL:
+            parts = tuple(Term(sign, (left, bound)) for bound in bounds)
         case _:
             return [formula]
     return [conjunct for part in parts for conjunct in _conjuncts(part)]

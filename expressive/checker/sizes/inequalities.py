@@ -183,16 +183,34 @@ def _absorb(case: Inequalities, formulas: list[Term]) -> tuple[Inequalities, lis
         if formula.head == "And" or len(formula.arguments) == 1:
             formulas = [*formula.arguments, *formulas]
         elif formula.head == "Or":
-            waiting.append(_Waiting(formula))
+            choices = [choice for choice in formula.arguments if not _is_never_true(choice)]
+            if len(choices) > 1:
+                waiting.append(_Waiting(apply("Or", *choices)))
+            else:
+                formulas = [choices[0] if choices else Term(1) <= 0, *formulas]
         else:
             try:
                 left, right = (normal(side, partial(_is_nonnegative, case)) for side in formula.arguments)
-                case += (Inequality(right - left, strict=formula.head == "Lt"),)
+                found = Inequality(right - left, strict=formula.head == "Lt")
+                if found not in case and (found.left.constant is None or found.is_false):
+                    case += (found,)
             except _OpenSign as sign:
                 waiting.append(_Waiting(formula, sign.polynomial))
             except Unsupported:
                 pass  # To forget an inequality only makes a contradiction harder to find.
     return case, waiting
+
+
+@lru_cache(maxsize=2**12)
+def _is_never_true(formula: Term) -> bool:
+    """Whether the coefficients alone show that."""
+    if formula.head in ("And", "Or"):
+        return (any if formula.head == "And" else all)(map(_is_never_true, formula.arguments))
+    with suppress(Unsupported):
+        left, right = (normal(side, _is_evidently_nonnegative) for side in formula.arguments)
+        excess = left - right
+        return is_at_least_zero(excess) and (formula.head == "Lt" or excess.at_one > 0)
+    return False
 
 
 def _is_nonnegative(case: Inequalities, polynomial: Polynomial) -> bool:

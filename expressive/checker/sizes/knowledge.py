@@ -110,9 +110,9 @@ class Knowledge:
             self._add(
                 [
                     CitedFact(window ** (L - 1) < N, "all_sizes", reason),
-                    CitedFact(window**L >= N, "all_sizes", reason),
+                    CitedFact(N <= window**L, "all_sizes", reason),
                     CitedFact(L >= 2, "all_sizes", reason, (window < N,)),
-                    CitedFact(L <= 1, "all_sizes", reason, (window >= N,)),
+                    CitedFact(L <= 1, "all_sizes", reason, (N <= window,)),
                 ]
             )
 

@@ -4,7 +4,7 @@ Every name stands for a whole number of at least 1, so every base of a power is 
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache, reduce
@@ -196,25 +196,16 @@ def fractional_part(polynomial: Polynomial) -> Fraction | None:
         if value.denominator > 1
     ]
     modulus = lcm(*(value.denominator for value, _ in terms))
-    unknown = list(
-        {
-            factor: None
-            for value, powers in terms
-            for factor, _ in powers
-            if not _is_one(*factor, modulus=value.denominator)
-        }
-    )
-    if modulus ** len(unknown) > _MOST_REMAINDERS:
+    remainders = {factor: _remainders(*factor, modulus) for _, powers in terms for factor, _ in powers}
+    if prod(map(len, remainders.values())) > _MOST_REMAINDERS:
         return None
 
-    def part(remainders: tuple[int, ...]) -> Fraction:
-        of = dict(zip(unknown, remainders))
-        values = (
-            value * prod(pow(of.get(each, 1), k, modulus) for each, k in powers) for value, powers in terms
-        )
+    def part(chosen: tuple[int, ...]) -> Fraction:
+        of = dict(zip(remainders, chosen))
+        values = (value * prod(pow(of[each], k, modulus) for each, k in powers) for value, powers in terms)
         return sum(values, Fraction()) % 1
 
-    parts = set(map(part, choices(range(modulus), repeat=len(unknown)))) if unknown else {part(())}
+    parts = set(map(part, choices(*remainders.values())))
     return parts.pop() if len(parts) == 1 else None
 
 
@@ -223,12 +214,16 @@ def _as_plain_power(base: Base, exponent: Polynomial) -> tuple[tuple[Base, Polyn
     return ((base, exponent), 1) if exponent.constant is None else ((base, UNIT), int(exponent.constant))
 
 
-def _is_one(base: Base, exponent: Polynomial, modulus: int) -> bool:
-    """Whether this whole power is evidently 1 modulo the modulus."""
+def _remainders(base: Base, exponent: Polynomial, modulus: int) -> Sequence[int]:
+    """All that a whole power may leave, or else too many to try. 4**n leaves only 1 modulo 3."""
     values = [value for _, value in exponent.terms]
-    if not isinstance(base, int) or any(value.denominator > 1 for value in values):
-        return False
-    return pow(base, gcd(*(value.numerator for value in values)), modulus) == 1
+    if not isinstance(base, int) or any(value < 0 or value.denominator > 1 for value in values):
+        return range(min(modulus, _MOST_REMAINDERS + 1))
+    least = pow(base, gcd(*(value.numerator for value in values)), modulus)
+    found = [least]
+    while (following := found[-1] * least % modulus) not in found and len(found) <= _MOST_REMAINDERS:
+        found.append(following)
+    return found
 
 
 def is_at_least_zero(polynomial: Polynomial) -> bool:
@@ -262,17 +257,18 @@ def power(
 
 
 def _floor(value: Polynomial, is_nonnegative: SignTest) -> Polynomial:
-    """An opaque base must be at least 1, so the floor of a negative value is written with a ceiling."""
+    """An opaque base must be at least 1, so the floor of a negative value is written with a ceiling.
+
+    The whole part of the constant comes out, so that floor(x + 1) and floor(x) have the same base.
+    """
     part = fractional_part(value)
     if part is not None:
         return value - number(part)
-    # A whole number comes out, so that floor(x + 1) and floor(x) have the same base.
     whole = number(floor(dict(value.terms).get(frozenset(), 0)))
-    if is_at_least_zero(value - whole - UNIT):
-        return symbol(Opaque("floor", value - whole)) + whole
-    if is_nonnegative(value - UNIT):
-        return symbol(Opaque("floor", value))
-    return ZERO if is_nonnegative(value) else -symbol(Opaque("ceil", -value))
+    rest = value - whole
+    if is_nonnegative(rest - UNIT):
+        return whole + symbol(Opaque("floor", rest))
+    return whole if is_nonnegative(rest) else whole - symbol(Opaque("ceil", -rest))
 
 
 def _binomial(total: Polynomial, chosen: Polynomial, is_nonnegative: SignTest) -> Polynomial:

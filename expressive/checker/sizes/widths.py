@@ -91,7 +91,7 @@ class WidthNames:
             given = [bound for width in (*widths, LEAST, MOST) for bound in channels[0].holds(width)]
         else:
             given = [bound for width, sizes in zip(widths, channels) for bound in sizes.holds(width)]
-            given.append(min(sizes.least for sizes in channels) <= LEAST)
+            given.append(LEAST >= min(sizes.least for sizes in channels))
         if len(widths) == self.family.depth:
             given += [apply("Or", *(width <= LEAST for width in widths))]
             given += [apply("Or", *(width >= MOST for width in widths))]

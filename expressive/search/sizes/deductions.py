@@ -14,8 +14,8 @@ from expressive.checker.sizes.theorems.fact import CitedFact
 from expressive.search.sizes.samples import Mask, Samples
 from expressive.search.sizes.steps import StepSearch
 
-_MOST_SELECTIONS = 4
-_COST_OF_AN_INDUCTION = 60  # Each character of a fact costs 1.
+_MOST_LEFT_OUT = 2
+_LENGTH_OF_AN_INDUCTION = 60  # As if it were so many characters of a fact.
 
 
 class ProvedGoal(NamedTuple):
@@ -40,14 +40,15 @@ class Deducer:
 
     def may_succeed(self) -> bool:
         """If not, some sample obeys all the facts and breaks a goal."""
-        return all(self._cover(self._breaking(goal), self._usable(goal)) is not None for goal in self.goals)
+        return all(self._excludes_all(self._breaking(goal), self._usable(goal)) for goal in self.goals)
 
     def prove(self, work: int) -> list[ProvedGoal]:
         """Raises NotProved unless each goal gets a deduction, with this much work for each."""
         return [self._prove_goal(goal, work) for goal in self.goals]
 
     def _prove_goal(self, goal: Goal, work: int) -> ProvedGoal:
-        for facts in self._selections(goal):
+        for selection in dict.fromkeys(map(tuple, self._selections(goal))):
+            facts = [self.facts[each] for each in selection]
             search = StepSearch(self.samples, work // 2)
             with suppress(NotProved):
                 prove(*problem(goal, facts, self.claim, self.known), search)
@@ -61,49 +62,56 @@ class Deducer:
     def _usable(self, goal: Goal) -> list[int]:
         return [] if goal.is_requirement else list(range(len(self.facts)))
 
-    def _selections(self, goal: Goal) -> Iterator[list[CitedFact]]:
-        """Small sets of facts that exclude every sample which breaks the goal, and at last all the facts."""
+    def _excludes_all(self, samples: Mask, facts: list[int]) -> bool:
+        return bool(
+            np.any([self._excluded[each][samples] for each in facts], axis=0).all() or not samples.any()
+        )
+
+    def _selections(self, goal: Goal) -> Iterator[list[int]]:
+        """Sets of facts that exclude every sample which breaks the goal, in the order in which to try them.
+
+        Short facts make a short proof. But the weakest facts that will do are the most like the goal.
+        """
         usable, breaking = self._usable(goal), self._breaking(goal)
         wanted = self.known.meaning(goal.formula)
-        same = [place for place in usable if self.known.meaning(self.facts[place].formula) == wanted]
-        tried: list[list[int]] = []
-        pending = [usable]
-        while pending and len(tried) < _MOST_SELECTIONS:
-            allowed = pending.pop(0)
-            cover = self._cover(breaking, allowed, [place for place in same[:1] if place in allowed])
-            if cover is not None and cover not in tried:
-                tried.append(cover)
-                yield [self.facts[place] for place in cover]
-                pending += [[place for place in allowed if place != left_out] for left_out in cover]
-        if usable not in tried:
-            yield [self.facts[place] for place in usable]
+        same = [each for each in usable if self.known.meaning(self.facts[each].formula) == wanted][:1]
+        shortest = sorted(usable, key=lambda each: (each not in same, _length(self.facts[each])))
+        first = self._fewest(breaking, shortest, same)
+        yield first
+        strength = {each: np.count_nonzero(self._excluded[each] & self.samples.allowed) for each in usable}
+        yield self._fewest(breaking, sorted(shortest, key=strength.__getitem__))
+        for left_out in first[:_MOST_LEFT_OUT]:
+            others = [each for each in shortest if each != left_out]
+            if self._excludes_all(breaking, others):
+                yield self._fewest(breaking, others)
+        yield usable
 
-    def _cover(self, breaking: Mask, usable: list[int], needed: Sequence[int] = ()) -> list[int] | None:
-        """Facts that exclude those samples, of which none can be left out. The costliest go first."""
-        excluded = {place: self._excluded[place][breaking] for place in usable}
+    def _fewest(self, breaking: Mask, preferred: list[int], needed: Sequence[int] = ()) -> list[int]:
+        """Leave out each fact that the others can do without, beginning with the last."""
+        excluded = {each: self._excluded[each][breaking] for each in preferred}
         times = sum(excluded.values(), np.zeros(np.count_nonzero(breaking), int))
-        if not times.all():
-            return None
         kept = []
-        for place in sorted(usable, key=lambda place: -_cost(self.facts[place])):
-            if place not in needed and (times - excluded[place]).all():
-                times -= excluded[place]
+        for each in reversed(preferred):
+            if each not in needed and (times - excluded[each]).all():
+                times -= excluded[each]
             else:
-                kept.append(place)
+                kept.append(each)
         return sorted(kept)
 
 
-def _cost(fact: CitedFact) -> int:
-    return len(str(fact.whole)) + (_COST_OF_AN_INDUCTION if fact.bound else 0)
+def _length(fact: CitedFact) -> int:
+    return len(str(fact.whole)) + (_LENGTH_OF_AN_INDUCTION if fact.bound else 0)
+
+
+def seems_to_follow(goal: Term, assumptions: Sequence[Term]) -> bool:
+    """Whether no sample obeys the assumptions and breaks the goal."""
+    samples = Samples(assumptions, [goal])
+    return not (samples.allowed & samples.is_false(goal)).any()
 
 
 def follows(goal: Term, assumptions: Sequence[Term]) -> bool:
     """Whether the arithmetic finds that the goal follows."""
-    samples = Samples(assumptions, [goal])
-    if (samples.allowed & samples.is_false(goal)).any():
-        return False
-    try:
-        prove(goal, assumptions, StepSearch(samples))
-    except NotProved:
-        return False
-    return True
+    with suppress(NotProved):
+        prove(goal, assumptions, StepSearch(Samples(assumptions, [goal])))
+        return True
+    return False

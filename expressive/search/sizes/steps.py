@@ -40,9 +40,13 @@ class StepSearch:
         self._spend(_WORK_OF_A_CASE)
         step: CaseStep = None
         if not self._is_satisfied(case):
-            step = self._sum(case, _with_exponents)
+            step = self._sum(case, _each_alone) or self._sum(case, _with_exponents)
             if step is None and not can_split:
-                step = self._sum(case, _with_symbols) or self._comparison(case) or self._sum(case, _all_pairs)
+                step = (
+                    self._sum(case, _with_simple_ones)
+                    or self._comparison(case)
+                    or self._sum(case, _all_pairs)
+                )
         self.steps.append(step)
         return step
 
@@ -60,7 +64,7 @@ class StepSearch:
     def _sum(
         self, case: Inequalities, pairs_of: Callable[[list[Inequality]], list[Pair]]
     ) -> tuple[Summand, ...] | None:
-        known = consequences(case)
+        known = _consequences(case)
         pairs = pairs_of(known)
         self._spend(_WORK_OF_A_CASE + len(pairs))
         return false_sum(known, pairs)
@@ -84,6 +88,9 @@ class StepSearch:
         return not self._is_satisfied((*alike, Inequality(-gap, strict=True)))
 
 
+_consequences = lru_cache(maxsize=64)(consequences)
+
+
 def _comparable(case: Inequalities, listed: list[Monomial]) -> list[Pair]:
     summed = {monomial for each in case if len(each.left.terms) > 2 for monomial, _ in each.left.terms}
     pairs = list(permutations([i for i, each in enumerate(listed) if each in summed][:_MOST_COMPARED], 2))
@@ -98,19 +105,23 @@ def _comparable(case: Inequalities, listed: list[Monomial]) -> list[Pair]:
 # Which inequalities to multiply, from the fewest pairs to the most. The first inequality is 1 > 0.
 
 
+def _each_alone(known: list[Inequality]) -> list[Pair]:
+    return [(0, i) for i in range(len(known))]
+
+
 def _with_exponents(known: list[Inequality]) -> list[Pair]:
-    """Each by itself. Logarithms come multiplied by exponents, so each also with what is known of those."""
+    """Logarithms come multiplied by exponents, so multiply them also by what is known of those."""
     logarithms = [i for i, each in enumerate(known) if _has_logarithm(each.left)]
     in_exponents = frozenset().union(*(_names_in_exponents(each.left) for each in known))
     exponents = [i for i, each in enumerate(known) if i not in logarithms and _is_about(each, in_exponents)]
-    return [(0, i) for i in range(len(known))] + [(i, j) for i in logarithms for j in exponents]
+    return _each_alone(known) + [(i, j) for i in logarithms for j in exponents]
 
 
-def _with_symbols(known: list[Inequality]) -> list[Pair]:
-    """Also each without logarithms, times the least value of each power."""
+def _with_simple_ones(known: list[Inequality]) -> list[Pair]:
+    """Also each without logarithms, times each that compares a power with a number or with another."""
     plain = [i for i, each in enumerate(known) if not _has_logarithm(each.left)]
-    least_values = [i for i in plain if _is_least_value(known[i])]
-    return [(0, i) for i in plain] + [(i, j) for i in plain[1:] for j in least_values]
+    simple = [i for i in plain if _is_simple(known[i])]
+    return [(0, i) for i in plain] + [(i, j) for i in plain[1:] for j in simple]
 
 
 def _all_pairs(known: list[Inequality]) -> list[Pair]:
@@ -123,10 +134,10 @@ def _is_about(inequality: Inequality, names: frozenset[str]) -> bool:
     return bool(own) and own <= names
 
 
-def _is_least_value(inequality: Inequality) -> bool:
-    """Whether it says that one power is at least some number."""
-    growing = [(monomial, value) for monomial, value in inequality.left.terms if monomial]
-    return len(growing) == 1 and len(growing[0][0]) == 1 and growing[0][1] > 0 and not inequality.strict
+def _is_simple(inequality: Inequality) -> bool:
+    """Whether it says that one power is at least some number, or at least another power."""
+    growing = [monomial for monomial, _ in inequality.left.terms if monomial]
+    return 0 < len(growing) <= 2 and all(len(each) == 1 for each in growing) and not inequality.strict
 
 
 @lru_cache(maxsize=2**12)

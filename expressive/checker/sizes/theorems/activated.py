@@ -39,7 +39,7 @@ def _rank(activation: Operator, before: Term, subject: Subject) -> Iterator[Cite
             "columns. After it, the score is a polynomial in the former. Count its monomials."
         )
         if most > 0:
-            yield CitedFact(count >= BEST, "activated", reason)
+            yield CitedFact(BEST <= count, "activated", reason)
         # Under a maximum, the tests are not 0 off the diagonal.
         keeps_diagonals |= not is_constant(activation) and not subject.family.pooling.has("maximum")
     for witness in diagonal_witnesses(subject) if keeps_diagonals else ():

@@ -55,13 +55,13 @@ def facts_of_the_least_cut(subject: Subject) -> Iterator[CitedFact]:
     yield CitedFact(MINCUT <= M**SHORTER, "cut", "Cut the patches of the shorter side.")
     yield from _cuts(MINCUT, subject, subject.family)
     yield CitedFact(
-        minimum(LEAST, M**SHORTER) <= MINCUT,
+        MINCUT >= minimum(LEAST, M**SHORTER),
         "cut",
         "A cut holds a hidden node, or else all the patches of one side.",
     )
     for bound in induced(subject, "routing"):
         reason = "An induction gives a routing of this rank, and no cut costs less than a routing reaches."
-        yield CitedFact(bound.value <= MINCUT, "routing", reason, bound=bound)
+        yield CitedFact(MINCUT >= bound.value, "routing", reason, bound=bound)
 
 
 def rank_by_cuts(subject: Subject) -> Iterator[CitedFact]:

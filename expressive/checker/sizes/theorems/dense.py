@@ -25,6 +25,6 @@ def rank_of_dense_layers(family: NetworkFamily) -> Iterator[CitedFact]:
         f"{_SPLITS} Expand its activation in powers of v. The terms without v add up to one function of the "
         "rows, and those of the highest power to one of the columns."
     )
-    yield CitedFact(Term(degree - 1) * FIRST + 2 >= BEST, "all_sizes", reason, (L <= 1,))
+    yield CitedFact(BEST <= Term(degree - 1) * FIRST + 2, "all_sizes", reason, (L <= 1,))
     reason = f"{_SPLITS} The score is a polynomial in those u. Count its monomials."
-    yield CitedFact(TERMS.monomials_up_to(FIRST, Term(degree) ** L) >= BEST, "all_sizes", reason)
+    yield CitedFact(BEST <= TERMS.monomials_up_to(FIRST, Term(degree) ** L), "all_sizes", reason)

@@ -43,20 +43,20 @@ def _of_one_pooling(family: NetworkFamily) -> Iterator[CitedFact]:
         yield CitedFact(BEST <= 2, "rival", f"Each term of the last sum depends on one side. {_ADDS}", given)
     elif family.pooling.has("product"):
         reason = "Each channel of the last layer is a function of the rows times a function of the columns."
-        yield CitedFact(LAST + output_bias >= BEST, "rival", reason, given)
+        yield CitedFact(BEST <= LAST + output_bias, "rival", reason, given)
     elif family.pooling.has("multilinear", "commutative", "associative"):
         reason = "Each last channel is affine in what it pools of the columns, and so has rank at most 2."
-        yield CitedFact(Term(2) * LAST + output_bias >= BEST, "rival", reason, given)
+        yield CitedFact(BEST <= Term(2) * LAST + output_bias, "rival", reason, given)
     elif family.pooling.has_any("maximum", "minimum"):
         reason = (
             "Over the shorter side, a channel's pooled value takes at most min(I, J)*(M - 1) + 1 values, "
             "and inputs with the same value give equal lines. Ranks add over the channels."
         )
-        yield CitedFact(FIRST * rank_of_one_channel(family) + output_bias >= BEST, "rival", reason, (L <= 1,))
+        yield CitedFact(BEST <= FIRST * rank_of_one_channel(family) + output_bias, "rival", reason, (L <= 1,))
         if is_plain(family) and family.activation.rectifies and family.pooling.has("maximum"):
             narrow = "With one channel in each layer, the score is a multiple of one shallow channel."
             yield CitedFact(
-                rank_of_one_channel(family) >= BEST, "all_sizes", f"{narrow} {reason}", (MOST <= 1,)
+                BEST <= rank_of_one_channel(family), "all_sizes", f"{narrow} {reason}", (MOST <= 1,)
             )
 
 
@@ -67,7 +67,7 @@ def _of_a_sum_of_subtrees(family: TreeFamily) -> Iterator[CitedFact]:
             "The score is a sum of one function for each child of the root. Ranks add, and the rank of "
             "each is at most the number of inputs of the shorter side of its own patches."
         )
-        yield CitedFact(children * M ** (children ** (L - 1) // 2) >= BEST, "all_sizes", reason)
+        yield CitedFact(BEST <= children * M ** (children ** (L - 1) // 2), "all_sizes", reason)
 
 
 def _of_one_wide_layer(family: TreeFamily) -> Iterator[CitedFact]:
@@ -77,12 +77,12 @@ def _of_one_wide_layer(family: TreeFamily) -> Iterator[CitedFact]:
     mixed, output_bias = family.kernel - 1, int(family.network.output_bias)
     if is_linear_product(family):
         reason = "Only kernel - 1 factors of a channel read both sides, and each is a sum of two terms."
-        yield CitedFact(Term(2) ** mixed * FIRST + output_bias >= BEST, "all_sizes", reason, (L <= 1,))
+        yield CitedFact(BEST <= Term(2) ** mixed * FIRST + output_bias, "all_sizes", reason, (L <= 1,))
     reason = "With the last kernel - 1 row patches fixed, each position depends on one side."
     if family.pooling.has("product"):
-        yield CitedFact(M**mixed * FIRST + output_bias >= BEST, "all_sizes", reason, (L <= 1,))
+        yield CitedFact(BEST <= M**mixed * FIRST + output_bias, "all_sizes", reason, (L <= 1,))
     elif family.pooling.has("additive"):
-        yield CitedFact(M**mixed + 1 >= BEST, "all_sizes", reason, (L <= 1,))
+        yield CitedFact(BEST <= M**mixed + 1, "all_sizes", reason, (L <= 1,))
 
 
 def rank_by_symmetry(family: NetworkFamily) -> Iterator[CitedFact]:
@@ -90,8 +90,8 @@ def rank_by_symmetry(family: NetworkFamily) -> Iterator[CitedFact]:
     reason = "So two inputs of a side give equal lines if they have the same multiset of templates."
     if is_symmetric_if_shallow(family):
         reason = f"The score does not depend on the order of the patches. {reason}"
-        yield CitedFact(multisets(M, SHORTER) >= BEST, "all_sizes", reason, (L <= 1,))
+        yield CitedFact(BEST <= multisets(M, SHORTER), "all_sizes", reason, (L <= 1,))
     elif is_symmetric_attention(family):
         reason = f"The score does not depend on the order of the patches before the last. {reason}"
         without_the_last = ROWS if family.rows == "left-right" else apply("max", ROWS, COLUMNS)
-        yield CitedFact(multisets(M, without_the_last) >= BEST, "all_sizes", reason)
+        yield CitedFact(BEST <= multisets(M, without_the_last), "all_sizes", reason)

@@ -34,7 +34,7 @@ def layered_facts(family: LayeredFamily, widths: WidthNames) -> Iterator[CitedFa
             "Unroll the network into a tree with a node for each walk, and cut the root and each node whose "
             "vertex has a neighbour on the other side. Their number at least doubles from layer to layer."
         )
-        yield CitedFact(MOST ** (Term(2) * Term("walk_index") + 1) >= BEST, "all_sizes", reason)
+        yield CitedFact(BEST <= MOST ** (Term(2) * Term("walk_index") + 1), "all_sizes", reason)
     if family.rows == "left-right":
         yield from _affine_state(family)
         if is_pooled_recurrence(family) and is_product_recurrence(graph):
@@ -47,11 +47,11 @@ def _product_recurrence(family: LayeredFamily, widths: WidthNames) -> Iterator[C
     """The rows are the early steps, and the columns the late ones."""
     reason = "One layer counts the templates of the early steps, and the next one tells the counts apart."
     lower = rank_by_multisets(TERMS, M, LEAST, ROWS)
-    yield CitedFact(lower <= BEST, "closed_form", reason, (L >= 2, *TWO_SIDES))
+    yield CitedFact(BEST >= lower, "closed_form", reason, (L >= 2, *TWO_SIDES))
     used = minimum(M, LEAST)
     reason += " Each channel of the top layer that is put to use takes one early step."
     lower = used * rank_by_multisets(TERMS, M, LEAST, ROWS - used)
-    yield CitedFact(lower <= BEST, "closed_form", reason, (L >= 2, used <= ROWS))
+    yield CitedFact(BEST >= lower, "closed_form", reason, (L >= 2, used <= ROWS))
     if not is_linear_product(family) or has_any_bias(family):
         return
     reason = (
@@ -64,7 +64,7 @@ def _product_recurrence(family: LayeredFamily, widths: WidthNames) -> Iterator[C
         upper = product(*map(multisets, from_the_top, degrees))
     else:
         upper = multisets(L * MOST, apply("comb", COLUMNS + L - 1, L - 1))
-    yield CitedFact(upper >= BEST, "all_sizes", reason, TWO_SIDES)
+    yield CitedFact(BEST <= upper, "all_sizes", reason, TWO_SIDES)
 
 
 def _affine_state(family: LayeredFamily) -> Iterator[CitedFact]:
@@ -80,7 +80,7 @@ def _affine_state(family: LayeredFamily) -> Iterator[CitedFact]:
             "Each late step is an affine map of the state. So the score is an affine function of the state "
             "that the early steps leave, with coefficients that depend only on the late steps."
         )
-        yield CitedFact(Term(tables) * FIRST + 1 >= BEST, "all_sizes", reason, (L <= 1,))
+        yield CitedFact(BEST <= Term(tables) * FIRST + 1, "all_sizes", reason, (L <= 1,))
 
 
 def _affine_tables_of_state(tables: Sequence[LayerTable]) -> int | None:
@@ -110,19 +110,19 @@ def _attention(family: LayeredFamily) -> Iterator[CitedFact]:
             "the embedded patches. That is a sum of one part for each side. Count the monomials of each part."
         )
         upper = sizes.rank_by_gram(sizes.gram_entries, minimum(M, FIRST))
-        yield CitedFact(upper >= BEST, "closed_form", reason)
+        yield CitedFact(BEST <= upper, "closed_form", reason)
         if not keys.positions:
             reason = "The score has the degree (3**L - 1)/2 in the counts of the templates on one side."
-            yield CitedFact(multisets(M, sizes.degree(sizes.layers)) >= BEST, "closed_form", reason)
+            yield CitedFact(BEST <= multisets(M, sizes.degree(sizes.layers)), "closed_form", reason)
     else:
         reason = "The side without the last patch adds a term that is linear in the last patch's embedding."
-        yield CitedFact(minimum(M, FIRST) + 1 >= BEST, "all_sizes", reason, (L <= 1,))
+        yield CitedFact(BEST <= minimum(M, FIRST) + 1, "all_sizes", reason, (L <= 1,))
     reason = "Let the score count the patches that show the same template as the last one."
-    yield CitedFact(sizes.embedding_rank <= BEST, "closed_form", reason, (L <= 1, *TWO_SIDES))
+    yield CitedFact(BEST >= sizes.embedding_rank, "closed_form", reason, (L <= 1, *TWO_SIDES))
     if not keys.causal:
         reason = "Each layer multiplies the answers to more queries about the templates of the other side."
         queries = minimum(sizes.most_queries, SHORTER // 2 - 1)
-        yield CitedFact(sizes.rank_by_queries(queries) <= BEST, "closed_form", reason, (L >= 2, SHORTER >= 2))
+        yield CitedFact(BEST >= sizes.rank_by_queries(queries), "closed_form", reason, (L >= 2, SHORTER >= 2))
 
 
 def _counted(family: LayeredFamily) -> Iterator[CitedFact]:
@@ -140,4 +140,4 @@ def _counted(family: LayeredFamily) -> Iterator[CitedFact]:
                 variables += 1  # One more variable makes up the degree of the lower monomials.
             factors.append(multisets(variables, Term(most)) if most else ONE)
         if len(factors) <= _MOST_FACTORS:
-            yield CitedFact(product(*factors) >= BEST, "monomials", reason)
+            yield CitedFact(BEST <= product(*factors), "monomials", reason)

@@ -51,16 +51,16 @@ def facts_of_the_rival(family: TreeFamily, region: WeightRegion, names_rank: boo
     """The rival is universal."""
     spare_channels = 0 if family.activation.has("identity") and family.pooling.has("product") else 1
     reason = "One channel for each input of all patches but one realizes any tensor."
-    yield CitedFact(M ** (N - 1) + spare_channels >= SHALLOW, "lookup", reason)
+    yield CitedFact(SHALLOW <= M ** (N - 1) + spare_channels, "lookup", reason)
     if is_plain(family):
         yield CitedFact(SHALLOW <= FIRST, "all_sizes", "The network is itself shallow.", (L <= 1,))
     if is_circuit(family):
         reason = "Fix a channel in each node that pools patches. The terms that remain have rank 1."
         yield CitedFact(SHALLOW <= MOST ** (N - 1), "all_sizes", reason)
         if family.is_regular and family.layout == "windows" and family.axes == 1:
-            yield CitedFact(FIRST ** apply("ceil", N / family.window) >= SHALLOW, "all_sizes", reason)
+            yield CitedFact(SHALLOW <= FIRST ** apply("ceil", N / family.window), "all_sizes", reason)
     if names_rank:
-        yield CitedFact(SHALLOW * rank_of_one_channel(family) >= RANK, "rival", _RANKS_ADD)
+        yield CitedFact(RANK <= SHALLOW * rank_of_one_channel(family), "rival", _RANKS_ADD)
     # Without polynomials, the best weights for two partitions may differ.
     if region == "best" and (family.sample.is_polynomial or not names_rank):
         partitions: list[RowPattern] = [hardest_rows(family)]

@@ -41,8 +41,8 @@ def facts_of_the_parameters(subject: Subject) -> Iterator[CitedFact]:
     if least == most:
         yield CitedFact(PARAMETERS.equals(least), "all_sizes", reason)
     else:
-        yield CitedFact(least <= PARAMETERS, "all_sizes", reason)
-        yield CitedFact(most >= PARAMETERS, "all_sizes", reason)
+        yield CitedFact(PARAMETERS >= least, "all_sizes", reason)
+        yield CitedFact(PARAMETERS <= most, "all_sizes", reason)
 
 
 def facts_of_the_dimension(subject: Subject) -> Iterator[CitedFact]:
@@ -52,7 +52,7 @@ def facts_of_the_dimension(subject: Subject) -> Iterator[CitedFact]:
     scores, rank_one = Term(family.network.outputs), N * (M - 1) + 1
 
     def at_most(bound: Term, reason: str, *given: Term) -> CitedFact:
-        return CitedFact(bound >= DIMENSION, "all_sizes", reason, given)
+        return CitedFact(DIMENSION <= bound, "all_sizes", reason, given)
 
     yield at_most(scores * M**N, "A grid tensor has M**N entries.")
     yield at_most(PARAMETERS, "A polynomial map of the weights does not raise their dimension.")
@@ -74,7 +74,7 @@ def facts_of_the_dimension(subject: Subject) -> Iterator[CitedFact]:
             yield at_most(_entries(subject, "most", spared=1), reason, has_full_windows)
     if isinstance(family, TreeFamily) and can_test(family):
         reason = "One channel in each layer gives every product of one linear form for each patch."
-        yield CitedFact((M if family.network.shared else rank_one) <= DIMENSION, "all_sizes", reason)
+        yield CitedFact(DIMENSION >= (M if family.network.shared else rank_one), "all_sizes", reason)
     if is_circuit(family) and family.network.outputs == 1:
         yield from _dimension_of_a_circuit(family)
 
@@ -90,13 +90,13 @@ def _dimension_of_a_circuit(family: NetworkFamily) -> Iterator[CitedFact]:
         reason = "These are the symmetric matrices whose rank is at most min(r0, M)."
         yield fact(DIMENSION.equals(rank * M - rank * (rank - 1) / 2), reason, N.equals(2), L <= 1)
         reason = "Between two halves, the matrix of a sum of so few powers is singular, but not that of all."
-        is_narrow = multisets(M, N // 2) > FIRST
-        yield fact(multisets(M, N) > DIMENSION, reason, L <= 1, (N // 2 * 2).equals(N), is_narrow)
+        is_narrow = FIRST < multisets(M, N // 2)
+        yield fact(DIMENSION < multisets(M, N), reason, L <= 1, (N // 2 * 2).equals(N), is_narrow)
         return
     reason = "These are the matrices whose rank is at most min(r0, M)."
     yield fact(DIMENSION.equals(rank * (Term(2) * M - rank)), reason, N.equals(2), L <= 1)
     reason = "Two different matricizations have rank at most r0, and the second is a further condition."
-    yield fact(FIRST * (Term(2) * M**2 - FIRST) > DIMENSION, reason, N.equals(4), L <= 1, FIRST < M**2)
+    yield fact(DIMENSION < FIRST * (Term(2) * M**2 - FIRST), reason, N.equals(4), L <= 1, FIRST < M**2)
     reason = "One channel for each input of all patches but one realizes any tensor."
     yield CitedFact(DIMENSION >= M**N, "lookup", reason, (LEAST >= M ** (N - 1),))
 

@@ -19,7 +19,7 @@ from .hypotheses import (
 
 
 def _reaches(rank: Term, reason: str, *given: Term) -> CitedFact:
-    return CitedFact(rank <= BEST, "all_sizes", reason, given)
+    return CitedFact(BEST >= rank, "all_sizes", reason, given)
 
 
 def witnesses(subject: Subject) -> Iterator[CitedFact]:
@@ -35,7 +35,7 @@ def _one_more(witness: CitedFact, family: NetworkFamily) -> CitedFact:
     side = witness.formula.arguments[1]
     has_room = (FIRST < M, *TWO_SIDES) if family.network.shared else (side < M**SHORTER,)
     reason = f"{witness.reason} Under a maximum, one more row and column that fail every test add 1."
-    return CitedFact(side + 1 <= BEST, "routing", reason, (*witness.given, *has_room), witness.bound)
+    return CitedFact(BEST >= side + 1, "routing", reason, (*witness.given, *has_room), witness.bound)
 
 
 def diagonal_witnesses(subject: Subject) -> Iterator[CitedFact]:
@@ -61,7 +61,7 @@ def diagonal_witnesses(subject: Subject) -> Iterator[CitedFact]:
     for bound in induced(subject, lower_method(family)):
         if is_circuit(family) or not bound.rerooted:
             reason = "An induction gives a routing, whose weights make a diagonal submatrix of this side."
-            yield CitedFact(bound.value <= BEST, "routing", reason, bound=bound)
+            yield CitedFact(BEST >= bound.value, "routing", reason, bound=bound)
 
 
 def _other_witnesses(family: NetworkFamily) -> Iterator[CitedFact]:
