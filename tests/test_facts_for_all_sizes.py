@@ -33,7 +33,7 @@ QUANTITIES = ["best_rank"] * 3 + ["parameters", "dimension", "universal", "mincu
 def random_keys(rng):
     """The keys of an open range, and some changes that a name may have."""
     changes = ["shared=true", "shared=false", "channels=r0+1", "channels=rmax", "channels=1", "templates=M+1"]
-    changes += ["rows=left-right", 'output_activation="z**2"', "bias=true"]
+    changes += ["rows=left-right", 'output_activation="z**2"', "bias=true", "output_activation=relu"]
     pooled = {"pooling": rng.choice(POOLINGS), "bias": rng.random() < 0.25}
     pooled |= rng.choice([{}] * 5 + [{"activation": name} for name in ("linear", "relu", "z**2")])
     stacked = {"patches": rng.choice(["1..", "1..", 3, 4]), "layers": rng.choice([1, 2, "1.."])}
@@ -51,7 +51,14 @@ def random_keys(rng):
                 {"patches": 5, "tree": "[[0, [1, 4]], 2, 3]"},
             ]
         )
-        changes += ["window=global", "window=global, channels=rmin", "kernel=2", "pooling=product"]
+        changes += [
+            "window=global",
+            "window=global, channels=rmin",
+            "kernel=2",
+            "pooling=product",
+            "pooling=sum",
+            "activation=relu",
+        ]
     else:
         changes += ["layers=L+1", "layers=1, channels=rmin"]
         edges = rng.choice(["0-1,1-2,2-3", "0-1,2-3,4-4", "0-1,0-2,0-3,1-2,3-4,4-5"])
@@ -133,7 +140,8 @@ def values_in(rng, names, net, rows, n):
         for key, value in changes.items():
             changes[key] = int(evaluate(value, values).low.value) if isinstance(value, Term) else value
         try:
-            other = changed_network(net, changes)
+            without = net.replace(**{key: None for key, value in changes.items() if value is None})
+            other = changed_network(without, changes)
             if other.templates**other.size <= MOST_ENTRIES:
                 other_rows = read_rows(other, own_rows) if own_rows else rows
                 values[name] = tuple(true_bounds(rng, quantity, other, other_rows))

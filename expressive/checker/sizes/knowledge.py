@@ -129,7 +129,7 @@ class Knowledge:
             return
         if region in ("box", "zero") and (has_box(family) or has_universal_rival(family)):
             self.meanings["shallow_channels"] = ONE
-        elif isinstance(family, TreeFamily) and has_universal_rival(family):
+        elif has_universal_rival(family):
             self.meanings["shallow_channels"] = SHALLOW
             self._add(facts_of_the_rival(family, region, names_rank="rank" in self.names))
 

@@ -1,4 +1,4 @@
-"""What is true of every member of a family, in the names of the claim language. See proofs/all_sizes.md.
+"""What is true of every member of a family, in the names of the claim language. See proofs/facts.md.
 
 A theorem speaks of one network, with the plain names M, r0, best_rank and so on. No hypothesis in its code
 depends on the sizes. Where the theorem does, its fact says so in what is `given`.

@@ -9,7 +9,7 @@ from ..variants import Variant
 from ..widths import LEAST, MOST
 from .cuts import WHY_A_CUT_BOUNDS
 from .fact import BEST, DIMENSION, MINCUT, PARAMETERS, UNIVERSAL, CitedFact
-from .hypotheses import is_circuit, splits_at_the_root
+from .hypotheses import has_positive_score, is_circuit, is_pointwise_tree, splits_at_the_root
 from .weights import weights_at_the_patches
 
 _GROW_WITH_THE_NETWORK = (BEST, MINCUT, PARAMETERS, DIMENSION, UNIVERSAL)
@@ -37,7 +37,7 @@ def comparisons(first: Named, second: Named) -> Iterator[CitedFact]:
         yield CitedFact(first.name <= second.name, "cut", WHY_A_CUT_BOUNDS)
         if splits_at_the_root(one) and not one.network.shared:
             reason = "Each child of the root has its patches on one side, so a routing meets the least cut."
-            yield CitedFact(first.name >= second.name, "all_sizes", reason)
+            yield CitedFact(first.name >= second.name, "facts", reason)
 
 
 def _differing_keys(one: NetworkFamily, other: NetworkFamily) -> set[str]:
@@ -64,11 +64,8 @@ def _containment(inner: Named, outer: Named) -> Iterator[CitedFact]:
         differing.discard("shared")
     if "output_bias" in differing or small.family.network.output_bias > large.family.network.output_bias:
         return
-    reason = "The second network becomes the first if some of its weights are tied, or set to 0."
-    is_flattened = differing == {"window"} and inner.quantity in (BEST, DIMENSION)
-    if is_flattened and _holds_the_shallow_network(large.family):
-        reason = "With identity matrices above its first layer, the deep network is the shallow one."
-    elif differing:
+    reason = _why_contained(inner, outer, differing)
+    if reason is None:
         return
 
     given = []
@@ -87,7 +84,38 @@ def _containment(inner: Named, outer: Named) -> Iterator[CitedFact]:
             "No part of the second network has fewer weights. Compare the matrices that read the patches."
         )
         saved = _first_weights(large) - _first_weights(small)
-        yield CitedFact(inner.name + saved <= outer.name, "all_sizes", reason, tuple(given))
+        yield CitedFact(inner.name + saved <= outer.name, "facts", reason, tuple(given))
+
+
+def _why_contained(inner: Named, outer: Named, differing: set[str]) -> str | None:
+    """The two also differ in these keys, which no weight that is tied or 0 makes up for."""
+    small, large = inner.variant.family, outer.variant.family
+    if not differing:
+        return "The second network becomes the first if some of its weights are tied, or set to 0."
+    if inner.quantity not in (BEST, DIMENSION):
+        return None
+    if differing == {"window"} and _holds_the_shallow_network(large):
+        return "With identity matrices above its first layer, the deep network is the shallow one."
+    are_sums = small.pooling.has("additive") and large.pooling.has("additive")
+    if differing == {"pooling"} and are_sums and is_pointwise_tree(large) and not large.network.shared:
+        return "The matrix that reads a window can turn its sum into its average, or back."
+    if inner.quantity == BEST and _agree_on_positive_weights(small, large, differing):
+        return (
+            "The first network is polynomial, so some positive weights reach its largest rank. With those, "
+            "the second network gives the same score."
+        )
+    return None
+
+
+def _agree_on_positive_weights(small: NetworkFamily, large: NetworkFamily, differing: set[str]) -> bool:
+    if not (small.sample.is_polynomial and has_positive_score(small) and small.output_activation is None):
+        return False
+    pairs = {
+        "activation": (small.activation, large.activation),
+        "output_activation": (large.output_activation,),
+    }
+    changed = (operator for key in differing for operator in pairs.get(key, (None,)))
+    return all(operator is not None and operator.has("fixes_positives") for operator in changed)
 
 
 def _first_weights(variant: Variant) -> Term:

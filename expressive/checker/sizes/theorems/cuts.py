@@ -82,7 +82,7 @@ def rank_by_the_first_layer(family: NetworkFamily) -> Iterator[CitedFact]:
     if not (reads_patches_once and is_linear_product(family)) or has_any_bias(family):
         return
     reason = "With one first channel, every channel is a product of one function for each patch."
-    yield CitedFact(BEST <= 1, "all_sizes", reason, (FIRST <= 1,))
+    yield CitedFact(BEST <= 1, "facts", reason, (FIRST <= 1,))
     if is_pooled_recurrence(family):
         reason = "The score is linear in the r0 channels that each patch is turned into."
-        yield CitedFact(BEST <= FIRST**SHORTER, "all_sizes", reason, (L <= 1,))
+        yield CitedFact(BEST <= FIRST**SHORTER, "facts", reason, (L <= 1,))

@@ -17,7 +17,7 @@ def rank_of_dense_layers(family: NetworkFamily) -> Iterator[CitedFact]:
             "Read each side as a number in base M. One unit takes the positive part of their difference "
             "plus 1, which is a triangular matrix."
         )
-        yield CitedFact(BEST >= M**SHORTER, "all_sizes", reason)
+        yield CitedFact(BEST >= M**SHORTER, "facts", reason)
     if not family.activation.polynomial:
         return
     degree = max(activation_degrees(family.activation)[1], 1)
@@ -25,6 +25,6 @@ def rank_of_dense_layers(family: NetworkFamily) -> Iterator[CitedFact]:
         f"{_SPLITS} Expand its activation in powers of v. The terms without v add up to one function of the "
         "rows, and those of the highest power to one of the columns."
     )
-    yield CitedFact(BEST <= Term(degree - 1) * FIRST + 2, "all_sizes", reason, (L <= 1,))
+    yield CitedFact(BEST <= Term(degree - 1) * FIRST + 2, "facts", reason, (L <= 1,))
     reason = f"{_SPLITS} The score is a polynomial in those u. Count its monomials."
-    yield CitedFact(BEST <= TERMS.monomials_up_to(FIRST, Term(degree) ** L), "all_sizes", reason)
+    yield CitedFact(BEST <= TERMS.monomials_up_to(FIRST, Term(degree) ** L), "facts", reason)

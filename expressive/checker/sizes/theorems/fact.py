@@ -12,7 +12,7 @@ from ..terms import ONE, Term, apply, minimum
 from ..widths import WidthNames
 
 RANK, SHALLOW = Term("rank"), Term("shallow_channels")
-BEST, MINCUT = Term("best_rank"), Term("mincut")
+BEST, MINCUT, WALK_INDEX = Term("best_rank"), Term("mincut"), Term("walk_index")
 PARAMETERS, DIMENSION = Term("parameters"), Term("dimension")
 UNIVERSAL, EFFICIENCY = Term("universal"), Term("efficiency")
 

@@ -11,6 +11,11 @@ def is_pooled_recurrence(family: NetworkFamily) -> bool:
     return type(family.network.architecture) is Recurrent
 
 
+def is_one_recurrent_cell(family: NetworkFamily) -> bool:
+    """Whether it is a pooled recurrent network of one layer, whose default rival is the shallow one."""
+    return is_pooled_recurrence(family) and family.depth == 1
+
+
 def is_graph_network(family: NetworkFamily) -> bool:
     return type(family.network.architecture) is MessagePassing
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..family import NetworkFamily, TreeFamily
 from ..terms import ONE, L, M, Term, apply, minimum
 from ..widths import FIRST, LAST, MOST
-from .fact import BEST, COLUMNS, ROWS, SHORTER, CitedFact, multisets
+from .fact import BEST, COLUMNS, ROWS, SHORTER, WALK_INDEX, CitedFact, multisets
 from .hypotheses import (
     is_affine,
     is_graph_network,
@@ -37,7 +37,9 @@ def rank_by_the_last_pooling(family: NetworkFamily) -> Iterator[CitedFact]:
 def _of_one_pooling(family: NetworkFamily) -> Iterator[CitedFact]:
     """The score reads one pooling of sites that each depend on one side. With one layer it always does."""
     splits = isinstance(family, TreeFamily) and splits_at_the_root(family)
-    given = () if splits else (L <= 1,)
+    given: tuple[Term, ...] = () if splits else (L <= 1,)
+    if is_graph_network(family):
+        given = (apply("Or", L <= 1, WALK_INDEX <= 0),)
     output_bias = int(family.network.output_bias)
     if family.pooling.has("additive"):
         yield CitedFact(BEST <= 2, "rival", f"Each term of the last sum depends on one side. {_ADDS}", given)
@@ -55,9 +57,7 @@ def _of_one_pooling(family: NetworkFamily) -> Iterator[CitedFact]:
         yield CitedFact(BEST <= FIRST * rank_of_one_channel(family) + output_bias, "rival", reason, (L <= 1,))
         if is_plain(family) and family.activation.rectifies and family.pooling.has("maximum"):
             narrow = "With one channel in each layer, the score is a multiple of one shallow channel."
-            yield CitedFact(
-                BEST <= rank_of_one_channel(family), "all_sizes", f"{narrow} {reason}", (MOST <= 1,)
-            )
+            yield CitedFact(BEST <= rank_of_one_channel(family), "facts", f"{narrow} {reason}", (MOST <= 1,))
 
 
 def _of_a_sum_of_subtrees(family: TreeFamily) -> Iterator[CitedFact]:
@@ -67,7 +67,7 @@ def _of_a_sum_of_subtrees(family: TreeFamily) -> Iterator[CitedFact]:
             "The score is a sum of one function for each child of the root. Ranks add, and the rank of "
             "each is at most the number of inputs of the shorter side of its own patches."
         )
-        yield CitedFact(BEST <= children * M ** (children ** (L - 1) // 2), "all_sizes", reason)
+        yield CitedFact(BEST <= children * M ** (children ** (L - 1) // 2), "facts", reason)
 
 
 def _of_one_wide_layer(family: TreeFamily) -> Iterator[CitedFact]:
@@ -77,12 +77,12 @@ def _of_one_wide_layer(family: TreeFamily) -> Iterator[CitedFact]:
     mixed, output_bias = family.kernel - 1, int(family.network.output_bias)
     if is_linear_product(family):
         reason = "Only kernel - 1 factors of a channel read both sides, and each is a sum of two terms."
-        yield CitedFact(BEST <= Term(2) ** mixed * FIRST + output_bias, "all_sizes", reason, (L <= 1,))
+        yield CitedFact(BEST <= Term(2) ** mixed * FIRST + output_bias, "facts", reason, (L <= 1,))
     reason = "With the last kernel - 1 row patches fixed, each position depends on one side."
     if family.pooling.has("product"):
-        yield CitedFact(BEST <= M**mixed * FIRST + output_bias, "all_sizes", reason, (L <= 1,))
+        yield CitedFact(BEST <= M**mixed * FIRST + output_bias, "facts", reason, (L <= 1,))
     elif family.pooling.has("additive"):
-        yield CitedFact(BEST <= M**mixed + 1, "all_sizes", reason, (L <= 1,))
+        yield CitedFact(BEST <= M**mixed + 1, "facts", reason, (L <= 1,))
 
 
 def rank_by_symmetry(family: NetworkFamily) -> Iterator[CitedFact]:
@@ -90,8 +90,8 @@ def rank_by_symmetry(family: NetworkFamily) -> Iterator[CitedFact]:
     reason = "So two inputs of a side give equal lines if they have the same multiset of templates."
     if is_symmetric_if_shallow(family):
         reason = f"The score does not depend on the order of the patches. {reason}"
-        yield CitedFact(BEST <= multisets(M, SHORTER), "all_sizes", reason, (L <= 1,))
+        yield CitedFact(BEST <= multisets(M, SHORTER), "facts", reason, (L <= 1,))
     elif is_symmetric_attention(family):
         reason = f"The score does not depend on the order of the patches before the last. {reason}"
         without_the_last = ROWS if family.rows == "left-right" else apply("max", ROWS, COLUMNS)
-        yield CitedFact(BEST <= multisets(M, without_the_last), "all_sizes", reason)
+        yield CitedFact(BEST <= multisets(M, without_the_last), "facts", reason)

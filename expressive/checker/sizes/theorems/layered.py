@@ -18,7 +18,7 @@ from ...rules.monomials import score_polynomial
 from ..family import LayeredFamily
 from ..terms import ONE, L, M, Term, apply, minimum, product
 from ..widths import FIRST, LEAST, MOST, WidthNames
-from .fact import BEST, COLUMNS, ROWS, SHORTER, TERMS, TWO_SIDES, CitedFact, multisets
+from .fact import BEST, COLUMNS, ROWS, SHORTER, TERMS, TWO_SIDES, WALK_INDEX, CitedFact, multisets
 from .hypotheses import has_any_bias, is_graph_network, is_linear_product, is_pooled_recurrence
 
 _MOST_FACTORS = 6
@@ -34,7 +34,7 @@ def layered_facts(family: LayeredFamily, widths: WidthNames) -> Iterator[CitedFa
             "Unroll the network into a tree with a node for each walk, and cut the root and each node whose "
             "vertex has a neighbour on the other side. Their number at least doubles from layer to layer."
         )
-        yield CitedFact(BEST <= MOST ** (Term(2) * Term("walk_index") + 1), "all_sizes", reason)
+        yield CitedFact(BEST <= MOST ** (Term(2) * WALK_INDEX + 1), "facts", reason)
     if family.rows == "left-right":
         yield from _affine_state(family)
         if is_pooled_recurrence(family) and is_product_recurrence(graph):
@@ -64,7 +64,7 @@ def _product_recurrence(family: LayeredFamily, widths: WidthNames) -> Iterator[C
         upper = product(*map(multisets, from_the_top, degrees))
     else:
         upper = multisets(L * MOST, apply("comb", COLUMNS + L - 1, L - 1))
-    yield CitedFact(BEST <= upper, "all_sizes", reason, TWO_SIDES)
+    yield CitedFact(BEST <= upper, "facts", reason, TWO_SIDES)
 
 
 def _affine_state(family: LayeredFamily) -> Iterator[CitedFact]:
@@ -80,7 +80,7 @@ def _affine_state(family: LayeredFamily) -> Iterator[CitedFact]:
             "Each late step is an affine map of the state. So the score is an affine function of the state "
             "that the early steps leave, with coefficients that depend only on the late steps."
         )
-        yield CitedFact(BEST <= Term(tables) * FIRST + 1, "all_sizes", reason, (L <= 1,))
+        yield CitedFact(BEST <= Term(tables) * FIRST + 1, "facts", reason, (L <= 1,))
 
 
 def _affine_tables_of_state(tables: Sequence[LayerTable]) -> int | None:
@@ -116,7 +116,7 @@ def _attention(family: LayeredFamily) -> Iterator[CitedFact]:
             yield CitedFact(BEST <= multisets(M, sizes.degree(sizes.layers)), "closed_form", reason)
     else:
         reason = "The side without the last patch adds a term that is linear in the last patch's embedding."
-        yield CitedFact(BEST <= minimum(M, FIRST) + 1, "all_sizes", reason, (L <= 1,))
+        yield CitedFact(BEST <= minimum(M, FIRST) + 1, "facts", reason, (L <= 1,))
     reason = "Let the score count the patches that show the same template as the last one."
     yield CitedFact(BEST >= sizes.embedding_rank, "closed_form", reason, (L <= 1, *TWO_SIDES))
     if not keys.causal:

@@ -7,7 +7,7 @@ from ..family import NetworkFamily, RowPattern, TreeFamily
 from ..terms import L, M, N, apply, name_with
 from ..widths import FIRST, MOST
 from .fact import BEST, COLUMNS, RANK, ROWS, SHALLOW, CitedFact
-from .hypotheses import has_gates, is_circuit, is_plain
+from .hypotheses import can_test, has_any_bias, is_circuit, is_one_recurrent_cell, is_plain
 from .last_layer import rank_of_one_channel
 
 # All weights, those of the largest rank, a box that one shallow channel matches, or weights that are all 0.
@@ -25,6 +25,7 @@ def facts_of_the_rank(family: NetworkFamily, region: WeightRegion) -> Iterator[C
         yield CitedFact(RANK <= 0, "rank", "The score is 0.")
     if region == "box":
         yield _rank_in_the_box(family)
+        yield CitedFact(RANK >= 1, "box", "The score is positive.")
 
 
 def _rank_in_the_box(family: NetworkFamily) -> CitedFact:
@@ -32,12 +33,13 @@ def _rank_in_the_box(family: NetworkFamily) -> CitedFact:
         return CitedFact(RANK <= 2, "box", "All weights are positive, so the network is affine.")
     if family.network.shared:
         return CitedFact(RANK <= M, "box", "The score depends only on the highest template that is shown.")
-    return CitedFact(RANK <= 1, "all_sizes", "The first patch wins every maximum, so no other one matters.")
+    return CitedFact(RANK <= 1, "facts", "The first patch wins every maximum, so no other one matters.")
 
 
 def has_universal_rival(family: NetworkFamily) -> bool:
     """If so, the number of its channels is finite."""
-    return has_gates(family) and not family.has_bias
+    has_shallow_rival = isinstance(family, TreeFamily) or is_one_recurrent_cell(family)
+    return has_shallow_rival and can_test(family) and not has_any_bias(family)
 
 
 def hardest_rows(family: NetworkFamily) -> str:
@@ -47,18 +49,18 @@ def hardest_rows(family: NetworkFamily) -> str:
     return "checkerboard" if family.axes == 2 else "even-odd"
 
 
-def facts_of_the_rival(family: TreeFamily, region: WeightRegion, names_rank: bool) -> Iterator[CitedFact]:
+def facts_of_the_rival(family: NetworkFamily, region: WeightRegion, names_rank: bool) -> Iterator[CitedFact]:
     """The rival is universal."""
     spare_channels = 0 if family.activation.has("identity") and family.pooling.has("product") else 1
     reason = "One channel for each input of all patches but one realizes any tensor."
     yield CitedFact(SHALLOW <= M ** (N - 1) + spare_channels, "lookup", reason)
     if is_plain(family):
-        yield CitedFact(SHALLOW <= FIRST, "all_sizes", "The network is itself shallow.", (L <= 1,))
-    if is_circuit(family):
+        yield CitedFact(SHALLOW <= FIRST, "facts", "The network is itself shallow.", (L <= 1,))
+    if isinstance(family, TreeFamily) and is_circuit(family):
         reason = "Fix a channel in each node that pools patches. The terms that remain have rank 1."
-        yield CitedFact(SHALLOW <= MOST ** (N - 1), "all_sizes", reason)
+        yield CitedFact(SHALLOW <= MOST ** (N - 1), "facts", reason)
         if family.is_regular and family.layout == "windows" and family.axes == 1:
-            yield CitedFact(SHALLOW <= FIRST ** apply("ceil", N / family.window), "all_sizes", reason)
+            yield CitedFact(SHALLOW <= FIRST ** apply("ceil", N / family.window), "facts", reason)
     if names_rank:
         yield CitedFact(RANK <= SHALLOW * rank_of_one_channel(family), "rival", _RANKS_ADD)
     # Without polynomials, the best weights for two partitions may differ.

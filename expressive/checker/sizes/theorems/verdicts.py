@@ -3,20 +3,27 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
+from ...description.architectures.message_passing import MessagePassing
+from ...meter import spend
 from ...operators.degrees import activation_degrees
 from ...rules.closed_form import is_attention
 from ..family import NetworkFamily, TreeFamily
-from ..terms import ONE, L, M, N, Term, apply
+from ..terms import ONE, L, M, N, Term, apply, minimum
 from ..widths import FIRST, LEAST
 from .fact import EFFICIENCY, UNIVERSAL, CitedFact
 from .hypotheses import (
     can_test,
+    has_any_bias,
     has_box,
     has_gates,
     is_affine,
     is_circuit,
     is_dense,
     is_graph_network,
+    is_linear_product,
+    is_one_recurrent_cell,
     is_plain,
     is_pointwise_tree,
     is_pooled_recurrence,
@@ -24,6 +31,9 @@ from .hypotheses import (
 )
 
 NOT_UNIVERSAL = apply("Not", UNIVERSAL)
+
+_GENERIC = "A minor is a polynomial, so almost all weights reach that rank."
+_BOX = "But on a box of weights, a shallow network with no more channels gives the same score."
 
 
 def facts_of_universality(family: NetworkFamily) -> Iterator[CitedFact]:
@@ -48,6 +58,8 @@ def facts_of_universality(family: NetworkFamily) -> Iterator[CitedFact]:
         yield is_not("interaction", misses_a_patch, N >= 2)
     elif is_graph_network(family) and family.pooling.has("additive"):
         yield is_not("interaction", misses_a_patch, N >= 2, L <= 1)
+    if is_shared and family.pooling.has("commutative", "associative") and _has_a_symmetry(family):
+        yield is_not("relation", "The graph has a symmetry, and the score does not change under it.")
     if is_attention(family.sample):
         yield is_not(
             "interaction", f"No term reads more than 3**L patches. {misses_a_patch}", Term(3) ** L < N
@@ -59,6 +71,19 @@ def facts_of_universality(family: NetworkFamily) -> Iterator[CitedFact]:
         yield is_not("relation", "The first two patches can swap without changing the score.", N >= 3)
 
 
+def _has_a_symmetry(family: NetworkFamily) -> bool:
+    """Whether it is a graph that stays the same if its numbering is reversed, or two twins are swapped."""
+    architecture, size = family.network.architecture, family.network.size
+    if not isinstance(architecture, MessagePassing) or size < 2:
+        return False
+    members, counts = architecture.neighbours
+    spend(10 * len(members))
+    windows = [frozenset(window.tolist()) for window in np.split(members, np.cumsum(counts)[:-1])]
+    reversed_windows = [frozenset(size - 1 - vertex for vertex in window) for window in reversed(windows)]
+    neighbours = {window - {vertex} for vertex, window in enumerate(windows)}
+    return windows == reversed_windows or min(len(set(windows)), len(neighbours)) < size
+
+
 class EfficiencyFacts(NamedTuple):
     """The `facts` give the efficiency a value exactly where `is_decided` is positive."""
 
@@ -68,6 +93,8 @@ class EfficiencyFacts(NamedTuple):
 
 def facts_of_efficiency(family: NetworkFamily) -> EfficiencyFacts:
     """Where no theorem decides it, the efficiency need not be any of its three values."""
+    if is_one_recurrent_cell(family):
+        return _efficiency_of_a_cell(family)
     is_plain_tree = isinstance(family, TreeFamily) and is_plain(family) and family.is_regular
     if not (is_plain_tree and (has_gates(family) or has_box(family))):
         return EfficiencyFacts([], Term(0))
@@ -88,12 +115,9 @@ def facts_of_efficiency(family: NetworkFamily) -> EfficiencyFacts:
         "A routing reaches a rank that is exponential in N, and a shallow channel adds only a linear one."
     )
     if is_circuit(family):
-        verdict, reason = (
-            "complete",
-            f"{reason} A minor is a polynomial, so almost all weights reach that rank.",
-        )
+        verdict, reason = "complete", f"{reason} {_GENERIC}"
     else:
-        verdict, reason = "incomplete", f"{reason} But on a box of weights, one shallow channel is enough."
+        verdict, reason = "incomplete", f"{reason} {_BOX}"
     facts.append(has_value(verdict, reason, L >= 2, M >= 2, width >= 2))
     facts.append(has_value("none", "With one template, the grid tensor is one number.", M <= 1))
     if is_circuit(family) and family.layout == "windows":
@@ -104,6 +128,21 @@ def facts_of_efficiency(family: NetworkFamily) -> EfficiencyFacts:
     if all(sizes.least >= 2 for sizes in ranges):
         return EfficiencyFacts(facts, ONE)
     return EfficiencyFacts(facts, apply("max", Term(2) - L, Term(2) - M, width - 1))
+
+
+def _efficiency_of_a_cell(family: NetworkFamily) -> EfficiencyFacts:
+    is_rectified_maximum = family.activation.rectifies and family.pooling.has("maximum")
+    if has_any_bias(family) or not (is_linear_product(family) or is_rectified_maximum):
+        return EfficiencyFacts([], Term(0))
+    reason = (
+        "Copies of a small gadget reach a rank that is exponential in N, which no narrow shallow network has."
+    )
+    if is_rectified_maximum:
+        verdict, reason = "incomplete", f"{reason} {_BOX}"
+    else:
+        verdict, reason = "complete", f"{reason} {_GENERIC}"
+    fact = CitedFact(EFFICIENCY.equals(Term(verdict)), "family", reason, (N >= 3, M >= 2, FIRST >= 2))
+    return EfficiencyFacts([fact], minimum(N - 1, M, FIRST) - 1)
 
 
 def _gains_from_depth(family: TreeFamily) -> bool:

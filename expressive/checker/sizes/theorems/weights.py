@@ -39,10 +39,10 @@ def facts_of_the_parameters(subject: Subject) -> Iterator[CitedFact]:
     least, most = (_entries(subject, end, spared=0) for end in ("least", "most"))
     reason = "Count the entries of each layer's matrices, and those of the output map."
     if least == most:
-        yield CitedFact(PARAMETERS.equals(least), "all_sizes", reason)
+        yield CitedFact(PARAMETERS.equals(least), "facts", reason)
     else:
-        yield CitedFact(PARAMETERS >= least, "all_sizes", reason)
-        yield CitedFact(PARAMETERS <= most, "all_sizes", reason)
+        yield CitedFact(PARAMETERS >= least, "facts", reason)
+        yield CitedFact(PARAMETERS <= most, "facts", reason)
 
 
 def facts_of_the_dimension(subject: Subject) -> Iterator[CitedFact]:
@@ -52,7 +52,7 @@ def facts_of_the_dimension(subject: Subject) -> Iterator[CitedFact]:
     scores, rank_one = Term(family.network.outputs), N * (M - 1) + 1
 
     def at_most(bound: Term, reason: str, *given: Term) -> CitedFact:
-        return CitedFact(DIMENSION <= bound, "all_sizes", reason, given)
+        return CitedFact(DIMENSION <= bound, "facts", reason, given)
 
     yield at_most(scores * M**N, "A grid tensor has M**N entries.")
     yield at_most(PARAMETERS, "A polynomial map of the weights does not raise their dimension.")
@@ -74,7 +74,7 @@ def facts_of_the_dimension(subject: Subject) -> Iterator[CitedFact]:
             yield at_most(_entries(subject, "most", spared=1), reason, has_full_windows)
     if isinstance(family, TreeFamily) and can_test(family):
         reason = "One channel in each layer gives every product of one linear form for each patch."
-        yield CitedFact(DIMENSION >= (M if family.network.shared else rank_one), "all_sizes", reason)
+        yield CitedFact(DIMENSION >= (M if family.network.shared else rank_one), "facts", reason)
     if is_circuit(family) and family.network.outputs == 1:
         yield from _dimension_of_a_circuit(family)
 

@@ -19,7 +19,7 @@ from .hypotheses import (
 
 
 def _reaches(rank: Term, reason: str, *given: Term) -> CitedFact:
-    return CitedFact(BEST >= rank, "all_sizes", reason, given)
+    return CitedFact(BEST >= rank, "facts", reason, given)
 
 
 def witnesses(subject: Subject) -> Iterator[CitedFact]:
@@ -70,6 +70,12 @@ def _other_witnesses(family: NetworkFamily) -> Iterator[CitedFact]:
     if only_adds(family) and family.activation.has("fixes_positives"):
         reason = "Let the score count the patches that show the first template, each with a positive weight."
         yield _reaches(minimum(M, Term(2)), reason, *TWO_SIDES)
+    if isinstance(family, TreeFamily) and _can_compare_in_a_subtree(family):
+        reason = (
+            "Under the first child of the root, let two channels read the two sides as numbers in base M. "
+            "The last ReLU takes their difference plus 1, which is a triangular matrix."
+        )
+        yield _reaches(M ** (Term(family.window) ** (L - 1) // 2), reason, L >= 2, LEAST >= 2)
     if can_test(family) and not family.pooling.has("product") and not family.network.shared:
         reason = (
             "Let one channel pool a number for each patch, so that either side gives each of the numbers "
@@ -88,3 +94,10 @@ def _other_witnesses(family: NetworkFamily) -> Iterator[CitedFact]:
             yield _reaches(minimum(LEAST, multisets(M, SHORTER)), reason)
         elif is_pooled_recurrence(family):
             yield _reaches(minimum(LEAST, multisets(M, SHORTER)), reason, L <= 1)
+
+
+def _can_compare_in_a_subtree(family: TreeFamily) -> bool:
+    """Whether it is an unshared tree of sums and ReLU, whose root's first child has alternating sides."""
+    is_square = family.is_regular and family.layout == "windows" and family.network.geometry == "square"
+    alternates = is_square and family.axes == 1 and family.rows == "even-odd"
+    return alternates and only_adds(family) and family.activation.rectifies and not family.network.shared
