@@ -382,6 +382,53 @@ def test_names_take_changed_keys():
         expressive.verify("rank(shared=true) <= rank", **keys)
 
 
+def is_proved_for_all_sizes(claim, keys):
+    """By the prover alone, without the small members that `verify` tries first."""
+    read = read_claim({"claim": claim, "templates": "1..", "channels": "1.."} | keys)
+    return not isinstance(all_sizes.prove(read.question, read.cases.families), all_sizes.NoProof)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [{"kind": "rnn", "pooling": "product"}, {"kernel": "full", "pooling": "none", "activation": "z**2"}],
+)
+def test_one_width_in_place_of_the_list_that_counts_the_layers_leaves_one_layer(keys):
+    claim, keys = "parameters(channels=2) >= parameters", keys | {"patches": 6, "channels": "2,2"}
+    assert expressive.verify(claim, **keys, templates=2, workers=1).verdict == "refuted"
+    assert not is_proved_for_all_sizes(claim, keys)
+    assert is_proved_for_all_sizes(claim, keys | {"layers": 2})
+
+
+def test_a_global_window_with_its_own_width_needs_no_equal_widths():
+    keys = {"pooling": "max", "patches": 4, "channels": "2,3"}
+    assert is_proved_for_all_sizes("best_rank(window=global, channels=2) <= best_rank", keys)
+
+
+@pytest.mark.parametrize(
+    ("name", "keys"),
+    [
+        ("best_rank(window=global)", {"pooling": "a + 2*b", "channels": 2}),
+        ('best_rank(pooling="a + 2*b")', {"pooling": "max", "window": 3}),
+        ("r0(pooling=none)", {"pooling": "max", "kind": "rnn"}),
+        ("dimension", {"pooling": "max"}),
+        ("dimension", {"pooling": "product", "output_activation": "relu"}),
+        ("mincut", {"pooling": "product", "output_activation": "z**2"}),
+    ],
+)
+def test_nothing_is_proved_of_a_name_that_a_listed_member_refuses(name, keys):
+    with pytest.raises(ExpressiveError):
+        expressive.verify(f"{name} >= 0", **keys, patches=4, workers=1)
+    assert not is_proved_for_all_sizes(f"{name} >= 0", keys | {"patches": "1.."})
+
+
+def test_a_formula_under_an_output_relu_is_not_about_almost_all_weights():
+    net = Network(patches=2, templates=2, channels=2, pooling="product", output_activation="relu")
+    # Every score is negative near these weights, so the rank is 0 on a set of positive measure.
+    assert brute.rank(net, {"layers": [[[[1, 2], [2, 1]]] * 2], "output": [-1, -1]}, [0]) == 0
+    assert expressive.formula(pooling="product", output_activation="relu").of == "best"
+    assert expressive.formula(pooling="product", output_activation="z**2").of == "almost-all"
+
+
 def test_rows_are_not_guessed_for_other_patches():
     """On two patches `left-right` is also `even-odd`, which on four has another rank."""
     keys = {"pooling": "product", "patches": 2, "templates": 2, "channels": 2, "workers": 1}

@@ -81,9 +81,9 @@ def _prove_one(question: Question, family: OpenFamily, rows: Rows | None = None)
     """`rows` are row patches that have already been read. They take the place of the family's."""
     try:
         with metered(Meter()):
-            claim = checkers_claim(question, family.smallest())
-            counts_scores = any(name.startswith(_OF_ALL_SCORES) for name in claim.names)
+            counts_scores = any(question.variant(name).name in _OF_ALL_SCORES for name in question.names)
             members = checkers_family(family, all_scores=counts_scores)
+            claim = checkers_claim(question, family.smallest())
             found = prove_family(claim, members if rows is None else replace(members, rows=tuple(rows)))
     except (Rejected, TooLarge) as fault:
         return NoProof(str(fault))
@@ -170,7 +170,11 @@ def _checkers_name(variant: Variant, question: Question, net: Network) -> Term:
     if "rows" in changes:
         rows = _checkers_rows(net, changes.pop("rows"))
         written["rows"] = rows if isinstance(rows, str) else list(rows)
-    other = changed_network(net, changes) if changes else net
+    # Any one width stands in for the changed one, which may be a formula.
+    typed = changes | ({"channels": net.channels[0]} if "channels" in written else {})
+    other = changed_network(net, typed) if typed else net
+    if len(other.layers) != len(net.layers) and "layers" not in written and "window" not in changes:
+        raise Rejected(f"{variant} also differs in its number of layers")
     # The checker knows what becomes of the channels when the window leaves one layer.
     differing = {key for key in {*net, *other} if net.get(key) != other.get(key)} - {"channels"}
     if unknown := differing - CHANGEABLE.keys():

@@ -143,7 +143,10 @@ class NetworkFamily(ABC):
             return self
         require(keys.get("rows") != "all", "a name has one partition")
         rows = read_row_pattern(keys.pop("rows", self.rows))
-        return replace(self._with_keys(keys), rows=rows)
+        other = replace(self._with_keys(keys), rows=rows)
+        if other.grows == "patches" and keys.keys() & {"pooling", "window"}:
+            other.member(3)  # It fails if the pooling has no value on a window of two, or of more than two.
+        return other
 
     def _with_keys(self, keys: Mapping[str, object]) -> Self:
         require("window" not in keys, "the layers would change")
@@ -189,6 +192,12 @@ class NetworkFamily(ABC):
     @property
     def output_activation(self) -> Operator | None:
         return self.network.architecture.output_activation
+
+    @property
+    def is_polynomial(self) -> bool:
+        """Whether each score is a polynomial in the weights. The sample lacks the output activation."""
+        last = self.output_activation
+        return self.sample.is_polynomial and (last is None or last.polynomial)
 
     @property
     def is_analytic(self) -> bool:

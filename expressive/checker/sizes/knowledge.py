@@ -207,10 +207,13 @@ class Knowledge:
                 return symbol if is_positive else _perhaps_zero(symbol)
             case "mincut" if isinstance(family, TreeFamily) and is_pointwise_tree(family):
                 require(not family.has_one_cell, "a shared cell has no cut")
+                require(family.output_activation is None, "the score has an activation")
                 return symbol
             case "parameters":
                 return symbol
-            case "dimension" | "universal":
+            case "dimension" if family.is_polynomial:
+                return symbol - 1
+            case "universal":
                 return symbol - 1
             case "walk_index" if isinstance(family, LayeredFamily) and is_graph_network(family):
                 return symbol - 1 if family.walk_index is None else Term(family.walk_index)

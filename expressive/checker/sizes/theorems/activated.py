@@ -20,7 +20,7 @@ def facts_after(activation: Operator, name: Term, subject: Subject) -> Iterator[
         yield from _rank(activation, before, subject)
     elif name == PARAMETERS:
         yield CitedFact(name.equals(before), "activated", "An output activation has no weights.")
-    elif name == DIMENSION and activation.polynomial and subject.family.sample.is_polynomial:
+    elif name == DIMENSION and subject.family.is_polynomial:
         yield CitedFact(name <= before, "activated", "A polynomial map does not raise a dimension.")
     elif name == UNIVERSAL and misses_some_number(activation):
         yield CitedFact(NOT_UNIVERSAL, "relation", "The output activation misses some number.")

@@ -46,9 +46,8 @@ def facts_of_the_parameters(subject: Subject) -> Iterator[CitedFact]:
 
 
 def facts_of_the_dimension(subject: Subject) -> Iterator[CitedFact]:
+    """The family is polynomial, since no other has a dimension."""
     family = subject.family
-    if not family.sample.is_polynomial:
-        return
     scores, rank_one = Term(family.network.outputs), N * (M - 1) + 1
 
     def at_most(bound: Term, reason: str, *given: Term) -> CitedFact:
