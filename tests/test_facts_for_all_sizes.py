@@ -1,10 +1,12 @@
 """Every fact that a proof for all sizes may use, against brute force on small members of random families."""
 
 import random
+from fractions import Fraction
 from math import prod
 from pathlib import Path
 
 import brute
+import numpy as np
 import pytest
 
 import expressive
@@ -16,6 +18,7 @@ from expressive.checker.meter import Meter, metered
 from expressive.checker.sizes.claim import parts_of
 from expressive.checker.sizes.knowledge import Knowledge
 from expressive.checker.sizes.terms import Term, changed_keys
+from expressive.checker.sizes.theorems.rival import facts_of_the_rank
 from expressive.claims.all_sizes import checkers_claim, checkers_family
 from expressive.claims.cases.variants import changed_network, sizes_of
 from expressive.claims.claim import read_claim
@@ -185,3 +188,46 @@ def test_no_fact_is_false_in_a_small_member(first_seed):
     seen = [fact for seed in range(first_seed, first_seed + 30) for fact in judge_facts(seed)]
     assert len({fact.reason for fact in seen}) >= 20
     assert all(Path(f"proofs/{fact.page}.md").exists() for fact in seen)
+
+
+def weights_in_the_box(rng, net):
+    """A random point near the centre that proofs/facts.md describes."""
+    weights = brute.random_weights(rng, net, lambda: 1 + Fraction(rng.randint(-99, 99), 10**5))
+    for layer, matrices in zip(build(net).chain, weights["layers"]):
+        for site, matrix in zip(layer.linear.taps[:, 0].tolist(), matrices):
+            for row in matrix:
+                if site >= net.size:
+                    factors = [Fraction(1, len(row))] * len(row)
+                elif net.shared:
+                    factors = range(1, len(row) + 1)
+                else:
+                    factors = [2 if site == 0 else 1] * len(row)
+                row[:] = [weight * factor for weight, factor in zip(row, factors)]
+    return weights
+
+
+@pytest.mark.parametrize("seed", range(30))
+@metered(Meter())
+def test_in_a_box_the_rank_obeys_its_facts_and_one_shallow_channel_gives_the_score(seed):
+    rng = random.Random(seed)
+    keys = {"patches": 5, "pooling": rng.choice(["max", "max", "average"])}
+    keys |= rng.choice(
+        [{"geometry": "recurrent"}, {"tree": "[[3, [1, 4]], 2, 0]"}, *[{"shared": True}] * 2, {}]
+    )
+    net = Network(**keys, templates=rng.randint(1, 3), channels=rng.randint(1, 3))
+    grid = brute.tensor(net, weights_in_the_box(rng, net))
+
+    opened = read_claim({"claim": "rank >= 0", "templates": "1.."} | keys).cases.families[0]
+    rank = brute.tensor_rank(grid, rng.sample(range(net.size), 2))
+    values = {"rank": (rank, rank), "M": (net.templates, net.templates)}
+    in_the_box = [fact for fact in facts_of_the_rank(checkers_family(opened), "box") if fact.page != "rank"]
+    assert [decide(fact.whole, values) for fact in in_the_box] == [True, True]
+
+    assert grid.min() > 0
+    if keys["pooling"] == "average":
+        assert brute.is_additive(grid)
+    else:
+        # The best function for a patch is the least score with each of its templates.
+        others = (tuple(set(range(net.size)) - {patch}) for patch in range(net.size))
+        functions = np.broadcast_arrays(*(grid.min(axis=axes, keepdims=True) for axes in others))
+        assert (np.max(functions, axis=0) == grid).all()

@@ -91,7 +91,10 @@ def _why_contained(inner: Named, outer: Named, differing: set[str]) -> str | Non
     """The two also differ in these keys, which no weight that is tied or 0 makes up for."""
     small, large = inner.variant.family, outer.variant.family
     if not differing:
-        return "The second network becomes the first if some of its weights are tied, or set to 0."
+        return (
+            "The second network becomes the first if some of its weights are tied or set to 0, and any "
+            "further templates are left out."
+        )
     if inner.quantity not in (BEST, DIMENSION):
         return None
     if differing == {"window"} and _holds_the_shallow_network(large):

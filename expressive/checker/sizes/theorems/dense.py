@@ -14,8 +14,8 @@ _SPLITS = "Each unit of the first layer reads u + v, where u depends on the rows
 def rank_of_dense_layers(family: NetworkFamily) -> Iterator[CitedFact]:
     if family.activation.rectifies:
         reason = (
-            "Read each side as a number in base M. One unit takes the positive part of their difference "
-            "plus 1, which is a triangular matrix."
+            "Read min(I, J) patches of each side as numbers u and v in base M. One unit takes "
+            "ReLU(u + 1 - v), whose matrix is triangular, and later layers pass that on."
         )
         yield CitedFact(BEST >= M**SHORTER, "facts", reason)
     if not family.activation.polynomial:

@@ -76,7 +76,7 @@ def _of_one_wide_layer(family: TreeFamily) -> Iterator[CitedFact]:
         return
     mixed, output_bias = family.kernel - 1, int(family.network.output_bias)
     if is_linear_product(family):
-        reason = "Only kernel - 1 factors of a channel read both sides, and each is a sum of two terms."
+        reason = "At most kernel - 1 factors of a channel read both sides, and each is a sum of two terms."
         yield CitedFact(BEST <= Term(2) ** mixed * FIRST + output_bias, "facts", reason, (L <= 1,))
     reason = "With the last kernel - 1 row patches fixed, each position depends on one side."
     if family.pooling.has("product"):

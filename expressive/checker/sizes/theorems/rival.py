@@ -30,10 +30,14 @@ def facts_of_the_rank(family: NetworkFamily, region: WeightRegion) -> Iterator[C
 
 def _rank_in_the_box(family: NetworkFamily) -> CitedFact:
     if family.pooling.has("additive"):
-        return CitedFact(RANK <= 2, "box", "All weights are positive, so the network is affine.")
+        return CitedFact(RANK <= 2, "box", "In this box, all weights are positive, so the network is affine.")
     if family.network.shared:
-        return CitedFact(RANK <= M, "box", "The score depends only on the highest template that is shown.")
-    return CitedFact(RANK <= 1, "facts", "The first patch wins every maximum, so no other one matters.")
+        return CitedFact(
+            RANK <= M, "box", "In this box, the score depends only on the highest template shown."
+        )
+    return CitedFact(
+        RANK <= 1, "facts", "In this box, the first patch wins every maximum above it, so no other matters."
+    )
 
 
 def has_universal_rival(family: NetworkFamily) -> bool:
@@ -53,11 +57,13 @@ def facts_of_the_rival(family: NetworkFamily, region: WeightRegion, names_rank: 
     """The rival is universal."""
     spare_channels = 0 if family.activation.has("identity") and family.pooling.has("product") else 1
     reason = "One channel for each input of all patches but one realizes any tensor."
+    if spare_channels:
+        reason += " One more channel is a constant, which makes up for the signs."
     yield CitedFact(SHALLOW <= M ** (N - 1) + spare_channels, "lookup", reason)
     if is_plain(family):
         yield CitedFact(SHALLOW <= FIRST, "facts", "The network is itself shallow.", (L <= 1,))
     if isinstance(family, TreeFamily) and is_circuit(family):
-        reason = "Fix a channel in each node that pools patches. The terms that remain have rank 1."
+        reason = "Fix a channel in each node where a patch is pooled. The terms that remain have rank 1."
         yield CitedFact(SHALLOW <= MOST ** (N - 1), "facts", reason)
         if family.is_regular and family.layout == "windows" and family.axes == 1:
             yield CitedFact(SHALLOW <= FIRST ** apply("ceil", N / family.window), "facts", reason)

@@ -111,9 +111,12 @@ def facts_of_efficiency(family: NetworkFamily) -> EfficiencyFacts:
         width, ranges = LEAST, family.channels
     else:
         width, ranges = FIRST, family.channels[:1]
-    reason = (
-        "A routing reaches a rank that is exponential in N, and a shallow channel adds only a linear one."
-    )
+    if family.pooling.has("additive"):
+        reason = "Some weights make two patches interact, which no shallow sum does at any width."
+    else:
+        reason = (
+            "A routing reaches a rank that is exponential in N, and that of a shallow channel is at most M*N."
+        )
     if is_circuit(family):
         verdict, reason = "complete", f"{reason} {_GENERIC}"
     else:
@@ -121,9 +124,7 @@ def facts_of_efficiency(family: NetworkFamily) -> EfficiencyFacts:
     facts.append(has_value(verdict, reason, L >= 2, M >= 2, width >= 2))
     facts.append(has_value("none", "With one template, the grid tensor is one number.", M <= 1))
     if is_circuit(family) and family.layout == "windows":
-        facts.append(
-            has_value("none", "With one channel in the first layer, the tensor has rank 1.", width <= 1)
-        )
+        facts.append(has_value("none", "With one first channel, the tensor has rank at most 1.", width <= 1))
         return EfficiencyFacts(facts, ONE)
     if all(sizes.least >= 2 for sizes in ranges):
         return EfficiencyFacts(facts, ONE)
@@ -135,7 +136,7 @@ def _efficiency_of_a_cell(family: NetworkFamily) -> EfficiencyFacts:
     if has_any_bias(family) or not (is_linear_product(family) or is_rectified_maximum):
         return EfficiencyFacts([], Term(0))
     reason = (
-        "Copies of a small gadget reach a rank that is exponential in N, which no narrow shallow network has."
+        "Some weights reach a rank that is exponential in N, and that of a shallow channel is at most M*N."
     )
     if is_rectified_maximum:
         verdict, reason = "incomplete", f"{reason} {_BOX}"

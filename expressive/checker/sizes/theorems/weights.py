@@ -72,8 +72,12 @@ def facts_of_the_dimension(subject: Subject) -> Iterator[CitedFact]:
             has_full_windows = N.equals(Term(family.window**family.axes) ** L)
             yield at_most(_entries(subject, "most", spared=1), reason, has_full_windows)
     if isinstance(family, TreeFamily) and can_test(family):
-        reason = "One channel in each layer gives every product of one linear form for each patch."
-        yield CitedFact(DIMENSION >= (M if family.network.shared else rank_one), "facts", reason)
+        if family.network.shared:
+            reason = "One channel in each layer gives the N-th power of every linear form."
+            yield CitedFact(DIMENSION >= M, "facts", reason)
+        else:
+            reason = "One channel in each layer gives every product of one linear form for each patch."
+            yield CitedFact(DIMENSION >= rank_one, "facts", reason)
     if is_circuit(family) and family.network.outputs == 1:
         yield from _dimension_of_a_circuit(family)
 
@@ -86,13 +90,16 @@ def _dimension_of_a_circuit(family: NetworkFamily) -> Iterator[CitedFact]:
 
     rank = minimum(FIRST, M)
     if family.network.shared:
-        reason = "These are the symmetric matrices whose rank is at most min(r0, M)."
+        reason = "The grid tensors are the symmetric matrices whose rank is at most min(r0, M)."
         yield fact(DIMENSION.equals(rank * M - rank * (rank - 1) / 2), reason, N.equals(2), L <= 1)
-        reason = "Between two halves, the matrix of a sum of so few powers is singular, but not that of all."
+        reason = (
+            "Take the matrix between two halves, with one line for each multiset of templates. Its rank is "
+            "at most r0, so it is singular. That of a generic symmetric tensor is not."
+        )
         is_narrow = FIRST < multisets(M, N // 2)
         yield fact(DIMENSION < multisets(M, N), reason, L <= 1, (N // 2 * 2).equals(N), is_narrow)
         return
-    reason = "These are the matrices whose rank is at most min(r0, M)."
+    reason = "The grid tensors are the matrices whose rank is at most min(r0, M)."
     yield fact(DIMENSION.equals(rank * (Term(2) * M - rank)), reason, N.equals(2), L <= 1)
     reason = "Two different matricizations have rank at most r0, and the second is a further condition."
     yield fact(DIMENSION < FIRST * (Term(2) * M**2 - FIRST), reason, N.equals(4), L <= 1, FIRST < M**2)

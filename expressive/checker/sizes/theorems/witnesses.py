@@ -17,6 +17,9 @@ from .hypotheses import (
     only_adds,
 )
 
+# Under a maximum, false is 1, so the submatrix itself need not be a diagonal matrix.
+_ON_THE_DIAGONAL = "The tests are true exactly on the diagonal of a submatrix with that many rows."
+
 
 def _reaches(rank: Term, reason: str, *given: Term) -> CitedFact:
     return CitedFact(BEST >= rank, "facts", reason, given)
@@ -44,23 +47,23 @@ def diagonal_witnesses(subject: Subject) -> Iterator[CitedFact]:
     if not can_test(family):
         return
     if family.network.shared:
-        reason = "Let channel k test that all patches show template k. This gives a diagonal submatrix."
+        reason = f"Let channel k test that all patches show template k. {_ON_THE_DIAGONAL}"
         yield _reaches(minimum(M, LEAST), reason, *TWO_SIDES)
     else:
         reason = (
             "Let each channel test for one whole input, where no two of these inputs agree on a side. "
-            "This gives a diagonal submatrix."
+            f"{_ON_THE_DIAGONAL}"
         )
         yield _reaches(minimum(LEAST, M**SHORTER), reason)
     if is_pooled_recurrence(family) and not family.network.shared and family.rows == "even-odd":
         reason = (
             "Let the top layer test that each even step shows the same template as the step after it. "
-            "This gives a diagonal submatrix."
+            f"{_ON_THE_DIAGONAL}"
         )
         yield _reaches(minimum(M, LEAST) ** (N // 2), reason)
     for bound in induced(subject, lower_method(family)):
         if is_circuit(family) or not bound.rerooted:
-            reason = "An induction gives a routing, whose weights make a diagonal submatrix of this side."
+            reason = f"An induction gives a routing, whose weights test the patches. {_ON_THE_DIAGONAL}"
             yield CitedFact(BEST >= bound.value, "routing", reason, bound=bound)
 
 
@@ -72,8 +75,8 @@ def _other_witnesses(family: NetworkFamily) -> Iterator[CitedFact]:
         yield _reaches(minimum(M, Term(2)), reason, *TWO_SIDES)
     if isinstance(family, TreeFamily) and _can_compare_in_a_subtree(family):
         reason = (
-            "Under the first child of the root, let two channels read the two sides as numbers in base M. "
-            "The last ReLU takes their difference plus 1, which is a triangular matrix."
+            "Under the first child of the root, let two channels read the two sides as numbers u and v in "
+            "base M. The last layer takes ReLU(u + 1 - v), whose matrix is triangular."
         )
         yield _reaches(M ** (Term(family.window) ** (L - 1) // 2), reason, L >= 2, LEAST >= 2)
     if can_test(family) and not family.pooling.has("product") and not family.network.shared:
