@@ -28,6 +28,7 @@ from expressive.checker.sizes.theorems.layered import layered_facts
 from expressive.checker.sizes.widths import WidthNames
 from expressive.checker.statements.bound import Bounded
 from expressive.checker.statements.quantities import Dimension
+from expressive.claims.intervals import decide
 from expressive.inputs.partition import read_rows
 from expressive.search.bounds import Bracket, obvious
 from expressive.search.closed_form import to_sympy
@@ -162,7 +163,7 @@ def test_a_closed_form_for_all_sizes_says_no_more_than_the_rule_at_one_size():
         for fact in layered_facts(family, WidthNames.of(family, ())):
             formula = fact.formula
             if fact.page != "closed_form" or not all(
-                to_sympy(each.substitute(numbers)) for each in fact.given
+                decide(each.substitute(numbers), {}) for each in fact.given
             ):
                 continue
             compared += 1
