@@ -20,6 +20,7 @@ HEADER = """\
    If all is well, Coq prints "Closed under the global context": it used no axiom. *)
 
 Set Warnings "-notation-overridden,-ambiguous-paths,-redundant-canonical-projection".
+Set Warnings "-overwriting-delimiting-key".
 From Expressive Require Import Literals.
 From mathcomp Require Import all_ssreflect ssralg ssrnum.
 From Expressive Require Import Definitions Claims Evaluate Certificates."""

@@ -2,6 +2,7 @@
 
 From Coq Require Import BinNat.
 From mathcomp Require Import all_ssreflect all_algebra zify.
+From Expressive Require Export Inequalities.
 From Expressive Require Import Definitions.
 
 Set Implicit Arguments.
@@ -98,7 +99,7 @@ Proof. by case: (N.min_spec a b) => -[_ ->]. Qed.
 
 Definition power (m n : nat) : N := N.pow (N.of_nat m) (N.of_nat n).
 
-Lemma powerE m n : N.to_nat (power m n) = m ^ n.
+Lemma powerE m n : N.to_nat (power m n) = (m ^ n)%N.
 Proof.
 by elim: n => // n IH; rewrite expnS -IH /power Nnat.Nat2N.inj_succ N.pow_succ_r' Nnat.N2Nat.inj_mul
   Nnat.Nat2N.id.
@@ -223,7 +224,7 @@ Proof. by move=> same; case: kind; rewrite /= ?same; try congr (_ / _); apply: e
 Lemma bigmax_ge (I : eqType) (s : seq I) (f : I -> R) seed i : i \in s ->
   f i <= \big[Num.max/seed]_(j <- s) f j.
 Proof.
-by elim: s => // j s IH; rewrite inE big_cons le_maxr => /orP[/eqP->|/IH->]; rewrite ?lexx ?orbT.
+by elim: s => // j s IH; rewrite inE big_cons le_max => /orP[/eqP->|/IH->]; rewrite ?lexx ?orbT.
 Qed.
 
 Lemma max_ge n v k : (k < n)%N -> v k <= pool Max n v.
@@ -242,7 +243,7 @@ Qed.
 
 Lemma top_le (s : seq nat) (v : nat -> R) z :
   (\top_(i <- s) v i <= z) = (0 <= z) && all (fun i => v i <= z) s.
-Proof. by elim: s => [|i s IH]; rewrite ?big_nil ?andbT // big_cons le_maxl IH andbCA. Qed.
+Proof. by elim: s => [|i s IH]; rewrite ?big_nil ?andbT // big_cons ge_max IH andbCA. Qed.
 
 Lemma top_ge0 (s : seq nat) (v : nat -> R) : 0 <= \top_(i <- s) v i.
 Proof. by have := top_le s v (\top_(i <- s) v i); rewrite lexx => /esym/andP[]. Qed.

@@ -83,7 +83,7 @@ Definition stays_apart (h : nat) : Prop := high ^+ h * (top_class net)%:R < low 
 Lemma stays_apart_earlier h : stays_apart h.+1 -> stays_apart h.
 Proof.
 rewrite /stays_apart !exprS -!mulrA => H.
-by apply: le_lt_trans (lt_le_trans H _); [apply: ler_pemull | apply: ler_pimull];
+by apply: le_lt_trans (lt_le_trans H _); [apply: ler_peMl | apply: ler_piMl];
   rewrite // mulr_ge0 ?exprn_ge0 ?ler0n ?ltW.
 Qed.
 
@@ -92,7 +92,7 @@ Lemma value_range h outs t w x c : keeps_order h outs t w -> wide 1 t -> on_grid
 Proof.
 move=> + + grid; elim: h outs t w c => // h IH outs [i|r n child] w c.
   move=> /(_ c (x i)) H _ /H/(_ (grid i))/andP[from to]; rewrite winner_patch.
-  by rewrite (le_trans _ from) ?(le_trans to) // ler_wpmul2r ?ler0n ?ler_eexpr ?ler_iexpr // ltW.
+  by rewrite (le_trans _ from) ?(le_trans to) // ler_wpM2r ?ler0n ?ler_eXnr ?ler_iXnr // ltW.
 move=> [rows children] /[dup] filled /wideP[_ n0 full] /rows[positive /andP[from to]].
 set K : R := _.+1%:R; pose member a k := activate (activation net) (conv net F (child k) (below k w) x a).
 have range a k : (a < r)%N -> (k < n)%N ->
@@ -100,14 +100,14 @@ have range a k : (a < r)%N -> (k < n)%N ->
   move=> ar kn; have /[dup]/andP[H _] := IH _ _ _ a (children k kn) (full k kn) ar.
   by rewrite /member activate_id // (le_trans _ H) // mulr_ge0 ?exprn_ge0 ?ler0n ?ltW.
 rewrite [conv _ _ _ _ _ _]/= max !exprS -!mulrA; apply/andP; split.
-  apply: le_trans (ler_wpmul2r _ from) _; first by rewrite mulr_ge0 ?exprn_ge0 ?ler0n ?ltW.
-  rewrite mulr_suml; apply: ler_sum => a _; rewrite ler_wpmul2l ?positive // /K.
+  apply: le_trans (ler_wpM2r _ from) _; first by rewrite mulr_ge0 ?exprn_ge0 ?ler0n ?ltW.
+  rewrite mulr_suml; apply: ler_sum => a _; rewrite ler_wpM2l ?positive // /K.
   have [k kn <-] := winning_child net x filled; have /andP[H _] := range a k (ltn_ord a) kn.
   exact: le_trans H (max_ge (member a) kn).
-apply: le_trans (ler_wpmul2r _ to); last by rewrite mulr_ge0 ?exprn_ge0 ?ler0n ?ltW.
-rewrite mulr_suml; apply: ler_sum => a _; rewrite ler_wpmul2l ?positive //.
+apply: le_trans (ler_wpM2r _ to); last by rewrite mulr_ge0 ?exprn_ge0 ?ler0n ?ltW.
+rewrite mulr_suml; apply: ler_sum => a _; rewrite ler_wpM2l ?positive //.
 have [k kn ->] := max_attained (member a) n0; have /andP[_ /le_trans->] // := range a k (ltn_ord a) kn.
-by rewrite ler_pmul2l ?exprn_gt0 // ler_nat ltnS winner_child.
+by rewrite ler_pM2l ?exprn_gt0 // ler_nat ltnS winner_child.
 Qed.
 
 Lemma value_ge0 h outs t w x c : keeps_order h outs t w -> wide 1 t -> on_grid M x -> (c < outs)%N ->
@@ -127,10 +127,10 @@ have /andP[_ /le_lt_trans->] // := value_range order filled gx lt.
 have /andP[+ _] := value_range order' filled' gy lt; apply: lt_le_trans.
 move: less (winner_top t' gy) apart; rewrite /stays_apart.
 move: (winner _ t x) (winner _ t' y) (top_class net) => k k' K less top apart.
-rewrite -(@ltr_pmul2r _ K%:R) ?ltr0n; last by lia.
+rewrite -(@ltr_pM2r _ K%:R) ?ltr0n; last by lia.
 rewrite mulrAC; apply: lt_le_trans (_ : low ^+ h * K.+1%:R * k.+1%:R <= _);
-  first by rewrite ltr_pmul2r ?ltr0n.
-by rewrite -!mulrA ler_pmul2l ?exprn_gt0 // -!natrM ler_nat; nia.
+  first by rewrite ltr_pM2r ?ltr0n.
+by rewrite -!mulrA ler_pM2l ?exprn_gt0 // -!natrM ler_nat; nia.
 Qed.
 
 (** To compare two nodes, it is enough to compare a winning child of one with some child of the other. *)
@@ -145,7 +145,7 @@ Lemma compare_nodes h outs r n n' child child' w w' x y c : stays_apart h -> (c 
 Proof.
 move=> apart lt [/(_ c lt)[positive _] order] /[dup] filled /wideP[_ n0 full] gx [_ order'] /wideP[_ _ full']
   gy top H.
-rewrite /= max -top; apply: ler_sum => -[a ar] _; rewrite ler_wpmul2l ?positive // [nat_of_ord _]/=.
+rewrite /= max -top; apply: ler_sum => -[a ar] _; rewrite ler_wpM2l ?positive // [nat_of_ord _]/=.
 rewrite (eq_pool _ n0 (fun k kn => activate_id _ (value_ge0 (order k kn) (full k kn) gx ar))).
 set member := fun k => conv _ _ (child k) _ _ _; have [k kn E] := max_attained member n0.
 have [|l ln le] := H a k ar kn.
@@ -302,12 +302,12 @@ Lemma near_centre (slack radius : R) h outs t (centre w : weights R) :
 Proof.
 move=> radius0 slack1 + small_F; elim: h outs t centre w => [? []|h IH outs t centre w small] //.
 have scaled n : (n <= h.+1)%N -> radius * n%:R <= slack.
-  by move=> le; apply: le_trans small; rewrite ler_wpmul2l ?ler_nat.
+  by move=> le; apply: le_trans small; rewrite ler_wpM2l ?ler_nat.
 case: t => [i _ _ exact_ close c d _ dM|r n child /= big /(wideP _ _ _ child)[r0 _ full] [mean exact_] close].
   rewrite mulrBl mulrDl mul1r -ler_distl -{1}(exact_ c d dM) -sumrB.
-  apply: le_trans (ler_norm_sum _ _ _) (le_trans _ (ler_pemulr _ _)); rewrite ?ler1n //.
+  apply: le_trans (ler_norm_sum _ _ _) (le_trans _ (ler_peMr _ _)); rewrite ?ler1n //.
     apply: le_trans (small_F d dM); rewrite mulrC mulr_sumr; apply: ler_sum => a _.
-    by rewrite -mulrBl normrM ler_wpmul2r.
+    by rewrite -mulrBl normrM ler_wpM2r.
   by rewrite -(mulr0 radius) (scaled 0%N).
 have width : radius * r%:R <= slack by apply: scaled; lia.
 split=> [c _|k kn]; last first.
@@ -316,7 +316,7 @@ split=> [c _|k kn]; last first.
     \max_(_ < n) _; lia.
 split=> [a _|].
   have := close [::] c a; rewrite mean ler_distl => /andP[+ _]; apply: le_trans.
-  by rewrite subr_ge0 -div1r ler_pdivl_mulr ?ltr0n // (le_trans width).
+  by rewrite subr_ge0 -div1r ler_pdivlMr ?ltr0n // (le_trans width).
 have -> : 1 = \sum_(a < r) centre [::] c a.
   by under eq_bigr do rewrite mean; rewrite sumr_const card_ord -[_ *+ r]mulr_natr mulVf // pnatr_eq0 -lt0n.
 rewrite -ler_distl -sumrB; apply: le_trans (ler_norm_sum _ _ _) (le_trans _ width).
@@ -326,7 +326,7 @@ Qed.
 Lemma bernoulli (e : R) n : 0 <= e <= 1 -> 1 - e * n%:R <= (1 - e) ^+ n.
 Proof.
 case/andP=> e0 e1; elim: n => [|n IH]; first by rewrite mulr0 subr0.
-rewrite exprS; apply: le_trans (ler_wpmul2l _ IH); rewrite ?subr_ge0 // -subr_ge0.
+rewrite exprS; apply: le_trans (ler_wpM2l _ IH); rewrite ?subr_ge0 // -subr_ge0.
 by rewrite (_ : _ - (1 - e * _) = e * e * n%:R) ?mulr_ge0 ?ler0n // mulrS; ring.
 Qed.
 
@@ -335,13 +335,13 @@ Proof.
 rewrite /stays_apart; set K := top_class net; pose slack : R := ((h + h) * K.+1).+2%:R^-1.
 have [s0 s1] : 0 < slack /\ slack < 1 by rewrite invr_gt0 invf_lt1 ?ltr0n ?ltr1n.
 exists slack; first by rewrite s0.
-rewrite -(@ltr_pmul2l _ ((1 - slack) ^+ h)) ?exprn_gt0 ?subr_gt0 // !mulrA -exprD -exprMn.
-apply: le_lt_trans (ler_pimull (ler0n _ _) _) _.
-  apply: exprn_ile1; last by rewrite -subr_sqr expr1n ger_addl oppr_le0 sqr_ge0.
+rewrite -(@ltr_pM2l _ ((1 - slack) ^+ h)) ?exprn_gt0 ?subr_gt0 // !mulrA -exprD -exprMn.
+apply: le_lt_trans (ler_piMl (ler0n _ _) _) _.
+  apply: exprn_ile1; last by rewrite -subr_sqr expr1n gerDl oppr_le0 sqr_ge0.
   by rewrite mulr_ge0 ?subr_ge0 ?addr_ge0 ?ler01 ?ltW.
-apply: lt_le_trans (ler_wpmul2r (ler0n _ _) (bernoulli _ _)); last by rewrite !ltW.
-rewrite mulrBl mul1r ltr_subr_addl [X in _ < X]mulrS ltr_add2r -mulrA -natrM mulrC.
-by rewrite ltr_pdivr_mulr ?ltr0n // mul1r ltr_nat.
+apply: lt_le_trans (ler_wpM2r (ler0n _ _) (bernoulli _ _)); last by rewrite !ltW.
+rewrite mulrBl mul1r ltrBrDl [X in _ < X]mulrS ltrD2r -mulrA -natrM mulrC.
+by rewrite ltr_pdivrMr ?ltr0n // mul1r ltr_nat.
 Qed.
 
 Theorem box_exists : pooling net = Max -> well_formed net -> invertible M F ->
@@ -354,20 +354,20 @@ move=> max /[dup] formed /well_formedP[_ filled _ _] regular_F levels.
 have [centre exact_ is_tied] := centre_exists regular_F levels.
 pose h := bulk (layout net); have [slack /andP[s0 s1] apart] := slack_exists h.
 pose size_F := \sum_(d < M) \sum_(a < M) `|F d a|; have size0 : 0 <= size_F by do 2!apply: sumr_ge0 => ? _.
-have positive : 0 < size_F + h.+1%:R by rewrite ltr_paddl ?ltr0n.
+have positive : 0 < size_F + h.+1%:R by rewrite ltr_wpDl ?ltr0n.
 pose radius := slack / (size_F + h.+1%:R); have r0 : 0 < radius by rewrite divr_gt0.
 have small z : z <= size_F + h.+1%:R -> radius * z <= slack.
-  by move=> le; rewrite mulrAC ler_pdivr_mulr // ler_pmul2l.
+  by move=> le; rewrite mulrAC ler_pdivrMr // ler_pM2l.
 exists (fun p c a => centre p c a - radius), (fun p c a => centre p c a + radius).
-split=> [p c a|w inside]; first by rewrite ltr_add2l gtr_opp.
+split=> [p c a|w inside]; first by rewrite ltrD2l gtrN.
 have order : keeps_order net F (1 - slack) (1 + slack) h 1 (layout net) (tied (shared net) w).
   apply: (near_centre _ (ltW r0) (ltW s1) _ _ _ _ exact_) => // [|d dM|p c a].
-  - by rewrite small // ler_paddl // ler_nat.
-  - rewrite mulrC small // ler_paddr ?ler0n // /size_F [X in _ <= X](bigD1 (Ordinal dM)) //= ler_addl.
+  - by rewrite small // ler_wpDl // ler_nat.
+  - rewrite mulrC small // ler_wpDr ?ler0n // /size_F [X in _ <= X](bigD1 (Ordinal dM)) //= lerDl.
     by do 2!apply: sumr_ge0 => ? _.
   - by rewrite -is_tied ler_distl; apply: inside.
-have low01 : 0 < 1 - slack <= 1 by rewrite subr_gt0 s1 ger_addl oppr_le0 ltW.
-have high1 : 1 <= 1 + slack by rewrite ler_addl ltW.
+have low01 : 0 < 1 - slack <= 1 by rewrite subr_gt0 s1 gerDl oppr_le0 ltW.
+have high1 : 1 <= 1 + slack by rewrite lerDl ltW.
 split=> [|M2 i]; first by apply: (order_twin max low01 high1 formed levels apart order); rewrite ?implybb.
 exact: (order_depends max low01 high1 formed levels apart order M2).
 Qed.

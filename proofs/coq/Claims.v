@@ -25,7 +25,7 @@ Lemma deep_minor (R : realFieldType) M act pool share L r (F : features R) :
   has_gates pool -> 1 <= M -> (forall l, l < L.+1 -> 1 <= r l) -> invertible M F ->
   exists w, has_minor M even (score (deep M act pool share L.+1 r) F w) (minn (r 0) M ^ (2 ^ L)).
 Proof.
-move=> gated M0 r0 regular_F; rewrite -(first_layer_split r L 0) -[_ ^ _]addn0.
+move=> gated M0 r0 regular_F; rewrite -(first_layer_split r L 0) -[(_ ^ _)%N]addn0.
 apply: (@diagonal R (deep M act pool share L.+1 r) F _ _ _ _ _ _ _ false _ (regular_layered _ _ _ _)) => //.
 - by have := r0 0; rewrite /=; lia.
 - exact: deep_well_formed.

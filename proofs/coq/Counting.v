@@ -99,11 +99,11 @@ Lemma max_in_two_parts n (v : nat -> R) (P : pred nat) : (0 < n)%N ->
   Num.max (\top_(k <- filter P (iota 0 n)) v k) (\top_(k <- filter (predC P) (iota 0 n)) v k).
 Proof.
 move=> n0; set member := fun k => _; apply/le_anti/andP; split.
-  have [k kn ->] := max_attained member n0; rewrite le_maxl [0 <= _]le_maxr top_ge0 andbT le_maxr.
+  have [k kn ->] := max_attained member n0; rewrite ge_max [0 <= _]le_max top_ge0 andbT le_max.
   by apply/orP; case Pk: (P k); [left | right]; apply: bigmax_ge; rewrite mem_filter mem_iota /= Pk.
-suff part Q : \top_(k <- filter Q (iota 0 n)) v k <= pool Max n member by rewrite le_maxl !part.
-rewrite top_le (le_trans _ (max_ge member n0)) ?le_maxr ?lexx ?orbT //; apply/allP => k.
-by rewrite mem_filter mem_iota => /and3P[_ _ /(max_ge member)]; apply: le_trans; rewrite le_maxr lexx.
+suff part Q : \top_(k <- filter Q (iota 0 n)) v k <= pool Max n member by rewrite ge_max !part.
+rewrite top_le (le_trans _ (max_ge member n0)) ?le_max ?lexx ?orbT //; apply/allP => k.
+by rewrite mem_filter mem_iota => /and3P[_ _ /(max_ge member)]; apply: le_trans; rewrite le_max lexx.
 Qed.
 
 Lemma classes_keyed side t w : wide 1 t -> keyed (seen side t w) (N.to_nat (classes net rows side t)).

@@ -74,13 +74,12 @@ Local Open Scope ring_scope.
 Section Integers.
 Variable R : ringType.
 
-Lemma whole_is_rmorphism : rmorphism (@whole R).
-Proof. exact: (rmorphismP [rmorphism of intr \o int_of_Z]). Qed.
-Canonical whole_additive := Additive whole_is_rmorphism.
-Canonical whole_rmorphism := RMorphism whole_is_rmorphism.
+Lemma wholeD a b : whole (a + b)%ZZ = whole a + whole b :> R.
+Proof. by rewrite /whole -intrD; congr intmul; lia. Qed.
 
-Lemma wholeD a b : whole (a + b)%ZZ = whole a + whole b :> R. Proof. exact: rmorphD. Qed.
-Lemma wholeM a b : whole (a * b)%ZZ = whole a * whole b :> R. Proof. exact: rmorphM. Qed.
+Lemma wholeM a b : whole (a * b)%ZZ = whole a * whole b :> R.
+Proof. by rewrite /whole -intrM; congr intmul; lia. Qed.
+
 Lemma whole_nat n : whole (Z.of_nat n) = n%:R :> R. Proof. by rewrite /whole (_ : int_of_Z _ = n) //;
   lia. Qed.
 
@@ -92,18 +91,23 @@ Qed.
 
 End Integers.
 
+Lemma det_whole (R : comRingType) n (B : 'M[Z]_n) : \det (map_mx whole B) = whole (\det B) :> R.
+Proof. by rewrite [RHS]/whole -!det_map_mx; congr determinant; apply/matrixP => i j; rewrite !mxE. Qed.
+
 Lemma inverts_determinant p n B C : (1 < p)%ZZ -> inverts p n B C -> \det (\matrix_(i < n, j < n) B i j) != 0.
 Proof.
-move=> p1 /all_belowP H; pose residues := [comRingType of 'Z_(Z.to_nat p)].
+move=> p1 /all_belowP H; pose residues := 'Z_(Z.to_nat p).
+have vanishes : whole p = 0 :> residues.
+  by rewrite -[RHS](@char_Zp (Z.to_nat p)) -?whole_nat; [congr whole |]; lia.
 have reduce z : whole (z mod p)%ZZ = whole z :> residues.
-  rewrite {2}(Z_div_mod_eq_full z p) wholeD wholeM -{2}(Z2Nat.id p) ?whole_nat ?char_Zp ?mul0r ?add0r //; lia.
-have : map_mx (@whole residues) (\matrix_(i < n, j < n) B i j) *m \matrix_(i, j) whole (C i j) = 1%:M.
+  by rewrite {2}(Z_div_mod_eq_full z p) wholeD wholeM vanishes mul0r add0r.
+have : map_mx (whole : Z -> residues) (\matrix_(i < n, j < n) B i j) *m \matrix_(i, j) whole (C i j) = 1%:M.
   apply/matrixP => i j; have /= := H i (ltn_ord i); rewrite all_map => /all_belowP/(_ j (ltn_ord j))/Z.eqb_eq.
-  move/(congr1 (@whole residues)); rewrite reduce whole_dot !mxE /= val_eqE => E.
-  by transitivity (@whole residues (if i == j then 1 else 0)%ZZ);
+  move/(congr1 (whole : Z -> residues)); rewrite reduce whole_dot !mxE /= val_eqE => E.
+  by transitivity (whole (if i == j then 1 else 0)%ZZ : residues);
     [rewrite -E; apply: eq_bigr => k _; rewrite !mxE reduce | case: eqP].
-move/(congr1 determinant); rewrite det_mulmx det_map_mx det1; apply: contra_eqN => /eqP->.
-by rewrite rmorph0 mul0r eq_sym oner_neq0.
+move/(congr1 determinant); rewrite det_mulmx det_whole det1; apply: contra_eqN => /eqP->.
+by rewrite (whole_nat _ 0) mul0r eq_sym oner_neq0.
 Qed.
 
 Section Fractions.
@@ -118,7 +122,7 @@ Proof. by rewrite ltr0z; lia. Qed.
 
 Lemma real_le p q : (real p <= real q) = Qle_bool p q.
 Proof.
-by rewrite ler_pdivr_mulr ?denominator_gt0 // mulrAC ler_pdivl_mulr ?denominator_gt0 // -!wholeM whole_le.
+by rewrite ler_pdivrMr ?denominator_gt0 // mulrAC ler_pdivlMr ?denominator_gt0 // -!wholeM whole_le.
 Qed.
 
 Lemma real_eq p q : Qeq p q -> real p = real q.
@@ -190,7 +194,7 @@ set n := size _; set B := \matrix_(i, j) _ => nonzero.
 exists (fun i => showing (nth [::] (row_inputs m) i)), (fun j => showing (nth [::] (column_inputs m) j)).
 split; try by move=> ?; apply: showing_on_grid.
 apply/nonsingularP; set D := \matrix_(i, j) _.
-have : \det (map_mx (@whole R) B) != 0 by rewrite det_map_mx intr_eq0; move: (\det B) nonzero => z; lia.
+have : \det (map_mx (@whole R) B) != 0 by rewrite det_whole intr_eq0; move: (\det B) nonzero => z; lia.
 suff -> : map_mx whole B = whole (scale m) *: D by rewrite detZ mulf_eq0 negb_or => /andP[].
 apply/matrixP => i j; rewrite !mxE /matrix_entry !nth_mkseq // -run_score // -[whole (scale m)]real_whole
   -real_times -real_reduced.

@@ -36,7 +36,7 @@ Qed.
 Lemma encodes_activate act v b : encodes v b -> activate act v = v.
 Proof.
 case=> /andP[low high] _; apply: activate_id; move: low high; rewrite /truth.
-by case: is_max => // _; rewrite ltr_subl_addr ltr_addl => /ltW.
+by case: is_max => // _; rewrite ltrBlDr ltrDl => /ltW.
 Qed.
 
 Lemma and_gate n (v : nat -> R) (P : pred nat) : (0 < n)%N -> (forall k, (k < n)%N -> encodes (v k) (P k)) ->
@@ -50,7 +50,7 @@ rewrite /encodes /truth; case: pooling gated => // _ n0 H.
 have [k kn E] := max_attained v n0; rewrite [is_max _]/= in H *; have [range Pk] := H k kn.
 split; first by rewrite E.
 apply/idP/all_belowP => [small l ln|/(_ k kn)]; last by rewrite E Pk.
-by have [_ <-] := H l ln; apply: lt_le_trans small _; rewrite ler_sub // max_ge.
+by have [_ <-] := H l ln; apply: lt_le_trans small _; rewrite lerB // max_ge.
 Qed.
 
 Lemma or_gate n (v : nat -> R) (P : pred nat) : (0 < n)%N -> (forall k, (k < n)%N -> encodes (v k) (P k)) ->
@@ -61,9 +61,9 @@ have low (k : 'I_n) : 0 <= truth (v k) by have [/andP[]] := H k (ltn_ord k).
 have high (k : 'I_n) : truth (v k) < 1 by have [/andP[]] := H k (ltn_ord k).
 rewrite /encodes (_ : truth _ = (\sum_(k < n) truth (v k)) / n%:R); last first.
   by rewrite /truth; case: is_max; rewrite // sumrB sumr_const card_ord mulrBl divff ?gt_eqF.
-rewrite divr_ge0 ?sumr_ge0 ?ler0n // ltr_pdivr_mulr // ltr_pdivl_mulr // mul0r mul1r; split.
+rewrite divr_ge0 ?sumr_ge0 ?ler0n // ltr_pdivrMr // ltr_pdivlMr // mul0r mul1r; split.
   rewrite -[n in n%:R]card_ord -sumr_const (bigD1 (Ordinal n0)) // [X in _ < X](bigD1 (Ordinal n0)) //.
-  by apply: ltr_le_add => //; apply: ler_sum => k _; apply/ltW.
+  by apply: ltr_leD => //; apply: ler_sum => k _; apply/ltW.
 rewrite lt0r sumr_ge0 // andbT psumr_eq0 //; apply/allPn/has_belowP => [[k _ nonzero]|[k kn Pk]].
   by exists k => //; have [_ <-] := H k (ltn_ord k); rewrite lt0r low andbT.
 by exists (Ordinal kn); rewrite ?mem_index_enum //= gt_eqF //; have [_ ->] := H k kn.
@@ -109,7 +109,7 @@ have [E|E] : (T + spare = T.+1 \/ T + spare = T)%N by lia.
   by rewrite (column T) ?E // ltnn mulr0.
 have large : 1 < \sum_(j < T) (d j)^-1.
   rewrite E in lt; rewrite (bigD1 (Ordinal lt)) //=; have /andP[d0 d1] := small i lt.
-  by rewrite ltr_paddr ?invf_gt1 // sumr_ge0 // => j _; have /andP[/ltW] := small j (ltn_ord j);
+  by rewrite ltr_wpDr ?invf_gt1 // sumr_ge0 // => j _; have /andP[/ltW] := small j (ltn_ord j);
     rewrite invr_ge0.
 have /eqP : total * (\sum_(j < T) (d j)^-1 - 1) = 0.
   by rewrite mulrBr mulr1 mulr_sumr -(eq_bigr _ (fun (j : 'I_T) _ => share j (ltn_ord j))) /total E subrr.

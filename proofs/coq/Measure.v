@@ -57,7 +57,8 @@ elim: vs => [|u vs [v one H]]; first by exists 1%E.
 exists (v * +oo)%E => [|w' /=]; first by rewrite gt0_muley ?leey // (lt_le_trans _ one).
 under eq_integral do rewrite H.
 rewrite integral_cst //= (_ : setT = [set` `]-oo, +oo[%R]); last exact/seteqP.
-by rewrite lebesgue_measure_itv hlength_itv.
+(* MathComp Analysis 1.9 is done after the first rewrite, and so never looks for [hlength_itv]. *)
+by rewrite lebesgue_measure_itv //; rewrite hlength_itv.
 Qed.
 
 (** ** The zeros of a polynomial *)
@@ -74,14 +75,10 @@ Qed.
 Lemma finite_measurable (s : seq R) : measurable [set z | z \in s].
 Proof. by have [] := finite_null s. Qed.
 
-Lemma finite_support (f : R -> \bar R) (s : seq R) : (forall z, z \notin s -> f z = 0%E) ->
-  (\int[lebesgue_measure]_z f z = 0)%E.
+Lemma finite_support_measurable (f : R -> \bar R) (s : seq R) : (forall z, z \notin s -> f z = 0%E) ->
+  measurable_fun setT f.
 Proof.
-move=> zero; rewrite (ae_eq_integral (cst 0%E)) ?integral0 //; last first.
-- have [? ?] := finite_null s; exists [set z | z \in s]; split=> // z /= nonzero.
-  by apply/negPn/negP => /zero E; apply: nonzero.
-- exact: measurable_fun_cst.
-move=> _ Y _; rewrite setTI; have [Y0|Y0] := pselect (Y 0%E).
+move=> zero _ Y _; rewrite setTI; have [Y0|Y0] := pselect (Y 0%E).
   rewrite (_ : _ @^-1` _ = ~` [set z | z \in [seq z <- s | `[< ~ Y (f z) >]]]); first by apply: measurableC;
     apply: finite_measurable.
   apply/seteqP; split=> z /=; rewrite mem_filter; first by move=> ? /andP[/asboolP].
@@ -89,6 +86,14 @@ move=> _ Y _; rewrite setTI; have [Y0|Y0] := pselect (Y 0%E).
 rewrite (_ : _ @^-1` _ = [set z | z \in [seq z <- s | `[< Y (f z) >]]]); first exact: finite_measurable.
 apply/seteqP; split=> z /=; rewrite mem_filter; last by case/andP=> /asboolP.
 by move=> inside; rewrite asboolT //=; apply/negPn/negP => /zero E; rewrite E in inside.
+Qed.
+
+Lemma finite_support (f : R -> \bar R) (s : seq R) : (forall z, z \notin s -> f z = 0%E) ->
+  (\int[lebesgue_measure]_z f z = 0)%E.
+Proof.
+move=> zero; rewrite (ae_eq_integral (cst 0%E)) ?integral0 //; try exact: (@finite_support_measurable _ s).
+have [? ?] := finite_null s; exists [set z | z \in s]; split=> // z /= nonzero.
+by apply/negPn/negP => /zero E; apply: nonzero.
 Qed.
 
 Lemma finitely_many_roots (p : {poly R}) : p != 0 -> exists s : seq R, forall z, root p z -> z \in s.

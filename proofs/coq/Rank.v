@@ -165,16 +165,16 @@ Lemma invertible_nearby n (D : 'M[R]_n) : \det D != 0 ->
 Proof.
 rewrite -unitfE -unitmxE => unit; pose C := \sum_k \sum_j `|invmx D j k|.
 have C0 : 0 <= C by do 2!apply: sumr_ge0 => ? _.
-have C1 : 0 < C + 1 by rewrite ltr_paddl.
+have C1 : 0 < C + 1 by rewrite ltr_wpDl ?ltr01.
 exists (C + 1)^-1 => [|D' close]; first by rewrite invr_gt0.
 apply/det0P => -[v /rV0Pn[i0 nonzero] null]; pose length := \sum_i `|v 0 i|.
-have positive : 0 < length by rewrite /length (bigD1 i0) //= ltr_paddr ?normr_gt0 ?sumr_ge0.
+have positive : 0 < length by rewrite /length (bigD1 i0) //= ltr_wpDr ?normr_gt0 ?sumr_ge0.
 have fixed : v = v *m (D - D') *m invmx D by rewrite mulmxBr null subr0 mulmxK.
 suff : length <= length / (C + 1) * C.
-  by rewrite mulrAC ler_pdivl_mulr // ler_pmul2l // ger_addl ler10.
+  by rewrite mulrAC ler_pdivlMr // ler_pM2l // gerDl ler10.
 rewrite {1}/length [X in _ <= X]mulr_sumr; apply: ler_sum => k _; rewrite {1}fixed mxE mulr_sumr.
-apply: le_trans (ler_norm_sum _ _ _) (ler_sum _ _) => j _; rewrite normrM ler_wpmul2r // mxE mulr_suml.
-by apply: le_trans (ler_norm_sum _ _ _) (ler_sum _ _) => i _; rewrite normrM ler_wpmul2l // !mxE distrC.
+apply: le_trans (ler_norm_sum _ _ _) (ler_sum _ _) => j _; rewrite normrM ler_wpM2r // mxE mulr_suml.
+by apply: le_trans (ler_norm_sum _ _ _) (ler_sum _ _) => i _; rewrite normrM ler_wpM2l // !mxE distrC.
 Qed.
 
 (** Every tensor of a smaller rank stays a fixed distance away. *)

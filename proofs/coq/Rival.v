@@ -55,7 +55,7 @@ Lemma max_splits (h : nat -> nat -> R) N (side : pred nat) : (0 < N)%N ->
 Proof.
 move=> N0; pose floor := - pool Max M (fun d => - h 0%N d).
 have above_floor x : on_grid M x -> floor <= h 0%N (x 0%N).
-  by move=> grid; rewrite ler_oppl; apply: (max_ge (fun d => - h 0%N d)).
+  by move=> grid; rewrite lerNl; apply: (max_ge (fun d => - h 0%N d)).
 pose part (p : pred nat) (x : input) := \big[Num.max/floor]_(i <- filter p (iota 0 N)) h i (x i).
 rewrite -size_filter; have [W <- inW] := values_of_bigmax h floor (filter side (iota 0 N)).
 apply: eq_splits (splits_keys (fun u y => Num.max u (part (predC side) y)) inW) _ => x y gx gy.
@@ -65,8 +65,8 @@ have part_le (p : pred nat) z : (forall i, p i -> z i = splice side x y i) -> pa
   - exact: le_trans (above_floor _ (splice_on_grid side gx gy)) (max_ge v N0).
   - by case: (leP a b).
   - by rewrite mem_filter mem_iota => /and3P[/same-> _]; apply: (max_ge v).
-apply/le_anti; rewrite le_maxl !part_le => [|i|i]; rewrite /splice; [|by move/negbTE->|by move->].
-have [i lt ->] := max_attained v N0; rewrite /= le_maxr /v /splice; apply/orP.
+apply/le_anti; rewrite ge_max !part_le => [|i|i]; rewrite /splice; [|by move/negbTE->|by move->].
+have [i lt ->] := max_attained v N0; rewrite /= le_max /v /splice; apply/orP.
 by case: ifP => si; [left | right]; apply: (bigmax_ge (fun i => h i (_ i)));
   rewrite mem_filter mem_iota /= si.
 Qed.

@@ -55,7 +55,8 @@ have [a0 b0] : 0 < N.to_nat a /\ 0 < N.to_nat b.
   by rewrite !productE; split; apply: prodn_gt0 => k; have [] := routes_lift (children k (ltn_ord k)).
 set most := N.min (N.max a b) _; set lift := (most / turn)%num.
 have [lift0 room] : (0 < lift /\ turn * lift <= most)%num.
-  by split; [apply: N.div_str_pos | apply: N.mul_div_le]; lia.
+  split; first by apply: N.div_str_pos; lia.
+  by rewrite [X in (_ <= X)%num](N.div_mod' most turn); apply: N.le_add_r.
 clearbody lift; case: N.leb_spec => side; rewrite /= Nnat.N2Nat.inj_mul productE.
 all: apply: (routes_node children) => //; rewrite -?(productE _ (fun k => greedy (child k))) -/a -/b; nia.
 Qed.

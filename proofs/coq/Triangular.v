@@ -154,13 +154,13 @@ elim: t => [i _|r n child IH /wideP[r0 n0 filled]].
   exists (pool Max M (fun d => - h i d)) => b large; split=> [u|x grid].
     by apply: eq_computes (computes_patch i (fun c d => u c * (h i d + b)) regular_F) _ => c x _;
       rewrite /code big_seq1.
-  by rewrite /code big_seq1 -ler_subl_addl sub0r (le_trans _ large) // (max_ge (fun d => - h i d)).
+  by rewrite /code big_seq1 -lerBlDl sub0r (le_trans _ large) // (max_ge (fun d => - h i d)).
 have [floor H] := choose_below 0 (fun k kn => IH k (filled k kn)); set m := picked net r n.
 have /andP[m0 mn] : (0 < m <= n)%N by rewrite /m /picked; case: ifP; lia.
 exists (\sum_(k < m) floor k) => b; rewrite -subr_ge0 => large.
 pose part k := code h (floor k + (k == 0%N)%:R * (b - \sum_(k < m) floor k)) (carried net (child k)).
 have parts k : (k < m)%N -> gives (child k) (part k) /\ nonnegative (part k).
-  by move=> km; apply: H; rewrite ?ler_addl ?mulr_ge0 ?ler0n //; lia.
+  by move=> km; apply: H; rewrite ?lerDl ?mulr_ge0 ?ler0n //; lia.
 have total x : \sum_(k < m) part k x = code h b (carried net (Node r n child)) x.
   by rewrite /code /= big_flatten big_map big_iota !big_split /= sum_one // [X in _ + X]addrC subrK.
 split=> [|x grid]; first by apply: eq_gives (gather r0 n0 parts) _ => x _; apply: total.
@@ -176,15 +176,15 @@ case/wideP=> _ _ filled; have [floor0 H0] := gives_code h (filled 0%N isT).
 have [floor1 H1] := gives_code (fun i d => - h i d) (filled 1%N isT); pose top := Num.max (floor0 - b) floor1.
 exists (fun k => if k is 0%N then code h (top + b) (carried net (child 0%N))
                  else code (fun i d => - h i d) top (carried net (child 1%N))).
-  by case=> [|[]] // _; [apply: H0; rewrite -ler_subl_addr | apply: H1]; rewrite le_maxr lexx ?orbT.
+  by case=> [|[]] // _; [apply: H0; rewrite -lerBlDr | apply: H1]; rewrite le_max lexx ?orbT.
 by move=> x; rewrite /code /= big_cat sumrN /=; set S0 := \sum_(_ <- _) _; set S1 := \sum_(_ <- _) _; ring.
 Qed.
 
 Lemma gives_constant t b : wide 1 t -> gives t (fun _ => b).
 Proof.
-case/(gives_code (fun _ _ => 0)) => floor /(_ (Num.max floor 1))[|H _ u]; first by rewrite le_maxr lexx.
+case/(gives_code (fun _ _ => 0)) => floor /(_ (Num.max floor 1))[|H _ u]; first by rewrite le_max lexx.
 apply: eq_computes (H (fun c => u c * b / Num.max floor 1)) _ => c x _.
-by rewrite /code big1 // add0r divfK // gt_eqF // lt_maxr ltr01 orbT.
+by rewrite /code big1 // add0r divfK // gt_eqF // lt_max ltr01 orbT.
 Qed.
 
 Lemma gives_difference h b t : wide 1 t -> gives t (code h b (forked net t)).
@@ -259,7 +259,7 @@ Definition reaches (t : tree) (k : nat) : Prop :=
   exists f, [/\ gives t f, nonnegative f & has_minor M rows f (M ^ k)].
 
 Lemma relu_ge0 (z : R) : 0 <= activate ReLU z.
-Proof. by rewrite le_maxr lexx orbT. Qed.
+Proof. by rewrite le_max lexx orbT. Qed.
 
 Lemma reaches_code t s : uniq s -> (forall h, gives t (activate ReLU \o code h 1 s)) ->
   reaches t (shorter_side rows s).

@@ -112,7 +112,7 @@ move=> relu max; rewrite addn1 => enough.
 pose K := \top_(a <- iota 0 Z) \top_(d <- iota 0 M) `|entry a d|;
   have K0 : 0 <= K + K by rewrite addr_ge0 ?top_ge0.
 have bounded a d : (a < Z)%N -> (d < M)%N -> 0 <= entry a d + K <= K + K.
-  move=> aZ dM; rewrite ler_add2r -ler_subl_addr sub0r -ler_norml.
+  move=> aZ dM; rewrite lerD2r -lerBlDr sub0r -ler_norml.
   by apply: le_trans (bigmax_ge _ _ (_ : a \in _)); [apply: (bigmax_ge (fun d => `|entry a d|))|];
     rewrite mem_iota.
 pose h a i d := if a == Z then 1 else if i == 0%N then entry a d + K else if d == spelling M rest a i then 0

@@ -42,10 +42,11 @@ def library():
 @pytest.fixture
 def coqc(library, tmp_path):
     def run(text):
+        """All that Coq prints, so a warning that would worry a user fails a test too."""
         (tmp_path / "proof.v").write_text(text, encoding="utf-8")
         command = ["coqc", "-Q", BUILT, "Expressive", "proof.v"]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)
-        return done.stdout.strip() if done.returncode == 0 else f"Failed: {done.stderr}"
+        return (done.stdout + done.stderr).strip() if done.returncode == 0 else f"Failed: {done.stderr}"
 
     return run
 
