@@ -154,6 +154,7 @@ EXPORTS = {
     "box": lambda: expressive.counterexample(ROOT / "examples/deep-relu-max.toml"),
     "shared box": lambda: expressive.counterexample(**DEMO, pooling="max", shared=True),
     "depth": lambda: expressive.depth_efficiency(**DEMO, pooling="product"),
+    "max depth": lambda: expressive.depth_efficiency(**DEMO, pooling="max"),
     "shared cut": lambda: expressive.rank(
         patches=4, templates=2, channels=6, shared=True, pooling="product", rows="left-right"
     ),
