@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test test-browser test-proofs test-torch benchmarks
+.PHONY: demo test test-browser test-proofs test-proofs-debian test-torch benchmarks
 
 demo: $(VENV)/.base
 	$(BIN)/expressive compare --patches 8 --templates 3 --channels 3
@@ -35,6 +35,27 @@ test-proofs: $(VENV)/.test
 	cd $(COQ_BUILD) && coq_makefile -f _CoqProject -o Makefile && $(MAKE)
 	coqchk -silent -Q $(COQ_BUILD) Expressive $(addprefix -norec ,$(COQ_MODULES))
 	$(BIN)/pytest -m coq tests/coq
+
+# The same target under another release of Debian, in a root that is made once. An empty MIRROR is
+# debootstrap's own. The root trusts the host's certificates, so that pip reaches its index from there too.
+RELEASE ?= trixie
+RELEASE_ROOT ?= build/$(RELEASE)
+MIRROR ?=
+SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
+IN_RELEASE = $(SUDO) chroot $(RELEASE_ROOT) env -i PATH=/usr/sbin:/usr/bin HOME=/root LANG=C.UTF-8
+
+test-proofs-debian: $(RELEASE_ROOT)/.ready
+	$(IN_RELEASE) sh -c 'rm -rf /project && mkdir /project'
+	$(SUDO) cp -a Makefile README.md pyproject.toml setup.cfg examples expressive proofs tests \
+		$(RELEASE_ROOT)/project
+	$(IN_RELEASE) make -C /project VENV=/venv test-proofs
+
+$(RELEASE_ROOT)/.ready:
+	$(SUDO) debootstrap --variant=minbase --force-check-gpg $(RELEASE) $(RELEASE_ROOT) $(MIRROR)
+	$(IN_RELEASE) DEBIAN_FRONTEND=noninteractive \
+		apt-get install -y -qq --no-install-recommends make python3-venv
+	$(SUDO) cp /etc/ssl/certs/ca-certificates.crt $(RELEASE_ROOT)/etc/ssl/certs
+	$(SUDO) touch $@
 
 test-torch: $(VENV)/.test $(VENV)/.torch
 	$(BIN)/pytest -m torch
