@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test test-browser test-proofs test-torch benchmarks
+.PHONY: demo test test-browser test-latex test-proofs test-torch benchmarks
 
 demo: $(VENV)/.base
 	$(BIN)/expressive compare --patches 8 --templates 3 --channels 3
@@ -18,6 +18,12 @@ test-browser: $(VENV)/.test $(VENV)/.browser
 		$$s apt-get update -qq && $$s env DEBIAN_FRONTEND=noninteractive \
 		apt-get install -y -qq --no-install-recommends chromium firefox-esr fonts-dejavu-core; }
 	$(BIN)/pytest -m browser
+
+test-latex: $(VENV)/.test
+	command -v pdflatex && command -v pdftotext || { s=$$([ "$$(id -u)" = 0 ] || echo sudo); \
+		$$s apt-get update -qq && $$s env DEBIAN_FRONTEND=noninteractive \
+		apt-get install -y -qq --no-install-recommends texlive-latex-base poppler-utils; }
+	$(BIN)/pytest -m latex tests/test_theorem.py
 
 # The library is built in a copy, which the tests use too. coqchk checks its compiled proofs once more.
 COQ_BUILD = build/expressive-coq

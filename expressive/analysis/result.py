@@ -85,6 +85,13 @@ class Result:
                 warnings.warn(message, Notice, stacklevel=2)
         return data
 
+    def theorem(self) -> str:
+        """What is proved, as a theorem with its proof in LaTeX. If nothing is, there are only comments.
+
+        It is for a document that loads amsmath, amssymb and amsthm, and defines `theorem`.
+        """
+        return str(resolve_name("expressive.views.theorem.statements:theorem")(self))
+
     def to_json(self) -> dict[str, Json]:
         data = encode_fields(self)
         net: Network | None = getattr(self, "network", None)

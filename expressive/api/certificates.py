@@ -11,7 +11,7 @@ from expressive import checker
 from expressive.analysis import check as checking
 from expressive.analysis.result import Result
 from expressive.api.arguments import Saved
-from expressive.api.question import Flag, Topic, question
+from expressive.api.question import LATEX, Flag, Topic, question, theorem_if_asked
 from expressive.errors import ExpressiveError
 from expressive.inputs.files import File
 from expressive.inputs.outputs import as_path, protect_input, write_file
@@ -22,6 +22,8 @@ from expressive.inputs.outputs import as_path, protect_input, write_file
     "check proof.json",
     certificate=Flag("A file saved with --certificate.", positional=True),
     coq=Flag("Also write the statement and its proof for Coq, to a file such as proof.v.", metavar="FILE"),
+    latex=LATEX,
+    printed=theorem_if_asked,
 )
 def check(certificate: File | Mapping[str, object] | Result, *, coq: Saved = None) -> expressive.Check:
     """Replay a certificate in the checker, and say what it proves.

@@ -12,7 +12,7 @@ import expressive
 from expressive.api.arguments import Keys, NetworkSource, Partition, Saved
 from expressive.api.inputs import certified, read_network, read_whole, read_workers
 from expressive.api.models import is_model
-from expressive.api.question import Flag, Topic, question
+from expressive.api.question import LATEX, Flag, Topic, question, theorem_if_asked
 from expressive.claims import search
 from expressive.claims.claim import PUBLISHED, Claim, load_claims, read_claim
 from expressive.claims.files import network_keys
@@ -58,6 +58,8 @@ ClaimSource = str | Symbolic | File
     networks="Networks that the claim calls by name, as JSON: a file or a table of keys for each name.",
     max_cases="Stop, undecided, after so many cases of a claim.",
     save=Flag("Keep every certificate, and a refutation's files.", metavar="FOLDER"),
+    latex=LATEX,
+    printed=theorem_if_asked,
 )
 def verify(
     first: ClaimSource | NetworkSource | None = None,
@@ -177,8 +179,8 @@ def _is_file(value: object) -> TypeGuard[File]:
     Topic.RANKS,
     "formula --pooling product --rows left-right",
     rows="A named partition, or a periodic mask such as repeat:1100. Default: even-odd.",
-    latex="Print only the formula, as LaTeX.",
-    printed=lambda result, latex, as_json, **flags: result.latex if latex and not as_json else result,
+    latex=LATEX,
+    printed=theorem_if_asked,
 )
 def formula(
     net: NetworkSource | None = None,

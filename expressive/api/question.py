@@ -10,6 +10,7 @@ from functools import wraps
 from inspect import Parameter, signature
 from typing import ParamSpec, TypeVar
 
+from expressive.analysis.result import Result
 from expressive.inputs.outputs import protect_input, reserved
 from expressive.running.progress import watched
 
@@ -48,6 +49,21 @@ class Flag:
     required: bool = False
     repeated: bool = False  # Whether it may be given several times, and so arrives as a list.
     default: object = Parameter.empty
+
+
+@dataclass(frozen=True)
+class Printed:
+    """Other text for a result, under the result's own exit status."""
+
+    text: str
+    status: int
+
+
+LATEX = "Print a theorem with its proof, for LaTeX with amsmath, amssymb and amsthm."
+
+
+def theorem_if_asked(result: Result, latex: bool, as_json: bool, **flags: object) -> Result | Printed:
+    return Printed(result.theorem(), result.status) if latex and not as_json else result
 
 
 @dataclass(frozen=True)

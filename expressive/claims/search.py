@@ -197,6 +197,7 @@ def _concluded(search: _Search, effort: Effort) -> Verification:
         stopped=search.has_untried_cases and not (search.is_refuted or search.proofs),
         unproved=None if search.is_refuted else search.unproved,
         only_named_rows=listed is not None and listed.only_named_rows,
+        stated=claim,
         proofs=search.proofs,
         last_proof=partial(_last_proof, proof, question, outcomes, effort),
     )

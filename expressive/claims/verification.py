@@ -8,6 +8,7 @@ from expressive.analysis.result import ANSWERED, REFUTED, UNDECIDED, Result, dec
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
 from expressive.checker.proof import Proof
+from expressive.claims.claim import Claim
 from expressive.claims.judge import Between, Outcome, Verdict
 from expressive.claims.language import Extent
 from expressive.claims.weights.boxes import WeightBox
@@ -69,6 +70,7 @@ class Verification(Result):
     stopped: bool
     unproved: str | None
     only_named_rows: bool = field(repr=False)
+    stated: Claim = field(repr=False, compare=False)
     proofs: tuple[FamilyProof, ...] = field(repr=False, compare=False)
     last_proof: Callable[[], Proof | None] = field(repr=False, compare=False)
 

@@ -16,7 +16,7 @@ from typer.core import TyperCommand
 import expressive
 from expressive import api
 from expressive.analysis.result import ANSWERED, Result
-from expressive.api.question import Command, Topic
+from expressive.api.question import Command, Printed, Topic
 from expressive.cli.failure import failure
 from expressive.cli.flags import flags_of, one_value
 from expressive.interop import listener
@@ -99,6 +99,9 @@ def answer(ask: Callable[[], object], as_json: bool) -> int:
             result = ask()
         if isinstance(result, Result):
             print(json.dumps(result.to_json()) if as_json else result, flush=True)
+            return result.status
+        if isinstance(result, Printed):
+            print(result.text, flush=True)
             return result.status
         if result is not None:
             print(result, flush=True)

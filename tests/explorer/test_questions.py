@@ -338,3 +338,25 @@ def test_the_widget_is_one_module_that_loads_nothing():
     assert "\nimport " not in source
     assert source.index("function html(") < source.index("function mount(") < source.index("export default")
     assert "://" not in source.replace("http://www.w3.org/2000/svg", "")
+
+
+def saved(settings, file):
+    [part] = ask("file", settings, file=file)
+    return part["name"], b64decode(part["base64"]).decode()
+
+
+def test_the_claim_tab_saves_the_claims_own_proof():
+    settings = start(SMALL | {"pooling": "product"}, [0, 2]) | {"view": "claim", "rows": "even-odd"}
+    proved = settings | {"claim": "rank == min(r0, M)**(N/2)", "ranges": "layers=2.. channels=1.."}
+    checked = expressive.check(json.loads(saved(proved, "certificate")[1]))
+    assert "rank == min(r0, M)**(N/2)" in checked.statement
+    assert saved(proved, "theorem") == ("theorem.tex", checked.theorem() + "\n")
+    assert "A counterexample" in saved(settings | {"claim": "rank > 4"}, "theorem")[1]
+    on_a_list = settings | {"claim": "rank >= 1", "ranges": "templates=2..3"}
+    assert saved(on_a_list, "certificate")[0] == "certificate-of-the-largest-case.json"
+    with pytest.raises(expressive.ExpressiveError, match="undecided"):
+        saved(settings | {"claim": "1/(N - 4) > 0"}, "certificate")
+    assert (
+        json.loads(saved(settings | {"view": "formula"}, "certificate")[1])["statement"]["kind"]
+        == "all_sizes"
+    )

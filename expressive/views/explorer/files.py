@@ -5,12 +5,16 @@ from base64 import b64encode
 from dataclasses import replace
 from pathlib import Path
 
+from expressive.analysis.result import Result
+from expressive.claims.verification import Verification
 from expressive.errors import ExpressiveError, at, optional
 from expressive.inputs.flags import typed_rows
 from expressive.inputs.network import Network
 from expressive.views import plots
+from expressive.views.explorer import statements
 from expressive.views.explorer.drawings import figure_of, measure
 from expressive.views.explorer.messages import Reply, Request, Settings
+from expressive.views.explorer.opening import chosen_view
 from expressive.views.explorer.settings import mask_of, network_settings
 from expressive.views.subject import LONGEST_ARGUMENT, Subject, command
 from expressive.views.summaries.models import cautions
@@ -46,9 +50,26 @@ def download(subject: Subject, request: Request, reply: Reply) -> None:
         name, content = _MASK_FILE, "".join(lines).encode()
     elif request["file"] == "network":
         content = json.dumps(net.said).encode()
+    elif request["file"] == "theorem":
+        name, content = "theorem.tex", f"{_proved(subject, request['settings']).theorem()}\n".encode()
     else:
-        content = json.dumps(subject.rank().certificate()).encode()
+        result = _proved(subject, request["settings"])
+        if isinstance(result, Verification) and result and not result.proofs and len(result.cases) > 1:
+            name = "certificate-of-the-largest-case.json"
+        content = json.dumps(result.certificate()).encode()
     reply.part(name=name, base64=b64encode(content).decode())
+
+
+def _proved(subject: Subject, settings: Settings) -> Result:
+    """The answer of the open tab if it has a proof of its own, and otherwise the bracket."""
+    if chosen_view(settings) == "formula":
+        return statements.closed_form(subject, settings)
+    if chosen_view(settings) != "claim":
+        return subject.rank()
+    verdict = statements.verdict(subject, settings)
+    if verdict.verdict == "undecided":
+        raise ExpressiveError("This claim is undecided, so there is no proof to save.")
+    return verdict
 
 
 def open_upload(request: Request, reply: Reply) -> None:

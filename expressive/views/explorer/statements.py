@@ -6,11 +6,12 @@ from expressive.checker.description.keys import EACH_LAYER, KEYS
 from expressive.claims import search
 from expressive.claims.claim import read_claim
 from expressive.claims.formula import RankFormula, as_equation, rank_formula
+from expressive.claims.verification import Verification
 from expressive.errors import ExpressiveError, at, unknown
 from expressive.inputs.network import Network
 from expressive.inputs.partition import named_partitions
 from expressive.running.executor import Workers
-from expressive.views.explorer.messages import Reply, Request, sentence, table
+from expressive.views.explorer.messages import Reply, Request, Settings, sentence, table
 from expressive.views.explorer.settings import network_settings, preset_of, read_pairs
 from expressive.views.subject import Subject
 from expressive.views.summary import Summary, summarize
@@ -27,10 +28,14 @@ _NO_PART_OF_A_FORMULA = ("name", "templates", "channels", "outputs")
 
 
 def claim(subject: Subject, request: Request, reply: Reply) -> None:
-    settings, net = request["settings"], subject.network
-    if "claim" not in settings:
+    if "claim" not in request["settings"]:
         actions = [{"label": f"Try: {changes['claim']}", "changes": changes} for changes in _SUGGESTIONS]
         return reply.part(panel="cards", actions=actions)
+    return reply.part(panel="cards", text=_html(summarize(verdict(subject, request["settings"])), "Details"))
+
+
+def verdict(subject: Subject, settings: Settings) -> Verification:
+    net = subject.network
     with at("ranges"):
         ranges = read_pairs(settings.get("ranges", ""), _RANGED_KEYS)
         known = ["all", *named_partitions(net)]
@@ -39,23 +44,26 @@ def claim(subject: Subject, request: Request, reply: Reply) -> None:
     keys = _resizable(net)
     if "layers" in ranges and _grows_by_layers(net):
         keys = _without_patches(net, keys)
-    own = {"claim": settings["claim"], "for": settings.get("for")}
+    own = {"claim": settings.get("claim"), "for": settings.get("for")}
     rows = preset_of(subject, settings) or list(subject.rows)
     stated = read_claim({"network": keys, "rows": rows, **ranges, **own})
-    [verdict] = search.verify([stated], subject.effort, Workers(1), subject.progress)
-    return reply.part(panel="cards", text=_html(summarize(verdict), "Details"))
+    return search.verify([stated], subject.effort, Workers(1), subject.progress)[0]
 
 
 def formula(subject: Subject, request: Request, reply: Reply) -> None:
-    preset = preset_of(subject, request["settings"])
+    found = closed_form(subject, request["settings"])
+    reply.part(panel="cards", text=_coverage(found, subject.network) + _html(summarize(found), "The proof"))
+
+
+def closed_form(subject: Subject, settings: Settings) -> RankFormula:
+    preset = preset_of(subject, settings)
     if preset is None:
         raise ExpressiveError("A painting has one size only. Press a named partition, such as even-odd.")
     net = subject.network
     if any(key in net for key in _WIRINGS):
         raise ExpressiveError("This wiring is written out for one size, so it has no formula for all sizes.")
     keys = {key: value for key, value in _resizable(net).items() if key not in _NO_PART_OF_A_FORMULA}
-    found = rank_formula(_without_patches(net, keys) if _takes_any_size(net) else keys, preset)
-    reply.part(panel="cards", text=_coverage(found, net) + _html(summarize(found), "The proof"))
+    return rank_formula(_without_patches(net, keys) if _takes_any_size(net) else keys, preset)
 
 
 def _coverage(found: RankFormula, net: Network) -> str:

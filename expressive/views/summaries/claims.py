@@ -13,8 +13,8 @@ from expressive.claims.verification import Catalogue, Refutation, Verification, 
 from expressive.claims.weights.boxes import WeightBox
 from expressive.coq.coverage import RULES, Coverage
 from expressive.search.closed_form import ClosedForm
-from expressive.views.induction import proof_text
 from expressive.views.summary import Row, Summary
+from expressive.views.theorem.all_sizes import proof_text
 from expressive.views.words import amount, between, counted, headline, partition
 
 _WEIGHTS = {
@@ -228,7 +228,7 @@ def of_formula(result: RankFormula) -> Summary:
         sides = {"equals": lower} if lower == upper else {"at least": lower, "at most": upper}
         for label, bound in sides.items():
             rows.append(Row(label, formula=ClosedForm(bound, conditions), inner=True))
-    note = "The checker accepted the proof for all these sizes. --latex prints the formula as LaTeX."
+    note = "The checker accepted the proof for all these sizes. --latex prints it as a theorem."
     proof = proof_text(result.proved, conclusion=False)
     return Summary(f"Networks with {_keys(result)}", rows, [note], proof)
 
