@@ -131,6 +131,12 @@ def test_a_fact_of_some_families_says_which():
     assert proof.count("A routing uses channels") == 1
 
 
+def test_a_rectified_score_does_not_have_its_largest_rank_almost_everywhere():
+    circuit = {"pooling": "product", "rows": "left-right"}
+    assert "Almost all weights give" in block(expressive.formula(**circuit).theorem(), "theorem")
+    assert "lmost all" not in expressive.formula(**circuit, output_activation="relu(z)").theorem()
+
+
 def test_a_list_is_called_a_finite_check():
     found = expressive.verify("rank <= mincut", **SMALL | {"templates": "2..3"}, workers=1)
     assert f"a finite check of {len(found.cases)} cases" in block(found.theorem(), "proof")

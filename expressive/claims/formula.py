@@ -112,7 +112,7 @@ def _result(ranges: dict[str, str], forms: ClosedForms, proof: FamilyProof) -> R
     conditions = [to_sympy(hypothesis) for hypothesis in hypotheses]
     return RankFormula(
         family=ranges,
-        of="almost-all" if proof.family.sample.is_polynomial else "best",
+        of="almost-all" if proof.family.sample.is_polynomial and proof.family.is_analytic else "best",
         lower=lower,
         upper=upper,
         exact=exact,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from expressive.checker.sizes.polynomials import Unsupported, normal
-from expressive.checker.sizes.terms import ONE, Term, minimum, show
+from expressive.checker.sizes.terms import ONE, Term, apply, minimum, show
 
 if TYPE_CHECKING:  # SymPy takes half a second to load.
     from sympy import Basic

@@ -92,19 +92,25 @@ def paragraphs(proofs: Sequence[FamilyProof], conclusion: bool = True) -> list[T
             told.append(say("{}, {}", say("For {}", scope) if scope else "First", step.fact))
             continue
         told += [say(rule) for rule in induction.RULES.get(step.method, ()) if say(rule) not in told]
-        trees = [earlier.tree for earlier in facts]
-        tree = step.tree and (
-            say("The tree is as in ({}).", trees.index(step.tree) + 1) if step.tree in trees else step.tree
-        )
+        fact = say("({}) {} have {}.", len(facts) + 1, say("For {}, we", scope) if scope else "We", step.fact)
+        told.append(joined([fact, _why(step, facts)]))
         facts.append(step)
-        fact = say("({}) {} have {}.", len(facts), say("For {}, we", scope) if scope else "We", step.fact)
-        told.append(joined([fact, step.reason, tree, step.argument]))
     if conclusion:
         has_cases = re.search(
             r"\bm(in|max)\(", f"{proofs[0].claim.formula} {as_plain([each.fact for each in facts])}"
         )
         told.append(say(_CONCLUSION, "these facts and " if facts else "", _CASES if has_cases else ""))
     return told
+
+
+def _why(step: _Step, earlier: list[_Step]) -> Text:
+    """The reason, and any induction. What an earlier fact has told of that is not told again."""
+    for number, other in enumerate(earlier if step.method else (), 1):
+        if other._replace(tree=step.tree) == step:
+            return say("{} The rest is as in ({}).", step.tree, number)
+        if other.tree == step.tree:
+            return say("{} The tree is as in ({}). {}", step.reason, number, step.argument)
+    return joined([step.reason, step.tree, step.argument])
 
 
 def _steps(proof: FamilyProof) -> Iterator[tuple[_Step, Iterable[int]]]:

@@ -99,8 +99,10 @@ def of_counterexample(result: Verification, title: str) -> Theorem:
 
 def _witness(weights: Weights | None) -> Text:
     recorded = say("the weights that the certificate gives")
-    if weights is None or weights.F is not None:
+    if weights is None:
         return recorded
+    if weights.F is not None:
+        return say("{}, which first map each template to a vector of features", recorded)
     if sum(matrix.shape[0] * matrix.shape[1] for slot in weights.matrices for matrix in slot) > _MOST_WEIGHTS:
         return recorded
     *hidden, output = slots = [list(map(_matrix, slot)) for slot in weights.matrices]

@@ -111,26 +111,28 @@ def told(induction: AnyInduction, members: Members[NetworkFamily], widths: Width
     if not tree.step:
         return joined(shape), joined([*steps, say("The rules, from the patches up, give the bound.")])
 
-    def values(of_kinds: Mapping[Kind, Costs | Route], index: str) -> Text:
-        return joined(
-            (say("{} {}", name, _value(of_kinds[kind])) for kind, name in subtrees.at(index).items()), "; "
-        )
+    def said(values: Mapping[Kind, Costs | Route], index: str) -> Text:
+        alike: dict[Text, list[Phrase]] = {}
+        for kind, name in subtrees.at(index).items():
+            alike.setdefault(_value(values[kind]), []).append(name)
+        subjects = (say("each of {}", listed(names)) if names[1:] else names[0] for names in alike.values())
+        return joined((say("{} {}", *pair) for pair in zip(subjects, alike)), "; ")
 
-    found = induction.values(trees, widths)
-    steps += [
-        say("By induction on $n$, the subtree {}.", values(induction.claimed(tree, widths, n), "n")),
-        say("Indeed, by the rules {}.", values(found.at_one, "1")),
-        say("And if it is so for $n$, then {}.", values(found.after_a_step, "{n+1}")),
-        say("The rules for the root then give the bound."),
-    ]
-    return joined(shape), joined(steps)
+    claimed, (first, later) = induction.claimed(tree, widths, n), induction.values(trees, widths)
+    steps.append(say("By induction on $n$, {}.", said(claimed, "n")))
+    if said(claimed, "n") == said(first, "n") == said(later, "n"):
+        steps.append(say("Indeed, the rules give this for $n = 1$, and each step keeps it."))
+    else:
+        steps.append(say("Indeed, by the rules {}.", said(first, "1")))
+        steps.append(say("And if it is so for $n$, then {}.", said(later, "{n+1}")))
+    return joined(shape), joined([*steps, "The rules for the root then give the bound."])
 
 
 def _value(value: Costs | Route) -> Text:
     if isinstance(value, Costs):
         if value.row == value.column:
             return say("has both costs at most {}", tidied(value.row.term))
-        return say("has costs of at most {} and {}", tidied(value.row.term), tidied(value.column.term))
+        return say("has the costs {} and {}, or less", tidied(value.row.term), tidied(value.column.term))
     rank = say("has rank at least {}", tidied(value.rank))
     if not value.side:
         return rank

@@ -104,7 +104,7 @@ def of_keys(keys: Mapping[str, object]) -> Features:
         features["kernel"] = feature("kernel", rest.pop("kernel", 1))
     window = rest.pop("window", None)
     if geometry == "recurrent":
-        features["window"] = say("a chain of layers, each of which pools the state with the next patch")
+        features["window"] = say("a chain of layers that each pool the state with the next patch")
     elif window is not None and keys.get("pooling") != "none":
         over = () if window == "global" else say(" over {}", _GEOMETRIES[geometry])
         features["window"] = feature("window", window) + over

@@ -64,6 +64,10 @@ _WORDS = {
     "the last where they need more. It is complete if, for almost all weights, no width that is polynomial "
     "in $N$ lets the rival have the same grid tensor. It is incomplete if that is so for some weights, while "
     "on a set of positive measure one channel is enough. It is none if that is so for no weights.",
+    "mirror images": "Along an axis of $c$ positions, $j$ and $c - 1 - j$ are mirror images.",
+    "evenly spread": "Along an axis of $c$ positions, $k$ evenly spread ones are $c/k$ apart.",
+    "a chain of layers": "In a chain of layers, patch 0 is the first state. A shared chain has just two "
+    "matrices, one for all patches and one for all later states.",
     "almost all": "Almost all weights are all but a set of Lebesgue measure zero.",
     "real inputs": "With real inputs the score is a polynomial. Its rank is the least number of products of "
     "a function of the rows and one of the columns that add up to it, and a dimension is of polynomials.",
