@@ -78,6 +78,11 @@ def statement(claim, **keys):
             ["the patches 0, 3 as rows", "but with width $7$ in every layer", "max pooling"],
         ),
         (
+            "best_rank(channels=3 - r0) >= 1",
+            SMALL | {"channels": "1..3", "rows": "even-odd", "where": "r0 < 3", "bias": [False, True]},
+            ["$r_{0} < 3$", "width $3 - r_{0}$ in every layer", "from $1$ to $3$", "an output bias"],
+        ),
+        (
             "rank >= 3",
             SMALL | {"rows": "left-right", "where": "N > M", "quantifier": "some"},
             ["counterexample", "$N > M$", r"for all weights, it is false that $R \ge 3$", "holds for some"],

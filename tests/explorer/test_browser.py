@@ -112,6 +112,7 @@ def paint_and_certify(page, folder):
     assert bracket(page) == expected(NET, [0, 1, 2, 3, 4, 6]) == (9, 9)
     path = download(page, "certificate", folder)
     assert expressive.check(path).valid
+    assert download(page, "theorem", folder).read_text().strip() == expressive.check(path).theorem()
     assert json.loads(path.read_text())["statement"]["quantity"]["rows"] == [0, 1, 2, 3, 4, 6]
 
 

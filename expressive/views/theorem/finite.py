@@ -153,13 +153,17 @@ def of_listed_cases(result: Verification, title: str) -> Theorem:
     assert isinstance(cases, ListedCases)
     features, others = [], []
     has_several_sizes = len({net.size for net, _ in cases.networks}) > 1
-    for net, architecture in {id(each): (net, each) for net, each in cases.networks}.values():
+    # One case stands for each architecture. It must meet `where`, or its other networks may not exist.
+    rows_of = {case.network: case.rows for case in result.cases}
+    for net, architecture in {
+        id(each): (net, each) for net, each in cases.networks if net in rows_of
+    }.values():
         own = networks.of_network(net) | {"channels": _widths(architecture)}
         if has_several_sizes and _layers_follow_from_patches(net):
             own["layers"] = networks.AS_MANY_LAYERS
         for rows in _partitions(architecture, result):
             features.append(own | rows)
-            others.append(list(_others(question, Case(net, next(iter(architecture.partitions))))))
+            others.append(list(_others(question, Case(net, rows_of[net]))))
     statement = [
         networks.described(features),
         say("Combinations that make no network are left out.") if cases.left_out else (),

@@ -160,7 +160,7 @@ def of_network(net: Description) -> Features:
         "templates": say("{} templates", M.equals(net.templates)),
         "layers": _layers(SizeRange(len(net.layers), len(net.layers))),
         "channels": of_widths([SizeRange(width, width) for width in widths]),
-    } | of_keys(net)
+    } | of_keys({**net, "output_bias": True} if net.output_bias else net)
 
 
 def of_family(family: NetworkFamily) -> Features:
