@@ -155,9 +155,8 @@ def of_listed_cases(result: Verification, title: str) -> Theorem:
     has_several_sizes = len({net.size for net, _ in cases.networks}) > 1
     # One case stands for each architecture. It must meet `where`, or its other networks may not exist.
     rows_of = {case.network: case.rows for case in result.cases}
-    for net, architecture in {
-        id(each): (net, each) for net, each in cases.networks if net in rows_of
-    }.values():
+    examples = {id(each): (net, each) for net, each in cases.networks if net in rows_of}
+    for net, architecture in examples.values():
         own = networks.of_network(net) | {"channels": _widths(architecture)}
         if has_several_sizes and _layers_follow_from_patches(net):
             own["layers"] = networks.AS_MANY_LAYERS
