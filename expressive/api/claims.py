@@ -56,7 +56,8 @@ ClaimSource = str | Symbolic | File
     rows="A partition, or all. Default: all up to 10 patches, then the named ones.",
     rival="The shallow rival's pooling, or a network file.",
     networks="Networks that the claim calls by name, as JSON: a file or a table of keys for each name.",
-    max_cases="Stop, undecided, after so many cases of a claim.",
+    max_cases="Stop, undecided, after so many cases of a claim. Default: 100,000 listed ones. On open ranges, "
+    "a number above 1,000 buys more than the usual few seconds of search.",
     save=Flag("Keep every certificate, and a refutation's files.", metavar="FOLDER"),
 )
 def verify(
@@ -71,7 +72,7 @@ def verify(
     rows: Partition | None = None,
     rival: str | Network | GivenKeys | File | None = None,
     networks: Mapping[str, Network | GivenKeys | File] | str | None = None,
-    max_cases: int = search.MAX_CASES,
+    max_cases: int | None = None,
     max_side: int = 4096,
     seed: int = 0,
     workers: int | None = None,
@@ -80,7 +81,7 @@ def verify(
     save: File | None = None,
     **keys: Unpack[Keys],
 ) -> expressive.Verification | expressive.Catalogue:
-    """Prove a claim over a range of networks or for all sizes, or find the smallest case that refutes it.
+    """Prove a claim over a range of networks or for all sizes, or find a small case that refutes it.
 
     A case is one network that the keys allow, with one partition. A key may be a range such as "2..4", an
     open one such as "2..", or alternatives such as "4|8". The claim *holds* if, in every case that meets
@@ -111,7 +112,7 @@ def verify(
     }
     given = {key: value for key, value in (options | keys).items() if value is not None}
     claims = _claims(source, given)
-    most = read_whole("max_cases", max_cases, 1, 100 * search.MAX_CASES)
+    most = None if max_cases is None else read_whole("max_cases", max_cases, 1, 100 * search.MAX_CASES)
     folder = None if save is None else as_path(save)
     with progress_bar("Cases") as progress:
         verdicts = search.verify(

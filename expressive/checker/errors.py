@@ -1,4 +1,4 @@
-"""The three ways to fail: bad input, evidence that proves nothing, and evidence that is too much work."""
+"""The ways to fail: bad input, evidence that proves nothing, and too much work."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -16,6 +16,10 @@ class Rejected(Exception):
 
 class TooLarge(Exception):
     """Replaying the evidence would pass the limit on work."""
+
+
+class OverBudget(Exception):
+    """A search has spent its `Budget`. Only the search that set the budget catches this."""
 
 
 def require(condition: object, reason: str) -> None:

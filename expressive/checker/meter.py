@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from .errors import TooLarge
+from .errors import OverBudget, TooLarge
 
 WORK = 300_000_000
 _STEPS_BETWEEN_REPORTS = 1_000_000
@@ -27,7 +27,32 @@ class Meter:
     next_report: int = 0
 
 
+@dataclass
+class Budget:
+    """The work of a whole search. An inner meter takes the place of an outer one, but never of a budget."""
+
+    limit: int
+    spent: int = 0
+
+    def charge(self, steps: int) -> None:
+        """Work that is refused is not done, so it costs only what was left."""
+        self.spent += steps
+        if self.spent > self.limit:
+            self.spent = self.limit + 1
+            raise OverBudget
+
+    @contextmanager
+    def lowered_to(self, steps: int) -> Iterator[None]:
+        """Inside the block, at most so many steps are left."""
+        limit, self.limit = self.limit, min(self.limit, self.spent + steps)
+        try:
+            yield
+        finally:
+            self.limit = limit
+
+
 _running: ContextVar[Meter | None] = ContextVar("meter", default=None)
+_budget: ContextVar[Budget | None] = ContextVar("budget", default=None)
 
 
 @contextmanager
@@ -40,8 +65,20 @@ def metered(meter: Meter) -> Iterator[None]:
         _running.reset(token)
 
 
+@contextmanager
+def budgeted(budget: Budget) -> Iterator[None]:
+    """Charge all work inside the block to this budget, as well as to any meter."""
+    token = _budget.set(budget)
+    try:
+        yield
+    finally:
+        _budget.reset(token)
+
+
 def spend(steps: int) -> None:
     """Call this before any work that the certificate's size does not already bound."""
+    if budget := _budget.get():
+        budget.charge(steps)
     meter = _running.get()
     if meter is None:
         return

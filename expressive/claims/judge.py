@@ -1,4 +1,4 @@
-"""The verdict on one case. It is decided only by a proof that the checker has accepted."""
+"""The verdict on one case. It is decided only by a proof that the checker's rules have derived."""
 
 from dataclasses import dataclass, replace
 from math import inf
@@ -32,7 +32,10 @@ class Between:
 
 @dataclass(frozen=True)
 class Outcome:
-    """`values` are proved for the weights that `of` names. `reason` says why a case is undecided."""
+    """`values` are proved for the weights that `of` names. `reason` says why a case is undecided.
+
+    A `pending` outcome rests on a step of the fast kernel, which the checker has not repeated.
+    """
 
     network: Network
     rows: Rows | None
@@ -41,6 +44,7 @@ class Outcome:
     values: dict[str, Between | bool | str]
     probably_false: bool = False
     reason: str | None = None
+    pending: bool = False
 
 
 class Judged(NamedTuple):
@@ -51,8 +55,13 @@ class Judged(NamedTuple):
     proof: Proof | None = None
 
 
-def judge(question: Question, case: Case, effort: Effort, for_display: bool = False) -> Judged | None:
-    """None if the `where` condition excludes the case. `for_display` also seeks simple weights."""
+def judge(
+    question: Question, case: Case, effort: Effort, for_display: bool = False, replay: bool = True
+) -> Judged | None:
+    """None if the `where` condition excludes the case.
+
+    `for_display` also seeks simple weights. Without `replay`, the outcome may be pending.
+    """
     formula, where = question.formula, question.where
     fixed, is_selected = Known(), True
     if where:
@@ -77,10 +86,17 @@ def judge(question: Question, case: Case, effort: Effort, for_display: bool = Fa
             reason = "the claim fails here, but it is not known whether the where condition holds"
             break
         proof = _proof(weights.known, graph)
-        reason = why_rejected(proof)
+        reason = why_rejected(proof) if replay else None
         if reason is None:
-            return Judged(_outcome(question, case, weights, "holds" if truth else "refuted"), weights, proof)
+            outcome = _outcome(question, case, weights, "holds" if truth else "refuted")
+            return Judged(replace(outcome, pending=proof.pending and not replay), weights, proof)
     return _after_the_search(question, case, tried, reason)
+
+
+def left_open(question: Question, case: Case, reason: str) -> Outcome:
+    """The outcome of a case of which nothing is known."""
+    unknown: dict[str, Between | bool | str] = dict.fromkeys(sorted(question.names), "unknown")
+    return Outcome(case.network, case.rows, "undecided", question.quantifier, unknown, reason=reason)
 
 
 def _proof(known: Known, graph: Graph) -> Proof:

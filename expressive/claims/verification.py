@@ -29,7 +29,10 @@ def overall(verdicts: Iterable[Verdict]) -> Verdict:
 
 @dataclass(frozen=True)
 class Refutation:
-    """The claim is false for the weights that `of` names. `weights` is one point of that set."""
+    """The claim is false for the weights that `of` names. `weights` is one point of that set.
+
+    `smallest` says that the checker has accepted a proof of the claim in every smaller case of the ranges.
+    """
 
     network: Network
     rows: Rows | None
@@ -38,6 +41,7 @@ class Refutation:
     of: Extent
     values: dict[str, Between | bool | str]
     command: str
+    smallest: bool
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,8 @@ class Verification(Result):
     """The verdict on one claim. `cases` lists what was tried, from small to large, and `open` the undecided.
 
     `ranges` has the keys as written. `excluded` counts the cases that fail `where`, and `left_out` the
-    combinations of keys that make no network. `stopped` says that `max_cases` ended the search.
+    combinations of keys that make no network. `stopped` says that `max_cases` ended the search, or on
+    open ranges the budget of work.
     `only_named_rows` says that no rows were given, and some network was too large for all its partitions.
 
     `sizes` is "all" when a range is open. The claim then holds only by `proofs`, one for each family, and

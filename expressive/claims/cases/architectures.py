@@ -1,20 +1,21 @@
 """An architecture is one choice of every key but `channels`. With widths and a partition, it is a case."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations, islice
-from math import prod
+from math import gcd, prod
 from typing import NamedTuple, cast
 
 from expressive.checker.description.architectures.layer_list.tables import read_tables
 from expressive.checker.description.keys import EACH_LAYER
-from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.partition import Rows, columns_of
 from expressive.claims.cases.ranges import (
     MAX_ARCHITECTURES,
     alternatives,
     as_text,
     check_count,
     layer_entries,
+    nearest,
     values_of,
 )
 from expressive.claims.language import GivenKeys
@@ -67,14 +68,30 @@ class ChannelChoices:
         return prod(map(len, self._varied()))
 
     def __iter__(self) -> Iterator[Channels]:
-        return map(self._as_channels, _by_total(self._varied()))
+        return map(self.as_channels, self.by_total())
+
+    def by_total(self) -> Iterator[tuple[int, ...]]:
+        """Each choice as the widths of the layers that vary."""
+        return _by_total(self._varied())
+
+    def first(self, count: int) -> "ChannelChoices":
+        """With only so many widths for each layer."""
+        return replace(self, ranges=tuple(numbers[:count] for numbers in self.ranges))
+
+    def nearest(self, widths: Sequence[int]) -> tuple[int, ...]:
+        """The choice that is most like these widths. The last stays last, and those before it fill the rest."""
+        ranges = self._varied()
+        *earlier, last = widths or [1]
+        filler = earlier[-1] if earlier else last
+        stretched = [*earlier, *[filler] * len(ranges)][: len(ranges) - 1]
+        return tuple(map(nearest, [*stretched, last], ranges))
 
     def _varied(self) -> tuple[range, ...]:
         if len(self.ranges) != 1:
             return self.ranges
         return self.ranges * max(sum(self.takes_channels), 1)
 
-    def _as_channels(self, widths: tuple[int, ...]) -> Channels:
+    def as_channels(self, widths: tuple[int, ...]) -> Channels:
         if len(self.ranges) != 1:
             return list(widths) or None
         # One number stays one number, since a list would also fix the number of layers.
@@ -119,6 +136,16 @@ class AllPartitions:
                 if self.with_transposes or not is_later_half:
                     yield rows
 
+    def among(self, wanted: Iterable[Rows]) -> Iterator[Rows]:
+        """These partitions as they are listed here, without the patches that this network lacks."""
+        for given in wanted:
+            rows = tuple(patch for patch in given if patch < self.patches)
+            columns = columns_of(self.patches, rows)
+            if self.patches == 1:
+                yield (0,)
+            elif rows and columns:
+                yield rows if self.with_transposes else min(rows, columns, key=lambda side: (len(side), side))
+
 
 Partitions = AllPartitions | list[Rows | None]
 
@@ -156,19 +183,19 @@ def read_architecture(
     else:
         sample = _with_any_widths(keys, len(ranges))
         widths = ChannelChoices(tuple(ranges), (True,) * len(sample.layers))
-    layers = len(sample.layers)
-    if layers < needs.layers:
-        raise ExpressiveError(
-            f"r{needs.layers - 1} needs {needs.layers} hidden layers, but there are {layers}."
-        )
-    return CaseArchitecture(keys, widths, _partitions(sample, rows, needs), sample)
+    return CaseArchitecture(keys, widths, read_partitions(sample, rows, needs), sample)
 
 
 def count_layers(keys: GivenKeys) -> int:
     """The number of hidden layers that the keys make with one width for all."""
+    return len(layers_that_take_channels(keys))
+
+
+def layers_that_take_channels(keys: GivenKeys) -> tuple[bool, ...]:
+    """For each hidden layer, whether it takes its width from the key `channels`."""
     if "layer" in keys:
-        return len(_tables_that_take_channels(keys["layer"]))
-    return len(_with_any_widths(keys, 1).layers)
+        return _tables_that_take_channels(keys["layer"])
+    return (True,) * len(_with_any_widths(keys, 1).layers)
 
 
 def needs_channels(keys: GivenKeys) -> bool:
@@ -189,10 +216,21 @@ def _tables_that_take_channels(tables: object) -> tuple[bool, ...]:
 
 def _with_any_widths(keys: GivenKeys, entries: int) -> Network:
     """Outside layer lists, any width makes a network if the groups and the heads divide it."""
+    groups, heads = _groups_and_heads(keys)
+    width = heads * prod(set(groups))
+    return Network(**keys, channels=[width] * entries if entries > 1 else width)
+
+
+def width_unit(keys: GivenKeys) -> int:
+    """A number that divides the width of every layer."""
+    groups, heads = _groups_and_heads(keys)
+    return 1 if "layer" in keys else heads * gcd(*groups)
+
+
+def _groups_and_heads(keys: GivenKeys) -> tuple[list[int], int]:
     read = read_loose_keys({"groups": keys.get("groups", 1), "heads": keys.get("heads", 1)})
     groups, heads = cast(int | list[int], read["groups"]), cast(int, read["heads"])
-    width = heads * (groups if isinstance(groups, int) else prod(set(groups)))
-    return Network(**keys, channels=[width] * entries if entries > 1 else width)
+    return [groups] if isinstance(groups, int) else groups, heads
 
 
 def _first_network(keys: GivenKeys, widths: ChannelChoices) -> Network:
@@ -219,7 +257,12 @@ def check_widths(count: int) -> None:
     check_count(count, "Narrow them. Each layer takes every width of a range of channels by itself.")
 
 
-def _partitions(net: Network, rows: object, needs: Needs) -> Partitions:
+def read_partitions(net: Network, rows: object, needs: Needs) -> Partitions:
+    """Raises ExpressiveError if the network lacks what the claim needs."""
+    if (layers := len(net.layers)) < needs.layers:
+        raise ExpressiveError(
+            f"r{needs.layers - 1} needs {needs.layers} hidden layers, but there are {layers}."
+        )
     if not needs.partition:
         return [None]
     if keyword(rows) == "all" or (rows is None and net.size <= ALL_ROWS_UP_TO):

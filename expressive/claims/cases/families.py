@@ -41,7 +41,8 @@ class OpenFamily:
 
     `channels` has one span for all layers, or one for each. The key that `grows`, if any does, is `patches`
     or `layers`, and takes every value from `first` on. Any other open key has one of its first values among
-    the `keys`, and is named in `other_open_keys`.
+    the `keys`, and is named in `other_open_keys`. If that is `layers`, written as one range, a single family
+    stands for all its values from `first_layers` on. `choice` numbers the choices of the `keys`, as written.
     """
 
     keys: GivenKeys
@@ -52,14 +53,21 @@ class OpenFamily:
     grows: GrowingKey | None = None
     first: int = 1
     other_open_keys: tuple[str, ...] = ()
+    first_layers: int | None = None
+    choice: int = 0
+
+    @property
+    def has_values_left_out(self) -> bool:
+        """Whether an open key has later values, which are in no family."""
+        return any(key != "layers" or not self.first_layers for key in self.other_open_keys)
 
     def architecture(self, size: int, templates: int, widths: Sequence[range]) -> CaseArchitecture:
         """The members in which the key that grows has this size."""
-        return read_architecture(self._keys_at(size, templates), widths, self.rows, self.needs)
+        return read_architecture(self.keys_at(size, templates), widths, self.rows, self.needs)
 
     def smallest(self) -> Network:
         """The network at the start of every range, even if it lacks a layer that the claim names."""
-        keys = self._keys_at(self.first, self.templates.least)
+        keys = self.keys_at(self.first, self.templates.least)
         widths = [range(span.least, span.least + 1) for span in self.channels]
         return read_architecture(keys, widths, self.rows, Needs(self.needs.partition)).narrowest()
 
@@ -70,7 +78,7 @@ class OpenFamily:
             return str(fault)
         return None
 
-    def _keys_at(self, size: int, templates: int) -> GivenKeys:
+    def keys_at(self, size: int, templates: int) -> GivenKeys:
         keys = {**self.keys, "templates": templates}
         if self.grows:
             keys[self.grows] = size
@@ -121,12 +129,14 @@ def _families(keys: GivenKeys, rows: object, needs: Needs, tried: int) -> Iterat
     others = {key: value for key, value in keys.items() if key not in ("templates", "channels", grows)}
     still_open = tuple(key for key, value in others.items() if is_open(key, value))
     others |= {key: cut_short(others[key], tried) for key in still_open}
+    first_layers = open_start(keys["layers"]) if "layers" in still_open else None
+    if first_layers:
+        others["layers"] = first_layers
     choices = {key: values_of(key, value) for key, value in others.items()}
     check_count(len(templates) * len(channels) * len(partitions) * prod(map(len, choices.values())))
-    for span, widths, partition, values in product(
-        templates, channels, partitions, product(*choices.values())
-    ):
-        yield OpenFamily(dict(zip(choices, values)), span, widths, partition, needs, grows, first, still_open)
+    numbered = enumerate(dict(zip(choices, values)) for values in product(*choices.values()))
+    for span, widths, partition, (choice, chosen) in product(templates, channels, partitions, numbered):
+        yield OpenFamily(chosen, span, widths, partition, needs, grows, first, still_open, first_layers, choice)
 
 
 def _channel_alternatives(channels: object) -> list[tuple[SizeRange, ...]]:

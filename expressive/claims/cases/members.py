@@ -1,226 +1,200 @@
-"""The members of open ranges that are tried, from small to large, in the search for a counterexample.
+"""The members of open ranges, their order, and lists of them that leave no gaps."""
 
-The small members are listed. Larger ones are *probed* at ever larger sizes, with a quick test that gives no
-verdict. A member that fails the test is shrunk by bisection: first its size, then its templates, and then
-each width.
-"""
-
-from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from heapq import merge
-from itertools import islice
+from itertools import islice, product
+from operator import attrgetter
+from typing import NamedTuple
 
 from expressive.checker.description.keys import MAX_CHANNELS, MAX_PATCHES, MAX_TEMPLATES
-from expressive.checker.graph.graph import build
 from expressive.checker.graph.partition import Rows
 from expressive.checker.sizes.family import SizeRange
-from expressive.claims.cases.architectures import AllPartitions, Case, CaseArchitecture
-from expressive.claims.cases.families import OpenCases, OpenFamily
+from expressive.claims.cases.architectures import (
+    AllPartitions,
+    Case,
+    ChannelChoices,
+    Partitions,
+    layers_that_take_channels,
+    read_partitions,
+    width_unit,
+)
+from expressive.claims.cases.families import OpenFamily
+from expressive.claims.cases.ranges import nearest
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network
+from expressive.inputs.partition import named_partitions
 
-# Work is counted in small circuits: see `_work`.
-LISTING_WORK = 2000
-_PROBING_WORK = 20_000
-_SHRINKING_WORK = 100 * _PROBING_WORK  # Shrinking takes few steps, and must not be cut short.
-
-_LISTED_TEMPLATES = 3
-_LISTED_WIDTHS = 5
-_LISTED_CIRCUITS_OF_ONE_SIZE = 250
-_MOST_SIZES_WITHOUT_A_NETWORK = 200
-
-_PROBED_NUMBERS = (8, 64, 4096, MAX_CHANNELS)
-_DOUBLED_FROM_PATCHES = 8
-_MOST_PROBED_LAYERS = 64
-_MOST_SHRUNK_LAYERS = 32
-
-QuickTest = Callable[[Case], bool]
+# How many values of each range the small members take.
+_SMALL_SIZES, _SMALL_TEMPLATES, _SMALL_LAYERS, _SMALL_WIDTHS = 64, 3, 2, 5
+_MOST_LISTED = 250  # Members of one frame.
+_MOST_SMALLER_FRAMES = 64
 
 
-def small_members(cases: OpenCases, work: int) -> Iterator[Case]:
-    """The smallest members of all the families, until the work is spent."""
-    for case in merge(*map(_small_members_of, cases.families), key=_size):
-        if work <= 0:
-            return
-        work -= _work(case.network)
-        yield case
+class Frame(NamedTuple):
+    """All that chooses a member but its widths and its partition.
 
-
-def members_to_try(cases: OpenCases, seems_false: QuickTest, most: int) -> Iterator[Case]:
-    """Fewer than `most` small members, and among them in order, each larger one that a probe suspects."""
-    share = _PROBING_WORK // len(cases.families)
-    probes = [_Probe(family, seems_false, share) for family in cases.families]
-    suspects: list[Case] = []
-    for case in islice(small_members(cases, LISTING_WORK), most - 1):
-        # All smaller sizes are probed first, so that the first refutation is also the smallest.
-        suspects = sorted(suspects + _suspects(probes, case.network.size - 1), key=_size)
-        while suspects and _size(suspects[0]) < _size(case):
-            yield suspects.pop(0)
-        yield case
-    yield from sorted(suspects + _suspects(probes, MAX_PATCHES), key=_size)
-
-
-def _size(case: Case) -> tuple[int, int, int, int]:
-    net = case.network
-    return net.size, net.templates, len(net.channels), sum(net.channels)
-
-
-def _cost_factor(net: Network) -> int:
-    return 1 if build(net.on_grid()).is_circuit else 10
-
-
-def _work(net: Network) -> int:
-    return (1 + net.size // 16) * _cost_factor(net)
-
-
-def _sizes(family: OpenFamily) -> range:
-    last = MAX_PATCHES if family.grows else family.first
-    return range(family.first, last + 1)
-
-
-def _first_numbers(span: SizeRange, count: int, limit: int) -> range:
-    return range(span.least, (span.most or limit) + 1)[:count]
-
-
-def _small_members_of(family: OpenFamily) -> Iterator[Case]:
-    widths = [_first_numbers(span, _LISTED_WIDTHS, MAX_CHANNELS) for span in family.channels]
-    failures = 0
-    for size in _sizes(family):
-        for templates in _first_numbers(family.templates, _LISTED_TEMPLATES, MAX_TEMPLATES):
-            try:
-                architecture = family.architecture(size, templates, widths)
-            except ExpressiveError:
-                failures += 1
-                continue
-            networks = (net for net in architecture.networks() if isinstance(net, Network))
-            cases = (Case(net, rows) for net in networks for rows in architecture.partitions)
-            yield from islice(cases, _LISTED_CIRCUITS_OF_ONE_SIZE // _cost_factor(architecture.sample))
-        if failures > _MOST_SIZES_WITHOUT_A_NETWORK:
-            return
-
-
-@dataclass
-class _Probe:
-    """The search through one family's larger members. It ends at its first suspect, or when out of work."""
+    `size` is the value of the key that grows. `layers` counts only if the family has `first_layers`.
+    """
 
     family: OpenFamily
-    seems_false: QuickTest
-    work: int
-    passed_size: int = 0  # The last value of the growing key at which nothing failed.
-    last_patches: int = 0  # Those of the last network that was tested.
+    size: int
+    templates: int
+    layers: int
 
-    def advance(self, patches: int) -> Case | None:
-        """Go on until a member fails, or until one with at least so many patches has been tested."""
-        while self.work > 0 and self.last_patches < patches:
-            size = self._next_size()
-            if size is None:
+    @property
+    def keys(self) -> dict[str, object]:
+        keys = dict(self.family.keys_at(self.size, self.templates))
+        return keys | {"layers": self.layers} if self.family.first_layers else keys
+
+
+class Spans(NamedTuple):
+    """The values that each number of a frame may take."""
+
+    size: range
+    templates: range
+    layers: range
+
+
+class Order(NamedTuple):
+    """A case is smaller than another if the first of these in which they differ is smaller.
+
+    Listed ranges go in the same order.
+    """
+
+    patches: int
+    templates: int
+    layers: int
+    other_keys: int  # The place of their values among the alternatives, as written.
+    total_width: int
+    widths_from_the_last: tuple[int, ...]
+    row_count: int
+    rows: Rows
+
+
+@dataclass(frozen=True)
+class Member:
+    """`widths` has a number for each layer that takes its width from the key `channels`."""
+
+    frame: Frame
+    widths: tuple[int, ...]
+    case: Case
+
+    @cached_property
+    def order(self) -> Order:
+        net, rows, widths = self.case.network, self.case.rows or (), self.widths
+        sizes = net.size, net.templates, len(net.layers)
+        return Order(*sizes, self.frame.family.choice, sum(widths), widths[::-1], len(rows), rows)
+
+
+def spans_of(family: OpenFamily) -> Spans:
+    return Spans(
+        size=range(family.first, (MAX_PATCHES if family.grows else family.first) + 1),
+        templates=numbers_of(family.templates, MAX_TEMPLATES),
+        layers=range(family.first_layers, MAX_PATCHES + 1) if family.first_layers else range(1),
+    )
+
+
+def numbers_of(span: SizeRange, limit: int) -> range:
+    return range(span.least, (span.most or limit) + 1)
+
+
+def members_near(frame: Frame, widths: Sequence[int], rows: Rows | None = None) -> list[Member]:
+    """The family's network that is nearest to these sizes, if they make one, with a few partitions.
+
+    Where the claim is about all partitions, they are the `rows`, or without them the named ones.
+    """
+    frame = Frame(frame.family, *map(nearest, frame[1:], spans_of(frame.family)))
+    try:
+        choices = _width_choices(frame)
+        fitted = choices.nearest(widths)
+        net, partitions = _network(frame, choices, fitted)
+    except ExpressiveError:
+        return []
+    if isinstance(partitions, AllPartitions):
+        partitions = list(partitions.among([rows] if rows else named_partitions(net).values()))
+    return [Member(frame, fitted, Case(net, each)) for each in partitions]
+
+
+def first_members(frame: Frame, widths_of_a_layer: int = MAX_CHANNELS) -> Iterator[Member]:
+    """The smallest members of one frame, in order. Each layer takes at most so many widths."""
+
+    def of_widths(choices: ChannelChoices) -> Iterator[Member]:
+        for widths in islice(choices.by_total(), _MOST_LISTED):
+            with suppress(ExpressiveError):
+                net, partitions = _network(frame, choices, widths)
+                yield from (Member(frame, widths, Case(net, rows)) for rows in partitions)
+
+    with suppress(ExpressiveError):
+        yield from islice(of_widths(_width_choices(frame).first(widths_of_a_layer)), _MOST_LISTED)
+
+
+def small_members(families: Iterable[OpenFamily]) -> Iterator[Member]:
+    """The members near the start of every range, from small to large."""
+
+    def of_family(family: OpenFamily) -> Iterator[Member]:
+        sizes, templates, layers = spans_of(family)
+        for numbers in product(sizes[:_SMALL_SIZES], templates[:_SMALL_TEMPLATES], layers[:_SMALL_LAYERS]):
+            yield from first_members(Frame(family, *numbers), _SMALL_WIDTHS)
+
+    return merge(*map(of_family, families), key=attrgetter("order"))
+
+
+def all_smaller(families: Iterable[OpenFamily], member: Member) -> list[Member] | None:
+    """Every member that is smaller than this one, in order. None if they are too many to list."""
+    found: list[Member] = []
+    for family in families:
+        if family.has_values_left_out:
+            return None
+        for count, frame in enumerate(_frames_up_to(family, member.order)):
+            smaller = _smaller_in(frame, member.order)
+            if smaller is None or count == _MOST_SMALLER_FRAMES:
+                return None
+            found += smaller
+    return sorted(found, key=attrgetter("order"))
+
+
+def _frames_up_to(family: OpenFamily, order: Order) -> Iterator[Frame]:
+    """The frames that may have a smaller member. There may be no end of them."""
+    spans = spans_of(family)
+    for size in spans.size:
+        for frame in (Frame(family, size, each, layers) for each in spans.templates for layers in spans.layers):
+            first = next(first_members(frame), None)
+            if first and first.order.patches > order.patches:
+                return
+            if first and first.order[:3] > order[:3]:  # So it is with more templates or layers, too.
                 break
-            if self._failing_templates(size) is not None:
-                self.work = _SHRINKING_WORK
-                suspect = self._shrunk(size)
-                self.work = 0
-                return suspect
-            self.passed_size = size
-        return None
-
-    def _next_size(self) -> int | None:
-        by_layers = self.family.grows == "layers"
-        if by_layers or self.passed_size < _DOUBLED_FROM_PATCHES:
-            size = max(self.family.first, self.passed_size + 1)
-        else:
-            size = 2 * self.passed_size
-        is_too_deep = by_layers and size > _MOST_PROBED_LAYERS
-        return size if size in _sizes(self.family) and not is_too_deep else None
-
-    def _failing_templates(self, size: int) -> int | None:
-        """The first probed number of templates with which some widths fail."""
-        for templates in dict.fromkeys(_probed_numbers(self.family.templates, MAX_TEMPLATES)):
-            if self.work > 0 and self._failing_widths(size, templates) is not None:
-                return templates
-        return None
-
-    def _failing_widths(self, size: int, templates: int) -> tuple[int, ...] | None:
-        """The first probed widths that fail. They are the same in all layers, where the ranges allow."""
-        numbers = [_probed_numbers(span, MAX_CHANNELS) for span in self.family.channels]
-        for widths in dict.fromkeys(zip(*numbers)) if numbers else [()]:
-            if self._failing_case(size, templates, widths):
-                return widths
-        return None
-
-    def _failing_case(self, size: int, templates: int, widths: Sequence[int]) -> Case | None:
-        """The member with these sizes, if there is one, with a partition on which it fails."""
-        with suppress(ExpressiveError):
-            ranges = [range(width, width + 1) for width in widths]
-            architecture = self.family.architecture(size, templates, ranges)
-            net = architecture.narrowest()
-            self.last_patches = net.size
-            for rows in _probed_partitions(architecture):
-                self.work -= _work(net)
-                if self.seems_false(Case(net, rows)):
-                    return Case(net, rows)
-        self.work -= 1
-        return None
-
-    def _shrunk(self, failing_size: int) -> Case | None:
-        """A small member that fails, given a size at which some member does."""
-        family = self.family
-        size = _least(
-            max(self.passed_size + 1, family.first),
-            failing_size,
-            fails=lambda size: self._failing_templates(size) is not None,
-        )
-        templates = _least(
-            family.templates.least,
-            self._failing_templates(size) or 0,
-            fails=lambda templates: self._failing_widths(size, templates) is not None,
-        )
-        widths = self._failing_widths(size, templates)
-        case = None if widths is None else self._failing_case(size, templates, widths)
-        if case is None or not widths or len(case.network.layers) > _MOST_SHRUNK_LAYERS:
-            return case
-        if len(widths) == 1:
-            widths *= len(case.network.layers)
-        # A narrower layer may let one that was already shrunk shrink further, so there are two passes.
-        for _ in range(2):
-            for layer in reversed(range(len(widths))):
-                widths = self._narrowed(size, templates, widths, layer)
-        return self._failing_case(size, templates, widths)
-
-    def _narrowed(self, size: int, templates: int, widths: tuple[int, ...], layer: int) -> tuple[int, ...]:
-        """Widths that still fail, with this layer as narrow as it can be."""
-
-        def with_width(width: int) -> tuple[int, ...]:
-            return (*widths[:layer], width, *widths[layer + 1 :])
-
-        def fails(width: int) -> bool:
-            return self._failing_case(size, templates, with_width(width)) is not None
-
-        spans = self.family.channels
-        span = spans[layer] if len(spans) > 1 else spans[0]
-        return with_width(_least(span.least, widths[layer], fails))
+            yield frame
 
 
-def _suspects(probes: list[_Probe], patches: int) -> list[Case]:
-    found = [probe.advance(patches) for probe in probes]
-    return [case for case in found if case is not None]
+def _smaller_in(frame: Frame, order: Order) -> list[Member] | None:
+    """None if the list of the frame's first members ends too early to tell."""
+    found: list[Member] = []
+    for member in first_members(frame):
+        if member.order >= order:
+            return found
+        found.append(member)
+    try:
+        is_whole = len(found) < _MOST_LISTED and _width_choices(frame).count() <= _MOST_LISTED
+    except ExpressiveError:
+        return []
+    return found if is_whole else None
 
 
-def _probed_numbers(span: SizeRange, limit: int) -> list[int]:
-    """Numbers of several magnitudes, each moved into the span."""
-    numbers = (span.least, span.least + 1, *_PROBED_NUMBERS)
-    return [min(max(number, span.least), span.most or limit) for number in numbers]
+def _width_choices(frame: Frame) -> ChannelChoices:
+    """Raises ExpressiveError if no widths make a network. They go in steps that heads and groups divide."""
+    keys, spans = frame.keys, frame.family.channels
+    if len(spans) != 1:
+        return ChannelChoices(tuple(numbers_of(span, MAX_CHANNELS) for span in spans), ())
+    numbers, unit = numbers_of(spans[0], MAX_CHANNELS), width_unit(keys)
+    multiples = numbers[-numbers.start % unit :: unit]
+    return ChannelChoices((multiples or numbers,), layers_that_take_channels(keys))
 
 
-def _probed_partitions(architecture: CaseArchitecture) -> list[Rows | None]:
-    """Of all partitions, only the even patches and the first half are probed."""
-    if not isinstance(architecture.partitions, AllPartitions):
-        return architecture.partitions
-    patches = architecture.sample.size
-    return [tuple(range(0, patches, 2)), tuple(range(max(patches // 2, 1)))]
-
-
-def _least(low: int, high: int, fails: Callable[[int], bool]) -> int:
-    """A number that fails, as `high` does. It is the least one if all larger ones fail too."""
-    return low + bisect_left(range(low, high), True, key=fails)
+def _network(frame: Frame, choices: ChannelChoices, widths: tuple[int, ...]) -> tuple[Network, Partitions]:
+    """Raises ExpressiveError if these sizes make no network with what the claim needs."""
+    family = frame.family
+    net = Network(**frame.keys, channels=choices.as_channels(widths))
+    return net, read_partitions(net, "all" if family.rows is None else family.rows, family.needs)

@@ -1,6 +1,7 @@
 """The values that a key takes: alternatives such as 4|8, ranges such as 2..4, and open ones such as 2.."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from itertools import islice, product
 from typing import TypeVar
@@ -127,6 +128,11 @@ def read_span(value: object, limit: int) -> SizeRange:
     if numbers.step != 1:
         raise ExpressiveError("beside an open range, write a range with gaps as alternatives, such as 2|4|6.")
     return SizeRange(numbers[0], whole(numbers[-1], 1, limit))
+
+
+def nearest(number: int, numbers: range) -> int:
+    """The least of the numbers that is at least this one, or else the last."""
+    return numbers[min(bisect_left(numbers, number), len(numbers) - 1)]
 
 
 def open_start(value: object) -> int | None:
