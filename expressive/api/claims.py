@@ -56,8 +56,8 @@ ClaimSource = str | Symbolic | File
     rows="A partition, or all. Default: all up to 10 patches, then the named ones.",
     rival="The shallow rival's pooling, or a network file.",
     networks="Networks that the claim calls by name, as JSON: a file or a table of keys for each name.",
-    max_cases="Stop, undecided, after so many cases of a claim. Default: 100,000 listed ones. On open ranges, "
-    "a number above 1,000 buys more than the usual few seconds of search.",
+    max_cases="Stop, undecided, after so many cases of a claim. Default: 100,000 listed ones. "
+    "On open ranges, a number above 1,000 buys more than the usual few seconds of search.",
     save=Flag("Keep every certificate, and a refutation's files.", metavar="FOLDER"),
 )
 def verify(

@@ -13,9 +13,9 @@ from expressive.checker.statements.quantities import Parameters
 from expressive.claims.all_sizes import NoProof, prove_case
 from expressive.claims.cases.architectures import Case
 from expressive.claims.certificates import all_sizes_proof, why_rejected
-from expressive.claims.intervals import Bounds, decide, why_undefined
+from expressive.claims.intervals import Bounds, why_undefined
 from expressive.claims.language import OF_WEIGHTS, Efficiency, Extent, Question
-from expressive.claims.quantities import Known, counted, known_of, score_graph
+from expressive.claims.quantities import Known, counted, known_of, score_graph, truth_of
 from expressive.claims.weights.search import WeightSearch, WeightSet
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network
@@ -66,7 +66,7 @@ def judge(
     fixed, is_selected = Known(), True
     if where:
         fixed = known_of(where.names, question, case, effort)
-        selection = decide(where.term, fixed.values)
+        selection = truth_of(where, fixed.values)
         if selection is False:
             return None
         is_selected = selection is True
@@ -79,7 +79,7 @@ def judge(
     reason = None
     for weights in WeightSearch(question, graph, case.rows or (), fixed, effort, for_display):
         tried.append(weights)
-        truth = decide(formula.term, weights.known.values)
+        truth = truth_of(formula, weights.known.values)
         if truth is None or not question.is_settled_by(truth, weights.extent):
             continue
         if not truth and not is_selected:
@@ -128,7 +128,7 @@ def _probably_refutes(question: Question, weights: WeightSet) -> bool:
     known = weights.known
     if not known.probable or not question.is_settled_by(False, weights.extent):
         return False
-    return decide(question.formula.term, known.values | known.probable) is False
+    return truth_of(question.formula, known.values | known.probable) is False
 
 
 def _why_undecided(question: Question, shown: WeightSet, tried: list[WeightSet]) -> str:
@@ -137,7 +137,7 @@ def _why_undecided(question: Question, shown: WeightSet, tried: list[WeightSet])
     for weights in (shown, large_enough[-1]):
         if cause := why_undefined(term, weights.known.values):
             return f"the formula may have no value here: {cause}"
-    if decide(term, shown.known.values) is None:
+    if truth_of(question.formula, shown.known.values) is None:
         return "the proved brackets do not decide it"
     return "what is proved does not cover the weights that the quantifier asks about"
 

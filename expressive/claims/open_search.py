@@ -25,7 +25,7 @@ from expressive.search.sizes.all_sizes import FamilyProof
 # The first few members may spare a hopeless proof, and they test one that is found.
 _WORK_BEFORE_A_PROOF = DEFAULT_WORK // 50
 _SHARE_OF_SEEKING = 2 / 3  # The rest of the budget is kept for shrinking.
-_WORK_OF_EXACT_VALUES = DEFAULT_WORK // 10
+_WORK_OF_CLOSER_BRACKETS = DEFAULT_WORK // 10
 
 
 def search(
@@ -83,13 +83,15 @@ def _seek(trials: Trials, members: Iterator[Member], work: int, max_cases: int |
 
 def _first_refuted(trials: Trials, families: Sequence[OpenFamily]) -> tuple[Refuted | None, list[Trial]]:
     """The smallest failing member whose proof the checker accepts, and the trials that are smaller."""
-    question, smaller = trials.question, []
+    question = trials.question
+    smaller: list[Trial] = []
     for _, trial in sorted(trials.tried.items()):
         if trial.outcome and trial.outcome.verdict == "refuted":
             is_smallest = _are_all_that_is_smaller(smaller, trial.member, families)
             if is_smallest:
                 smaller = [_replayed(question, each) for each in smaller]
-            if refuted := _refuted(trials, trial, is_smallest and all(map(_is_no_counterexample, smaller))):
+                is_smallest = all(map(_is_no_counterexample, smaller))
+            if refuted := refute(question, trial.member.case, _effort_to_show(trials, trial), is_smallest):
                 return refuted, smaller
             reason = "it seems to fail, but the checker did not accept the proof"
             doubtful = replace(left_open(question, trial.member.case, reason), probably_false=True)
@@ -114,12 +116,13 @@ def _replayed(question: Question, trial: Trial) -> Trial:
     return trial._replace(outcome=judged.outcome) if judged else trial
 
 
-def _refuted(trials: Trials, trial: Trial, is_smallest: bool) -> Refuted | None:
-    """The user's own effort gives closer brackets and a shorter command, so it is used if that is cheap."""
-    with suppress(OverBudget), budgeted(Budget(_WORK_OF_EXACT_VALUES)):
-        if refuted := refute(trials.question, trial.member.case, trials.effort, is_smallest):
-            return refuted
-    return refute(trials.question, trial.member.case, trial.effort, is_smallest)
+def _effort_to_show(trials: Trials, trial: Trial) -> Effort:
+    """The user's own effort gives closer brackets and a shorter command. It is used if it is cheap."""
+    with suppress(OverBudget), budgeted(Budget(_WORK_OF_CLOSER_BRACKETS)):
+        judged = judge(trials.question, trial.member.case, trials.effort, replay=False)
+        if judged and judged.outcome.verdict == "refuted":
+            return trials.effort
+    return trial.effort
 
 
 def _save(question: Question, tried: list[Trial], folder: Path) -> None:

@@ -12,17 +12,21 @@ from expressive.analysis.universality import universality
 from expressive.checker.description.architectures.message_passing import MessagePassing
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.graph.partition import Rows
+from expressive.checker.meter import spend
 from expressive.checker.proof import Proof, derive, prove
+from expressive.checker.sizes.terms import Term
 from expressive.checker.statements.bound import Bounded
 from expressive.checker.statements.quantities import LeastCut, Parameters, WalkIndex
 from expressive.claims.cases.architectures import Case
 from expressive.claims.cases.variants import case_of, sizes_of
-from expressive.claims.intervals import Bounds
-from expressive.claims.language import OF_WEIGHTS, Efficiency, Question
+from expressive.claims.intervals import Bounds, decide
+from expressive.claims.language import OF_WEIGHTS, Assertion, Efficiency, Question
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network
 from expressive.inputs.weight_bits import require_supported
 from expressive.search.bounds import Effort
+
+_WORK_OF_A_TERM = 1000  # In the steps of the meter.
 
 # Most proofs are never needed, so each is made when it is asked for.
 LazyProof = Callable[[], Proof]
@@ -43,6 +47,16 @@ class Known:
             own_low, own_high = values.get(name, (low, high))
             values[name] = max(low, own_low), min(high, own_high)
         return Known(values, self.proofs + other.proofs, self.probable | other.probable)
+
+
+def truth_of(assertion: Assertion, values: dict[str, Bounds]) -> bool | None:
+    """None if the bounds leave it open. The exact arithmetic counts as work."""
+    spend(_WORK_OF_A_TERM * _count_terms(assertion.term))
+    return decide(assertion.term, values)
+
+
+def _count_terms(term: Term) -> int:
+    return 1 + sum(map(_count_terms, term.arguments))
 
 
 def exactly(name: str, value: int, *proofs: LazyProof) -> Known:
@@ -137,6 +151,7 @@ def _universal(name: str, graph: Graph, effort: Effort) -> Known:
 
 @lru_cache(maxsize=4)
 def _dimension(graph: Graph, real: bool, effort: Effort) -> Dimension:
+    spend(graph.parameters)  # They are all drawn at random.
     return real_dimension(graph, effort) if real else dimension(graph, effort)
 
 

@@ -4,24 +4,34 @@ Each step proposes members, and says whether one of them has become the smallest
 steps start again from the first, so the costly ones run only when the cheap ones are stuck.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, takewhile
 
+from expressive.checker.description.keys import MAX_TEMPLATES
 from expressive.claims.cases.families import OpenFamily
 from expressive.claims.cases.ladder import in_turns, ladder
-from expressive.claims.cases.members import Member, Spans, all_smaller, first_members, members_near, small_members, spans_of
+from expressive.claims.cases.members import (
+    Member,
+    Spans,
+    all_smaller,
+    first_members,
+    members_near,
+    small_members,
+    spans_of,
+)
 from expressive.claims.trials import Trials
 
+_MANY = (32, MAX_TEMPLATES)
 _RUNGS_BELOW = 80  # Members of the ladder, for each number of the frame that might be lower.
 
 
 def shrink(trials: Trials, families: Sequence[OpenFamily]) -> None:
-    steps = (_lower_the_frame, _lower_the_widths, _try_other_families, _climb_below, _list_the_smaller)
+    steps = (_lower_the_frame, _trade_the_size, _lower_the_widths, _try_other_families, _climb_below, _list)
     while (found := trials.smallest) and any(step(trials, found, families) for step in steps):
         pass
 
 
-def _lower(trials: Trials, least: int, number: int, members_at: Callable[[int], list[Member]]) -> bool:
+def _lower(trials: Trials, least: int, number: int, members_at: Callable[[int], Iterable[Member]]) -> bool:
     """Try numbers from `least` up to below `number`: by doubling from below, and then by bisection.
 
     Where all numbers from some point on fail, that point is found. The small ones are the cheap ones.
@@ -60,6 +70,18 @@ def _lower_the_frame(trials: Trials, found: Member, families: Sequence[OpenFamil
         or _lower(trials, spans.templates.start, frame.templates, with_templates)
         or _lower(trials, spans.layers.start, frame.layers, with_layers)
     )
+
+
+def _trade_the_size(trials: Trials, found: Member, families: Sequence[OpenFamily]) -> bool:
+    """A smaller size with many templates, and perhaps with more channels."""
+
+    def with_size(size: int) -> Iterator[Member]:
+        for many in _MANY:
+            frame = found.frame._replace(size=size, templates=many)
+            for widths in (found.widths, [2 * width for width in found.widths], [many]):
+                yield from members_near(frame, widths)
+
+    return _lower(trials, found.frame.family.first, found.frame.size, with_size)
 
 
 def _lower_the_widths(trials: Trials, found: Member, families: Sequence[OpenFamily]) -> bool:
@@ -104,7 +126,7 @@ def _spans_below(family: OpenFamily, found: Member, place: int) -> Spans:
     return Spans(*spans)
 
 
-def _list_the_smaller(trials: Trials, found: Member, families: Sequence[OpenFamily]) -> bool:
+def _list(trials: Trials, found: Member, families: Sequence[OpenFamily]) -> bool:
     """All smaller members if they are few. If not, the first of the same frame, and the small ones."""
     if (smaller := all_smaller(families, found)) is not None:
         return trials.improves(smaller)

@@ -24,8 +24,8 @@ DEFAULT_CASES = 1000
 _WORK_OF_A_SMALL_CASE = 30_000
 DEFAULT_WORK = DEFAULT_CASES * _WORK_OF_A_SMALL_CASE
 
-# What the meter does not see: the Python around a judgement, and the fast kernel's work on a matrix.
-_WORK_OF_A_JUDGEMENT = 15_000
+# What the meter does not see: a judgement's own steps, the partition, and the fast kernel's work on a matrix.
+_WORK_OF_A_JUDGEMENT = 5_000
 _WORK_OF_AN_ENTRY = 10
 _WORK_OF_A_PATCH = 20
 

@@ -79,7 +79,7 @@ class ChannelChoices:
         return replace(self, ranges=tuple(numbers[:count] for numbers in self.ranges))
 
     def nearest(self, widths: Sequence[int]) -> tuple[int, ...]:
-        """The choice that is most like these widths. The last stays last, and those before it fill the rest."""
+        """The choice most like these widths. The last stays last, and those before it fill the rest."""
         ranges = self._varied()
         *earlier, last = widths or [1]
         filler = earlier[-1] if earlier else last

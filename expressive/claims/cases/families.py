@@ -136,7 +136,9 @@ def _families(keys: GivenKeys, rows: object, needs: Needs, tried: int) -> Iterat
     check_count(len(templates) * len(channels) * len(partitions) * prod(map(len, choices.values())))
     numbered = enumerate(dict(zip(choices, values)) for values in product(*choices.values()))
     for span, widths, partition, (choice, chosen) in product(templates, channels, partitions, numbered):
-        yield OpenFamily(chosen, span, widths, partition, needs, grows, first, still_open, first_layers, choice)
+        yield OpenFamily(
+            chosen, span, widths, partition, needs, grows, first, still_open, first_layers, choice
+        )
 
 
 def _channel_alternatives(channels: object) -> list[tuple[SizeRange, ...]]:

@@ -10,7 +10,7 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
-from expressive.checker.description.keys import MAX_CHANNELS, MAX_PATCHES
+from expressive.checker.description.keys import MAX_CHANNELS, MAX_PATCHES, MAX_TEMPLATES
 from expressive.claims.cases.families import OpenFamily
 from expressive.claims.cases.members import Frame, Member, Spans, members_near, numbers_of
 from expressive.claims.cases.ranges import nearest
@@ -18,7 +18,7 @@ from expressive.claims.cases.ranges import nearest
 # The rungs, in the order in which they are tried: first a few that are far apart, and then those between.
 _PATCHES = (2, 4, 8, 6, 3, 16, 32, 12, 64, 5, 256, 24, 1024, 128, 4096, 48, 2**14, 2**16, MAX_PATCHES)
 _LAYERS = (1, 2, 3, 4, 6, 5, 8, 12, 10, 7, 16, 14, 18, 32, 64)
-_NUMBERS = (2, 8, 3, 64, MAX_CHANNELS, 4, 16, 6, 1, 1024, 32, 12, 5, 256, 24, 128, 48)
+_NUMBERS = (2, 8, 3, 64, 4, 512, 16, 6, 1, 32, MAX_TEMPLATES, 12, 5, 24, 128, 48, MAX_CHANNELS)
 _HUGE_PATCHES = 2048
 
 
@@ -32,18 +32,18 @@ class _Shape(NamedTuple):
 
 
 def _shapes(number: int) -> list[_Shape]:
-    huge = number**2
+    huge = 4 * number**2
     return [
         _Shape(number, number, number, number),
         _Shape(number, number, 1, 1),
         _Shape(number, number, huge, huge),
         _Shape(2, number, number, number),
+        _Shape(huge, number, number, number),
         _Shape(number, 2, 2, 2),
         _Shape(number, 1, number, number),
         _Shape(number, 1, 1, 1),
         _Shape(number, number, number, 2),
         _Shape(number, 2, number, number),
-        _Shape(huge, number, number, number),
         _Shape(number, number, 1, number),
         _Shape(number, huge, number, number),
     ]

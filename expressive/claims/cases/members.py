@@ -160,7 +160,9 @@ def _frames_up_to(family: OpenFamily, order: Order) -> Iterator[Frame]:
     """The frames that may have a smaller member. There may be no end of them."""
     spans = spans_of(family)
     for size in spans.size:
-        for frame in (Frame(family, size, each, layers) for each in spans.templates for layers in spans.layers):
+        for frame in (
+            Frame(family, size, each, layers) for each in spans.templates for layers in spans.layers
+        ):
             first = next(first_members(frame), None)
             if first and first.order.patches > order.patches:
                 return
@@ -171,16 +173,18 @@ def _frames_up_to(family: OpenFamily, order: Order) -> Iterator[Frame]:
 
 def _smaller_in(frame: Frame, order: Order) -> list[Member] | None:
     """None if the list of the frame's first members ends too early to tell."""
+    try:
+        has_few_widths = _width_choices(frame).count() <= _MOST_LISTED
+    except ExpressiveError:
+        return []
     found: list[Member] = []
     for member in first_members(frame):
         if member.order >= order:
             return found
+        if member.order[:4] < order[:4] and not has_few_widths:  # The whole frame is smaller.
+            return None
         found.append(member)
-    try:
-        is_whole = len(found) < _MOST_LISTED and _width_choices(frame).count() <= _MOST_LISTED
-    except ExpressiveError:
-        return []
-    return found if is_whole else None
+    return found if has_few_widths and len(found) < _MOST_LISTED else None
 
 
 def _width_choices(frame: Frame) -> ChannelChoices:

@@ -12,11 +12,13 @@ from expressive.checker.exact import Number
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Matrix, Sparse, Weights, dense
+from expressive.checker.meter import spend
 from expressive.numerics.sampling import draw_weights, fill_weights, integer_weights
 from expressive.search.bounds import Effort
 from expressive.search.rank.minor import find_minor
 
 MOST_WEIGHTS = 20_000  # A network with more is neither drawn at random nor shrunk.
+_WORK_OF_A_MINOR = 7_000  # Steps that even the smallest takes, outside the checker's code.
 
 # Each has the numbers that one draw takes its weights from. Most make ties, zeros and equal channels likely.
 _PALETTES = (
@@ -43,6 +45,7 @@ _SIMPLIFICATIONS: tuple[Callable[[Number], Number], ...] = (
 
 def estimated_rank(graph: Graph, rows: Rows, weights: Weights, effort: Effort) -> int:
     """A lower bound that is quick to find, and usually the rank."""
+    spend(_WORK_OF_A_MINOR)
     return find_minor(graph, rows, weights, effort).bound.value
 
 

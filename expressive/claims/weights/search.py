@@ -19,9 +19,8 @@ from expressive.checker.graph.weights import Weights
 from expressive.checker.proof import Proof, prove
 from expressive.checker.statements.bound import Bounded
 from expressive.checker.statements.quantities import RankInABox
-from expressive.claims.intervals import decide
 from expressive.claims.language import OF_WEIGHTS, Extent, Question
-from expressive.claims.quantities import Known, LazyProof, bracketed, depth_of, exactly
+from expressive.claims.quantities import Known, LazyProof, bracketed, depth_of, exactly, truth_of
 from expressive.claims.weights import points
 from expressive.claims.weights.boxes import BoxSearch, WeightBox
 from expressive.search.bounds import Bound, Bracket, Effort, obvious
@@ -99,7 +98,7 @@ class WeightSearch:
 
     def _points(self) -> Iterator[WeightSet]:
         yield self._point(points.constant(self.graph, 0))
-        if self._asks_rank:
+        if self._asks_rank and self._may_settle_at_a_point():
             for weights in filter(self._seems_to_settle, points.degenerate(self.graph, self.effort.seed)):
                 if self.for_display:
                     yield self._point(self._shrunk(weights, self._seems_to_settle))
@@ -159,7 +158,14 @@ class WeightSearch:
 
     def _settles(self, low: int, high: int) -> bool:
         """Whether a point or a box with these bounds on its rank would settle the claim."""
-        return decide(self.question.formula.term, self._with_rank(low, high).values) == self._sought_truth
+        return truth_of(self.question.formula, self._with_rank(low, high).values) == self._sought_truth
+
+    def _may_settle_at_a_point(self) -> bool:
+        """In a polynomial network, special weights do not pass the rank that random ones have reached."""
+        if extent_of_the_best(self.graph) != "almost-all":
+            return True
+        truth = truth_of(self.question.formula, self._with_rank(0, self._best_rank.lower.value).values)
+        return truth is None or truth == self._sought_truth
 
     def _seems_to_settle(self, weights: Weights) -> bool:
         if not are_allowed(self.graph, weights):

@@ -9,6 +9,7 @@ from expressive.claims.formula import RankFormula
 from expressive.claims.judge import Between, Outcome
 from expressive.claims.language import OF_WEIGHTS
 from expressive.claims.parser import parse
+from expressive.claims.trials import DEFAULT_CASES
 from expressive.claims.verification import Catalogue, Refutation, Verification, overall
 from expressive.claims.weights.boxes import WeightBox
 from expressive.coq.coverage import RULES, Coverage
@@ -23,6 +24,7 @@ _WEIGHTS = {
     "positive-measure": "weights of positive measure",
     "some": "some weights",
 }
+_MORE_WORK = f"--max-cases {10 * DEFAULT_CASES} buys ten times the usual work"
 _MOST_OPEN_CASES = 8
 _LONGEST_WEIGHTS = 600
 
@@ -76,7 +78,9 @@ def _notes(result: Verification) -> Iterator[str]:
             "The checker replayed the whole proof, and trusted no solver. The facts are theorems of proofs/."
         )
         return
-    if len(result.cases) > len(result.open):
+    if result.counterexample and any(case.pending for case in result.cases):
+        yield "The checker accepted the proof of the counterexample."
+    elif len(result.cases) > len(result.open) and not any(case.pending for case in result.cases):
         yield "The checker accepted the proof of each decided case."
     if result.excluded:
         yield f"The where condition excludes {counted(result.excluded, 'case')}."
@@ -87,33 +91,47 @@ def _notes(result: Verification) -> Iterator[str]:
 
 
 def _findings(result: Verification) -> Iterator[Row]:
-    held = sum(case.verdict == "holds" for case in result.cases)
+    held, found = sum(case.verdict == "holds" for case in result.cases), result.counterexample
     if result.proofs:
-        also = f"; {counted(held, 'small case')} also proved one by one" if held else ""
+        also = f"; {counted(held, 'case')} also tested one by one" if held else ""
         yield Row("Proved", detail=f"every size in these ranges{also}")
         return
-    if held:
-        yield Row("Proved", detail=counted(held, "smaller case" if result.counterexample else "case"))
+    if held and (result.sizes == "listed" or (found and found.smallest)):
+        yield Row("Proved", detail=counted(held, "smaller case" if found else "case"))
     if result.unproved:
         yield Row("No proof", detail=f"for all sizes: {result.unproved}")
         yield Row("Tried", detail=_tried(result))
-    if result.counterexample:
-        yield from _counterexample(result.counterexample)
+    if found:
+        yield from _counterexample(found)
+        yield Row("Smallest", detail="yes" if found.smallest else _why_not_smallest(result))
     if result.open:
         yield from _open_cases(result.open)
-    if result.stopped:
+    if result.stopped and result.sizes == "listed":
         yield Row("Not tried", detail="the larger cases, past --max-cases")
+    elif result.stopped:
+        yield Row("Stopped", detail=f"at the limit of the search. {_MORE_WORK}")
 
 
 def _tried(result: Verification) -> str:
-    """What the search for a counterexample covered."""
-    nets = [case.network for case in result.cases]
-    tried = counted(len(nets), "case")
-    if nets:
-        patches, templates = max(net.size for net in nets), max(net.templates for net in nets)
-        channels = max(max(net.channels) for net in nets)
-        tried += f", with up to {patches:,} patches, {templates:,} templates and {channels:,} channels"
-    return f"{tried}. Bounds at some larger sizes gave no counterexample either"
+    """What the search for a counterexample covered. A case that it left open does not count as reached."""
+    tried = f"a sample of {counted(len(result.cases), 'case')}"
+    nets = [case.network for case in result.cases if case.verdict == "holds"]
+    if not nets:
+        return f"{tried}, and none was decided"
+    patches, templates = max(net.size for net in nets), max(net.templates for net in nets)
+    channels = max(max(net.channels) for net in nets)
+    return (
+        f"{tried}, and none was refuted. The claim holds in {len(nets):,} of them, which have up to "
+        f"{counted(patches, 'patch', 'patches')}, {counted(templates, 'template')} and "
+        f"{counted(channels, 'channel')}"
+    )
+
+
+def _why_not_smallest(result: Verification) -> str:
+    if result.sizes == "listed":
+        return "not known, since some smaller cases are left open"
+    tried = counted(len(result.cases) - 1, "smaller case")
+    return f"not known. The search tried {tried} and refuted none, but others are left open"
 
 
 def _counterexample(found: Refutation) -> Iterator[Row]:
@@ -182,8 +200,7 @@ def of_catalogue(result: Catalogue) -> Summary:
     held = sum(all(part.verdict == "holds" for part in parts) for parts in claims)
     rows = tuple(row for parts in claims for row in _catalogue_rows(parts, result.coq or {}))
     notes = [
-        "The checker accepted the proof of each decided case, and each proof for all sizes. "
-        "--json lists the ranges and the cases."
+        "The checker accepted every proof that a verdict rests on. --json lists the ranges and the cases."
     ]
     if result.coq:
         notes.append(
