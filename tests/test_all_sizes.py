@@ -302,7 +302,7 @@ def test_false_mutants_are_refuted(claim, keys):
     [({"layers": "2.."}, 256, 2), ({"layers": "2..", "templates": "1..", "channels": "1.."}, 32, 75)],
 )
 def test_the_smallest_counterexample_may_be_large(keys, size, templates, cli):
-    keys = EVERY | {"templates": 2, "channels": 2, "rows": "even-odd", "max_cases": 40} | keys
+    keys = EVERY | {"templates": 2, "channels": 2, "rows": "even-odd"} | keys
     found = expressive.verify("rank <= 10**30", **keys).counterexample
     assert (found.network.size, found.network.templates, found.network.channels[0]) == (
         size,

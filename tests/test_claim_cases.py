@@ -127,7 +127,7 @@ def test_a_named_network_takes_only_what_it_leaves_out(start, cli):
 def test_members_of_open_ranges_are_the_typed_networks(start):
     for _, _, keys in one_change_for_each_key(start):
         claim = read_claim(keys | {"claim": "N > 0", "templates": f"{keys['templates']}.."})
-        members = [case.network for case in small_members(claim.cases, 30)]
+        members = [each.case.network for each in itertools.islice(small_members(claim.cases.families), 30)]
         assert members and members == [Network(**keys | {"templates": net.templates}) for net in members], (
             keys
         )
@@ -205,7 +205,7 @@ def test_a_table_keeps_its_own_width(claim, channels):
 def test_a_probe_keeps_the_width_of_a_table():
     tables = [{"channels": 2, "window": 2}, {"window": "global"}]
     keys = {"layer": tables, "pooling": "product", "patches": 4, "templates": 2, "channels": "1.."}
-    found = expressive.verify("r1 < 50 * r0", max_cases=3, workers=1, **keys).counterexample
+    found = expressive.verify("r1 < 50 * r0", workers=1, **keys).counterexample
     assert found.network.channels == (2, 100)
 
 

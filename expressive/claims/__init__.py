@@ -6,5 +6,7 @@ A claim is a *question* about each of its *cases*. A case is one network with on
     the cases    `cases/` lists them from small to large
     one case     `judge` takes bounds from `quantities` and `weights/`, and evaluates them with `intervals`
     all sizes    `all_sizes` proves the claim for a whole family at once, and `formula` finds such a claim
-    the verdict  `search` goes through the cases, and returns the types of `verification`
+    the search   `listed_search` judges every case. `open_search` makes `trials` within a budget, and
+                 `shrinking` makes a counterexample smaller. Both return `findings`
+    the verdict  `search` turns those into the types of `verification`
 """

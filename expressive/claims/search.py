@@ -44,9 +44,8 @@ def verify(
             searches.append(ListedSearch(question, cases, max_cases or MAX_CASES, own_folder))
         else:
             searches.append(open_search.search(question, cases, effort, progress, max_cases, own_folder))
-    listed_search.run(
-        [each for each in searches if isinstance(each, ListedSearch)], effort, workers, progress
-    )
+    listed = [each for each in searches if isinstance(each, ListedSearch)]
+    listed_search.run(listed, effort, workers, progress)
     findings = [each.findings(effort) if isinstance(each, ListedSearch) else each for each in searches]
     return [_concluded(*each, effort) for each in zip(claims, findings, folders)]
 

@@ -160,9 +160,8 @@ def _frames_up_to(family: OpenFamily, order: Order) -> Iterator[Frame]:
     """The frames that may have a smaller member. There may be no end of them."""
     spans = spans_of(family)
     for size in spans.size:
-        for frame in (
-            Frame(family, size, each, layers) for each in spans.templates for layers in spans.layers
-        ):
+        frames = (Frame(family, size, count, layers) for count in spans.templates for layers in spans.layers)
+        for frame in frames:
             first = next(first_members(frame), None)
             if first and first.order.patches > order.patches:
                 return
