@@ -56,11 +56,12 @@ class Judged(NamedTuple):
 
 
 def judge(
-    question: Question, case: Case, effort: Effort, for_display: bool = False, replay: bool = True
+    question: Question, case: Case, effort: Effort, for_display: bool = False, quick: bool = False
 ) -> Judged | None:
     """None if the `where` condition excludes the case.
 
-    `for_display` also seeks simple weights. Without `replay`, the outcome may be pending.
+    `for_display` also seeks simple weights. A `quick` judgement replays nothing, so its outcome may be
+    pending, and it asks no theorem for all sizes, which could not refute.
     """
     formula, where = question.formula, question.where
     fixed, is_selected = Known(), True
@@ -86,11 +87,20 @@ def judge(
             reason = "the claim fails here, but it is not known whether the where condition holds"
             break
         proof = _proof(weights.known, graph)
-        reason = why_rejected(proof) if replay else None
+        reason = None if quick else why_rejected(proof)
         if reason is None:
             outcome = _outcome(question, case, weights, "holds" if truth else "refuted")
-            return Judged(replace(outcome, pending=proof.pending and not replay), weights, proof)
-    return _after_the_search(question, case, tried, reason)
+            return Judged(replace(outcome, pending=quick and proof.pending), weights, proof)
+    # The bounds for the best weights say more than those for all.
+    shown = next((weights for weights in tried if weights.extent != "all"), tried[-1])
+    if formula.variants and not quick:
+        found = prove_case(question, case)  # A theorem may compare two networks whose brackets are open.
+        if not isinstance(found, NoProof):
+            proof = all_sizes_proof([found])
+            reason = why_rejected(proof)
+            if reason is None:
+                return Judged(_outcome(question, case, shown, "holds"), shown, proof)
+    return Judged(_undecided(question, case, shown, tried, reason), shown)
 
 
 def left_open(question: Question, case: Case, reason: str) -> Outcome:
@@ -105,23 +115,14 @@ def _proof(known: Known, graph: Graph) -> Proof:
     return conjoin(*(make() for make in dict.fromkeys(proofs)))
 
 
-def _after_the_search(question: Question, case: Case, tried: list[WeightSet], reason: str | None) -> Judged:
-    """No set of weights has settled the case. A theorem that compares two networks still may."""
-    # The bounds for the best weights say more than those for all.
-    shown = next((weights for weights in tried if weights.extent != "all"), tried[-1])
-    if question.formula.variants:
-        found = prove_case(question, case)
-        if not isinstance(found, NoProof):
-            proof = all_sizes_proof([found])
-            reason = why_rejected(proof)
-            if reason is None:
-                return Judged(_outcome(question, case, shown, "holds"), shown, proof)
-    undecided = replace(
+def _undecided(
+    question: Question, case: Case, shown: WeightSet, tried: list[WeightSet], reason: str | None
+) -> Outcome:
+    return replace(
         _outcome(question, case, shown, "undecided"),
         probably_false=any(_probably_refutes(question, weights) for weights in tried),
         reason=reason or _why_undecided(question, shown, tried),
     )
-    return Judged(undecided, shown)
 
 
 def _probably_refutes(question: Question, weights: WeightSet) -> bool:

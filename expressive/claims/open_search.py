@@ -119,7 +119,7 @@ def _replayed(question: Question, trial: Trial) -> Trial:
 def _effort_to_show(trials: Trials, trial: Trial) -> Effort:
     """The user's own effort gives closer brackets and a shorter command. It is used if it is cheap."""
     with suppress(OverBudget), budgeted(Budget(_WORK_OF_CLOSER_BRACKETS)):
-        judged = judge(trials.question, trial.member.case, trials.effort, replay=False)
+        judged = judge(trials.question, trial.member.case, trials.effort, quick=True)
         if judged and judged.outcome.verdict == "refuted":
             return trials.effort
     return trial.effort

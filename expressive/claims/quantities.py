@@ -26,7 +26,9 @@ from expressive.inputs.network import Network
 from expressive.inputs.weight_bits import require_supported
 from expressive.search.bounds import Effort
 
-_WORK_OF_A_TERM = 1000  # In the steps of the meter.
+# Of evaluating one term on brackets, in the steps of the meter.
+_WORK_OF_A_TERM = 1000
+_WORK_OF_SLOW_TERMS: dict[object, int] = {"Mod": 15_000, "sqrt": 8000}
 
 # Most proofs are never needed, so each is made when it is asked for.
 LazyProof = Callable[[], Proof]
@@ -51,12 +53,12 @@ class Known:
 
 def truth_of(assertion: Assertion, values: dict[str, Bounds]) -> bool | None:
     """None if the bounds leave it open. The exact arithmetic counts as work."""
-    spend(_WORK_OF_A_TERM * _count_terms(assertion.term))
+    spend(_work_of(assertion.term))
     return decide(assertion.term, values)
 
 
-def _count_terms(term: Term) -> int:
-    return 1 + sum(map(_count_terms, term.arguments))
+def _work_of(term: Term) -> int:
+    return _WORK_OF_SLOW_TERMS.get(term.head, _WORK_OF_A_TERM) + sum(map(_work_of, term.arguments))
 
 
 def exactly(name: str, value: int, *proofs: LazyProof) -> Known:

@@ -1,7 +1,7 @@
 """Trying members of open ranges, within one budget of work.
 
 Work is counted in the steps of the checker's meter, and never in seconds, so a command always gives the same
-answer. A trial is a judgement with small matrices and without a replay. No verdict rests on one alone.
+answer. A trial is a quick judgement with small matrices. No verdict rests on one alone.
 """
 
 from collections.abc import Iterable, Iterator
@@ -112,7 +112,7 @@ class Trials:
         patches = member.order.patches
         self.budget.charge(_WORK_OF_A_JUDGEMENT + _WORK_OF_A_PATCH * patches + _WORK_OF_AN_ENTRY * side**2)
         effort = replace(self.effort, max_side=side)
-        judged = judge(self.question, member.case, effort, replay=False)
+        judged = judge(self.question, member.case, effort, quick=True)
         return Trial(member, judged.outcome if judged else None, effort)
 
 

@@ -16,6 +16,7 @@ from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows, full_rank
 from expressive.checker.graph.short_weights import are_allowed
 from expressive.checker.graph.weights import Weights
+from expressive.checker.meter import spend
 from expressive.checker.proof import Proof, prove
 from expressive.checker.statements.bound import Bounded
 from expressive.checker.statements.quantities import RankInABox
@@ -27,6 +28,8 @@ from expressive.search.bounds import Bound, Bracket, Effort, obvious
 from expressive.search.depth.box import find_region
 from expressive.search.depth.rival import one_channel_gives_zero
 from expressive.search.rank.strategies import best_rank, structural_upper
+
+_WORK_OF_A_WEIGHT = 4  # In the exact rank at a point, where the meter does not see the elimination.
 
 
 @dataclass(frozen=True)
@@ -218,6 +221,7 @@ class WeightSearch:
         return self._with_rank(result.lower, result.upper, proof) & Known(probable=probable)
 
     def _point(self, weights: Weights) -> WeightSet:
+        spend(_WORK_OF_A_WEIGHT * self.graph.parameters)
         result = rank(self.graph, self.rows, weights, self.effort)
         return WeightSet("some", self._with_rank(result.lower, result.upper, result.proof), lambda: weights)
 
