@@ -77,8 +77,8 @@ def _trade_the_size(trials: Trials, found: Member, families: Sequence[OpenFamily
 
     def with_size(size: int) -> Iterator[Member]:
         for many in _MANY:
-            frame = found.frame._replace(size=size, templates=many)
-            for widths in (found.widths, [2 * width for width in found.widths], [many]):
+            frame, huge = found.frame._replace(size=size, templates=many), many**2
+            for widths in (found.widths, [2 * width for width in found.widths], [many], [many, huge, huge]):
                 yield from members_near(frame, widths)
 
     return _lower(trials, found.frame.family.first, found.frame.size, with_size)
