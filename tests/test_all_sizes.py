@@ -209,7 +209,7 @@ def test_a_claim_holds_for_all_sizes_and_shows_its_proof(cli, tmp_path):
     flags = "--pooling product --rows even-odd --layers 2.. --templates 1.. --channels 1.. --workers 1"
     words = ["verify", "rank == min(r0, M)**(N/2)", *flags.split()]
     shown = cli("", *words, "--certificate", tmp_path / "all.json")
-    assert shown.status == 0 and all(word in shown.out for word in ("Recurrence", "closed form", "induction"))
+    assert shown.status == 0 and all(word in shown.out for word in ("By induction on n", "routing"))
     assert cli("", *words, "--json").json["sizes"] == "all"
     said = " ".join(cli("check", tmp_path / "all.json").out.split())
     assert "L = 2.. layers" in said and "rank == min(r0, M)**(N/2), for almost all weights" in said
@@ -270,7 +270,7 @@ def test_false_mutants_are_refuted(claim, keys):
     [({"layers": "2.."}, 256, 2), ({"layers": "2..", "templates": "1..", "channels": "1.."}, 32, 75)],
 )
 def test_the_smallest_counterexample_may_be_large(keys, size, templates, cli):
-    keys = EVERY | {"templates": 2, "channels": 2, "rows": "even-odd", "max_cases": 40} | keys
+    keys = EVERY | {"templates": 2, "channels": 2, "rows": "even-odd"} | keys
     found = expressive.verify("rank <= 10**30", **keys).counterexample
     assert (found.network.size, found.network.templates, found.network.channels[0]) == (
         size,

@@ -1,4 +1,4 @@
-"""The verdict on one case. It is decided only by a proof that the checker has accepted."""
+"""The verdict on one case. It is decided only by a proof that the checker's rules have derived."""
 
 from dataclasses import dataclass, replace
 from math import inf
@@ -13,9 +13,9 @@ from expressive.checker.statements.quantities import Parameters
 from expressive.claims.all_sizes import NoProof, prove_case
 from expressive.claims.cases.architectures import Case
 from expressive.claims.certificates import all_sizes_proof, why_rejected
-from expressive.claims.intervals import Bounds, decide, why_undefined
+from expressive.claims.intervals import Bounds, why_undefined
 from expressive.claims.language import OF_WEIGHTS, Efficiency, Extent, Question
-from expressive.claims.quantities import Known, counted, known_of, score_graph
+from expressive.claims.quantities import Known, counted, known_of, score_graph, truth_of
 from expressive.claims.weights.search import WeightSearch, WeightSet
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network
@@ -32,7 +32,10 @@ class Between:
 
 @dataclass(frozen=True)
 class Outcome:
-    """`values` are proved for the weights that `of` names. `reason` says why a case is undecided."""
+    """`values` are proved for the weights that `of` names. `reason` says why a case is undecided.
+
+    A `pending` outcome rests on a step of the fast kernel, which the checker has not repeated.
+    """
 
     network: Network
     rows: Rows | None
@@ -41,6 +44,7 @@ class Outcome:
     values: dict[str, Between | bool | str]
     probably_false: bool = False
     reason: str | None = None
+    pending: bool = False
 
 
 class Judged(NamedTuple):
@@ -51,13 +55,19 @@ class Judged(NamedTuple):
     proof: Proof | None = None
 
 
-def judge(question: Question, case: Case, effort: Effort, for_display: bool = False) -> Judged | None:
-    """None if the `where` condition excludes the case. `for_display` also seeks simple weights."""
+def judge(
+    question: Question, case: Case, effort: Effort, for_display: bool = False, quick: bool = False
+) -> Judged | None:
+    """None if the `where` condition excludes the case.
+
+    `for_display` also seeks simple weights. A `quick` judgement replays nothing, so its outcome may be
+    pending, and it asks no theorem for all sizes, which could not refute.
+    """
     formula, where = question.formula, question.where
     fixed, is_selected = Known(), True
     if where:
         fixed = known_of(where.names, question, case, effort)
-        selection = decide(where.term, fixed.values)
+        selection = truth_of(where, fixed.values)
         if selection is False:
             return None
         is_selected = selection is True
@@ -70,17 +80,33 @@ def judge(question: Question, case: Case, effort: Effort, for_display: bool = Fa
     reason = None
     for weights in WeightSearch(question, graph, case.rows or (), fixed, effort, for_display):
         tried.append(weights)
-        truth = decide(formula.term, weights.known.values)
+        truth = truth_of(formula, weights.known.values)
         if truth is None or not question.is_settled_by(truth, weights.extent):
             continue
         if not truth and not is_selected:
             reason = "the claim fails here, but it is not known whether the where condition holds"
             break
         proof = _proof(weights.known, graph)
-        reason = why_rejected(proof)
+        reason = None if quick else why_rejected(proof)
         if reason is None:
-            return Judged(_outcome(question, case, weights, "holds" if truth else "refuted"), weights, proof)
-    return _after_the_search(question, case, tried, reason)
+            outcome = _outcome(question, case, weights, "holds" if truth else "refuted")
+            return Judged(replace(outcome, pending=quick and proof.pending), weights, proof)
+    # The bounds for the best weights say more than those for all.
+    shown = next((weights for weights in tried if weights.extent != "all"), tried[-1])
+    if formula.variants and not quick:
+        found = prove_case(question, case)  # A theorem may compare two networks whose brackets are open.
+        if not isinstance(found, NoProof):
+            proof = all_sizes_proof([found])
+            reason = why_rejected(proof)
+            if reason is None:
+                return Judged(_outcome(question, case, shown, "holds"), shown, proof)
+    return Judged(_undecided(question, case, shown, tried, reason), shown)
+
+
+def left_open(question: Question, case: Case, reason: str) -> Outcome:
+    """The outcome of a case of which nothing is known."""
+    unknown: dict[str, Between | bool | str] = dict.fromkeys(sorted(question.names), "unknown")
+    return Outcome(case.network, case.rows, "undecided", question.quantifier, unknown, reason=reason)
 
 
 def _proof(known: Known, graph: Graph) -> Proof:
@@ -89,30 +115,21 @@ def _proof(known: Known, graph: Graph) -> Proof:
     return conjoin(*(make() for make in dict.fromkeys(proofs)))
 
 
-def _after_the_search(question: Question, case: Case, tried: list[WeightSet], reason: str | None) -> Judged:
-    """No set of weights has settled the case. A theorem that compares two networks still may."""
-    # The bounds for the best weights say more than those for all.
-    shown = next((weights for weights in tried if weights.extent != "all"), tried[-1])
-    if question.formula.variants:
-        found = prove_case(question, case)
-        if not isinstance(found, NoProof):
-            proof = all_sizes_proof([found])
-            reason = why_rejected(proof)
-            if reason is None:
-                return Judged(_outcome(question, case, shown, "holds"), shown, proof)
-    undecided = replace(
+def _undecided(
+    question: Question, case: Case, shown: WeightSet, tried: list[WeightSet], reason: str | None
+) -> Outcome:
+    return replace(
         _outcome(question, case, shown, "undecided"),
         probably_false=any(_probably_refutes(question, weights) for weights in tried),
         reason=reason or _why_undecided(question, shown, tried),
     )
-    return Judged(undecided, shown)
 
 
 def _probably_refutes(question: Question, weights: WeightSet) -> bool:
     known = weights.known
     if not known.probable or not question.is_settled_by(False, weights.extent):
         return False
-    return decide(question.formula.term, known.values | known.probable) is False
+    return truth_of(question.formula, known.values | known.probable) is False
 
 
 def _why_undecided(question: Question, shown: WeightSet, tried: list[WeightSet]) -> str:
@@ -121,7 +138,7 @@ def _why_undecided(question: Question, shown: WeightSet, tried: list[WeightSet])
     for weights in (shown, large_enough[-1]):
         if cause := why_undefined(term, weights.known.values):
             return f"the formula may have no value here: {cause}"
-    if decide(term, shown.known.values) is None:
+    if truth_of(question.formula, shown.known.values) is None:
         return "the proved brackets do not decide it"
     return "what is proved does not cover the weights that the quantifier asks about"
 

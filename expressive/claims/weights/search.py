@@ -16,18 +16,20 @@ from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows, full_rank
 from expressive.checker.graph.short_weights import are_allowed
 from expressive.checker.graph.weights import Weights
+from expressive.checker.meter import spend
 from expressive.checker.proof import Proof, prove
 from expressive.checker.statements.bound import Bounded
 from expressive.checker.statements.quantities import RankInABox
-from expressive.claims.intervals import decide
 from expressive.claims.language import OF_WEIGHTS, Extent, Question
-from expressive.claims.quantities import Known, LazyProof, bracketed, depth_of, exactly
+from expressive.claims.quantities import Known, LazyProof, bracketed, depth_of, exactly, truth_of
 from expressive.claims.weights import points
 from expressive.claims.weights.boxes import BoxSearch, WeightBox
 from expressive.search.bounds import Bound, Bracket, Effort, obvious
 from expressive.search.depth.box import find_region
 from expressive.search.depth.rival import one_channel_gives_zero
 from expressive.search.rank.strategies import best_rank, structural_upper
+
+_WORK_OF_A_WEIGHT = 4  # In the exact rank at a point, where the meter does not see the elimination.
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,7 @@ class WeightSearch:
 
     def _points(self) -> Iterator[WeightSet]:
         yield self._point(points.constant(self.graph, 0))
-        if self._asks_rank:
+        if self._asks_rank and self._may_settle_at_a_point():
             for weights in filter(self._seems_to_settle, points.degenerate(self.graph, self.effort.seed)):
                 if self.for_display:
                     yield self._point(self._shrunk(weights, self._seems_to_settle))
@@ -159,7 +161,14 @@ class WeightSearch:
 
     def _settles(self, low: int, high: int) -> bool:
         """Whether a point or a box with these bounds on its rank would settle the claim."""
-        return decide(self.question.formula.term, self._with_rank(low, high).values) == self._sought_truth
+        return truth_of(self.question.formula, self._with_rank(low, high).values) == self._sought_truth
+
+    def _may_settle_at_a_point(self) -> bool:
+        """In a polynomial network, special weights do not pass the rank that random ones have reached."""
+        if extent_of_the_best(self.graph) != "almost-all":
+            return True
+        truth = truth_of(self.question.formula, self._with_rank(0, self._best_rank.lower.value).values)
+        return truth is None or truth == self._sought_truth
 
     def _seems_to_settle(self, weights: Weights) -> bool:
         if not are_allowed(self.graph, weights):
@@ -212,6 +221,7 @@ class WeightSearch:
         return self._with_rank(result.lower, result.upper, proof) & Known(probable=probable)
 
     def _point(self, weights: Weights) -> WeightSet:
+        spend(_WORK_OF_A_WEIGHT * self.graph.parameters)
         result = rank(self.graph, self.rows, weights, self.effort)
         return WeightSet("some", self._with_rank(result.lower, result.upper, result.proof), lambda: weights)
 
