@@ -32,36 +32,19 @@ class NoProof(NamedTuple):
 
 
 def prove(question: Question, families: Iterable[OpenFamily]) -> list[FamilyProof] | NoProof:
-    """Proofs that cover all the families. The checker has not yet replayed them."""
-    proofs: list[FamilyProof] = []
-    proved: list[OpenFamily] = []
+    """A proof for each family. The checker has not yet replayed them."""
+    proofs = []
     for family in families:
         if cause := family.why_no_smallest():
             cause = cause.removesuffix(".")
             return NoProof(
                 f"some keys make no network at the smallest sizes, but might at larger ones ({cause})"
             )
-        if any(_covers(proof, other, family) for proof, other in zip(proofs, proved)):
-            continue
         found = _prove_one(question, family)
         if isinstance(found, NoProof):
             return found
         proofs.append(found)
-        proved.append(family)
     return proofs
-
-
-def _covers(proof: FamilyProof, proved: OpenFamily, family: OpenFamily) -> bool:
-    """Open layers come as one family for each of their first values. The proof for the least covers all."""
-    if not (isinstance(proof.family, LayeredFamily) and proof.family.layers.most is None):
-        return False
-    differs_only_in_layers = {**proved.keys, "layers": None} == {**family.keys, "layers": None}
-    has_same_ranges = replace(family, keys=proved.keys) == proved
-    return (
-        differs_only_in_layers
-        and has_same_ranges
-        and proof.family.layers.least <= len(family.smallest().layers)
-    )
 
 
 def prove_case(question: Question, case: Case) -> FamilyProof | NoProof:

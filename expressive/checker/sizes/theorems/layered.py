@@ -122,7 +122,7 @@ def _attention(family: LayeredFamily) -> Iterator[CitedFact]:
     if not keys.causal:
         reason = "Each layer multiplies the answers to more queries about the templates of the other side."
         queries = minimum(sizes.most_queries, SHORTER // 2 - 1)
-        yield CitedFact(BEST >= sizes.rank_by_queries(queries), "closed_form", reason, (L >= 2, SHORTER >= 2))
+        yield CitedFact(BEST >= sizes.rank_by_queries(queries), "closed_form", reason, (SHORTER >= 2,))
 
 
 def _counted(family: LayeredFamily) -> Iterator[CitedFact]:
