@@ -28,6 +28,7 @@ from expressive.checker.sizes.knowledge import DEPEND_ON_WEIGHTS, Extent, Knowle
 from expressive.checker.sizes.members import Members
 from expressive.checker.sizes.recurrence import recurrence
 from expressive.checker.sizes.terms import SIZE_KEYS, changed_keys
+from expressive.checker.sizes.theorems.fact import CitedFact
 from expressive.checker.sizes.theorems.hypotheses import (
     is_linear_product_tree,
     is_pointwise_tree,
@@ -93,10 +94,11 @@ def prove_family(
     claim = read_claim(*_written(claim))
     failed = ""
     for start, period in progressions(claim, family):
-        parts = []
+        parts: list[ProvedPart] = []
         # The progressions come first, since they are the likeliest to fail.
         for members in reversed(parts_of(claim, family, start, period)):
-            part = _prove_part(claim, members, work)
+            told = {fact for part in parts for goal in part.goals for fact in goal.facts}
+            part = _prove_part(claim, members, told, work)
             if part is None:
                 failed = failed or _listed(members)
                 if not members.period:
@@ -116,13 +118,15 @@ def _listed(members: Members[NetworkFamily]) -> str:
     return f"{name} = {first_sizes}, ..."
 
 
-def _prove_part(claim: FamilyClaim, members: Members[NetworkFamily], work: int) -> ProvedPart | None:
+def _prove_part(
+    claim: FamilyClaim, members: Members[NetworkFamily], told: set[CitedFact], work: int
+) -> ProvedPart | None:
     found = bounds_of(claim, members)
     regions: tuple[WeightRegion, ...] = _REGIONS if claim.formula.names & DEPEND_ON_WEIGHTS else ("all",)
     for region in regions:
         with suppress(*FAILURES):
             known = Knowledge(members, claim.names, region, [each.bound for each in found])
-            deducer = Deducer(claim, known)
+            deducer = Deducer(claim, known, told)
             if deducer.may_succeed():
                 goals = deducer.prove(work)
                 used = {fact.bound for goal in goals for fact in goal.facts}

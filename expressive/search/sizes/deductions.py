@@ -1,6 +1,6 @@
 """Find the few facts that a goal needs, and the steps from those to the goal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -28,11 +28,14 @@ class ProvedGoal(NamedTuple):
 
 
 class Deducer:
-    """It looks for a deduction of each goal of a claim, from what is `known` of some members."""
+    """It looks for a deduction of each goal of a claim, from what is `known` of some members.
 
-    def __init__(self, claim: FamilyClaim, known: Knowledge) -> None:
+    It prefers the facts that are already `told` of other members, since those add nothing to a printed proof.
+    """
+
+    def __init__(self, claim: FamilyClaim, known: Knowledge, told: Collection[CitedFact]) -> None:
         self.claim, self.known, self.goals = claim, known, goals(claim, known)
-        self.facts = list(known.facts.values())
+        self.facts = sorted(known.facts.values(), key=lambda fact: (fact not in told, _length(fact)))
         assumed = [*known.ranges, *([known.meaning(claim.where)] if claim.where else [])]
         facts = [known.meaning(fact.whole) for fact in self.facts]
         self.samples = Samples(assumed, [*facts, *(known.meaning(goal.formula) for goal in self.goals)])
@@ -75,7 +78,7 @@ class Deducer:
         usable, breaking = self._usable(goal), self._breaking(goal)
         wanted = self.known.meaning(goal.formula)
         same = [each for each in usable if self.known.meaning(self.facts[each].formula) == wanted][:1]
-        shortest = sorted(usable, key=lambda each: (each not in same, _length(self.facts[each])))
+        shortest = sorted(usable, key=lambda each: each not in same)
         first = self._fewest(breaking, shortest, same)
         yield first
         strength = {each: np.count_nonzero(self._excluded[each] & self.samples.allowed) for each in usable}
