@@ -12,7 +12,7 @@ import expressive
 from expressive.api.arguments import Keys, NetworkSource, Partition, Saved
 from expressive.api.inputs import certified, read_network, read_whole, read_workers
 from expressive.api.models import is_model
-from expressive.api.question import Flag, Topic, question
+from expressive.api.question import LATEX, Flag, Topic, question, theorem_if_asked
 from expressive.claims import search
 from expressive.claims.claim import PUBLISHED, Claim, load_claims, read_claim
 from expressive.claims.files import network_keys
@@ -56,8 +56,11 @@ ClaimSource = str | Symbolic | File
     rows="A partition, or all. Default: all up to 10 patches, then the named ones.",
     rival="The shallow rival's pooling, or a network file.",
     networks="Networks that the claim calls by name, as JSON: a file or a table of keys for each name.",
-    max_cases="Stop, undecided, after so many cases of a claim.",
+    max_cases="Stop, undecided, after so many cases of a claim. Default: 100,000 listed ones. "
+    "On open ranges, a number above 1,000 buys more than the usual few seconds of search.",
     save=Flag("Keep every certificate, and a refutation's files.", metavar="FOLDER"),
+    latex=LATEX,
+    printed=theorem_if_asked,
 )
 def verify(
     first: ClaimSource | NetworkSource | None = None,
@@ -71,7 +74,7 @@ def verify(
     rows: Partition | None = None,
     rival: str | Network | GivenKeys | File | None = None,
     networks: Mapping[str, Network | GivenKeys | File] | str | None = None,
-    max_cases: int = search.MAX_CASES,
+    max_cases: int | None = None,
     max_side: int = 4096,
     seed: int = 0,
     workers: int | None = None,
@@ -80,7 +83,7 @@ def verify(
     save: File | None = None,
     **keys: Unpack[Keys],
 ) -> expressive.Verification | expressive.Catalogue:
-    """Prove a claim over a range of networks or for all sizes, or find the smallest case that refutes it.
+    """Prove a claim over a range of networks or for all sizes, or find a small case that refutes it.
 
     A case is one network that the keys allow, with one partition. A key may be a range such as "2..4", an
     open one such as "2..", or alternatives such as "4|8". The claim *holds* if, in every case that meets
@@ -111,7 +114,7 @@ def verify(
     }
     given = {key: value for key, value in (options | keys).items() if value is not None}
     claims = _claims(source, given)
-    most = read_whole("max_cases", max_cases, 1, 100 * search.MAX_CASES)
+    most = None if max_cases is None else read_whole("max_cases", max_cases, 1, 100 * search.MAX_CASES)
     folder = None if save is None else as_path(save)
     with progress_bar("Cases") as progress:
         verdicts = search.verify(
@@ -177,8 +180,8 @@ def _is_file(value: object) -> TypeGuard[File]:
     Topic.RANKS,
     "formula --pooling product --rows left-right",
     rows="A named partition, or a periodic mask such as repeat:1100. Default: even-odd.",
-    latex="Print only the formula, as LaTeX.",
-    printed=lambda result, latex, as_json, **flags: result.latex if latex and not as_json else result,
+    latex=LATEX,
+    printed=theorem_if_asked,
 )
 def formula(
     net: NetworkSource | None = None,

@@ -11,6 +11,7 @@ from expressive.checker.errors import Rejected, TooLarge
 from expressive.checker.meter import Meter, metered
 from expressive.checker.reader import Context, reader_for
 from expressive.checker.sizes.claim import FamilyEvidence
+from expressive.checker.sizes.terms import Term, apply
 from expressive.search.sizes.all_sizes import FamilyProof, prove_family
 from expressive.search.sizes.steps import USUAL_WORK
 
@@ -31,7 +32,17 @@ def _proof(old: Table) -> Table:
     with suppress(Rejected, TooLarge), metered(Meter()):
         read = reader_for(FamilyEvidence)(unproved, Context({}, {}))
         assert isinstance(read, FamilyEvidence)
-        found = prove_family(read.checked_claim(), read.family, _WORK)
+        claim = read.checked_claim()
+        found = prove_family(claim._replace(formula=_respelled(claim.formula)), read.family, _WORK)
         if isinstance(found, FamilyProof):
             return encode_fields(found.evidence())
     return unproved
+
+
+def _respelled(term: Term) -> Term:
+    """Version 2 wrote attention's lower bound n*comb(n + t, t) as (t + 1)*comb(n + t, t + 1), its equal."""
+    match term:
+        case Term("Mult", (more, Term("comb", (Term("Add", (letters, queries)) as total, chosen)))):
+            if more == chosen == queries + 1:
+                return letters * apply("comb", total, queries)
+    return Term(term.head, tuple(map(_respelled, term.arguments)))
