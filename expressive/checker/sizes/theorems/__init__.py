@@ -37,7 +37,7 @@ def facts_of(name: Term, subject: Subject) -> Iterator[CitedFact]:
     """All that is known of a plain name that does not depend on the weights."""
     family = subject.family
     if name == BEST:
-        yield CitedFact(BEST <= M**SHORTER, "rank", "The matrix has that many lines on its shorter side.")
+        yield CitedFact(BEST <= M**SHORTER, "rank", "The shorter side has that many inputs.")
         yield from rank_by_symmetry(family)
     if name == UNIVERSAL:
         yield CitedFact(UNIVERSAL <= 1, "grid", "It is true, which counts as 1, or false, which counts as 0.")

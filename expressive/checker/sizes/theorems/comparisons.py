@@ -81,7 +81,7 @@ def _containment(inner: Named, outer: Named) -> Iterator[CitedFact]:
     yield CitedFact(inner.name <= outer.name, "embed", reason, tuple(given))
     if inner.quantity == PARAMETERS:
         reason = (
-            "No part of the second network has fewer weights. Compare the matrices that read the patches."
+            "No part of the larger network has fewer weights. Compare the matrices that read the patches."
         )
         saved = _first_weights(large) - _first_weights(small)
         yield CitedFact(inner.name + saved <= outer.name, "facts", reason, tuple(given))
@@ -92,7 +92,7 @@ def _why_contained(inner: Named, outer: Named, differing: set[str]) -> str | Non
     small, large = inner.variant.family, outer.variant.family
     if not differing:
         return (
-            "The second network becomes the first if some of its weights are tied or set to 0, and any "
+            "The larger network becomes the smaller if some of its weights are tied or set to 0, and any "
             "further templates are left out."
         )
     if inner.quantity not in (BEST, DIMENSION):
@@ -104,8 +104,8 @@ def _why_contained(inner: Named, outer: Named, differing: set[str]) -> str | Non
         return "The matrix that reads a window can turn its sum into its average, or back."
     if inner.quantity == BEST and _agree_on_positive_weights(small, large, differing):
         return (
-            "The first network is polynomial, so some positive weights reach its largest rank. With those, "
-            "the second network gives the same score."
+            "One network is polynomial, so some positive weights reach its largest rank. With those, "
+            "the other network gives the same score."
         )
     return None
 

@@ -60,7 +60,7 @@ def facts_of_the_least_cut(subject: Subject) -> Iterator[CitedFact]:
         "A cut holds a hidden node, or else all the patches of one side.",
     )
     for bound in induced(subject, "routing"):
-        reason = "An induction gives a routing of this rank, and no cut costs less than a routing reaches."
+        reason = "An induction gives a routing in the circuit on this tree, and no cut is below its rank."
         yield CitedFact(MINCUT >= bound.value, "routing", reason, bound=bound)
 
 

@@ -25,6 +25,12 @@ def rank_of_one_channel(family: NetworkFamily, rows: Term = ROWS, columns: Term 
     return ONE if family.pooling.has("product") else minimum(rows, columns) * (M - 1) + 1
 
 
+def _with_output_bias(family: NetworkFamily, bound: Term, page: str, reason: str, *given: Term) -> CitedFact:
+    if family.network.output_bias:
+        bound, reason = bound + 1, f"{reason} The output bias adds a constant, of rank 1."
+    return CitedFact(BEST <= bound, page, reason, given)
+
+
 def rank_by_the_last_pooling(family: NetworkFamily) -> Iterator[CitedFact]:
     if is_affine(family):
         yield CitedFact(BEST <= 2, "interaction", f"The network is affine. {_ADDS}")
@@ -40,21 +46,20 @@ def _of_one_pooling(family: NetworkFamily) -> Iterator[CitedFact]:
     given: tuple[Term, ...] = () if splits else (L <= 1,)
     if is_graph_network(family):
         given = (apply("Or", L <= 1, WALK_INDEX <= 0),)
-    output_bias = int(family.network.output_bias)
     if family.pooling.has("additive"):
         yield CitedFact(BEST <= 2, "rival", f"Each term of the last sum depends on one side. {_ADDS}", given)
     elif family.pooling.has("product"):
         reason = "Each channel of the last layer is a function of the rows times a function of the columns."
-        yield CitedFact(BEST <= LAST + output_bias, "rival", reason, given)
+        yield _with_output_bias(family, LAST, "rival", reason, *given)
     elif family.pooling.has("multilinear", "commutative", "associative"):
         reason = "Each last channel is affine in what it pools of the columns, and so has rank at most 2."
-        yield CitedFact(BEST <= Term(2) * LAST + output_bias, "rival", reason, given)
+        yield _with_output_bias(family, Term(2) * LAST, "rival", reason, *given)
     elif family.pooling.has_any("maximum", "minimum"):
         reason = (
             "Over the shorter side, a channel's pooled value takes at most min(I, J)*(M - 1) + 1 values, "
-            "and inputs with the same value give equal lines. Ranks add over the channels."
+            "and inputs with the same value give equal rows or columns. Ranks add over the channels."
         )
-        yield CitedFact(BEST <= FIRST * rank_of_one_channel(family) + output_bias, "rival", reason, (L <= 1,))
+        yield _with_output_bias(family, FIRST * rank_of_one_channel(family), "rival", reason, L <= 1)
         if is_plain(family) and family.activation.rectifies and family.pooling.has("maximum"):
             narrow = "With one channel in each layer, the score is a multiple of one shallow channel."
             yield CitedFact(BEST <= rank_of_one_channel(family), "facts", f"{narrow} {reason}", (MOST <= 1,))
@@ -74,20 +79,20 @@ def _of_one_wide_layer(family: TreeFamily) -> Iterator[CitedFact]:
     """Between the halves of a sequence, kernel - 1 positions read both sides."""
     if not (family.rows == "left-right" and family.axes == 1):
         return
-    mixed, output_bias = family.kernel - 1, int(family.network.output_bias)
+    mixed = family.kernel - 1
     if is_linear_product(family):
         reason = "At most kernel - 1 factors of a channel read both sides, and each is a sum of two terms."
-        yield CitedFact(BEST <= Term(2) ** mixed * FIRST + output_bias, "facts", reason, (L <= 1,))
+        yield _with_output_bias(family, Term(2) ** mixed * FIRST, "facts", reason, L <= 1)
     reason = "With the last kernel - 1 row patches fixed, each position depends on one side."
     if family.pooling.has("product"):
-        yield CitedFact(BEST <= M**mixed * FIRST + output_bias, "facts", reason, (L <= 1,))
+        yield _with_output_bias(family, M**mixed * FIRST, "facts", reason, L <= 1)
     elif family.pooling.has("additive"):
         yield CitedFact(BEST <= M**mixed + 1, "facts", reason, (L <= 1,))
 
 
 def rank_by_symmetry(family: NetworkFamily) -> Iterator[CitedFact]:
-    """Equal lines stay equal under an output activation."""
-    reason = "So two inputs of a side give equal lines if they have the same multiset of templates."
+    """Equal rows stay equal under an output activation."""
+    reason = "So inputs of a side with the same multiset of templates give equal rows or columns."
     if is_symmetric_if_shallow(family):
         reason = f"The score does not depend on the order of the patches. {reason}"
         yield CitedFact(BEST <= multisets(M, SHORTER), "facts", reason, (L <= 1,))

@@ -114,9 +114,11 @@ def _attention(family: LayeredFamily) -> Iterator[CitedFact]:
         if not keys.positions:
             reason = "The score has the degree (3**L - 1)/2 in the counts of the templates on one side."
             yield CitedFact(BEST <= multisets(M, sizes.degree(sizes.layers)), "closed_form", reason)
-    else:
-        reason = "The side without the last patch adds a term that is linear in the last patch's embedding."
-        yield CitedFact(BEST <= minimum(M, FIRST) + 1, "facts", reason, (L <= 1,))
+    reason = (
+        "The score is a function of the side with the last patch, plus a term that is linear in that patch's "
+        "embedding, with coefficients that depend on the other side."
+    )
+    yield CitedFact(BEST <= minimum(M, FIRST) + 1, "facts", reason, (L <= 1,))
     reason = "Let the score count the patches that show the same template as the last one."
     yield CitedFact(BEST >= sizes.embedding_rank, "closed_form", reason, (L <= 1, *TWO_SIDES))
     if not keys.causal:

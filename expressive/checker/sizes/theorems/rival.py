@@ -13,7 +13,10 @@ from .last_layer import rank_of_one_channel
 # All weights, those of the largest rank, a box that one shallow channel matches, or weights that are all 0.
 WeightRegion = Literal["all", "best", "box", "zero"]
 
-_RANKS_ADD = "Ranks add over the channels of a shallow network, and the rank of one channel is limited."
+_RANKS_ADD = (
+    "Ranks add over the channels of a shallow network. One channel has rank at most 1 under the product, and "
+    "otherwise at most min(I, J)*(M - 1) + 1."
+)
 
 
 def facts_of_the_rank(family: NetworkFamily, region: WeightRegion) -> Iterator[CitedFact]:

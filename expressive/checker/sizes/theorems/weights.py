@@ -93,7 +93,7 @@ def _dimension_of_a_circuit(family: NetworkFamily) -> Iterator[CitedFact]:
         reason = "The grid tensors are the symmetric matrices whose rank is at most min(r0, M)."
         yield fact(DIMENSION.equals(rank * M - rank * (rank - 1) / 2), reason, N.equals(2), L <= 1)
         reason = (
-            "Take the matrix between two halves, with one line for each multiset of templates. Its rank is "
+            "Take the matrix between two halves, with one row for each multiset of templates. Its rank is "
             "at most r0, so it is singular. That of a generic symmetric tensor is not."
         )
         is_narrow = FIRST < multisets(M, N // 2)
