@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test test-browser test-latex test-proofs test-proofs-debian test-torch benchmarks
+.PHONY: demo test test-browser test-latex test-long test-proofs test-proofs-debian test-torch benchmarks
 
 demo: $(VENV)/.base
 	$(BIN)/expressive compare --patches 8 --templates 3 --channels 3
@@ -12,6 +12,9 @@ test: $(VENV)/.test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 8
+
+test-long: $(VENV)/.test
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -m long -n auto --maxprocesses 8
 
 test-browser: $(VENV)/.test $(VENV)/.browser
 	command -v chromium && command -v firefox-esr || { s=$$([ "$$(id -u)" = 0 ] || echo sudo); \

@@ -506,6 +506,23 @@ def test_an_old_proof_about_the_efficiency_gets_the_steps_that_it_lacks():
     assert not checked("efficiency == efficiency", [None]).valid
 
 
+def test_an_old_bound_on_attention_is_respelled_and_a_larger_one_is_not_proved():
+    letters, queries = "min(min(M, r)//2, (M - 1)//2)", "min((3**(2 - 1) - 1)/2, N//4 - 1)"
+
+    def checked(more):
+        network = Network(kind="attention", patches=1, templates=1, channels=1, layers=2).describe()
+        family = {"network": network, "grows": "patches", "first": 4, "one_width": True, "rows": "left-right"}
+        family |= {"templates": [1, None], "channels": [[1, None]], "layers": [2, 2]}
+        claim = f"best_rank >= ({queries} + 1)*comb({letters} + {queries}, {queries} + 1){more}"
+        proof = {"claim": claim, "of": "all", "where": None, "family": family, "start": 2, "period": 2}
+        statement = {"kind": "all_sizes", "families": [proof | {"parts": []}]}
+        header = {"format": "expressive-certificate", "version": 2}
+        return expressive.check(header | {"network": network, "evidence": [], "statement": statement})
+
+    assert f"best_rank >= {letters}*comb({letters} + {queries}, {queries})" in checked("").statement
+    assert not checked(" + M**N").valid
+
+
 def certificate_with(claim, keys):
     """A certificate of the claim, and its proof, which a test may change."""
     certificate = json.loads(json.dumps(expressive.verify(claim, **EVERY | keys, max_cases=1).certificate()))

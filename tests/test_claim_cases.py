@@ -88,6 +88,7 @@ def test_listed_cases_are_the_typed_networks(start):
             assert {**net, "channels": 0} == {**expected[net.templates, net.channels], "channels": 0}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("start", STARTS)
 def test_a_changed_key_gives_the_rank_of_the_typed_network(start, cli):
     for key, value, keys in one_change_for_each_key(start):
@@ -98,6 +99,7 @@ def test_a_changed_key_gives_the_rank_of_the_typed_network(start, cli):
         assert_reproduces(result, cli)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("start", STARTS)
 def test_a_command_reproduces_a_refutation_whatever_keys_were_given(start, cli):
     for _, _, keys in one_change_for_each_key(start):
@@ -107,6 +109,7 @@ def test_a_command_reproduces_a_refutation_whatever_keys_were_given(start, cli):
         assert_reproduces(result, cli)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("start", STARTS)
 def test_a_named_network_takes_only_what_it_leaves_out(start, cli):
     case = {"patches": Network(**start).patches, "templates": 4, "channels": 4}
@@ -146,6 +149,7 @@ OPEN_CHANGES = [{}, {"bias": False}, {"bias": True}, {"pooling": "product"}, {"p
 OPEN_CHANGES += [{"shared": False}, {"activation": "linear"}, {"kernel": 2}, {"geometry": "dilated"}]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("start", OPEN_STARTS)
 def test_what_is_proved_for_all_sizes_is_true_of_the_typed_networks(start):
     grows, sizes = ("patches", (2, 4)) if "kind" in start else ("layers", (1, 2))

@@ -14,6 +14,7 @@ CASES = cases()
 HUGE = 3**512
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("question", QUESTIONS)
 def test_no_answer_of_the_sample_is_worse(question):
     sample = [case for case in CASES if question in case.get("sample", ())]

@@ -17,6 +17,7 @@ def test_every_class_of_facts_has_a_judge():
     assert set(JUDGES) == adapter.fact_kinds()
 
 
+@pytest.mark.long
 def test_brute_force_refutes_no_fact():
     record = hearing.hear(CLANS)
     assert not record.refuted, "\n\n".join(record.refuted[:5])
