@@ -1,10 +1,11 @@
 """Conjectures on open ranges: how many `verify` decides.
 
 Each file of `benchmarks/conjectures` holds claims whose truth is known. They are model-written and
-model-labelled. `practice.toml` was written without regard to what the prover can do, and `manual.toml` has
-the bounds that the manual and the proofs state in symbols. Each claim runs with the default options on one
-core, and is stopped after 10 s of CPU time. `python -m benchmarks.conjectures FILE...` prints a line for
-each claim.
+model-labelled. `practice.toml` and `set_aside.toml` are two random halves of 60 that were written without
+regard to what the prover can do. The prover was fitted to the first half, so only the second says how it does
+on new claims. `manual.toml` has bounds that the manual and the proofs state in symbols. Each claim runs with
+the default options on one core, and is stopped after 10 s of CPU time. The command
+`python -m benchmarks.conjectures FILE...` prints a line for each claim.
 """
 
 import multiprocessing
