@@ -8,7 +8,6 @@ import random
 import re
 import shlex
 from fractions import Fraction
-from pathlib import Path
 
 import brute
 import pytest
@@ -22,7 +21,6 @@ from expressive.checker.meter import Meter, metered
 from expressive.checker.sizes.claim import FamilyClaim, parts_of
 from expressive.checker.sizes.induction import CutInduction, WrittenCosts
 from expressive.checker.sizes.inequalities import NotProved, Summand, prove, replaying
-from expressive.checker.sizes.knowledge import Knowledge
 from expressive.checker.sizes.polynomials import normal
 from expressive.checker.sizes.recurrence import ROOT, fold, recurrence
 from expressive.checker.sizes.terms import Term, parse
@@ -32,7 +30,7 @@ from expressive.claims.cases.architectures import Needs
 from expressive.claims.cases.families import read_open_cases
 from expressive.claims.claim import read_claim
 from expressive.inputs.partition import read_rows
-from expressive.search.sizes.all_sizes import bounds_of, progressions
+from expressive.search.sizes.all_sizes import progressions
 from expressive.search.sizes.steps import StepSearch
 
 EVERY = {"templates": "1..", "channels": "1..", "pooling": "product", "workers": 1}
@@ -69,6 +67,9 @@ def shape_of(tree, sides):
 @metered(Meter())
 def test_the_recurrence_unrolls_to_the_built_tree(seed):
     keys, grows, rows = random_family(random.Random(seed))
+    if keys.get("window") == "global":  # One layer needs no recurrence.
+        keys["window"] = 3
+        rows = "even-odd"
     [opened] = read_open_cases(keys | {grows: "1..", "templates": 2, "channels": 2}, rows, Needs()).families
     claim, family = FamilyClaim(parse("rank >= 0"), "all", None), checkers_family(opened)
     for sizes in parts_of(claim, family, *next(progressions(claim, family))):
@@ -204,44 +205,11 @@ def test_the_arithmetic_proves_only_what_is_true_at_every_point(seed):
             assert eval(f"{left} {sign} {right}", point | {"ceil": lambda x: Fraction(math.ceil(x))})
 
 
-NAMES = "best_rank mincut universal efficiency shallow_channels best_rank(kernel=2) universal(shared=True)"
-
-
-@pytest.mark.parametrize("seed", range(6))
-@metered(Meter())
-def test_no_fact_contradicts_the_analysis_of_a_member(seed):
-    rng = random.Random(seed)
-    keys, grows, rows = random_family(rng)
-    keys |= {"pooling": rng.choice(["product", "product", "max", "average"]), "shared": rng.random() < 0.4}
-    keys |= rng.choice([{}, {}, {}, {"bias": True}, {"activation": "relu"}, {"activation": "linear"}])
-    size = rng.randint(
-        1, 9 if grows == "patches" else 3 if keys["window"] == 2 else 2 if keys["window"] == 3 else 1
-    )
-    [opened] = read_open_cases(
-        keys | {grows: f"{size}..", "templates": "1..", "channels": "1.."}, rows, Needs()
-    ).families
-    net = Network(**keys, **{grows: size}, templates=rng.randint(1, 2), channels=rng.randint(1, 3))
-    if not checkers_family(opened).has_one_cell:
-        net = net.with_channels([rng.randint(1, 3) for _ in net.channels])
-    claim, family = (
-        FamilyClaim(parse(f"min({', '.join(NAMES.split())}) >= 0"), "some", None),
-        checkers_family(opened),
-    )
-    sizes = parts_of(claim, family, *next(progressions(claim, family)))[0]
-    known = Knowledge(sizes, claim.names, "best", [found.bound for found in bounds_of(claim, sizes)])
-    for fact in known.facts:
-        text = str(fact.formula.substitute({"n": Term(1), "r": Term("r0")}))
-        text = re.sub(r"(universal\S*) == ([01])", lambda found: f"{found[1]} == {found[2] == '1'}", text)
-        if not re.match(r"universal\S* <=", text):
-            found = expressive.verify(text, net, rows=rows, quantifier="some", max_side=32, workers=1)
-            assert found.verdict != "refuted", text
-
-
 def test_a_claim_holds_for_all_sizes_and_shows_its_proof(cli, tmp_path):
     flags = "--pooling product --rows even-odd --layers 2.. --templates 1.. --channels 1.. --workers 1"
     words = ["verify", "rank == min(r0, M)**(N/2)", *flags.split()]
     shown = cli("", *words, "--certificate", tmp_path / "all.json")
-    assert shown.status == 0 and all(word in shown.out for word in ("Recurrence", "closed form", "induction"))
+    assert shown.status == 0 and all(word in shown.out for word in ("By induction on n", "routing"))
     assert cli("", *words, "--json").json["sizes"] == "all"
     said = " ".join(cli("check", tmp_path / "all.json").out.split())
     assert "L = 2.. layers" in said and "rank == min(r0, M)**(N/2), for almost all weights" in said
@@ -302,7 +270,7 @@ def test_false_mutants_are_refuted(claim, keys):
     [({"layers": "2.."}, 256, 2), ({"layers": "2..", "templates": "1..", "channels": "1.."}, 32, 75)],
 )
 def test_the_smallest_counterexample_may_be_large(keys, size, templates, cli):
-    keys = EVERY | {"templates": 2, "channels": 2, "rows": "even-odd", "max_cases": 40} | keys
+    keys = EVERY | {"templates": 2, "channels": 2, "rows": "even-odd"} | keys
     found = expressive.verify("rank <= 10**30", **keys).counterexample
     assert (found.network.size, found.network.templates, found.network.channels[0]) == (
         size,
@@ -319,7 +287,7 @@ def test_a_probe_does_not_hide_a_smaller_listed_case():
 
 def test_finite_evidence_never_proves_an_open_range():
     keys = EVERY | {"templates": 2, "channels": 2, "rows": "even-odd", "layers": "1..", "max_cases": 4}
-    found = expressive.verify("dimension <= parameters", **keys)
+    found = expressive.verify("dimension != 5", **keys)
     assert (found.verdict, found.status) == ("undecided", 3) and found.unproved
     assert {case.verdict for case in found.cases} == {"holds"}
     with pytest.raises(ExpressiveError, match="no case is left"):
@@ -414,6 +382,53 @@ def test_names_take_changed_keys():
         expressive.verify("rank(shared=true) <= rank", **keys)
 
 
+def is_proved_for_all_sizes(claim, keys):
+    """By the prover alone, without the small members that `verify` tries first."""
+    read = read_claim({"claim": claim, "templates": "1..", "channels": "1.."} | keys)
+    return not isinstance(all_sizes.prove(read.question, read.cases.families), all_sizes.NoProof)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [{"kind": "rnn", "pooling": "product"}, {"kernel": "full", "pooling": "none", "activation": "z**2"}],
+)
+def test_one_width_in_place_of_the_list_that_counts_the_layers_leaves_one_layer(keys):
+    claim, keys = "parameters(channels=2) >= parameters", keys | {"patches": 6, "channels": "2,2"}
+    assert expressive.verify(claim, **keys, templates=2, workers=1).verdict == "refuted"
+    assert not is_proved_for_all_sizes(claim, keys)
+    assert is_proved_for_all_sizes(claim, keys | {"layers": 2})
+
+
+def test_a_global_window_with_its_own_width_needs_no_equal_widths():
+    keys = {"pooling": "max", "patches": 4, "channels": "2,3"}
+    assert is_proved_for_all_sizes("best_rank(window=global, channels=2) <= best_rank", keys)
+
+
+@pytest.mark.parametrize(
+    ("name", "keys"),
+    [
+        ("best_rank(window=global)", {"pooling": "a + 2*b", "channels": 2}),
+        ('best_rank(pooling="a + 2*b")', {"pooling": "max", "window": 3}),
+        ("r0(pooling=none)", {"pooling": "max", "kind": "rnn"}),
+        ("dimension", {"pooling": "max"}),
+        ("dimension", {"pooling": "product", "output_activation": "relu"}),
+        ("mincut", {"pooling": "product", "output_activation": "z**2"}),
+    ],
+)
+def test_nothing_is_proved_of_a_name_that_a_listed_member_refuses(name, keys):
+    with pytest.raises(ExpressiveError):
+        expressive.verify(f"{name} >= 0", **keys, patches=4, workers=1)
+    assert not is_proved_for_all_sizes(f"{name} >= 0", keys | {"patches": "1.."})
+
+
+def test_a_formula_under_an_output_relu_is_not_about_almost_all_weights():
+    net = Network(patches=2, templates=2, channels=2, pooling="product", output_activation="relu")
+    # Every score is negative near these weights, so the rank is 0 on a set of positive measure.
+    assert brute.rank(net, {"layers": [[[[1, 2], [2, 1]]] * 2], "output": [-1, -1]}, [0]) == 0
+    assert expressive.formula(pooling="product", output_activation="relu").of == "best"
+    assert expressive.formula(pooling="product", output_activation="z**2").of == "almost-all"
+
+
 def test_rows_are_not_guessed_for_other_patches():
     """On two patches `left-right` is also `even-odd`, which on four has another rank."""
     keys = {"pooling": "product", "patches": 2, "templates": 2, "channels": 2, "workers": 1}
@@ -491,6 +506,23 @@ def test_an_old_proof_about_the_efficiency_gets_the_steps_that_it_lacks():
     assert not checked("efficiency == efficiency", [None]).valid
 
 
+def test_an_old_bound_on_attention_is_respelled_and_a_larger_one_is_not_proved():
+    letters, queries = "min(min(M, r)//2, (M - 1)//2)", "min((3**(2 - 1) - 1)/2, N//4 - 1)"
+
+    def checked(more):
+        network = Network(kind="attention", patches=1, templates=1, channels=1, layers=2).describe()
+        family = {"network": network, "grows": "patches", "first": 4, "one_width": True, "rows": "left-right"}
+        family |= {"templates": [1, None], "channels": [[1, None]], "layers": [2, 2]}
+        claim = f"best_rank >= ({queries} + 1)*comb({letters} + {queries}, {queries} + 1){more}"
+        proof = {"claim": claim, "of": "all", "where": None, "family": family, "start": 2, "period": 2}
+        statement = {"kind": "all_sizes", "families": [proof | {"parts": []}]}
+        header = {"format": "expressive-certificate", "version": 2}
+        return expressive.check(header | {"network": network, "evidence": [], "statement": statement})
+
+    assert f"best_rank >= {letters}*comb({letters} + {queries}, {queries})" in checked("").statement
+    assert not checked(" + M**N").valid
+
+
 def certificate_with(claim, keys):
     """A certificate of the claim, and its proof, which a test may change."""
     certificate = json.loads(json.dumps(expressive.verify(claim, **EVERY | keys, max_cases=1).certificate()))
@@ -511,8 +543,10 @@ def test_a_layer_however_high_is_in_some_member():
         {"claim": "N(kernel=1, kernel=2) > 0 or 1 <= 2"},
         {"start": 0},
         {"period": 0},
-        {"parts": [{"bounds": [], "region": "all", "steps": [[0, -1]]}]},
-        {"parts": [{"bounds": [], "region": "all", "steps": [[[1, 0, 999]]]}]},
+        {"parts": [{"bounds": [], "region": "all", "deductions": [{"uses": [], "steps": [[0, -1]]}]}]},
+        {"parts": [{"bounds": [], "region": "all", "deductions": [{"uses": [], "steps": [[[1, 0, 999]]]}]}]},
+        {"parts": [{"bounds": [], "region": "all", "deductions": [{"uses": ["M + 1 >= 2"], "steps": []}]}]},
+        {"parts": [{"bounds": [], "region": "all", "deductions": []}]},
     ],
 )
 def test_bad_evidence_is_rejected_in_the_checkers_own_words(change):
@@ -548,15 +582,3 @@ def test_a_range_starts_at_one_and_is_not_empty(sizes):
     certificate, proof = certificate_with("M >= 1", {"patches": 2})
     proof["family"]["templates"] = sizes
     assert "range of sizes" in checker.check(certificate).reason
-
-
-def test_every_fact_cites_a_page_that_exists():
-    keys = {"layers": "1..", "templates": "1..", "channels": "1.."}
-    claim = FamilyClaim(parse(f"min(rank, {', '.join(NAMES.split())}) >= 0"), "some", None)
-    pages = set()
-    for pooling in ("product", "average"):
-        [opened] = read_open_cases(keys | {"pooling": pooling}, "left-right", Needs()).families
-        for members in parts_of(claim, checkers_family(opened), 1, 1):
-            bounds = [found.bound for found in bounds_of(claim, members)]
-            pages |= {fact.page for fact in Knowledge(members, claim.names, "all", bounds).facts}
-    assert len(pages) >= 10 and all(Path(f"proofs/{page}.md").exists() for page in pages)

@@ -88,6 +88,7 @@ def test_listed_cases_are_the_typed_networks(start):
             assert {**net, "channels": 0} == {**expected[net.templates, net.channels], "channels": 0}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("start", STARTS)
 def test_a_changed_key_gives_the_rank_of_the_typed_network(start, cli):
     for key, value, keys in one_change_for_each_key(start):
@@ -98,6 +99,7 @@ def test_a_changed_key_gives_the_rank_of_the_typed_network(start, cli):
         assert_reproduces(result, cli)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("start", STARTS)
 def test_a_command_reproduces_a_refutation_whatever_keys_were_given(start, cli):
     for _, _, keys in one_change_for_each_key(start):
@@ -107,6 +109,7 @@ def test_a_command_reproduces_a_refutation_whatever_keys_were_given(start, cli):
         assert_reproduces(result, cli)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("start", STARTS)
 def test_a_named_network_takes_only_what_it_leaves_out(start, cli):
     case = {"patches": Network(**start).patches, "templates": 4, "channels": 4}
@@ -127,7 +130,7 @@ def test_a_named_network_takes_only_what_it_leaves_out(start, cli):
 def test_members_of_open_ranges_are_the_typed_networks(start):
     for _, _, keys in one_change_for_each_key(start):
         claim = read_claim(keys | {"claim": "N > 0", "templates": f"{keys['templates']}.."})
-        members = [case.network for case in small_members(claim.cases, 30)]
+        members = [each.case.network for each in itertools.islice(small_members(claim.cases.families), 30)]
         assert members and members == [Network(**keys | {"templates": net.templates}) for net in members], (
             keys
         )
@@ -146,6 +149,7 @@ OPEN_CHANGES = [{}, {"bias": False}, {"bias": True}, {"pooling": "product"}, {"p
 OPEN_CHANGES += [{"shared": False}, {"activation": "linear"}, {"kernel": 2}, {"geometry": "dilated"}]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("start", OPEN_STARTS)
 def test_what_is_proved_for_all_sizes_is_true_of_the_typed_networks(start):
     grows, sizes = ("patches", (2, 4)) if "kind" in start else ("layers", (1, 2))
@@ -205,7 +209,7 @@ def test_a_table_keeps_its_own_width(claim, channels):
 def test_a_probe_keeps_the_width_of_a_table():
     tables = [{"channels": 2, "window": 2}, {"window": "global"}]
     keys = {"layer": tables, "pooling": "product", "patches": 4, "templates": 2, "channels": "1.."}
-    found = expressive.verify("r1 < 50 * r0", max_cases=3, workers=1, **keys).counterexample
+    found = expressive.verify("r1 < 50 * r0", workers=1, **keys).counterexample
     assert found.network.channels == (2, 100)
 
 

@@ -16,6 +16,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache, partial
+from itertools import permutations
 from math import gcd, lcm
 from typing import NamedTuple, TypeVar
 
@@ -33,9 +34,11 @@ from .polynomials import (
     evidently_nonnegative,
     factors,
     fractional_part,
+    is_at_least_zero,
     is_whole,
     normal,
     number,
+    power,
     symbol,
 )
 from .terms import Term, apply
@@ -180,11 +183,17 @@ def _absorb(case: Inequalities, formulas: list[Term]) -> tuple[Inequalities, lis
         if formula.head == "And" or len(formula.arguments) == 1:
             formulas = [*formula.arguments, *formulas]
         elif formula.head == "Or":
-            waiting.append(_Waiting(formula))
+            choices = [choice for choice in formula.arguments if not _is_never_true(choice)]
+            if len(choices) > 1:
+                waiting.append(_Waiting(apply("Or", *choices)))
+            else:
+                formulas = [choices[0] if choices else Term(1) <= 0, *formulas]
         else:
             try:
                 left, right = (normal(side, partial(_is_nonnegative, case)) for side in formula.arguments)
-                case += (Inequality(right - left, strict=formula.head == "Lt"),)
+                found = Inequality(right - left, strict=formula.head == "Lt")
+                if found not in case and (found.left.constant is None or found.is_false):
+                    case += (found,)
             except _OpenSign as sign:
                 waiting.append(_Waiting(formula, sign.polynomial))
             except Unsupported:
@@ -192,9 +201,21 @@ def _absorb(case: Inequalities, formulas: list[Term]) -> tuple[Inequalities, lis
     return case, waiting
 
 
+@lru_cache(maxsize=2**12)
+def _is_never_true(formula: Term) -> bool:
+    """Whether the coefficients alone show that."""
+    if formula.head in ("And", "Or"):
+        return (any if formula.head == "And" else all)(map(_is_never_true, formula.arguments))
+    with suppress(Unsupported):
+        left, right = (normal(side, _is_evidently_nonnegative) for side in formula.arguments)
+        excess = left - right
+        return is_at_least_zero(excess) and (formula.head == "Lt" or excess.at_one > 0)
+    return False
+
+
 def _is_nonnegative(case: Inequalities, polynomial: Polynomial) -> bool:
     with suppress(Unsupported):
-        return evidently_nonnegative(polynomial)
+        return _is_evidently_nonnegative(polynomial)
     if Inequality(polynomial) in case:
         return True
     if Inequality(-polynomial, strict=True) in case:
@@ -224,24 +245,28 @@ def _sum(known: list[Inequality], summands: Sequence[Summand]) -> Inequality:
 
 def monomials(case: Inequalities) -> list[Monomial]:
     """Those of the inequalities, of their exponents, and of what their opaque bases stand for."""
+    return list(dict.fromkeys([frozenset(), *(found for each in case for found in _within(each.left))]))
 
-    def within(polynomial: Polynomial) -> Iterator[Monomial]:
-        for monomial, _ in polynomial.ordered:
-            yield monomial
-            for base, exponent in sorted(monomial, key=lambda factor: str(symbol(factor[0]))):
-                yield frozenset([(base, exponent)])
-                yield from (single for single, _ in symbol(base).terms)
-                yield from within(exponent)
-                if isinstance(base, Opaque):
-                    yield from within(base.of)
 
-    return list(dict.fromkeys([frozenset(), *(found for each in case for found in within(each.left))]))
+@lru_cache(maxsize=2**12)
+def _within(polynomial: Polynomial) -> tuple[Monomial, ...]:
+    found: list[Monomial] = []
+    for monomial, _ in polynomial.ordered:
+        found.append(monomial)
+        for base, exponent in sorted(monomial, key=lambda factor: str(symbol(factor[0]))):
+            found += [frozenset([(base, exponent)]), *(single for single, _ in symbol(base).terms)]
+            found += _within(exponent)
+            if isinstance(base, Opaque):
+                found += _within(base.of)
+    return tuple(dict.fromkeys(found))
 
 
 def consequences(case: Inequalities) -> list[Inequality]:
     """The inequalities, what holds of their monomials, and their logarithms. The first is 1 > 0."""
     known = [found for monomial in monomials(case) for found in _about(monomial)] + list(case)
+    known += [found for each in case for found in _without_denominators(each)]
     known += [found for each in known for found in _between_integers(each)]
+    known += _between_binomials(case, known)
     known += [found for each in known for found in _logarithms(each)]
     return list(dict.fromkeys(known))
 
@@ -259,11 +284,65 @@ def _about(monomial: Monomial) -> tuple[Inequality, ...]:
         if base.function == "same":
             return is_positive, Inequality(gap), Inequality(-gap)
         return is_positive, Inequality(gap), Inequality(UNIT - gap, strict=True)
+    if exponent == UNIT and isinstance(base, Opaque) and base.chosen is not None:
+        return is_positive, *_about_a_binomial(value, base.chosen, base.of - base.chosen)
     if exponent != UNIT and fractional_part(exponent) == 0:
         # Bernoulli's inequality: b**k >= 1 + k*(b - 1), for the integer k = exponent - 1.
         line = UNIT + (exponent - UNIT) * (symbol(base) - UNIT)
         return is_positive, Inequality(value - symbol(base) * line)
     return (is_positive,)
+
+
+def _about_a_binomial(value: Polynomial, k: Polynomial, j: Polynomial) -> Iterator[Inequality]:
+    """comb(k + j, k) counts the ways to choose k numbers from 0 to j, in an order that never falls."""
+    yield Inequality(value - k * j - UNIT)
+    for largest, count in ((j, k), (k, j)):
+        with suppress(Unsupported):
+            yield Inequality(power(largest + UNIT, count, _is_evidently_nonnegative) - value)
+
+
+def _is_evidently_nonnegative(polynomial: Polynomial) -> bool:
+    """It raises Unsupported unless the sign is the same at all sizes."""
+    if is_at_least_zero(polynomial):
+        return True
+    is_negative = polynomial.at_one < 0 and is_at_least_zero(-polynomial)
+    return not is_negative and evidently_nonnegative(polynomial)
+
+
+def _between_binomials(case: Inequalities, known: list[Inequality]) -> list[Inequality]:
+    """comb(k + j, k) grows with k and with j. One inequality that is `known` may show how each compares."""
+    bases = dict.fromkeys(base for monomial in monomials(case) if len(monomial) == 1 for base, _ in monomial)
+    binomials = [
+        (symbol(base), base.chosen, base.of - base.chosen)
+        for base in bases
+        if isinstance(base, Opaque) and base.chosen is not None
+    ]
+
+    def is_shown(gap: Polynomial) -> bool:
+        names = gap.term.names
+        alike = (each.left for each in known if each.left.term.names == names)
+        return is_at_least_zero(gap) or any(is_at_least_zero(gap - each) for each in alike)
+
+    return [
+        Inequality(larger - smaller)
+        for (smaller, k, j), (larger, *sides) in permutations(binomials, 2)
+        if any(is_shown(first - k) and is_shown(second - j) for first, second in (sides, sides[::-1]))
+    ]
+
+
+@lru_cache(maxsize=2**12)
+def _without_denominators(inequality: Inequality) -> tuple[Inequality, ...]:
+    """The inequality times one base that it divides by. A sum that stood as a base is multiplied out."""
+    divisors = [
+        base
+        for monomial, _ in inequality.left.ordered
+        for base, exponent in sorted(monomial, key=lambda factor: str(symbol(factor[0])))
+        if exponent == -UNIT
+    ]
+    with suppress(Unsupported):
+        for base in divisors[:1]:
+            return (Inequality(normal((inequality.left * symbol(base)).term), inequality.strict),)
+    return ()
 
 
 @lru_cache(maxsize=2**12)

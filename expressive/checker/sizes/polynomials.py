@@ -4,11 +4,12 @@ Every name stands for a whole number of at least 1, so every base of a power is 
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache, reduce
-from math import floor, gcd, prod
+from itertools import product as choices
+from math import floor, gcd, lcm, prod
 from typing import Literal, NamedTuple
 
 from ..errors import Rejected
@@ -16,6 +17,7 @@ from .terms import Term, apply, product
 
 MOST_TERMS = 200
 MOST_BITS = 20_000
+_MOST_REMAINDERS = 600
 _MULTIPLIED_OUT = range(9)  # The exponents, and the numbers chosen in a binomial, that are small enough.
 
 
@@ -80,7 +82,7 @@ class Polynomial:
     @cached_property
     def ordered(self) -> list[tuple[Monomial, Fraction]]:
         """The terms in an order that is the same in every process: positive ones first, the constant last."""
-        return sorted(self.terms, key=lambda each: (each[1] < 0, not each[0], str(_written(each[0], 1))))
+        return sorted(self.terms, key=lambda each: (each[1] < 0, not each[0], text_of(each[0])))
 
     @cached_property
     def term(self) -> Term:
@@ -92,8 +94,12 @@ class Polynomial:
                 total = apply("Sub" if value < 0 else "Add", total, _written(monomial, abs(value)))
         return total or Term(0)
 
-    def __str__(self) -> str:
+    @cached_property
+    def _text(self) -> str:
         return str(self.term)
+
+    def __str__(self) -> str:
+        return self._text
 
 
 def number(value: Fraction | int) -> Polynomial:
@@ -136,6 +142,11 @@ def _times(first: Monomial, second: Monomial) -> tuple[Monomial, Fraction]:
     return frozenset(each for each in exponents.items() if each[1] != ZERO), factor
 
 
+@lru_cache(maxsize=2**14)
+def text_of(monomial: Monomial) -> str:
+    return str(_written(monomial, 1))
+
+
 def _written(monomial: Monomial, value: Fraction | int) -> Term:
     def base_term(base: Base) -> Term:
         if not isinstance(base, Opaque):
@@ -160,35 +171,65 @@ def factors(value: Fraction) -> Counter[int]:
     return found
 
 
+@lru_cache(maxsize=2**12)
 def is_whole(monomial: Monomial) -> bool:
     """Whether it is evidently a whole number, and so at least 1."""
     return all(
         (not isinstance(base, Opaque) or base.function in ("floor", "ceil", "comb"))
         and fractional_part(exponent) == 0
-        and exponent.at_one >= 0
-        and all(value > 0 for each, value in exponent.terms if each)
+        and is_at_least_zero(exponent)
         for base, exponent in monomial
     )
 
 
 def fractional_part(polynomial: Polynomial) -> Fraction | None:
-    """The polynomial modulo 1, if that is evidently the same at all sizes. For 4**n/3 it is 1/3.
+    """The polynomial modulo 1, if that is evidently the same at all sizes.
 
-    It is so when each monomial is whole, and is 1 modulo the denominator of its coefficient.
+    For 4**n/3 it is 1/3, and for M*(M + 1)/2 it is 0. Each monomial must be whole. Then the part depends only
+    on the remainders of their factors, modulo the denominators, and all those remainders are tried.
     """
-
-    def is_one(base: Base, exponent: Polynomial, modulus: int) -> bool:
-        """Whether this power is 1 modulo the modulus."""
-        values = [value for _, value in exponent.terms]
-        step = gcd(*(value.numerator for value in values))
-        whole = all(value.denominator == 1 for value in values)
-        return modulus == 1 or (isinstance(base, int) and whole and pow(base, step, modulus) == 1)
-
-    known = all(
-        is_whole(monomial) and all(is_one(*factor, value.denominator) for factor in monomial)
+    if not all(is_whole(monomial) for monomial, _ in polynomial.terms):
+        return None
+    terms = [
+        (value, [_as_plain_power(*factor) for factor in monomial])
         for monomial, value in polynomial.terms
-    )
-    return polynomial.at_one % 1 if known else None
+        if value.denominator > 1
+    ]
+    modulus = lcm(*(value.denominator for value, _ in terms))
+    remainders = {factor: _remainders(*factor, modulus) for _, powers in terms for factor, _ in powers}
+    if prod(map(len, remainders.values())) > _MOST_REMAINDERS:
+        return None
+
+    def part(chosen: tuple[int, ...]) -> Fraction:
+        of = dict(zip(remainders, chosen))
+        values = (value * prod(pow(of[each], k, modulus) for each, k in powers) for value, powers in terms)
+        return sum(values, Fraction()) % 1
+
+    parts = set(map(part, choices(*remainders.values())))
+    return parts.pop() if len(parts) == 1 else None
+
+
+def _as_plain_power(base: Base, exponent: Polynomial) -> tuple[tuple[Base, Polynomial], int]:
+    """A whole factor as some whole number to a given power. M**3 is M cubed, but M**n is only itself."""
+    return ((base, exponent), 1) if exponent.constant is None else ((base, UNIT), int(exponent.constant))
+
+
+def _remainders(base: Base, exponent: Polynomial, modulus: int) -> Sequence[int]:
+    """All that a whole power may leave, or else too many to try. 4**n leaves only 1 modulo 3."""
+    values = [value for _, value in exponent.terms]
+    if not isinstance(base, int) or any(value < 0 or value.denominator > 1 for value in values):
+        return range(min(modulus, _MOST_REMAINDERS + 1))
+    least = pow(base, gcd(*(value.numerator for value in values)), modulus)
+    found = [least]
+    while (following := found[-1] * least % modulus) not in found and len(found) <= _MOST_REMAINDERS:
+        found.append(following)
+    return found
+
+
+def is_at_least_zero(polynomial: Polynomial) -> bool:
+    """Whether it is so where each monomial is 1, and no monomial can make it smaller."""
+    growing = [(monomial, value) for monomial, value in polynomial.terms if monomial]
+    return polynomial.at_one >= 0 and all(value > 0 and is_whole(monomial) for monomial, value in growing)
 
 
 def evidently_nonnegative(polynomial: Polynomial) -> bool:
@@ -216,13 +257,18 @@ def power(
 
 
 def _floor(value: Polynomial, is_nonnegative: SignTest) -> Polynomial:
-    """An opaque base must be at least 1, so the floor of a negative value is written with a ceiling."""
+    """An opaque base must be at least 1, so the floor of a negative value is written with a ceiling.
+
+    The whole part of the constant comes out, so that floor(x + 1) and floor(x) have the same base.
+    """
     part = fractional_part(value)
     if part is not None:
         return value - number(part)
-    if is_nonnegative(value - UNIT):
-        return symbol(Opaque("floor", value))
-    return ZERO if is_nonnegative(value) else -symbol(Opaque("ceil", -value))
+    whole = number(floor(dict(value.terms).get(frozenset(), 0)))
+    rest = value - whole
+    if is_nonnegative(rest - UNIT):
+        return whole + symbol(Opaque("floor", rest))
+    return whole if is_nonnegative(rest) else whole - symbol(Opaque("ceil", -rest))
 
 
 def _binomial(total: Polynomial, chosen: Polynomial, is_nonnegative: SignTest) -> Polynomial:

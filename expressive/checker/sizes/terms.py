@@ -1,16 +1,18 @@
 """Formulas as trees, and their text. Text is parsed, and never executed."""
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import reduce
-from operator import mul
+from functools import cached_property, reduce
+from operator import add, mul
 from typing import NamedTuple
 
 from ..errors import Rejected, require
 
 _MAX_LENGTH = 20_000  # Of a formula, in characters.
+
+SIZE_KEYS = ("templates", "channels", "layers")  # A name may change these to formulas.
 
 # How tightly each kind of term binds, as in Python.
 _OR, _AND, _NOT, _COMPARISON, _SUM, _PRODUCT, _NEGATION, _POWER, _ATOM = range(9)
@@ -88,11 +90,28 @@ class Term:
         """The formula which says that this one is true, or else one of the exceptions is."""
         return apply("Or", *exceptions, self)
 
-    @property
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.head, self.arguments))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Term, (self.head, self.arguments)  # Another process hashes text differently.
+
+    @cached_property
     def names(self) -> frozenset[str]:
         if self.arguments:
             return frozenset().union(*(argument.names for argument in self.arguments))
         return frozenset([self.head] if isinstance(self.head, str) else [])
+
+    @property
+    def parts(self) -> Iterator["Term"]:
+        """The term itself, and all terms within it."""
+        yield self
+        for argument in self.arguments:
+            yield from argument.parts
 
     def substitute(self, values: Mapping[str, "Term"]) -> "Term":
         if self.arguments:
@@ -122,6 +141,10 @@ def minimum(*terms: Term) -> Term:
 
 def product(*terms: Term) -> Term:
     return reduce(mul, terms, ONE)
+
+
+def total(*terms: Term) -> Term:
+    return reduce(add, terms)
 
 
 def show(term: Term, spelling: Mapping[str, str], outer: int = 0) -> str:
@@ -181,13 +204,22 @@ def _read(tree: ast.expr) -> Term:
 
 
 def changed_keys(name: str) -> tuple[str, dict[str, object]]:
-    """A name without its changed keys, and those keys."""
-    tree = _syntax_tree(name)
+    """A name without its changed keys, and those keys. The value of a size is a term."""
+    tree = _syntax_tree(name) if "(" in name else None
     if not isinstance(tree, ast.Call):
         return name, {}
     try:
-        changes = {str(each.arg): ast.literal_eval(each.value) for each in tree.keywords}
+        changes = {
+            str(each.arg): _read(each.value) if each.arg in SIZE_KEYS else ast.literal_eval(each.value)
+            for each in tree.keywords
+        }
     except (ValueError, TypeError):
         raise Rejected("a changed key is not a constant") from None
     require(len(changes) == len(tree.keywords), "a key is changed twice")
     return ast.unparse(tree.func), changes
+
+
+def name_with(name: Term, /, **changes: object) -> Term:
+    """A plain name with changed keys, as `changed_keys` reads it."""
+    written = (f"{key}={value if isinstance(value, Term) else repr(value)}" for key, value in changes.items())
+    return parse(f"{name}({', '.join(sorted(written))})") if changes else name

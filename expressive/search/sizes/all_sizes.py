@@ -13,7 +13,6 @@ from expressive.checker.sizes.claim import (
     FamilyClaim,
     FamilyEvidence,
     PartEvidence,
-    conclude,
     parts_of,
     read_claim,
 )
@@ -25,18 +24,25 @@ from expressive.checker.sizes.induction import (
     RoutingInduction,
     TreeBound,
 )
-from expressive.checker.sizes.inequalities import CaseStep
-from expressive.checker.sizes.knowledge import DEPEND_ON_WEIGHTS, Extent, Knowledge, WeightRegion
+from expressive.checker.sizes.knowledge import DEPEND_ON_WEIGHTS, Extent, Knowledge
 from expressive.checker.sizes.members import Members
 from expressive.checker.sizes.recurrence import recurrence
-from expressive.checker.sizes.terms import changed_keys
-from expressive.checker.sizes.theorems import is_circuit, lower_method
+from expressive.checker.sizes.terms import SIZE_KEYS, changed_keys
+from expressive.checker.sizes.theorems.fact import CitedFact
+from expressive.checker.sizes.theorems.hypotheses import (
+    is_linear_product_tree,
+    is_pointwise_tree,
+    lower_method,
+)
+from expressive.checker.sizes.theorems.rival import WeightRegion, hardest_rows
 from expressive.checker.sizes.widths import WidthNames
+from expressive.search.sizes.deductions import Deducer, ProvedGoal
 from expressive.search.sizes.guess import with_closed_forms
-from expressive.search.sizes.steps import StepSearch
+from expressive.search.sizes.steps import USUAL_WORK, StepSearch
 
 FAILURES = (Rejected, TooLarge)
 
+_MOST_ROUNDED = 4
 _REGIONS: tuple[WeightRegion, ...] = ("best", "all", "box", "zero")  # In the order in which they are tried.
 
 
@@ -46,15 +52,16 @@ class FoundBound(NamedTuple):
 
 
 class ProvedPart(NamedTuple):
-    """The bounds that hold in some members, and the steps from what is `known` of those to the claim."""
+    """What is `known` of some members, a deduction of each goal from that, and the bounds that they use."""
 
     members: Members[NetworkFamily]
     bounds: list[FoundBound]
     known: Knowledge
-    steps: tuple[CaseStep, ...]
+    goals: list[ProvedGoal]
 
     def evidence(self) -> PartEvidence:
-        return PartEvidence(tuple(found.evidence for found in self.bounds), self.known.region, self.steps)
+        bounds = tuple(found.evidence for found in self.bounds)
+        return PartEvidence(bounds, self.known.region, tuple(goal.evidence() for goal in self.goals))
 
 
 @dataclass(frozen=True)
@@ -79,16 +86,19 @@ def _written(claim: FamilyClaim) -> tuple[str, Extent, str | None]:
         raise Rejected("the claim is too long for a certificate") from None
 
 
-def prove_family(claim: FamilyClaim, family: TreeFamily | LayeredFamily) -> FamilyProof | str:
-    """A proof, or else the members for which none was found."""
+def prove_family(
+    claim: FamilyClaim, family: TreeFamily | LayeredFamily, work: int = USUAL_WORK
+) -> FamilyProof | str:
+    """A proof, or else the members for which none was found. Each goal may take this much `work`."""
     # The order of the steps follows the formula's tree, so use the tree that the checker will read.
     claim = read_claim(*_written(claim))
     failed = ""
     for start, period in progressions(claim, family):
-        parts = []
+        parts: list[ProvedPart] = []
         # The progressions come first, since they are the likeliest to fail.
         for members in reversed(parts_of(claim, family, start, period)):
-            part = _prove_part(claim, members)
+            told = {fact for part in parts for goal in part.goals for fact in goal.facts}
+            part = _prove_part(claim, members, told, work)
             if part is None:
                 failed = failed or _listed(members)
                 if not members.period:
@@ -108,15 +118,19 @@ def _listed(members: Members[NetworkFamily]) -> str:
     return f"{name} = {first_sizes}, ..."
 
 
-def _prove_part(claim: FamilyClaim, members: Members[NetworkFamily]) -> ProvedPart | None:
+def _prove_part(
+    claim: FamilyClaim, members: Members[NetworkFamily], told: set[CitedFact], work: int
+) -> ProvedPart | None:
     found = bounds_of(claim, members)
     regions: tuple[WeightRegion, ...] = _REGIONS if claim.formula.names & DEPEND_ON_WEIGHTS else ("all",)
     for region in regions:
         with suppress(*FAILURES):
             known = Knowledge(members, claim.names, region, [each.bound for each in found])
-            search = StepSearch()
-            conclude(claim, known, search)
-            return ProvedPart(members, found, known, tuple(search.steps))
+            deducer = Deducer(claim, known, told)
+            if deducer.may_succeed():
+                goals = deducer.prove(work)
+                used = {fact.bound for goal in goals for fact in goal.facts}
+                return ProvedPart(members, [each for each in found if each.bound in used], known, goals)
     return None
 
 
@@ -129,9 +143,13 @@ def progressions(claim: FamilyClaim, family: NetworkFamily) -> Iterator[tuple[in
         yield 1, 1
         return
     partitioned: list[NetworkFamily] = [tree for tree, _ in _wanted_bounds(claim, family)]
+    delays = (0, 1, 3) if partitioned else (0,)  # A closed form may set in only after the first members.
     if family.rows:
         partitioned.append(family)
+    elif "shallow_channels" in claim.names:
+        partitioned.append(family.changed({"rows": hardest_rows(family)}))
     period = lcm(*(_period_of_rows(each) for each in partitioned))
+    period = lcm(period, _period_of_roundings(claim, "L" if family.grows == "layers" else "N"))
     layout = family.layout if isinstance(family, TreeFamily) else None
     first_size = max(family.first, max(WidthNames.of(family, claim.names).named) + 1)
     if family.grows == "layers":
@@ -144,9 +162,17 @@ def progressions(claim: FamilyClaim, family: NetworkFamily) -> Iterator[tuple[in
         has_two_chains = any(each.halved_axis is not None for each in partitioned)
         first_size = max(first_size, 4 if has_two_chains else 3)
     earliest = max(1, first_size - period)
-    for start in (earliest, earliest + 1, earliest + 3):
+    for start in (earliest + delay for delay in delays):
         if start <= MAX_START and period <= MAX_PERIOD:
             yield start, period
+
+
+def _period_of_roundings(claim: FamilyClaim, size: str) -> int:
+    """The claim may round the size that grows, as in N//2. In a progression with this period it need not."""
+    parts = [*claim.formula.parts, *(claim.where.parts if claim.where else ())]
+    divisions = [part.arguments for part in parts if part.head in ("FloorDiv", "Mod")]
+    divisors = [divisor.head for top, divisor in divisions if top.names == {size}]
+    return lcm(*(each for each in divisors if isinstance(each, int) and 0 < each <= _MOST_ROUNDED))
 
 
 def _period_of_rows(family: NetworkFamily) -> int:
@@ -175,23 +201,18 @@ def _wanted_bounds(claim: FamilyClaim, family: NetworkFamily) -> Iterator[tuple[
     for name in sorted(claim.names):
         plain, changes = changed_keys(name)
         with suppress(Rejected):
-            tree = family.changed(changes)
+            tree = family.changed({key: value for key, value in changes.items() if key not in SIZE_KEYS})
+            if tree.layout == "global":
+                continue
             is_rank, lower = plain in ("rank", "best_rank"), lower_method(tree)
-            if (plain == "mincut" and tree.is_tree) or (is_rank and is_circuit(tree)):
+            if (plain == "mincut" and is_pointwise_tree(tree)) or (is_rank and is_linear_product_tree(tree)):
                 yield tree, "cut"
             if plain == "mincut":
                 yield tree, "routing"
             elif is_rank and lower:
                 yield tree, lower
             elif plain == "shallow_channels" and lower:
-                yield tree.changed({"rows": _hardest_rows(tree)}), lower
-
-
-def _hardest_rows(family: TreeFamily) -> str:
-    """The partition that splits the windows of the first layer, and so asks most of a shallow network."""
-    if family.network.geometry not in ("square", "recurrent"):
-        return "left-right"
-    return "checkerboard" if family.axes == 2 else "even-odd"
+                yield tree.changed({"rows": hardest_rows(tree)}), lower
 
 
 def bounds_of(claim: FamilyClaim, members: Members[NetworkFamily]) -> list[FoundBound]:

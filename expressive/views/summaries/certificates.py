@@ -15,6 +15,6 @@ def of_check(result: Check) -> Summary:
     if result.migration:
         notes.append(result.migration)
     if result.coq_command:
-        written = "the script is written. With Coq 8.16 and MathComp, these commands compile it:"
+        written = "the script is written. With Coq 8.16 or 8.20, and MathComp, these commands compile it:"
         return Summary("Valid certificate", [Row("Coq", detail=written)], notes, result.coq_command)
     return Summary("Valid certificate", notes=notes)
