@@ -125,6 +125,7 @@ def test_formulas_bracket_the_rank_at_random_sizes(seed):
                 assert low <= brute.rank(net, weights, ranked.rows) <= high
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "keys",
     [
@@ -171,6 +172,7 @@ def test_exact_formulas(keys, rank):
     assert found.latex.startswith(r"\operatorname{rank} = \min")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", range(80))
 def test_the_arithmetic_proves_only_what_is_true_at_every_point(seed):
     rng = random.Random(seed)
@@ -265,6 +267,7 @@ def test_false_mutants_are_refuted(claim, keys):
     assert found.verdict == "refuted" and expressive.check(found).valid
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("keys", "size", "templates"),
     [({"layers": "2.."}, 256, 2), ({"layers": "2..", "templates": "1..", "channels": "1.."}, 32, 75)],

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
 from benchmarks.conjectures import FOLDER, read_conjectures
 from expressive.claims.claim import load_claims
 

@@ -97,6 +97,7 @@ def test_all_weights_include_the_degenerate_ones():
     assert expressive.verify("rank in (0, 4)", **keys).verdict == "holds"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", range(40))
 def test_verdicts_agree_with_sampled_weights(seed):
     rng = random.Random(seed)

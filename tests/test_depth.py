@@ -139,6 +139,7 @@ def test_coupled_patches_have_a_mixed_difference():
     assert coupled > 40
 
 
+@pytest.mark.long
 def test_a_collapsed_family_keeps_a_low_rank():
     rng, seen = random.Random(1), set()
     for _ in range(400):
@@ -167,6 +168,7 @@ def test_a_less_deep_rival_needs_exponential_width(cli, tmp_path):
         expressive.depth_efficiency(keys | {"patches": 8}, path)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", range(60))
 def test_a_narrower_rival_falls_short(seed):
     rng = random.Random(seed)
@@ -197,6 +199,7 @@ def test_huge_bounds_print_short_and_in_full(cli):
     assert int(sympy.Integer(3) ** 32768 % 10**9) == int(cli(line, "--json").json["shallow_channels"][-9:])
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("keys", "rival"),
     [

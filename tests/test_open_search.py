@@ -74,6 +74,7 @@ def test_a_false_bound_on_the_rank_is_shrunk_to_the_first_case_that_brute_force_
         assert sizes(found) == first and found.smallest
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", range(12))
 def test_a_false_claim_about_sizes_is_shrunk_to_the_first_case_that_fails(seed):
     """All ranges are open, and the layers may trade widths. Larger sizes than are listed here do not help."""

@@ -81,6 +81,7 @@ def best_seen(description, rows):
     return max(brute.rank(net, weights, rows) for weights in tried)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("case", CASES)
 def test_mutants_are_rejected_or_true(case):
     original = certificate(case)
@@ -97,6 +98,7 @@ def test_mutants_are_rejected_or_true(case):
         assert int(statement["lower"]) <= truth <= int(statement["upper"]), mutant
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("case", CASES)
 def test_no_change_of_evidence_proves_a_false_bound(case):
     """With the statement one step too strong, there is nothing true left for a mutant to prove."""

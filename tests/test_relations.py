@@ -73,6 +73,7 @@ def obeys_all_relations(net, rng):
     return brute.matrix_rank(rows + tensors) == brute.matrix_rank(rows)
 
 
+@pytest.mark.long
 def test_scores_obey_every_relation_of_their_symbols():
     related = 0
     for seed in range(120):

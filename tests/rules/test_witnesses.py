@@ -80,6 +80,7 @@ def neighbours(counts):
     return sorted(choices)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("search", "keys", "rows", "least"), CASES, ids=[case[0] for case in CASES])
 def test_the_witness_reaches_the_claimed_rank(search, keys, rows, least):
     net = Network(**keys)

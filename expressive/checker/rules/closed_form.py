@@ -1,7 +1,7 @@
 """The closed forms for the ranks of recurrent and attention networks. See proofs/closed_form.md.
 
 Each formula is written once, over an arithmetic. The rule evaluates it on the integers of one network, and
-sizes/layered.py on the symbols of a whole family. Both ask the same predicates.
+sizes/theorems/layered.py on the symbols of a whole family. Both ask the same predicates.
 
 The side that has the last patch is *near*, and the other one is *far*.
 """
