@@ -67,7 +67,7 @@ $(RELEASE_ROOT)/.ready:
 	$(SUDO) touch $@
 
 test-torch: $(VENV)/.test $(VENV)/.torch
-	$(BIN)/pytest -m torch
+	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest -m torch -n auto --maxprocesses 8
 
 benchmarks: $(VENV)/.test
 	$(BIN)/python -m benchmarks
