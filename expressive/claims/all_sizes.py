@@ -87,10 +87,8 @@ def checkers_family(
         layers = SizeRange(len(net.layers), len(net.layers))
         if "layers" in (grows, *open_keys):
             layers = SizeRange(len(net.layers), None)
-            grows, open_keys = (
-                None if grows == "layers" else grows,
-                [key for key in open_keys if key != "layers"],
-            )
+            grows = None if grows == "layers" else grows
+            open_keys = [key for key in open_keys if key != "layers"]
     elif grows and family.keys.keys() & {"patches", "layers"}:
         raise Rejected("of patches and layers, one must follow from the other")
     if open_keys:

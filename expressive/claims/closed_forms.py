@@ -6,7 +6,7 @@ Nothing here is trusted: the result is a claim, which is then proved like any ot
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from expressive.checker.sizes.claim import FamilyClaim, parts_of
@@ -95,11 +95,12 @@ def _best_bounds(
     They are written in the symbols of the proof, but for the parts that are `spelled` otherwise.
     """
     known = Knowledge(sizes, _ANY_CLAIM.names, "all", bounds)
-    about_sizes = [
-        fact.whole for fact in known.facts.values() if fact.whole.names.isdisjoint(_of_ranks(known))
-    ]
+    # A closed form can hold a quantity only if that is a number.
+    quantities = {str(each.name) for each in known.named if known.meaning(each.name).names}
+    about_sizes = [fact.whole for fact in known.facts.values() if fact.whole.names.isdisjoint(quantities)]
     assumptions = [*known.ranges, *map(known.meaning, about_sizes)]
 
+    @cache
     def holds(formula: Term) -> bool:
         return follows(known.meaning(formula), assumptions)
 
@@ -115,7 +116,7 @@ def _best_bounds(
             fact.formula.arguments[1]
             for fact in known.facts.values()
             if fact.formula.head == sign and fact.formula.arguments[0] == BEST
-            if fact.formula.arguments[1].names.isdisjoint(_of_ranks(known)) and all(map(holds, fact.given))
+            if fact.formula.arguments[1].names.isdisjoint(quantities) and all(map(holds, fact.given))
         ]
         for term in sorted(kept, key=lambda term: -len(str(rewritten(written(term))))):
             others = [other for other in kept if other != term]
@@ -128,11 +129,6 @@ def _best_bounds(
 
     lower, upper = best("max", "GtE"), best("min", "LtE")
     return Piece(lower, lower if holds(upper <= lower) else upper).map(lambda term: rewritten(written(term)))
-
-
-def _of_ranks(known: Knowledge) -> set[str]:
-    """The names that a closed form cannot hold."""
-    return {str(each.name) for each in known.named if known.meaning(each.name).names}
 
 
 def _merged(parts: list[Members[NetworkFamily]], pieces: list[Piece]) -> list[Piece]:

@@ -155,7 +155,7 @@ def _with_numbers(term: Term, numbers: Mapping[str, Term]) -> Term:
 def _hypotheses(family: NetworkFamily, numbers: Mapping[str, Term]) -> Iterator[Term]:
     """That M and the widths are at least 1 goes without saying."""
     if family.grows == "layers":
-        yield N.equals(Term(family.window**family.axes) ** L)
+        yield N.equals(Term(family.window_size) ** L)
         yield family.first <= L
     elif family.grows == "patches":
         yield family.first <= N

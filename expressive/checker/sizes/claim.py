@@ -17,7 +17,7 @@ from .induction import AnyInduction
 from .inequalities import CaseStep, prove, replaying
 from .knowledge import DEPEND_ON_WEIGHTS, Extent, Knowledge
 from .members import Members, covering
-from .terms import SIZE_KEYS, Term, apply, changed_keys, parse
+from .terms import COMPARISONS, SIZE_KEYS, Term, apply, changed_keys, parse
 from .theorems.fact import CitedFact
 from .theorems.rival import WeightRegion
 from .widths import WidthNames
@@ -29,7 +29,6 @@ _NAME = re.compile(
     f"{_SIZE.pattern}|I|J|kernel|window|(best_)?rank|shallow_channels|mincut|walk_index"
     "|parameters|dimension|universal|efficiency|true|false|none|(in)?complete|infinite"
 )
-_COMPARISONS = ("Eq", "NotEq", "Lt", "LtE", "Gt", "GtE")
 _BEYOND_ALL = (("Lt", "min"), ("LtE", "min"), ("Gt", "max"), ("GtE", "max"))
 _TRUTH_VALUES = ("universal", "true", "false")
 
@@ -134,7 +133,7 @@ def _require_truth_value(formula: Term) -> None:
     if formula.head in ("And", "Or", "Not"):
         for part in formula.arguments:
             _require_truth_value(part)
-    elif formula.head not in _COMPARISONS:
+    elif formula.head not in COMPARISONS:
         is_name = isinstance(formula.head, str) and not formula.arguments
         is_truth_value = is_name and changed_keys(str(formula.head))[0] in _TRUTH_VALUES
         require(is_truth_value, "a part of the claim that must be true or false is a number")

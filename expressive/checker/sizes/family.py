@@ -217,6 +217,12 @@ class NetworkFamily(ABC):
             raise Rejected("the window is not one number")
         return window
 
+    @property
+    def window_size(self) -> int:
+        """The number of positions in a full window, along all axes."""
+        size: int = self.window**self.axes
+        return size
+
     # The partition.
 
     @property
@@ -255,6 +261,13 @@ class NetworkFamily(ABC):
             return [cell[axis] < shape[axis] // 2 for cell in cells]
         mask = self.mask
         return [mask[down % len(mask)][across % len(mask[0])] == "1" for down, across in cells]
+
+    @cached_property
+    def given_rows(self) -> Rows | None:
+        """The row patches, if all members have the same."""
+        if self.grows or self.rows in (None, "all"):
+            return None
+        return tuple(patch for patch, is_row in enumerate(self.sides(self.sample.shape)) if is_row)
 
     @cached_property
     def row_count(self) -> int:
@@ -422,11 +435,9 @@ class LayeredFamily(NetworkFamily):
     def walk_index(self) -> int | None:
         """That of a graph network, if its layers and its rows are given."""
         architecture = self.network.architecture
-        if not (isinstance(architecture, MessagePassing) and self.depth and self.rows not in (None, "all")):
+        if not isinstance(architecture, MessagePassing) or not self.depth or self.given_rows is None:
             return None
-        return architecture.walk_index(
-            [patch for patch, is_row in enumerate(self.sides(self.sample.shape)) if is_row]
-        )
+        return architecture.walk_index(self.given_rows)
 
     def _size_in_words(self) -> str:
         return f"{self._patches_in_words()}, layers {self.layers}"

@@ -12,7 +12,7 @@ The cases come in a fixed order. For each one that is not false as it stands, th
     some Summands      add them up, which gives a falsehood
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache, partial
@@ -26,6 +26,7 @@ from ..meter import spend
 from .polynomials import (
     UNIT,
     ZERO,
+    Base,
     Monomial,
     Opaque,
     Polynomial,
@@ -243,6 +244,10 @@ def _sum(known: list[Inequality], summands: Sequence[Summand]) -> Inequality:
 # What follows from a case. Steps name these by their places, so the order is the same in every process.
 
 
+def _in_order(powers: Iterable[tuple[Base, Polynomial]]) -> list[tuple[Base, Polynomial]]:
+    return sorted(powers, key=lambda factor: str(symbol(factor[0])))
+
+
 def monomials(case: Inequalities) -> list[Monomial]:
     """Those of the inequalities, of their exponents, and of what their opaque bases stand for."""
     return list(dict.fromkeys([frozenset(), *(found for each in case for found in _within(each.left))]))
@@ -253,7 +258,7 @@ def _within(polynomial: Polynomial) -> tuple[Monomial, ...]:
     found: list[Monomial] = []
     for monomial, _ in polynomial.ordered:
         found.append(monomial)
-        for base, exponent in sorted(monomial, key=lambda factor: str(symbol(factor[0]))):
+        for base, exponent in _in_order(monomial):
             found += [frozenset([(base, exponent)]), *(single for single, _ in symbol(base).terms)]
             found += _within(exponent)
             if isinstance(base, Opaque):
@@ -336,12 +341,12 @@ def _without_denominators(inequality: Inequality) -> tuple[Inequality, ...]:
     divisors = [
         base
         for monomial, _ in inequality.left.ordered
-        for base, exponent in sorted(monomial, key=lambda factor: str(symbol(factor[0])))
+        for base, exponent in _in_order(monomial)
         if exponent == -UNIT
     ]
-    with suppress(Unsupported):
-        for base in divisors[:1]:
-            return (Inequality(normal((inequality.left * symbol(base)).term), inequality.strict),)
+    if divisors:
+        with suppress(Unsupported):
+            return (Inequality(normal((inequality.left * symbol(divisors[0])).term), inequality.strict),)
     return ()
 
 
@@ -365,7 +370,7 @@ def _logarithms(inequality: Inequality) -> tuple[Inequality, ...]:
     exponents = [*larger, *((base, -exponent) for base, exponent in smaller)]
     exponents += [(prime, number(count)) for prime, count in factors(a / -b).items()]
     total, bounds = ZERO, []
-    for base, exponent in sorted(exponents, key=lambda factor: str(symbol(factor[0]))):
+    for base, exponent in _in_order(exponents):
         logarithm = UNIT if base == 2 else symbol(Opaque("log2", symbol(base)))
         total += exponent * logarithm
         if isinstance(base, int) and base > 2:

@@ -40,6 +40,7 @@ _INFIXES = {
     "Mod": _Sign(" % ", _PRODUCT),
     "Pow": _Sign("**", _POWER),
 }
+COMPARISONS = tuple(head for head, sign in _INFIXES.items() if sign.binds == _COMPARISON)
 _PREFIXES = {"Not": _Sign("not ", _NOT), "USub": _Sign("-", _NEGATION), "UAdd": _Sign("+", _NEGATION)}
 _FUNCTIONS = ("min", "max", "abs", "floor", "ceil", "sqrt", "log2", "comb")
 

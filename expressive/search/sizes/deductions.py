@@ -19,7 +19,8 @@ _LENGTH_OF_AN_INDUCTION = 60  # As if it were so many characters of a fact.
 
 
 class ProvedGoal(NamedTuple):
-    goal: Goal
+    """The facts that one goal uses, and the steps from those to it."""
+
     facts: list[CitedFact]
     steps: tuple[CaseStep, ...]
 
@@ -55,7 +56,7 @@ class Deducer:
             search = StepSearch(self.samples, work // 2)
             with suppress(NotProved):
                 prove(*problem(goal, facts, self.claim, self.known), search)
-                return ProvedGoal(goal, facts, tuple(search.steps))
+                return ProvedGoal(facts, tuple(search.steps))
             work -= search.work
         raise NotProved("no deduction was found")
 

@@ -11,7 +11,7 @@ from math import comb
 import numpy as np
 from numpy.typing import NDArray
 
-from expressive.checker.sizes.terms import Term
+from expressive.checker.sizes.terms import COMPARISONS, Term
 from expressive.checker.sizes.widths import LEAST, MOST, is_width
 
 Floats = NDArray[np.float64]
@@ -22,7 +22,6 @@ _VALUES_FOR_EACH_SIZE = 40
 _SMALL_SIZES = np.array([1, 1, 1, 2, 2, 2, 3, 3, 4, 5, 6, 9, 17], float)
 _EXACT = 2.0**40  # Floats below it are compared.
 _CLOSE = 1e-4  # Two such floats count as equal if they are this close.
-_COMPARISONS = ("Lt", "LtE", "Gt", "GtE", "Eq", "NotEq")
 
 
 class Samples:
@@ -115,7 +114,7 @@ def _numbers(formula: Term) -> Iterable[int]:
 def _compared(formula: Term) -> Iterator[tuple[Term, Term]]:
     """Each side of a comparison, with the other side."""
     for part in formula.parts:
-        if part.head in _COMPARISONS:
+        if part.head in COMPARISONS:
             left, right = part.arguments
             yield from ((left, right), (right, left))
 

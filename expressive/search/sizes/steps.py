@@ -64,10 +64,9 @@ class StepSearch:
     def _sum(
         self, case: Inequalities, pairs_of: Callable[[list[Inequality]], list[Pair]]
     ) -> tuple[Summand, ...] | None:
-        known = _consequences(case)
-        pairs = pairs_of(known)
+        pairs = pairs_of(_consequences(case))
         self._spend(_WORK_OF_A_CASE + len(pairs))
-        return false_sum(known, pairs)
+        return _false_sum(case, tuple(pairs))
 
     def _comparison(self, case: Inequalities) -> MonomialPair | None:
         """Two monomials whose order follows from their logarithms, where the sums have not yet seen it."""
@@ -89,6 +88,12 @@ class StepSearch:
 
 
 _consequences = lru_cache(maxsize=64)(consequences)
+
+
+@lru_cache(maxsize=64)
+def _false_sum(case: Inequalities, pairs: tuple[Pair, ...]) -> tuple[Summand, ...] | None:
+    """Two ways to choose the pairs may choose the same, as in a case without logarithms."""
+    return false_sum(_consequences(case), pairs)
 
 
 def _comparable(case: Inequalities, listed: list[Monomial]) -> list[Pair]:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
@@ -25,7 +26,7 @@ class _Product(NamedTuple):
     strict: bool
 
 
-def false_sum(known: list[Inequality], pairs: list[Pair]) -> tuple[Summand, ...] | None:
+def false_sum(known: list[Inequality], pairs: Iterable[Pair]) -> tuple[Summand, ...] | None:
     """Whole multiples of the products of these pairs."""
     products = {}
     for first, second in pairs:

@@ -171,7 +171,7 @@ def of_family(family: NetworkFamily) -> Features:
         features["channels"] = say("the same width {} in every layer", within(Term("r"), family.channels[0]))
     if family.grows == "layers":
         grid = "a square image of " if family.axes == 2 else ""
-        features["patches"] = say("{}{} patches", grid, N.equals(Term(family.window**family.axes) ** L))
+        features["patches"] = say("{}{} patches", grid, N.equals(Term(family.window_size) ** L))
         features["layers"] = _layers(SizeRange(family.first, None))
     elif family.grows:
         features["patches"] = say("{} patches", family.first <= N)

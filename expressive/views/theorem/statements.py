@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from expressive.analysis.check import Check, replayed
 from expressive.analysis.result import Result
 from expressive.checker.meter import Meter, metered
-from expressive.checker.sizes.claim import FamilyClaim, FamilyEvidence, goals, parts_of
+from expressive.checker.sizes.claim import FamilyClaim, FamilyEvidence, parts_of
 from expressive.checker.sizes.terms import L, apply
 from expressive.checker.sizes.theorems.fact import BEST
 from expressive.checker.sizes.widths import layers_named
@@ -70,8 +70,8 @@ def _replayed(evidence: FamilyEvidence) -> FamilyProof:
         ):
             known = part.confirm(claim, members)
             proved = [
-                ProvedGoal(goal, [known.facts[text] for text in deduction.uses], deduction.steps)
-                for goal, deduction in zip(goals(claim, known), part.deductions)
+                ProvedGoal([known.facts[text] for text in deduction.uses], deduction.steps)
+                for deduction in part.deductions
             ]
             parts.append(ProvedPart(members, list(map(FoundBound, known.bounds, part.bounds)), known, proved))
     return FamilyProof(claim, evidence.family, evidence.start, evidence.period, parts)

@@ -113,12 +113,11 @@ def _why_contained(inner: Named, outer: Named, differing: set[str]) -> str | Non
 def _agree_on_positive_weights(small: NetworkFamily, large: NetworkFamily, differing: set[str]) -> bool:
     if not (small.sample.is_polynomial and has_positive_score(small) and small.output_activation is None):
         return False
-    pairs = {
-        "activation": (small.activation, large.activation),
-        "output_activation": (large.output_activation,),
-    }
-    changed = (operator for key in differing for operator in pairs.get(key, (None,)))
-    return all(operator is not None and operator.has("fixes_positives") for operator in changed)
+    operators = [small.activation, large.activation] if "activation" in differing else []
+    if large.output_activation:
+        operators.append(large.output_activation)
+    differs_only_in_those = differing <= {"activation", "output_activation"}
+    return differs_only_in_those and all(operator.has("fixes_positives") for operator in operators)
 
 
 def _first_weights(variant: Variant) -> Term:

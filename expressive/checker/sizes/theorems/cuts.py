@@ -10,7 +10,6 @@ from ..widths import FIRST, LAST, LEAST, MOST, is_width
 from .fact import BEST, MINCUT, SHORTER, CitedFact, Subject
 from .hypotheses import (
     has_any_bias,
-    is_graph_network,
     is_linear_product,
     is_linear_product_tree,
     is_pooled_recurrence,
@@ -78,8 +77,7 @@ def rank_by_cuts(subject: Subject) -> Iterator[CitedFact]:
 
 def rank_by_the_first_layer(family: NetworkFamily) -> Iterator[CitedFact]:
     """Without activations and biases, all that is known of a patch is r0 linear forms of it."""
-    reads_patches_once = is_pooled_recurrence(family) or is_graph_network(family)
-    if not (reads_patches_once and is_linear_product(family)) or has_any_bias(family):
+    if isinstance(family, TreeFamily) or not is_linear_product(family) or has_any_bias(family):
         return
     reason = "With one first channel, every channel is a product of one function for each patch."
     yield CitedFact(BEST <= 1, "facts", reason, (FIRST <= 1,))

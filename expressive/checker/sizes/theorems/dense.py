@@ -11,6 +11,11 @@ from .fact import BEST, SHORTER, TERMS, CitedFact
 _SPLITS = "Each unit of the first layer reads u + v, where u depends on the rows and v on the columns."
 
 
+def degree_of_a_layer(family: NetworkFamily) -> int:
+    """A bound on the degree of the polynomial activation, which is at least 1."""
+    return max(activation_degrees(family.activation)[1], 1)
+
+
 def rank_of_dense_layers(family: NetworkFamily) -> Iterator[CitedFact]:
     if family.activation.rectifies:
         reason = (
@@ -20,7 +25,7 @@ def rank_of_dense_layers(family: NetworkFamily) -> Iterator[CitedFact]:
         yield CitedFact(BEST >= M**SHORTER, "facts", reason)
     if not family.activation.polynomial:
         return
-    degree = max(activation_degrees(family.activation)[1], 1)
+    degree = degree_of_a_layer(family)
     reason = (
         f"{_SPLITS} Expand its activation in powers of v. The terms without v add up to one function of the "
         "rows, and those of the highest power to one of the columns."

@@ -120,7 +120,7 @@ def splits_at_the_root(family: NetworkFamily) -> bool:
     """
     if family.depth == 1:
         return True
-    if family.grows is None and family.rows not in (None, "all"):
+    if family.given_rows is not None:
         tree = family.sample.tree
         sides = {patch: {is_row} for patch, is_row in enumerate(family.sides(family.sample.shape))}
         for vertex, children in tree.children.items():

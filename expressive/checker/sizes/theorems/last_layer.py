@@ -67,7 +67,7 @@ def _of_one_pooling(family: NetworkFamily) -> Iterator[CitedFact]:
 
 def _of_a_sum_of_subtrees(family: TreeFamily) -> Iterator[CitedFact]:
     if family.pooling.has("additive") and family.layout == "windows":
-        children = Term(family.window**family.axes)
+        children = Term(family.window_size)
         reason = (
             "The score is a sum of one function for each child of the root. Ranks add, and the rank of "
             "each is at most the number of inputs of the shorter side of its own patches."

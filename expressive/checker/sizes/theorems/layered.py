@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from ...description.architectures.cells import Cell
 from ...description.architectures.layer_list import INPUT, LayerTable
-from ...graph.partition import columns_of
+from ...graph.graph import Graph
+from ...graph.partition import Rows, columns_of
 from ...operators.degrees import Degrees, of_operator
 from ...operators.operator import POOLINGS
 from ...rules.closed_form import (
@@ -37,10 +38,10 @@ def layered_facts(family: LayeredFamily, widths: WidthNames) -> Iterator[CitedFa
         yield CitedFact(BEST <= MOST ** (Term(2) * WALK_INDEX + 1), "facts", reason)
     if family.rows == "left-right":
         yield from _affine_state(family)
-        if is_pooled_recurrence(family) and is_product_recurrence(graph):
+        if is_product_recurrence(graph):
             yield from _product_recurrence(family, widths)
-    if graph.is_polynomial and family.depth and not family.grows and family.rows not in (None, "all"):
-        yield from _counted(family)
+    if graph.is_polynomial and family.depth and family.given_rows:
+        yield from _counted(graph, family.given_rows)
 
 
 def _product_recurrence(family: LayeredFamily, widths: WidthNames) -> Iterator[CitedFact]:
@@ -127,13 +128,11 @@ def _attention(family: LayeredFamily) -> Iterator[CitedFact]:
         yield CitedFact(BEST >= sizes.rank_by_queries(queries), "closed_form", reason, (SHORTER >= 2,))
 
 
-def _counted(family: LayeredFamily) -> Iterator[CitedFact]:
+def _counted(graph: Graph, rows: Rows) -> Iterator[CitedFact]:
     """On a given wiring, the degrees do not depend on the widths. The frontier is grouped by its layers."""
-    graph = family.sample
-    if not 0 < family.row_count < graph.size:
+    if len(rows) == graph.size:
         return
     reason = "The score is a polynomial in the channels that pass from one side. Count its monomials."
-    rows = tuple(patch for patch, is_row in enumerate(family.sides(graph.shape)) if is_row)
     for side in (rows, columns_of(graph.size, rows)):
         factors = []
         for owners, least, most in score_polynomial(graph, side, frontier=True).groups("layer"):

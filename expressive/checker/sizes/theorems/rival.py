@@ -7,7 +7,7 @@ from ..family import NetworkFamily, RowPattern, TreeFamily
 from ..terms import L, M, N, apply, name_with
 from ..widths import FIRST, MOST
 from .fact import BEST, COLUMNS, RANK, ROWS, SHALLOW, CitedFact
-from .hypotheses import can_test, has_any_bias, is_circuit, is_one_recurrent_cell, is_plain
+from .hypotheses import can_test, has_any_bias, is_circuit, is_linear_product, is_one_recurrent_cell, is_plain
 from .last_layer import rank_of_one_channel
 
 # All weights, those of the largest rank, a box that one shallow channel matches, or weights that are all 0.
@@ -58,7 +58,7 @@ def hardest_rows(family: NetworkFamily) -> str:
 
 def facts_of_the_rival(family: NetworkFamily, region: WeightRegion, names_rank: bool) -> Iterator[CitedFact]:
     """The rival is universal."""
-    spare_channels = 0 if family.activation.has("identity") and family.pooling.has("product") else 1
+    spare_channels = 0 if is_linear_product(family) else 1
     reason = "One channel for each input of all patches but one realizes any tensor."
     if spare_channels:
         reason += " One more channel is a constant, which makes up for the signs."

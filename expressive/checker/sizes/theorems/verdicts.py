@@ -7,11 +7,11 @@ import numpy as np
 
 from ...description.architectures.message_passing import MessagePassing
 from ...meter import spend
-from ...operators.degrees import activation_degrees
 from ...rules.closed_form import is_attention
 from ..family import NetworkFamily, TreeFamily
 from ..terms import ONE, L, M, N, Term, apply, minimum
 from ..widths import FIRST, LEAST
+from .dense import degree_of_a_layer
 from .fact import EFFICIENCY, UNIVERSAL, CitedFact
 from .hypotheses import (
     can_test,
@@ -65,7 +65,7 @@ def facts_of_universality(family: NetworkFamily) -> Iterator[CitedFact]:
             "interaction", f"No term reads more than 3**L patches. {misses_a_patch}", Term(3) ** L < N
         )
     if is_dense(family) and family.activation.polynomial:
-        degree = Term(max(activation_degrees(family.activation)[1], 1))
+        degree = Term(degree_of_a_layer(family))
         yield is_not("interaction", f"Its degree is below N. {misses_a_patch}", degree**L < N)
     if is_symmetric_attention(family):
         yield is_not("relation", "The first two patches can swap without changing the score.", N >= 3)
@@ -117,11 +117,7 @@ def facts_of_efficiency(family: NetworkFamily) -> EfficiencyFacts:
         reason = (
             "A routing reaches a rank that is exponential in N, and that of a shallow channel is at most M*N."
         )
-    if is_circuit(family):
-        verdict, reason = "complete", f"{reason} {_GENERIC}"
-    else:
-        verdict, reason = "incomplete", f"{reason} {_BOX}"
-    facts.append(has_value(verdict, reason, L >= 2, M >= 2, width >= 2))
+    facts.append(_is_efficient(family, reason, L >= 2, M >= 2, width >= 2))
     facts.append(has_value("none", "With one template, the grid tensor is one number.", M <= 1))
     if is_circuit(family) and family.layout == "windows":
         facts.append(has_value("none", "With one first channel, the tensor has rank at most 1.", width <= 1))
@@ -138,12 +134,14 @@ def _efficiency_of_a_cell(family: NetworkFamily) -> EfficiencyFacts:
     reason = (
         "Some weights reach a rank that is exponential in N, and that of a shallow channel is at most M*N."
     )
-    if is_rectified_maximum:
-        verdict, reason = "incomplete", f"{reason} {_BOX}"
-    else:
-        verdict, reason = "complete", f"{reason} {_GENERIC}"
-    fact = CitedFact(EFFICIENCY.equals(Term(verdict)), "family", reason, (N >= 3, M >= 2, FIRST >= 2))
+    fact = _is_efficient(family, reason, N >= 3, M >= 2, FIRST >= 2)
     return EfficiencyFacts([fact], minimum(N - 1, M, FIRST) - 1)
+
+
+def _is_efficient(family: NetworkFamily, reason: str, *given: Term) -> CitedFact:
+    """The `reason` is why some weights gain from depth. The family is a linear product, or else has a box."""
+    verdict, more = ("complete", _GENERIC) if is_linear_product(family) else ("incomplete", _BOX)
+    return CitedFact(EFFICIENCY.equals(Term(verdict)), "family", f"{reason} {more}", given)
 
 
 def _gains_from_depth(family: TreeFamily) -> bool:

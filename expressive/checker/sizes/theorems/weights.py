@@ -69,7 +69,7 @@ def facts_of_the_dimension(subject: Subject) -> Iterator[CitedFact]:
         if is_dense(family) or not family.network.shared or family.depth == 1:
             yield at_most(_entries(subject, "most", spared=1), reason)
         elif isinstance(family, TreeFamily) and family.is_regular and family.layout == "windows":
-            has_full_windows = N.equals(Term(family.window**family.axes) ** L)
+            has_full_windows = N.equals(Term(family.window_size) ** L)
             yield at_most(_entries(subject, "most", spared=1), reason, has_full_windows)
     if isinstance(family, TreeFamily) and can_test(family):
         if family.network.shared:
@@ -186,7 +186,7 @@ def _of_a_tree(family: TreeFamily, width: Width, end: End) -> Iterator[Matrices]
 
 def _later_positions(family: TreeFamily, end: End) -> Term:
     """A bound on the positions of all layers but the first. Short windows round each layer's number up."""
-    members: int = family.window**family.axes
+    members = family.window_size
     if family.grows == "layers" or end == "least":
         return (N - members) / (members - 1)
     return (N - 1) / (members - 1) + L - 1
