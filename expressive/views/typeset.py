@@ -6,17 +6,8 @@ from html import escape
 
 from expressive.checker.sizes.terms import Term
 from expressive.search.closed_form import to_latex, to_sympy
+from expressive.views.glossary import SYMBOLS
 
-_SYMBOLS = {
-    "N": "N is the number of patches",
-    "M": "M is the number of templates",
-    "L": "L is the number of hidden layers",
-    "T": "T is the number of steps",
-    "r": "r is the number of channels of every layer",
-    "rmin": "rmin is the fewest channels of any layer",
-    "rmax": "rmax is the most channels of any layer",
-    "rlast": "rlast is the number of channels of the last layer",
-}
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
@@ -31,7 +22,11 @@ def symbols_of(formula: str) -> str:
     >>> symbols_of("Min(M, r0)**3*r1")
     'M is the number of templates, and r0, r1 are the channels of layers 0, 1'
     """
-    said = [meaning for letter, meaning in _SYMBOLS.items() if re.search(rf"\b{letter}\b", formula)]
+    said = [
+        f"{letter} is {meaning}"
+        for letter, meaning in SYMBOLS.items()
+        if re.search(rf"\b{letter}\b", formula)
+    ]
     layers = sorted(set(re.findall(r"\br(\d+)\b", formula)), key=int)
     if len(layers) == 1:
         said.append(f"r{layers[0]} is the number of channels of layer {layers[0]}")
