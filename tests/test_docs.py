@@ -11,7 +11,7 @@ import pytest
 
 import expressive
 from expressive.cli.commands import questions
-from expressive.views.glossary import SYMBOLS, WORDS
+from expressive.views.glossary import NOTATION, SYMBOLS, WORDS
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("proofs/*.md")])
@@ -95,4 +95,4 @@ def test_every_command_and_function_is_in_the_manual(cli):
 def test_the_glossary_of_the_manual_is_the_one_that_the_product_shows():
     page = (ROOT / "docs/glossary.md").read_text(encoding="utf-8")
     rows = [row for row in re.findall(r"^\| (.+?) \| (.+) \|$", page, re.MULTILINE) if row[1] != "meaning"]
-    assert rows == [*WORDS.items(), *SYMBOLS.items()]
+    assert rows == [*WORDS.items(), *SYMBOLS.items(), *NOTATION.items()]

@@ -7,7 +7,14 @@ from reprlib import Repr
 
 
 class ExpressiveError(ValueError):
-    """Bad input. The message names the place, the cause and the way out."""
+    """Bad input. The message names the place, the cause and the way out.
+
+    `keys` are the settings that are at fault, where those are known. A form marks their fields.
+    """
+
+    def __init__(self, *message: object, keys: Iterable[str] = ()) -> None:
+        super().__init__(*message)
+        self.keys = tuple(keys)
 
 
 class Rejected(Exception):
@@ -30,11 +37,13 @@ def require(condition: object, reason: str) -> None:
 
 @contextmanager
 def at(place: object) -> Iterator[None]:
-    """Prefix any fault raised inside with the place where the user wrote it."""
+    """Prefix any fault raised inside with the place where the user wrote it. One word is a key."""
     try:
         yield
     except ExpressiveError as fault:
-        raise type(fault)(f"{place}: {fault}") from None
+        placed = type(fault)(f"{place}: {fault}")
+        placed.keys = (place,) if isinstance(place, str) and place.isidentifier() else fault.keys
+        raise placed from None
 
 
 def quoted(value: object) -> str:

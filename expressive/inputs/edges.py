@@ -88,7 +88,8 @@ def on_patches(edges: Edges, patches: int | None) -> Edges:
         if patches is None:
             return edges
         raise ExpressiveError(
-            f"the graph has {edges.vertices:,} vertices, but patches is {patches:,}. Leave out patches."
+            f"the graph has {edges.vertices:,} vertices, but patches is {patches:,}. Leave out patches.",
+            keys=["patches"],
         )
     if patches in (last, len(named)):  # They are numbered from 1, or the edges name them all.
         return _announced(_labelled(range(1, last + 1) if patches == last else named, edges.pairs.tolist()))

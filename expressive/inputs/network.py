@@ -61,7 +61,9 @@ class Network(Description):
         if "edges" in given:
             said |= self._read_graph(given["edges"], said.get("patches"))
         elif said.get("kind") == "gnn":
-            raise ExpressiveError("a graph network needs edges: pairs such as 0-1,1-2, or an edge-list file.")
+            raise ExpressiveError(
+                "a graph network needs edges: pairs such as 0-1,1-2, or an edge-list file.", keys=["edges"]
+            )
         super().__init__(**said)
 
     def _read_graph(self, value: object, patches: object) -> dict[str, object]:

@@ -29,14 +29,16 @@ def require_supported(asked: str | None, net: Description) -> None:
     if net.weight_bits is not None and asked in NEED_REAL_WEIGHTS:
         raise ExpressiveError(
             f"weight_bits: {asked} {NEED_REAL_WEIGHTS[asked]}, so it has no answer for weights of "
-            f"{net.weight_bits} bits. Leave out weight_bits, or ask `rank`, `depth`, `analyze` or `verify`."
+            f"{net.weight_bits} bits. Leave out weight_bits, or ask `rank`, `depth`, `analyze` or `verify`.",
+            keys=["weight_bits"],
         )
 
 
 def require_real_weights_to_draw(net: Description, instead: str) -> None:
     if net.weight_bits is not None:
         raise ExpressiveError(
-            f"weight_bits: random weights are real numbers. Leave out weight_bits, or {instead}."
+            f"weight_bits: random weights are real numbers. Leave out weight_bits, or {instead}.",
+            keys=["weight_bits"],
         )
 
 

@@ -21,6 +21,11 @@ from expressive.views.subject import Subject
 from expressive.views.words import amount, counted, partition
 
 _STEPS = 20
+_FEW_STEPS = 4  # For a network whose scores are dear.
+
+
+class NoLine(ExpressiveError):
+    """The network has no box of easy weights, or none is known."""
 
 
 @dataclass(frozen=True)
@@ -63,14 +68,14 @@ class Line:
 
 def interpolate(subject: Subject) -> Line:
     """Even steps, and the point where the line leaves the box. The partition is that of the hard weights."""
-    graph, effort = subject.graph, subject.quick()
+    graph, effort = subject.graph, subject.for_many_weights()
     if graph.parameters > COMPACT_PAST:
         raise ExpressiveError(
             f"{graph.parameters:,} weights are too many to move along a line. The limit is {COMPACT_PAST:,}."
         )
     found = counterexample(graph, effort)
     if found.box is None or found.weights is None or found.twin is None or found.hard is None:
-        raise ExpressiveError(
+        raise NoLine(
             f"There is no counterexample to start from, as {found.reason.rstrip('.')}. "
             "A deep network of ReLU with max pooling has one."
         )
@@ -81,7 +86,8 @@ def interpolate(subject: Subject) -> Line:
         )
     limit = shallow_rank(rival, hard.rows, rival.channels[0])
     last_inside = _last_inside(graph, easy, hard.weights, found.box.lower, found.box.upper)
-    times = sorted({last_inside, *(Fraction(step, _STEPS) for step in range(_STEPS + 1))})
+    steps = _STEPS if effort == subject.quick() else _FEW_STEPS
+    times = sorted({last_inside, *(Fraction(step, steps) for step in range(steps + 1))})
     stops: list[Stop] = []
     for t in times:
         subject.progress(len(stops), len(times))

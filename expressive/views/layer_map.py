@@ -35,7 +35,8 @@ class LayerMap:
     """`sides` has a cell for each position of the layer. `sources` are places in the list of maps.
 
     `frontier` counts the layer's values that depend on row patches alone, and are read where a column patch
-    is seen too. They include the steps inside the layer, which `sides` does not show.
+    is seen too. They include the steps inside the layer, which `sides` does not show. Each of
+    `frontier_places` positions has a value for each of its channels.
     In a recurrence, `reads` has (place, steps back) for what each position reads at its own step or the one
     before, and `sources` has only the rest.
     """
@@ -45,6 +46,7 @@ class LayerMap:
     sides: NDArray[np.int8]
     sources: list[int]
     frontier: int
+    frontier_places: int
     reads: tuple[tuple[int, int], ...] = ()
 
 
@@ -59,6 +61,7 @@ def map_layers(graph: Graph, rows: Rows) -> list[LayerMap]:
     sides = _sides(graph, rows, np.concatenate([sites.ravel() for sites in shown.values()]))
     values = np.where(sides == Sees.FRONTIER, graph.site_channels, 0)
     frontiers = np.bincount(layers + 1, values)  # The patches are layer -1.
+    frontier_places = np.bincount(layers + 1, sides == Sees.FRONTIER)
     places = {layer: place for place, layer in enumerate(members)}
     maps = []
     for layer, nodes in members.items():
@@ -66,7 +69,16 @@ def map_layers(graph: Graph, rows: Rows) -> list[LayerMap]:
         sources = [places[source] for source in np.unique(layers[reads[reads != PADDING]]) if source != layer]
         name = "the patches" if layer < 0 else _name(graph, nodes[-1], shown[layer])
         cells = np.atleast_2d(sides[shown[layer]])
-        maps.append(LayerMap(name, _steps(nodes), cells, sources, int(frontiers[layer + 1])))
+        maps.append(
+            LayerMap(
+                name,
+                _steps(nodes),
+                cells,
+                sources,
+                int(frontiers[layer + 1]),
+                int(frontier_places[layer + 1]),
+            )
+        )
     if is_in_steps(graph.net):
         maps[1:] = [_in_steps(graph.net, layer, drawn) for layer, drawn in enumerate(maps[1:])]
     return maps

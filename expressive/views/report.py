@@ -1,10 +1,12 @@
 """An analysis as one HTML file that loads nothing: verdicts, formulas, figures and certificates."""
 
 import json
+import re
 from base64 import b64encode
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from expressive import __version__
 from expressive.analysis.decomposition import Decomposition, decompose
@@ -18,25 +20,27 @@ from expressive.interop.answers import ModelAnalysis
 from expressive.search.bounds import Effort
 from expressive.symbolic.kinds import has_equations
 from expressive.views import plots
+from expressive.views.glossary import notation_in, words_in
 from expressive.views.subject import Subject, command
 from expressive.views.summary import Summary, rows_html, summarize
 from expressive.views.typeset import prose
-
-if TYPE_CHECKING:
-    from expressive.views.plots.canvas import Plot
-
-Figures = list[tuple["Plot", "Plot"]]  # Each is drawn for a page, and for a phone.
 
 # The report must stay quick, so it eliminates dense matrices only for tensors of this many entries.
 _SMALL_TENSOR = 3**8
 _MOST_WEIGHTS = 10_000
 _MOST_PATCHES = 2**12  # For the growth of a network that is no tree. Each point takes seconds past this.
-_CHAIN_SYMBOLS = (
-    "A is the tensor of scores. f is a patch, φ a position before pooling and ψ one after it. w and v are "
-    "weights, indexed by layer, position and channel. σ is the activation, P the pooling, and g the two "
-    "together. B ⊗<sub>g</sub> C applies g to every pair of an entry of B and one of C. W(l, n) is the n-th "
-    "window of layer l, and tap(l, j, t) is the t-th input of its kernel at position j."
-)
+
+
+class Picture(NamedTuple):
+    """A figure as two data URLs: drawn for a page, and for a phone."""
+
+    wide: str
+    narrow: str
+    title: str
+    caption: str
+
+
+Figures = list[Picture]
 
 
 class Section(NamedTuple):
@@ -75,7 +79,8 @@ def report(analysis: Analysis, effort: Effort) -> str:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    return environment.from_string(Path(__file__).with_name("report.html").read_text("utf-8")).render(
+    render = partial(
+        environment.from_string(Path(__file__).with_name("report.html").read_text("utf-8")).render,
         model=model,
         overview=summarize(analysis),
         decomposition=decompose(graph),
@@ -88,6 +93,9 @@ def report(analysis: Analysis, effort: Effort) -> str:
         prose=prose,
         formulas_html=formulas_html,
     )
+    # The key lists the words of the report as it reads without one.
+    body = render(key={}).partition("<body>")[2]
+    return render(key=words_in(re.sub("<[^>]*>", " ", body)))
 
 
 def formulas_html(decomposition: Decomposition) -> str:
@@ -95,7 +103,8 @@ def formulas_html(decomposition: Decomposition) -> str:
     formulas = "".join(formula.mathml for formula in decomposition.formulas)
     notes = prose(" ".join(decomposition.notes).replace("gamma", "γ"))
     is_chain = decomposition.graph.is_chain and not has_equations(decomposition.network)
-    symbols = _CHAIN_SYMBOLS if is_chain else notes
+    written = " ".join(formula.text for formula in decomposition.formulas)
+    symbols = prose(notation_in(written)) if is_chain else notes
     return f'<div class="formulas">{formulas}</div><p class="note">{symbols}</p>'
 
 
@@ -114,7 +123,8 @@ def _figures(subject: Subject, *names: str) -> Figures:
     for name in names:
         with suppress(ExpressiveError):
             measured = plots.measure(name, subject)
-            drawn.append((measured.draw(plots.TEXT_WIDTH), measured.draw(plots.NARROW_WIDTH)))
+            wide, narrow = measured.draw(plots.TEXT_WIDTH), measured.draw(plots.NARROW_WIDTH)
+            drawn.append(Picture(wide.to_url(), narrow.to_url(), wide.get_suptitle(), wide.caption))
     return drawn
 
 

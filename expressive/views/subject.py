@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from math import isqrt
 
 from expressive.analysis.overview import CONFIGURATIONS
 from expressive.analysis.rank import Rank, rank
@@ -23,6 +24,9 @@ DEFAULT_TRIALS = 200
 MAX_TRIALS = 10**6
 NETWORK_FILE = "network.json"
 LONGEST_ARGUMENT = 8000  # Shells cap the length.
+QUICK_SIDE = 256
+_LEAST_SIDE = 32
+_PRODUCTS_IN_A_MATRIX = 2**29
 
 
 def read_effort(max_side: object, seed: object) -> Effort:
@@ -58,10 +62,17 @@ class Subject:
         net = network_of(self.graph)
         return "; ".join(filter(None, [headline(net), partition(net, self.rows), source]))
 
-    def quick(self, side: int = 256) -> Effort:
+    def quick(self, side: int = QUICK_SIDE) -> Effort:
         """The effort for a figure of many ranks: at most this side, unless the user chose one."""
         capped = replace(self.effort, max_side=min(side, self.effort.max_side))
         return self.effort if self.side_given else capped
+
+    def for_many_weights(self) -> Effort:
+        """The same for a figure that ranks many choices of weights. Dear scores make its matrices smaller."""
+        if self.graph.is_tree:  # Its matrix is compressed, and not computed score by score.
+            return self.quick()
+        affordable = isqrt(_PRODUCTS_IN_A_MATRIX // max(self.graph.products, 1))
+        return self.quick(min(max(affordable, _LEAST_SIDE), QUICK_SIDE))
 
     def rank(self) -> Rank:
         """The bracket over all weights."""

@@ -169,12 +169,15 @@ class Architecture(ABC):
         """Every list must have an entry for each layer. `source` says what makes so many, with its verb."""
         layers = f"{source} {count} hidden {'layer' if count == 1 else 'layers'}"
         if self.keys.layers not in (None, count):
-            raise ExpressiveError(f"layers is {self.keys.layers}, but {layers}. Leave out layers.")
+            raise ExpressiveError(
+                f"layers is {self.keys.layers}, but {layers}. Leave out layers.", keys=["layers"]
+            )
         for name, entries in self.lists.items():
             if len(entries) != count:
                 raise ExpressiveError(
                     f"{name} has {len(entries)} {'entry' if len(entries) == 1 else 'entries'}, but {layers}. "
-                    f"Give {count}, or one for all layers."
+                    f"Give {count}, or one for all layers.",
+                    keys=[name],
                 )
 
     def said(self) -> dict[str, Json]:
@@ -224,31 +227,41 @@ class Architecture(ABC):
         """A key of another kind is named first, since it may explain why others are missing."""
         for name in self.changed(*self.given):
             if name not in EVERY_KIND + self.reads:
-                raise ExpressiveError(f"{self.title} has no use for the key {name}. Leave out {name}.")
+                raise ExpressiveError(
+                    f"{self.title} has no use for the key {name}. Leave out {name}.", keys=[name]
+                )
         if missing := [name for name in self.needs if self.values[name] is None]:
             example = ", ".join(f"{name} {value}" for name, value in _EXAMPLE.items() if name in self.needs)
-            raise ExpressiveError(f"the network needs {', '.join(missing)}. For example: {example}.")
+            raise ExpressiveError(
+                f"the network needs {', '.join(missing)}. For example: {example}.", keys=missing
+            )
 
     def _check_real_inputs(self) -> None:
         if self.keys.weight_bits:
             raise ExpressiveError(
-                "weight_bits is for templates, and not for real inputs. Leave out one of them."
+                "weight_bits is for templates, and not for real inputs. Leave out one of them.",
+                keys=["weight_bits", "inputs"],
             )
         operators = [operator for layer in self.layers for operator in (layer.activation, layer.pooling)]
         for operator in filter(None, [*operators, *self.joins(), self.output_activation]):
             if not operator.polynomial:
                 raise ExpressiveError(
                     f"real inputs are for polynomial networks, and {operator.name} is no polynomial. "
-                    "Give an activation such as linear or z**2, or leave out inputs."
+                    "Give an activation such as linear or z**2, or leave out inputs.",
+                    keys=["inputs"],
                 )
 
 
 def _read_shape(patches: object) -> Shape:
     shape = patches if isinstance(patches, tuple) else (patches,)
     if len(shape) > 2:
-        raise ExpressiveError("patches: give N for a sequence, or [height, width] for an image.")
+        raise ExpressiveError(
+            "patches: give N for a sequence, or [height, width] for an image.", keys=["patches"]
+        )
     if prod(shape) > MAX_PATCHES:
-        raise ExpressiveError(f"patches: {prod(shape):,} patches are past the limit of {MAX_PATCHES:,}.")
+        raise ExpressiveError(
+            f"patches: {prod(shape):,} patches are past the limit of {MAX_PATCHES:,}.", keys=["patches"]
+        )
     return shape
 
 
@@ -256,7 +269,8 @@ def _output_activation(given: Operator | None) -> Operator | None:
     """It is applied to each score by itself, so that one score can be taken alone."""
     if given and given.has("mixes_channels"):
         raise ExpressiveError(
-            f"output_activation: {given.name} would mix the scores. Make it a hidden layer's activation."
+            f"output_activation: {given.name} would mix the scores. Make it a hidden layer's activation.",
+            keys=["output_activation"],
         )
     return None if given is None or given.has("identity") else given
 
@@ -264,14 +278,17 @@ def _output_activation(given: Operator | None) -> Operator | None:
 def check_window(pooling: Operator, size: int) -> None:
     """A pooling must have a value on a window of this size."""
     if size > 1 and pooling.name == "none":
-        raise ExpressiveError(f"pooling none cannot pool a node of {size} children.")
+        raise ExpressiveError(f"pooling none cannot pool a node of {size} children.", keys=["pooling"])
     if size > 2 and not pooling.has("associative"):
         raise ExpressiveError(
             f"the pooling {pooling.name} is not associative, so it has no value on a window of {size}. "
-            "Use windows of 2."
+            "Use windows of 2.",
+            keys=["pooling", "window"],
         )
 
 
 def check_wires(wires: int) -> None:
     if wires > MAX_WIRES:
-        raise ExpressiveError(f"the layers have more than {MAX_WIRES:,} connections, which is the limit.")
+        raise ExpressiveError(
+            f"the layers have more than {MAX_WIRES:,} connections, which is the limit.", keys=["patches"]
+        )

@@ -185,5 +185,7 @@ def overridden(said: Mapping[str, object], changes: Mapping[str, object]) -> dic
     if isinstance(tables, list | tuple) and tables and "layer" not in new:
         for name in new.keys() - {"name"}:
             if all(isinstance(table, Mapping) and name in table for table in tables):
-                raise ExpressiveError(f"every layer table sets its own {name}, so change it in the tables.")
+                raise ExpressiveError(
+                    f"every layer table sets its own {name}, so change it in the tables.", keys=[name]
+                )
     return old | new

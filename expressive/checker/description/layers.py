@@ -96,7 +96,9 @@ def _window(shape: Shape, keys: LayerKeys) -> tuple[Slide, ...]:
         for length, size, stride, padding in zip(shape, sizes, strides, paddings)
     )
     if any(max(slide.before, slide.after) >= slide.size for slide in slides):
-        raise ExpressiveError("pool_padding must be smaller than the window, or a window would be empty.")
+        raise ExpressiveError(
+            "pool_padding must be smaller than the window, or a window would be empty.", keys=["pool_padding"]
+        )
     return slides
 
 
@@ -104,7 +106,9 @@ def _stops(length: int, span: int, stride: int, padding: Padding) -> int:
     """How often a span fits whole."""
     room = length + sum(padding) - span
     if room < 0:
-        raise ExpressiveError(f"a span of {span} does not fit in {length} positions. Add padding.")
+        raise ExpressiveError(
+            f"a span of {span} does not fit in {length} positions. Add padding.", keys=["padding"]
+        )
     return room // stride + 1
 
 
@@ -125,7 +129,9 @@ def _each_axis(key: str, value: int | Shape, shape: Shape) -> Shape:
         return (value,) * len(shape)
     if len(value) != len(shape):
         wanted = "one number" if len(shape) == 1 else "one number or [height, width]"
-        raise ExpressiveError(f"{key} is {quoted(list(value))}, but these patches take {wanted} in a layer.")
+        raise ExpressiveError(
+            f"{key} is {quoted(list(value))}, but these patches take {wanted} in a layer.", keys=[key]
+        )
     return value
 
 

@@ -76,6 +76,12 @@ def constructed_lower(graph: Graph, rows: Rows) -> Bound:
     return _run(RankQuestion(graph, rows, DEFAULT_EFFORT), Work.CONSTRUCT).lower
 
 
+def first_bracket(graph: Graph, rows: Rows) -> Bracket:
+    """A wider bracket, from the quickest strategies. It can be shown while `best_rank` runs."""
+    slow = (_constructions_of_limits, _constructions_inside, _tiles)
+    return _run(RankQuestion(graph, rows, DEFAULT_EFFORT), Work.COUNT | Work.CONSTRUCT, left_out=slow)
+
+
 def expected_lower(graph: Graph, rows: Rows) -> int:
     """A guess at `constructed_lower` that proves nothing. On a large image it is far quicker."""
     graphs = [limiting.inner for limiting in smooth_limits(graph)] or [graph]
@@ -87,12 +93,12 @@ def _computed_lower(graph: Graph, rows: Rows, effort: Effort) -> Bound:
     return _run(RankQuestion(graph, rows, effort), Work.COUNT | Work.CONSTRUCT | Work.COMPUTE).lower
 
 
-def _run(question: RankQuestion, work: Work) -> Bracket:
+def _run(question: RankQuestion, work: Work, left_out: tuple[object, ...] = ()) -> Bracket:
     graph, rows, _ = question
     shorter_side = obvious(graph, full_rank(graph, rows), "the shorter side of the matrix")
     bracket = Bracket(obvious(graph, 0, "no rank is negative"), shorter_side)
     for strategy in STRATEGIES:
-        if strategy.long_weights and graph.net.weight_bits is not None:
+        if strategy.narrow in left_out or (strategy.long_weights and graph.net.weight_bits is not None):
             continue
         if strategy.work in work and not bracket.closed and strategy.applies(graph):
             bracket = strategy.narrow(question, bracket)

@@ -1,7 +1,7 @@
 """The tabs that set a network beside others: its other configurations, and a second network."""
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import product
 
 from expressive.analysis.contains import NAMES, Names, containment
@@ -12,7 +12,7 @@ from expressive.analysis.universality import universality
 from expressive.checker.description.keys import KEYS
 from expressive.checker.graph.graph import Graph, build
 from expressive.errors import ExpressiveError, at
-from expressive.inputs.network import Network, network_of
+from expressive.inputs.network import Network, network_of, overridden
 from expressive.views.explorer.messages import Reply, Request, table
 from expressive.views.explorer.settings import network_settings, read_network, read_pairs
 from expressive.views.subject import Subject, configuration_index
@@ -41,6 +41,7 @@ def two_networks(subject: Subject, request: Request, reply: Reply) -> None:
         with at("versus"):
             graphs.append(build(_second_network(net, request["settings"]["versus"]).one_score()))
     own = {key: value for key, value in network_settings(net).items() if key not in _INPUT_KEYS}
+    own = {"kind": net.kind} | own  # So the copy does not follow later changes of the first.
     copy = {"versus": " ".join(f"{key}={shlex.quote(value)}" for key, value in own.items() if value)}
     actions = [{"label": "Keep this network as the second", "changes": copy}]
     titles = [f"{name.capitalize()}. {headline(network_of(graph))}" for name, graph in zip(NAMES, graphs)]
@@ -58,11 +59,24 @@ def two_networks(subject: Subject, request: Request, reply: Reply) -> None:
 
 
 def _second_network(first: Network, text: str) -> Network:
-    inputs = {"patches": first.patches, "templates": first.templates}
-    second = read_network(inputs | read_pairs(text, KEYS))
-    if (second.shape, second.templates) != (first.shape, first.templates):
-        raise ExpressiveError("both networks read the same input. Leave out patches and templates.")
-    return second
+    """The first network with these keys changed. One that names its kind starts afresh."""
+    keys, inputs = read_pairs(text, KEYS), {"patches": first.patches, "templates": first.templates}
+    inherited = {key: value for key, value in network_settings(first).items() if key != "name"}
+    # The first's number of layers, or all of its wiring, may not go with the new keys.
+    bases: list[Mapping[str, object]] = (
+        [inputs] if "kind" in keys else [inherited, inherited | {"layers": None}, inputs]
+    )
+    faults = []
+    for base in bases:
+        try:
+            second = read_network(overridden({**inputs, **base}, keys))
+        except ExpressiveError as fault:
+            faults.append(fault)
+            continue
+        if (second.shape, second.templates) != (first.shape, first.templates):
+            raise ExpressiveError("both networks read the same input. Leave out patches and templates.")
+        return second
+    raise faults[0]
 
 
 def _fill_cards(subject: Subject, graphs: list[Graph], reply: Reply) -> None:

@@ -2,6 +2,7 @@
 
 import tomllib
 from pathlib import Path
+from typing import cast
 
 from expressive.analysis.overview import CONFIGURATIONS
 from expressive.checker.description.architecture import EVERY_KIND
@@ -9,13 +10,16 @@ from expressive.checker.description.architectures.table import CELLS, KINDS
 from expressive.checker.description.keys import GEOMETRIES, KEYS
 from expressive.inputs.network import Network
 from expressive.views.explorer.messages import Message, Settings
+from expressive.views.glossary import WORDS, pattern_of
 from expressive.views.typeset import prose
 from expressive.views.words import configuration
 
 LESSONS = tomllib.loads(Path(__file__).with_name("lessons.toml").read_text("utf-8"))
 VIEWS = tuple(LESSONS["views"])
 # A change of these settings leaves the rank as it is.
-_VIEW_OPTIONS = ("view", "trail", *LESSONS["options"])
+_VIEW_OPTIONS = ("view", "trail", "lesson", *LESSONS["options"])
+# These are no part of a network, so they stay when another is opened.
+_LASTING = ("view", *LESSONS["options"], *LESSONS["effort"])
 _ALWAYS_IN_SIGHT = (
     "kind",
     "cell",
@@ -51,15 +55,45 @@ def opening(settings: Settings) -> Message:
             for name, view in LESSONS["views"].items()
         ],
         "view_options": _VIEW_OPTIONS,
-        "introduction": [prose(paragraph) for paragraph in LESSONS["introduction"]],
-        "terms": {term: prose(text) for term, text in LESSONS["terms"].items()},
-        "examples": [example | {"lesson": prose(example["lesson"])} for example in LESSONS["examples"]],
+        "lasting": _LASTING,
+        "introduction": prose(LESSONS["introduction"]),
+        "glossary": [
+            {
+                "word": word,
+                "meaning": prose(meaning),
+                "pattern": pattern_of(word),
+                "introduced": word in LESSONS["introduced"],
+            }
+            for word, meaning in WORDS.items()
+        ],
+        "terms": {term: _help(said) for term, said in LESSONS["terms"].items()},
+        "examples": [
+            {
+                "title": example["title"],
+                "lesson": prose(example["lesson"]),
+                "settings": example_settings(example["name"]),
+            }
+            for example in LESSONS["examples"]
+        ],
     }
+
+
+def example_settings(name: str) -> Settings:
+    """The settings that open an example of the gallery, with its lesson."""
+    [settings] = [example["settings"] for example in LESSONS["examples"] if example["name"] == name]
+    return {**settings, "lesson": name}
+
+
+def _help(said: Message) -> str:
+    """The glossary's entries for the `words` of a control, and then how to work it, as HTML."""
+    words = cast(list[str], said.get("words", []))
+    paragraphs = [f"<b>{word.capitalize()}.</b> {prose(WORDS[word])}" for word in words]
+    return "<br>".join(filter(None, [*paragraphs, prose(str(said.get("help", "")))]))
 
 
 def _field(name: str, said: Message) -> Message:
     """A field of the page, with the defaults of what is not `said` of it."""
-    return {"name": name, "form": "text", "group": "Computation", **said, "help": prose(str(said["help"]))}
+    return {"name": name, "form": "text", "group": "Computation", **said, "help": _help(said)}
 
 
 def _key_field(name: str) -> Message:
@@ -74,6 +108,9 @@ def _key_field(name: str) -> Message:
         "choices": choices,
         "placeholder": key.default,
         "kinds": _kinds_with(name),
+        "on_in": [
+            kind for kind, each in (KINDS | CELLS).items() if each.defaults.get(name, key.default) is True
+        ],
     }
     return _field(name, said | LESSONS["keys"].get(name, {}))
 

@@ -1,15 +1,16 @@
 """What the front end can ask. Each question puts its answer into a `Reply`, quickest part first."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from expressive.analysis.rank import Rank
+from expressive.analysis.rank import Rank, rank_result
 from expressive.checker.description.keys import KEYS
 from expressive.checker.exact import digits
 from expressive.errors import ExpressiveError, unknown
 from expressive.inputs.network import Network, network_of
 from expressive.inputs.partition import named_partitions
 from expressive.inputs.values import listed
+from expressive.search.rank.strategies import first_bracket
 from expressive.views import plots
 from expressive.views.explorer import bottleneck, comparisons, drawings, files, statements
 from expressive.views.explorer.messages import Message, Reply, Request, Settings, sentence, table
@@ -17,12 +18,13 @@ from expressive.views.explorer.opening import chosen_view
 from expressive.views.explorer.settings import preset_of, read_settings
 from expressive.views.layer_map import drawing_of
 from expressive.views.subject import Subject, configuration_index
-from expressive.views.summaries.ranks import of_rank
-from expressive.views.words import headline
+from expressive.views.summaries.ranks import bracket_rows, long_witness_bits, of_rank, weights_of
+from expressive.views.words import between, headline, long_weights
 
 Question = Callable[[Subject, Request, Reply], None]
 
 _QUICK_SIDE = 64
+_FEW_PATCHES = 64  # Up to here, all theorems together take no longer than a click.
 _MOST_LAYERS_LISTED = 12
 
 
@@ -36,14 +38,22 @@ def answer(request: Request, reply: Reply) -> None:
 
 
 def _rank(subject: Subject, request: Request, reply: Reply) -> None:
-    """The network's layout, a bracket from small matrices, and, if that is open, the full one."""
+    """The network's layout, and then ever narrower brackets."""
     reply.part(layout=_layout(subject, request["settings"]))
-    if subject.effort.max_side > _QUICK_SIDE:
-        quick = replace(subject, effort=replace(subject.effort, max_side=_QUICK_SIDE)).rank()
-        reply.part(rank=_bracket(quick, final=quick.lower == quick.upper))
-        if quick.lower == quick.upper:
+    for found in _early_brackets(subject):
+        reply.part(rank=_bracket(found, final=found.lower == found.upper))
+        if found.lower == found.upper:
             return
     reply.part(rank=_bracket(subject.rank(), final=True))
+
+
+def _early_brackets(subject: Subject) -> Iterator[Rank]:
+    """One from the quickest theorems, where the others take long, and one from small matrices."""
+    graph, rows = subject.graph, subject.rows
+    if graph.size > _FEW_PATCHES and not (graph.is_circuit or subject.real):
+        yield rank_result(graph, rows, first_bracket(graph, rows))
+    if subject.effort.max_side > _QUICK_SIDE:
+        yield replace(subject, effort=replace(subject.effort, max_side=_QUICK_SIDE)).rank()
 
 
 def _layout(subject: Subject, settings: Settings) -> Message:
@@ -82,16 +92,31 @@ def _channels_remark(net: Network, settings: Settings) -> str | None:
 
 
 def _bracket(found: Rank, final: bool) -> Message:
-    summary = of_rank(found)
-    first, *reasons = summary.rows
+    reasons, notes = bracket_rows(found), []
+    if final:  # The summary also measures how the rank grows, which takes a second search.
+        rows = list(of_rank(found).rows)
+        reasons = rows[rows.index(reasons[0]) :]
+        notes = [found.advice] if found.advice else []
+    if bits := long_witness_bits(found):
+        notes.append(long_weights(bits))
     return {
         "lower": digits(found.lower),
         "upper": digits(found.upper),
         "final": str(final).lower(),
-        "value": sentence(first.value),
-        "quantifier": first.detail,
-        "reasons": table(reasons, summary.notes if final else ()),
+        "value": sentence(between(found.lower, found.upper)),
+        "quantifier": _quantifier(found),
+        "reasons": table(reasons, notes),
     }
+
+
+def _quantifier(found: Rank) -> str:
+    """The words that follow the number."""
+    if found.of != "best":
+        return f"for {weights_of(found)}"
+    bits = found.network.weight_bits
+    weights = f"weights of {bits:,} bits" if bits else "weights"
+    verb = "is" if found.lower == found.upper else "is the range of"
+    return f"{verb} the largest rank that any {weights} give"
 
 
 def _view(subject: Subject, request: Request, reply: Reply) -> None:
@@ -111,6 +136,7 @@ _QUESTIONS: dict[str, Question] = {
 _VIEWS: dict[str, Question] = {
     **dict.fromkeys(plots.FIGURES, drawings.figure),
     "tree": drawings.tree,
+    "histogram": drawings.histogram,
     "path": drawings.path,
     "compare": comparisons.configurations,
     "versus": comparisons.two_networks,

@@ -1,7 +1,8 @@
 """Answering a front end in worker processes, so that any work can be cancelled.
 
 A request is `{lane, id, ask, ...}`, and replaces the one before it in its lane; `ask: null` only cancels.
-Replies carry the `id` and a `part` of the answer, `progress`, or the `end`, which may bring an `error`.
+Replies carry the `id` and a `part` of the answer, `progress`, or the `end`, which may bring an `error`
+and the `keys` of the settings at fault.
 A file to open comes first, as messages `{name, offset, chunk}`.
 """
 
@@ -18,10 +19,10 @@ from expressive.views.explorer.worker import Worker
 
 LANES = ("rank", "panel", "formula", "file", "open")
 
-# A worker drops unwanted work at its next step. If that is too far off, a new worker is quicker.
+# A worker drops unwanted work at once, unless it is inside a library. After so long, a new worker is quicker.
 _PATIENCE_SECONDS = 1.5
 _IDLE_SECONDS = 900
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.02
 
 
 class Session:

@@ -29,15 +29,16 @@ from expressive.inputs.values import extents, listed, whole
 from expressive.views.explorer.messages import Settings
 from expressive.views.subject import DEFAULT_TRIALS, MAX_TRIALS, Subject, read_effort
 
-# A space beside "=" or after a comma does not end a value. What is in quotes stays as it is.
-_LOOSE_SPACE = re.compile(r"""(?P<quoted>'[^']*'|"[^"]*")|\s*=\s*|,\s+""")
+# A comma or a semicolon before the next key ends a value. A space beside "=" or after any other comma does
+# not. What is in quotes stays as it is.
+_PUNCTUATION = re.compile(r"""(?P<quoted>'[^']*'|"[^"]*")|(?P<end>[,;]\s*(?=\w+\s*=|$))|\s*=\s*|,\s+""")
 
 
 def settings_of(subject: Subject, view: str) -> dict[str, str]:
     """The settings that show this subject."""
     net = subject.network
     more = {
-        "rows": partition_name(net, subject.rows) or _painting(net, subject.rows),
+        "rows": rows_setting(net, subject.rows),
         "view": view,
         "seed": subject.effort.seed or "",
         "max_side": subject.effort.max_side if subject.side_given else "",
@@ -87,14 +88,21 @@ def with_options(subject: Subject, settings: Settings) -> Subject:
 @lru_cache(2)
 def _graph(keys: tuple[tuple[str, str], ...]) -> tuple[Graph, bool]:
     """The graph, and whether the inputs are real. It is remembered while the user paints."""
-    net = read_network(dict(keys))
+    try:
+        net = read_network(dict(keys))
+    except ExpressiveError as fault:
+        if "layer" in dict(keys) and dict(keys).keys().isdisjoint(fault.keys):
+            fault.keys = ("layer",)  # No field has the key, so a table of the list has it.
+        raise
     return build(net.on_grid().one_score()), net.real
 
 
 def read_network(keys: Mapping[str, object]) -> Network:
     """The network, with its last width repeated or dropped where the list does not fit its depth."""
     if names_a_file(keys.get("edges")):
-        raise ExpressiveError("edges: type pairs such as 0-1,1-2. The page reads no file by its name.")
+        raise ExpressiveError(
+            "edges: type pairs such as 0-1,1-2. The page reads no file by its name.", keys=["edges"]
+        )
     channels, depth = listed(keys.get("channels")), _fitted_depth(keys)
     if not channels or depth is None:
         return Network(**keys)
@@ -111,9 +119,13 @@ def _fitted_depth(keys: Mapping[str, object]) -> int | None:
 
 
 def read_pairs(text: str, known: Collection[str]) -> dict[str, str]:
-    """Keys and their values, written as in `kernel=3 channels=4,2`."""
+    """Keys and their values, written as in `kernel=3 channels=4,2` or `kernel=3, channels=4,2`."""
+
+    def plain(found: re.Match[str]) -> str:
+        return " " if found["end"] else found["quoted"] or found[0].strip()
+
     try:
-        words = shlex.split(_LOOSE_SPACE.sub(lambda found: found["quoted"] or found[0].strip(), text))
+        words = shlex.split(_PUNCTUATION.sub(plain, text))
     except ValueError:
         raise ExpressiveError("a quotation mark is not closed.") from None
     pairs = {}
@@ -131,6 +143,11 @@ def preset_of(subject: Subject, settings: Settings) -> str | None:
     """The partition's name, if it has one. Of two names that fit, it is the one that was chosen."""
     net, asked = subject.graph.net, settings.get("rows")
     return asked if asked in named_partitions(net) else partition_name(net, subject.rows)
+
+
+def rows_setting(net: Network, rows: Rows) -> str:
+    """The setting that shows this partition."""
+    return partition_name(net, rows) or _painting(net, rows)
 
 
 def _painting(net: Network, rows: Rows) -> str:

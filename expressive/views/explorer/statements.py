@@ -1,5 +1,7 @@
 """The tabs that go beyond one size: the verdict on a claim, and the formula for all sizes."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from html import escape
 
 from expressive.checker.description.keys import EACH_LAYER, KEYS
@@ -10,6 +12,7 @@ from expressive.claims.verification import Verification
 from expressive.errors import ExpressiveError, at, unknown
 from expressive.inputs.network import Network
 from expressive.inputs.partition import named_partitions
+from expressive.inputs.values import listed
 from expressive.running.executor import Workers
 from expressive.views.explorer.messages import Reply, Request, Settings, sentence, table
 from expressive.views.explorer.settings import network_settings, preset_of, read_pairs
@@ -17,11 +20,7 @@ from expressive.views.subject import Subject
 from expressive.views.summary import Summary, summarize
 from expressive.views.typeset import plain_formula
 
-_SUGGESTIONS = (
-    {"claim": "rank == min(r0, M)**(N/2)", "ranges": "layers=2.. templates=1.. channels=1..", "for": ""},
-    {"claim": "rank >= rlast", "ranges": "templates=2..3 channels=1..4", "for": "some"},
-    {"claim": "best_rank(shared=true) <= best_rank(shared=false)", "ranges": "", "for": ""},
-)
+_FEW_PATCHES = 64  # A larger network takes seconds for each case, so no list of cases is suggested.
 _RANGED_KEYS = (*(key for key in KEYS if key != "edges"), "rows")
 _WIRINGS = ("layer", "tree", "trees")
 _NO_PART_OF_A_FORMULA = ("name", "templates", "channels", "outputs")
@@ -29,15 +28,31 @@ _NO_PART_OF_A_FORMULA = ("name", "templates", "channels", "outputs")
 
 def claim(subject: Subject, request: Request, reply: Reply) -> None:
     if "claim" not in request["settings"]:
-        actions = [{"label": f"Try: {changes['claim']}", "changes": changes} for changes in _SUGGESTIONS]
+        suggested = _suggestions(subject.network)
+        actions = [{"label": f"Try: {changes['claim']}", "changes": changes} for changes in suggested]
         return reply.part(panel="cards", actions=actions)
     return reply.part(panel="cards", text=_html(summarize(verdict(subject, request["settings"])), "Details"))
+
+
+def _suggestions(net: Network) -> Iterator[Settings]:
+    """Claims to try, over ranges of those keys that this network leaves free."""
+    some_sizes = "templates=2..3 channels=1..4" if "channels" in net.said else "templates=2..3"
+    if net.size > _FEW_PATCHES:
+        some_sizes = ""
+    is_written_out = any(key in net for key in _WIRINGS)
+    all_sizes = some_sizes if is_written_out else "layers=2.. templates=1.. channels=1.."
+    yield {"claim": "rank == min(r0, M)**(N/2)", "ranges": all_sizes, "for": ""}
+    yield {"claim": "rank >= rlast", "ranges": some_sizes, "for": "some"}
+    with suppress(ExpressiveError):  # A tree cannot be shared, and a list's tables may settle it.
+        for shared in (True, False):
+            net.replace(shared=shared)
+        yield {"claim": "best_rank(shared=true) <= best_rank(shared=false)", "ranges": "", "for": ""}
 
 
 def verdict(subject: Subject, settings: Settings) -> Verification:
     net = subject.network
     with at("ranges"):
-        ranges = read_pairs(settings.get("ranges", ""), _RANGED_KEYS)
+        ranges = _read_ranges(settings.get("ranges", ""))
         known = ["all", *named_partitions(net)]
         if ranges.get("rows", "all") not in known:
             raise unknown("partition", ranges["rows"], known)
@@ -48,6 +63,15 @@ def verdict(subject: Subject, settings: Settings) -> Verification:
     rows = preset_of(subject, settings) or list(subject.rows)
     stated = read_claim({"network": keys, "rows": rows, **ranges, **own})
     return search.verify([stated], subject.effort, Workers(1), subject.progress)[0]
+
+
+def _read_ranges(text: str) -> dict[str, str]:
+    """Where a key has one value for the whole network, `templates=2,3` can only mean either of them."""
+    ranges = read_pairs(text, _RANGED_KEYS)
+    for key in ranges.keys() - {*EACH_LAYER, *_WIRINGS, "name"}:
+        if not ranges[key].startswith("[") and (values := listed(ranges[key])):
+            ranges[key] = "|".join(map(str, values))
+    return ranges
 
 
 def formula(subject: Subject, request: Request, reply: Reply) -> None:

@@ -1,20 +1,25 @@
 """The process that answers questions, one at a time, and the session's end of its pipe."""
 
 import os
-import re
+import signal
 import traceback
+from _thread import interrupt_main
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from html import escape
 from multiprocessing.connection import Connection
 from threading import Thread
+from time import sleep
+from types import FrameType
 
 import numpy as np
 
 from expressive.errors import ExpressiveError
 from expressive.running.executor import follow
 from expressive.views.explorer.messages import Cancelled, Message, Reply, Request, sentence
+
+_RETRY_SECONDS = 0.01
 
 
 class Worker:
@@ -44,6 +49,7 @@ class Worker:
 def _serve(pipe: Connection, parent: int) -> None:
     """Answer each request from the pipe. None cancels the one in hand."""
     follow(parent)
+    _interrupt_when_cancelled(pipe)
     from expressive.views.explorer.questions import answer
 
     def send(message: Message) -> None:
@@ -58,6 +64,32 @@ def _serve(pipe: Connection, parent: int) -> None:
                 pipe.send(_ending(answer, request, Reply(send)))
                 if request["ask"] == "rank":
                     _load_ahead()
+
+
+def _interrupt_when_cancelled(pipe: Connection) -> None:
+    """Raise `Cancelled` in the middle of a search, which may send nothing for seconds."""
+
+    def stop(number: int, frame: FrameType | None) -> None:
+        if _is_in_own_code(frame) and pipe.poll():
+            raise Cancelled
+
+    def watch() -> None:
+        with suppress(OSError):
+            while pipe.poll(None):
+                interrupt_main()
+                sleep(_RETRY_SECONDS)
+
+    signal.signal(signal.SIGINT, stop)
+    Thread(target=watch, daemon=True).start()
+
+
+def _is_in_own_code(frame: FrameType | None) -> bool:
+    """Whether an answer is under way, and in no library. An import or a compilation must not stop halfway."""
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in ("expressive", "functools"):
+        if frame.f_globals["__name__"] == "expressive.views.explorer.questions":
+            return True
+        frame = frame.f_back
+    return False
 
 
 @cache
@@ -78,7 +110,7 @@ def _ending(answer: Callable[[Request, Reply], None], request: Request, reply: R
     except Cancelled:
         return {"end": "cancelled"}
     except ExpressiveError as fault:
-        return {"end": "failed", "error": sentence(str(fault)), "field": _field_of(str(fault))}
+        return {"end": "failed", "error": sentence(str(fault)), "keys": fault.keys}
     except MemoryError:
         return {"end": "failed", "error": "Out of memory. Try a smaller network."}
     except ConnectionError:
@@ -87,9 +119,3 @@ def _ending(answer: Callable[[Request, Reply], None], request: Request, reply: R
         traceback.print_exc()
         return {"end": "failed", "error": escape(f"A fault in expressive: {fault!r}")}
     return {"end": "done"}
-
-
-def _field_of(message: str) -> str | None:
-    """The setting that a message begins with, as in "templates: ...". The page finds any other culprit."""
-    named = re.match(r"(\w+): ", message)
-    return named[1] if named else None

@@ -1,9 +1,12 @@
 """What size buys: the figure `growth`, over the patches or the layers, and that of `allocate`."""
 
 from functools import partial
-from itertools import product
-from math import log10
+from itertools import accumulate, product
+from math import inf, log10, nan
 
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 
 from expressive.analysis.allocation import Allocation
@@ -19,8 +22,11 @@ from expressive.views.subject import Subject, configuration_index
 from expressive.views.summaries.depth import rivals_note
 from expressive.views.words import QUANTIFIERS, amount, configuration, headline, partition
 
+Point = tuple[int, float]  # A size, and the logarithm of a bound.
+
 _LEAST_DEPTHS, _MOST_DEPTHS = 4, 8
 _INCHES_OF_A_LETTER = 0.07
+_ARROW_UP = Path([(-0.3, 0), (0.3, 0), (0, 0), (0, 1), (-0.25, 0.65), (0, 1), (0.25, 0.65)])
 _STYLES = ((BLUE, "o"), (VERMILION, "s"), (GREEN, "^"), (PURPLE, "D"))
 
 
@@ -42,7 +48,8 @@ def _draw_sizes(subject: Subject, series: list[list[Depth]], width: float) -> Pl
     needs = [found.shallow_channels for line in series for found in line]
     top = max([1.0, *(log10(channels) for channels in needs if not isinstance(channels, str))])
     beyond = 1.2 * top  # The height that stands for infinity.
-    handles = []
+    handles: list[Line2D] = []
+    weaker_key: list[Line2D] = []
     for line, (colour, marker) in zip(series, _STYLES):
         fill = colour if line[-1].of == "almost-all" else "white"
         label = f"{configuration(line[-1].network)}: {QUANTIFIERS[line[-1].of]}"
@@ -50,8 +57,13 @@ def _draw_sizes(subject: Subject, series: list[list[Depth]], width: float) -> Pl
         points = [(found.network.size, found.shallow_channels) for found in line]
         bounded = [(size, log10(channels)) for size, channels in points if not isinstance(channels, str)]
         unbounded = [(size, beyond) for size, channels in points if isinstance(channels, str)]
-        drawn = [plot(*zip(*part), ms=5, lw=1, clip_on=False) for part in (bounded, unbounded) if part]
+        weaker = _weaker(bounded, next((size for size, _ in unbounded), inf))
+        drawn = [
+            plot(*_line(part, weaker), ms=5, lw=1, clip_on=False) for part in (bounded, unbounded) if part
+        ]
         handles += drawn[0]
+        weaker_key = _draw_weaker(axes, weaker, colour) or weaker_key
+    handles += weaker_key
     canvas.label_logarithms(axes.yaxis, top)
     if "infinite" in needs:
         axes.set_yticks([beyond], ["∞"], minor=True, fontsize=12)
@@ -62,6 +74,28 @@ def _draw_sizes(subject: Subject, series: list[list[Depth]], width: float) -> Pl
     longest = max(len(str(handle.get_label())) for handle in handles)
     canvas.legend_below(figure, handles, max(3.2, longest * _INCHES_OF_A_LETTER))
     return figure
+
+
+def _weaker(bounds: list[Point], infinite_from: float = inf) -> list[Point]:
+    """The lower bounds that are below an earlier one. A line down to them would look like a fall."""
+    highest = accumulate((height for _, height in bounds), max)
+    return [
+        (size, height) for (size, height), top in zip(bounds, highest) if height < top or size > infinite_from
+    ]
+
+
+def _line(points: list[Point], gaps: list[Point]) -> tuple[list[int], list[float]]:
+    """The coordinates of a line that is broken at the gaps, where its height is not proved."""
+    return [size for size, _ in points], [nan if point in gaps else point[1] for point in points]
+
+
+def _draw_weaker(axes: Axes, points: list[Point], colour: str) -> list[Line2D]:
+    """Arrows that point up, and their entry for the legend if there are any."""
+    if not points:
+        return []
+    arrows = partial(Line2D, marker=_ARROW_UP, markersize=16, linestyle="", fillstyle="none", clip_on=False)
+    axes.add_line(arrows(*zip(*points), color=colour))
+    return [arrows([], [], color=GREY, label="a weaker bound, not a proved fall")]
 
 
 def _measure_sizes(subject: Subject) -> list[list[Depth]]:
@@ -125,16 +159,20 @@ def _draw_depths(subject: Subject, ranks: list[Rank], width: float) -> Plot:
     lower = [log10(max(found.lower, 1)) for found in ranks]
     upper = [log10(max(found.upper, 1)) for found in ranks]
     axes.fill_between(depths, lower, upper, color=BLUE, alpha=0.12, linewidth=0)
+    bounds = list(zip(depths, lower))
+    exact = {depth for depth, found in zip(depths, ranks) if found.lower == found.upper}  # These really fall.
+    weaker = [(depth, height) for depth, height in _weaker(bounds) if depth not in exact]
     handles = [
         *axes.plot(depths, upper, "v--", color=VERMILION, linewidth=1, label="at most", clip_on=False),
-        *axes.plot(depths, lower, "^-", color=BLUE, linewidth=1, label="at least", clip_on=False),
+        *axes.plot(*_line(bounds, weaker), "^-", color=BLUE, linewidth=1, label="at least", clip_on=False),
+        *_draw_weaker(axes, weaker, BLUE),
         axes.axvline(len(subject.graph.net.layers), color=GREY, linestyle=":", label="this network"),
     ]
     top = max(0.5, *upper)
     canvas.label_logarithms(axes.yaxis, top)
     axes.set(xlabel="layers", ylabel="rank", ylim=(0, 1.05 * top))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    canvas.legend_below(figure, handles, 1.2)
+    canvas.legend_below(figure, handles, 2.4 if weaker else 1.2)
     return figure
 
 

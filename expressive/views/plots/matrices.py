@@ -7,7 +7,7 @@ from itertools import cycle, product
 import numpy as np
 from matplotlib.axis import Axis
 from matplotlib.colors import Normalize, SymLogNorm
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import Formatter, MaxNLocator
 from numpy.typing import NDArray
 
 from expressive.analysis import spectrum as spectra
@@ -59,7 +59,7 @@ def _draw_matrix(subject: Subject, scores: Scores, found: Rank, source: str, wid
         "not from the colours."
     )
     shape = f"{len(scores):,} × {scores.shape[1]:,}"
-    title = f"The {shape} matricization: rank {between(found.lower, found.upper)} for these weights"
+    title = f"The {shape} table of scores: rank {between(found.lower, found.upper)} for these weights"
     figure = canvas.new_plot(width, min(width, 4.0) - 0.4, title, subject.heading(source), caption)
     axes = figure.subplots()
     colours, scale = _colours(scores)
@@ -70,9 +70,24 @@ def _draw_matrix(subject: Subject, scores: Scores, found: Rank, source: str, wid
     _label(axes.xaxis, "column", templates, graph.size - len(rows))
     is_logarithmic = isinstance(image.norm, SymLogNorm)
     label = "score, on a logarithmic scale" if is_logarithmic else "score"
-    bar = figure.colorbar(image, cax=axes.inset_axes((1.04, 0, 0.04, 1)), label=label, format="%.3g")
+    bar = figure.colorbar(image, cax=axes.inset_axes((1.04, 0, 0.04, 1)), label=label)
+    bar.formatter = _Distinct()
     bar.minorticks_off()
     return figure
+
+
+class _Distinct(Formatter):
+    """Labels with as few digits as tell them apart, and at least 3."""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return f"{x:.3g}"
+
+    def format_ticks(self, values: list[float]) -> list[str]:
+        for digits in range(3, 18):
+            labels = [f"{value:.{digits}g}" for value in values]
+            if len(set(labels)) == len(set(values)):
+                break
+        return labels
 
 
 def _colours(scores: Scores) -> tuple[str, Normalize]:

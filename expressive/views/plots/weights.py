@@ -1,60 +1,86 @@
 """The rank as the weights vary: at random in `histogram`, and along a line in `path`."""
 
+import textwrap
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from itertools import product
 from math import ceil, log10
+from typing import NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from expressive.analysis.rank import quantifier_of, rank
 from expressive.analysis.survey import Survey, survey
 from expressive.checker.description.keys import MAX_CHANNELS
 from expressive.checker.graph.graph import build
+from expressive.checker.graph.partition import Rows
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network, network_of
 from expressive.numerics.distributions import DISTRIBUTIONS
+from expressive.search.bounds import Effort
 from expressive.search.rank.strategies import structural_upper
 from expressive.views.interpolation import Line, Stop, interpolate
 from expressive.views.plots import canvas
-from expressive.views.plots.canvas import BLUE, GREY, ORANGE, VERMILION, Measured, Plot
-from expressive.views.subject import Subject
+from expressive.views.plots.canvas import BLUE, GREEN, GREY, ORANGE, VERMILION, Measured, Plot
+from expressive.views.subject import DEFAULT_TRIALS, Subject
 from expressive.views.words import amount, between, counted
 
 _MOST_BARS = 100
+_FIRST_TRIALS = 3
+_FURTHEST = 100  # The axis ends within this factor of the largest rank that was drawn.
+
+
+class Panel(NamedTuple):
+    """The draws at one width, and a bound for all weights. `usual` is the rank of almost all weights.
+
+    That is looked for only where some draws gave a mere lower bound, and is None unless it is proved.
+    """
+
+    survey: Survey
+    bound: int
+    usual: int | None
 
 
 def histogram(subject: Subject) -> Measured:
     nets = _networks(subject)
-    surveys = [_survey(subject, net, index, len(nets)) for index, net in enumerate(nets)]
-    return Measured(surveys, partial(_draw_histogram, subject, surveys))
+    panels = [_panel(subject, net, index, len(nets)) for index, net in enumerate(nets)]
+    return Measured([panel.survey for panel in panels], partial(_draw_histogram, subject, panels))
 
 
 @canvas.styled()
-def _draw_histogram(subject: Subject, surveys: list[Survey], width: float) -> Plot:
-    nets = [found.network for found in surveys]
-    largest = max(max([*found.histogram, *found.at_least]) for found in surveys)
-    bounds = [structural_upper(build(net), subject.rows).value for net in nets]
-    # The axis takes in an upper bound, unless that would crowd the bars into a corner.
-    reach = max(largest, 1, *(bound for bound in bounds if bound <= 4 * largest))
-    distribution = DISTRIBUTIONS[subject.distribution].words
-    title = f"Rank in {counted(subject.trials, 'draw')} of weights, {distribution}"
-    height = 0.55 + (1.05 if width > 5 else 1.3) * len(nets)
+def _draw_histogram(subject: Subject, panels: list[Panel], width: float) -> Plot:
+    reach, distribution = _reach(panels), DISTRIBUTIONS[subject.distribution].words
+    title = f"The rank of random weights, {distribution}"
+    titles = [
+        textwrap.wrap(_panel_title(panel), int((width - 1) * canvas.LETTERS_PER_INCH)) for panel in panels
+    ]
+    height = 0.55 + sum(0.9 + 0.15 * len(lines) for lines in titles)
     about = subject.heading(f"seed {subject.effort.seed}")
-    figure = canvas.new_plot(width, height, title, about, _caption(subject, surveys))
-    panels = figure.subplots(len(nets), sharex=True, squeeze=False)[:, 0]
-    for axes, found, bound in zip(panels, surveys, bounds):
-        _bars(axes, found, reach // _MOST_BARS + 1)
-        if bound <= reach:
-            axes.axvline(bound, color=VERMILION, linestyle="--", linewidth=1, zorder=0)
-        lines = [f"{_panel_title(found)};", f"at most {amount(bound)} for all weights"]
-        crowded = len(" ".join(lines)) > (width - 1) * canvas.LETTERS_PER_INCH
-        axes.set_title(("\n" if crowded else " ").join(lines), loc="left", pad=3)
-    panels[-1].set(xlabel="rank of the matricization", xlim=(-0.6 - reach / 100, reach * 1.02 + 0.6))
-    panels[-1].xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+    figure = canvas.new_plot(
+        width, height, title, about, _caption(subject, [panel.survey for panel in panels])
+    )
+    all_axes = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
+    for axes, panel, lines in zip(all_axes, panels, titles):
+        _bars(axes, panel, reach)
+        if panel.bound <= reach:
+            axes.axvline(panel.bound, color=VERMILION, linestyle="--", linewidth=1, zorder=0)
+        axes.set_title("\n".join(lines), loc="left", pad=3)
+    all_axes[-1].set(xlabel="rank of the table of scores", xlim=(-0.6 - reach / 100, reach * 1.02 + 0.6))
+    all_axes[-1].xaxis.set_major_locator(MaxNLocator(int(1.5 * width), integer=True, steps=[1, 2, 5, 10]))
     figure.supylabel("share of draws", fontsize=9)
     return figure
+
+
+def _reach(panels: list[Panel]) -> int:
+    """Where the axis ends. It takes in an upper bound, unless that would crowd the bars into a corner."""
+    largest = max(max([1, *panel.survey.histogram, *panel.survey.at_least]) for panel in panels)
+    ends = [panel.bound for panel in panels if panel.bound <= 4 * largest]
+    for panel in panels:
+        if panel.survey.at_least:  # Its band needs room.
+            ends.append(panel.bound if panel.bound <= _FURTHEST * largest else 4 * largest)
+    return max([largest, *ends])
 
 
 def _networks(subject: Subject) -> list[Network]:
@@ -70,45 +96,80 @@ def _networks(subject: Subject) -> list[Network]:
     return list(dict.fromkeys(nets))
 
 
-def _survey(subject: Subject, net: Network, index: int, count: int) -> Survey:
+def _panel(subject: Subject, net: Network, index: int, count: int) -> Panel:
     def progress(done: int, total: int | None) -> None:
         subject.progress(index * subject.trials + done, count * subject.trials)
 
-    effort = subject.quick()
-    return survey(build(net), subject.rows, subject.trials, subject.distribution, effort, progress=progress)
+    graph, effort = build(net), subject.for_many_weights()
+
+    found = _first_draws(net, subject.rows, min(_FIRST_TRIALS, subject.trials), subject.distribution, effort)
+    # Draws that give only lower bounds show the side of the largest matrix, and more would show the same.
+    is_worth_more = bool(found.histogram) or subject.trials > DEFAULT_TRIALS
+    if found.trials < subject.trials and is_worth_more:
+        found = survey(graph, subject.rows, subject.trials, subject.distribution, effort, progress=progress)
+    usual = None
+    if found.at_least and quantifier_of(graph) == "almost-all":
+        proved = rank(graph, subject.rows, effort=effort)
+        usual = proved.lower if proved.lower == proved.upper else None
+    return Panel(found, structural_upper(graph, subject.rows).value, usual)
 
 
-def _bars(axes: Axes, found: Survey, step: int) -> None:
-    """Bars of `step` ranks each. Draws that only gave a lower bound are hatched, on top of the others."""
-    ranks = sorted({*found.histogram, *found.at_least})
-    kinds = found.histogram, found.at_least
-    shares = [[counts.get(rank, 0) / found.trials for rank in ranks] for counts in kinds]
-    edges = [edge - 0.5 for edge in range(0, ranks[-1] + step + 1, step)]
-    axes.hist([ranks, ranks], edges, weights=shares, stacked=True, color=[BLUE, ORANGE], rwidth=0.85)
-    for bar in axes.containers[1]:
-        bar.set_hatch("///")
+@lru_cache(12)
+def _first_draws(net: Network, rows: Rows, trials: int, distribution: str, effort: Effort) -> Survey:
+    """They are remembered, since the explorer asks again with more trials."""
+    return survey(build(net), rows, trials, distribution, effort)
+
+
+def _bars(axes: Axes, panel: Panel, reach: int) -> None:
+    """A bar for each exact rank. Draws that gave a lower bound are a band over the ranks they may have."""
+    found, step = panel.survey, reach // _MOST_BARS + 1
+    if found.histogram:
+        edges = [edge - 0.5 for edge in range(0, max(found.histogram) + step + 1, step)]
+        shares = [count / found.trials for count in found.histogram.values()]
+        axes.hist(list(found.histogram), edges, weights=shares, color=BLUE, rwidth=0.85)
+    if found.at_least:
+        start, share = min(found.at_least), sum(found.at_least.values()) / found.trials
+        end = min(panel.bound, 2 * reach)
+        axes.fill_between([start, end], share, facecolor="none", edgecolor=ORANGE, hatch="///", zorder=0)
+    if panel.usual is not None and panel.usual <= reach:
+        axes.plot(panel.usual, 1, "D", color=GREEN, clip_on=False)
+    axes.set_ylim(bottom=0)
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
 
 
-def _panel_title(found: Survey) -> str:
-    channels = found.network.channels
+def _panel_title(panel: Panel) -> str:
+    found, channels = panel.survey, panel.survey.network.channels
     listed = ", ".join(map(str, channels[:6])) + (", ..." if len(channels) > 6 else "")
     name = counted(channels[0], "channel") if len(set(channels)) == 1 else f"channels {listed}"
-    median = "hatched is a lower bound" if found.median is None else f"median {amount(found.median)}"
-    return f"{name}: {median}"
+    if found.median is None:
+        share = f"{sum(found.at_least.values()):,}" if found.histogram else "all"
+        seen = f"{share} only shown to be at least {amount(min(found.at_least))}"
+    else:
+        seen = f"median {amount(found.median)}"
+    proved = f"at most {amount(panel.bound)} for all weights"
+    if panel.usual is not None:
+        proved = f"proved to be {amount(panel.usual)} for almost all weights (◆)"
+    return f"{name}, {counted(found.trials, 'draw')}: {seen}; {proved}"
 
 
 def _caption(subject: Subject, surveys: list[Survey]) -> str:
-    proved, probable = sum(found.proved for found in surveys), sum(found.probable for found in surveys)
-    caption = f"Each draw's rank is for its own weights, in exact arithmetic: {proved:,} are proved"
-    if probable:
-        failure = max(found.failure for found in surveys)
-        caption += f", and {probable:,} are each wrong with probability at most {failure:.1g}"
+    exact = sum(found.proved + found.probable for found in surveys)
+    # The chance that any rank is wrong is at most the sum of their chances.
+    chance = sum(found.probable * found.failure for found in surveys)
+    sentences = []
+    if exact:
+        unless = f", except with a chance of about {min(chance, 1):.1g} at most" if chance else ""
+        sentences.append(f"The bars show {counted(exact, 'exact rank')}{unless}.")
     if unsettled := sum(sum(found.at_least.values()) for found in surveys):
-        side = subject.quick().max_side
-        caption += f"; {unsettled:,} give only a lower bound, as the largest matrix has side {side:,}"
-    return f"{caption}. A dashed line is a proved bound for all weights."
+        side = subject.for_many_weights().max_side
+        sentences.append(
+            f"For {counted(unsettled, 'draw')}, matrices of side {side:,} gave only a lower bound, "
+            "so the rank lies somewhere in the hatched band. A larger --max-side shows more."
+        )
+    if any(found.trials < subject.trials for found in surveys):
+        sentences.append("Where the first draws gave only lower bounds, no more were made.")
+    return " ".join([*sentences, "A dashed line is a proved bound for all weights."])
 
 
 def path(subject: Subject) -> Measured:

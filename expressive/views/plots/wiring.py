@@ -104,7 +104,7 @@ def _tree_legend(layout: TreeLayout) -> list[Line2D]:
         _node_mark([], [], label="node, with its channels"),
     ]
     if layout.has_cut:
-        keys.append(_cut_mark([], [], label="minimal cut"))
+        keys.append(_cut_mark([], [], label="the cheapest cut"))
     if any(edge.paths for edge in layout.edges):
         keys.append(Line2D([], [], label="witness's path, with its values", color=GREEN, linewidth=2.5))
     if layout.folded:
@@ -119,7 +119,8 @@ def _draw_layers(subject: Subject, maps: list[LayerMap], width: float) -> Plot:
     caption = (
         "Each picture has a cell for each position of a layer, coloured by the patches that reach it. "
         "The frontier is the positions that see row patches only, and are read by one that sees both sides. "
-        f"Where the sides meet, all that is known of the row patches is its {counted(frontier, 'value')}."
+        "Each holds one value for each channel, and a patch one for each template. "
+        f"Where the sides meet, all that is known of the row patches is {counted(frontier, 'such value')}."
     )
     if len(shown) < len(maps):
         caption += f" Only the first {len(shown) - 1} layers are drawn."
@@ -133,7 +134,8 @@ def _draw_layers(subject: Subject, maps: list[LayerMap], width: float) -> Plot:
         caption = f"Above is the graph, where red edges join the two sides. {caption}"
     rise = 0.7 if len(shown) <= 8 or width < 5 else 0.5  # The inches from one layer to the next.
     heights = [_GRAPH_INCHES, rise * len(shown)] if drawing else [rise * len(shown)]
-    title = f"The layers, and a frontier of {counted(frontier, 'value')}"
+    places = sum(layer.frontier_places for layer in maps)
+    title = f"The layers, and a frontier of {counted(places, 'position')} with {counted(frontier, 'value')}"
     figure = canvas.new_plot(width, sum(heights) + 0.6, title, about, caption)
     panels = figure.subplots(len(heights), height_ratios=heights, squeeze=False)[:, 0]
     if drawing:
@@ -174,7 +176,7 @@ def _draw_maps(axes: Axes, maps: list[LayerMap], width: float, rise: float, step
             axes.imshow(layer.sides, colours, vmin=0, vmax=max(Sees), extent=extent, interpolation="none")
         if down == 1 and cells <= _MOST_CELLS_OUTLINED and not steps:
             axes.vlines(np.linspace(left, right, cells + 1), bottom, top, color="white", linewidth=0.8)
-        details = filter(None, [layer.steps, f"{layer.frontier:,} on the frontier" if layer.frontier else ""])
+        details = filter(None, [layer.steps, _frontier_words(layer, place)])
         letters = int((width - right - 0.2) * canvas.LETTERS_PER_INCH * 1.15)
         lines = textwrap.wrap(layer.name, letters) + textwrap.wrap("; ".join(details), letters)
         axes.text(right + 0.1, y, "\n".join(lines), fontsize=8, va="center", in_layout=False)
@@ -187,6 +189,15 @@ def _draw_maps(axes: Axes, maps: list[LayerMap], width: float, rise: float, step
             _arrow(axes, ends[0], ends[1], bend=bend)
     axes.set(xlim=(0, width), ylim=(-rise / 2, (len(maps) - 0.5) * rise), aspect="auto")
     axes.set_axis_off()
+
+
+def _frontier_words(layer: LayerMap, place: int) -> str:
+    """The positions, which the picture shows, and then the values that they hold."""
+    if not layer.frontier:
+        return ""
+    names = ("patch", "patches") if place == 0 else ("position", "positions")
+    where = "frontier" if Sees.FRONTIER in layer.sides else "frontier inside it"
+    return f"{where}: {counted(layer.frontier_places, *names)} with {counted(layer.frontier, 'value')}"
 
 
 def _draw_steps(axes: Axes, maps: list[LayerMap], place: int, steps: range, left: float, rise: float) -> None:

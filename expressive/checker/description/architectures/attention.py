@@ -38,12 +38,14 @@ class Attention(Stacked):
         for channels in self.channels:
             if channels % heads:
                 raise ExpressiveError(
-                    f"{heads} heads cannot share {channels} channels equally. Give a multiple of {heads}."
+                    f"{heads} heads cannot share {channels} channels equally. Give a multiple of {heads}.",
+                    keys=["heads", "channels"],
                 )
             if channels**2 // heads > MAX_CHANNELS:
                 raise ExpressiveError(
                     f"the heads' matrices have {channels**2 // heads:,} entries, which is past the limit of "
-                    f"{MAX_CHANNELS:,}. Use more heads or fewer channels."
+                    f"{MAX_CHANNELS:,}. Use more heads or fewer channels.",
+                    keys=["heads", "channels"],
                 )
 
     def growth(self) -> Stretch:

@@ -29,13 +29,17 @@ class Convolutional(Architecture):
         rectangles = [size if isinstance(size, tuple) else (size,) * axes for size in sizes]
         shape = tuple(prod(sides) for sides in zip(*rectangles))
         if prod(shape) > MAX_PATCHES:
-            raise ExpressiveError(f"{self.keys.layers} layers make more than {MAX_PATCHES:,} patches.")
+            raise ExpressiveError(
+                f"{self.keys.layers} layers make more than {MAX_PATCHES:,} patches.", keys=["layers"]
+            )
         return shape
 
     def lay_out(self) -> None:
         geometry = self.keys.geometry
         if geometry != "square" and (clash := self.changed(*sliding.WINDOW_KEYS)):
-            raise ExpressiveError(f"the {geometry} geometry does not slide. Leave out {clash[0]}.")
+            raise ExpressiveError(
+                f"the {geometry} geometry does not slide. Leave out {clash[0]}.", keys=clash[:1]
+            )
         self.layers = self._layers()
         window = plain(self.values["window"])
         self.check_count(len(self.layers), f"{self.size} patches with window {window} make")
@@ -82,7 +86,8 @@ class Convolutional(Architecture):
             if count is None and prod(layer.shape) >= prod(shape) > 1:
                 raise ExpressiveError(
                     f"these layers never get below {prod(shape)} positions. "
-                    "Use a window of 2 or more, or list each layer's window."
+                    "Use a window of 2 or more, or list each layer's window.",
+                    keys=["window"],
                 )
             wires += sliding.wires(layer)
             check_wires(wires)
@@ -93,10 +98,11 @@ class Convolutional(Architecture):
 
     def _next_layer(self, shape: Shape, keys: LayerKeys, is_first: bool) -> Layer:
         if keys.kernel == "none":
-            raise ExpressiveError('only a table of a layer list can have the kernel "none".')
+            raise ExpressiveError('only a table of a layer list can have the kernel "none".', keys=["kernel"])
         if not is_first and prod(shape) == 1 and keys.kernel != "full" and keys.pooling.name != "none":
             raise ExpressiveError(
-                "the layer before it already leaves one position. Remove it, or give it the pooling none."
+                "the layer before it already leaves one position. Remove it, or give it the pooling none.",
+                keys=[self._counting_key() or "layers"],
             )
         return sliding.sliding_layer(shape, keys, self.keys.geometry)
 
@@ -112,5 +118,5 @@ class Convolutional(Architecture):
             )
             if len(entries) == len(shape) == 2 and type(entries[0]) is int:
                 message += f" For a height and a width, write {entries[0]}x{entries[1]}."
-            raise ExpressiveError(message)
+            raise ExpressiveError(message, keys=[name])
         sliding.check_one_position(shape)

@@ -43,9 +43,13 @@ class MixedTrees(Architecture):
 
     def lay_out(self) -> None:
         if self.keys.shared:
-            raise ExpressiveError("a tree has a matrix for each position, so trees cannot be shared.")
+            raise ExpressiveError(
+                "a tree has a matrix for each position, so trees cannot be shared.", keys=["shared"]
+            )
         if self.size > MAX_MIXED_PATCHES:
-            raise ExpressiveError(f"mixed trees have at most {MAX_MIXED_PATCHES:,} patches.")
+            raise ExpressiveError(
+                f"mixed trees have at most {MAX_MIXED_PATCHES:,} patches.", keys=["patches"]
+            )
         with at("trees"):
             self.trees = _read_trees(self.keys.trees, self.size)
             self.children = [_children(tree) for tree in self.trees]

@@ -21,7 +21,9 @@ def sliding_layer(shape: Shape, keys: LayerKeys, geometry: str) -> Layer:
     layer = lay_out(shape, keys)
     check_window(layer.pooling, layer.window_size)
     if geometry == "mirror" and any(slide.size > 2 for slide in layer.window):
-        raise ExpressiveError("the mirror geometry pools a position with its reflections. Use window 2.")
+        raise ExpressiveError(
+            "the mirror geometry pools a position with its reflections. Use window 2.", keys=["window"]
+        )
     return layer
 
 
@@ -36,14 +38,17 @@ def wires(layer: Layer) -> int:
 
 def check_groups(groups: int, inputs: int, channels: int) -> None:
     if inputs % groups or channels % groups:
-        raise ExpressiveError(f"{groups} groups must divide {inputs} inputs and {channels} channels.")
+        raise ExpressiveError(
+            f"{groups} groups must divide {inputs} inputs and {channels} channels.", keys=["groups"]
+        )
 
 
 def check_one_position(shape: Shape) -> None:
     if prod(shape) > 1:
         raise ExpressiveError(
             f"the last layer must leave one position, but these windows leave {prod(shape)}. "
-            'Add a layer, or make the last window "global".'
+            'Add a layer, or make the last window "global".',
+            keys=["window"],
         )
 
 

@@ -23,7 +23,9 @@ class Stacked(Architecture):
         counting = next(iter(self.lists), None)
         count = len(self.lists[counting]) if counting else self.keys.layers or 1
         if count > MAX_LAYERS:
-            raise ExpressiveError(f"{count:,} layers are past the limit of {MAX_LAYERS}.")
+            raise ExpressiveError(
+                f"{count:,} layers are past the limit of {MAX_LAYERS}.", keys=[counting or "layers"]
+            )
         self.check_count(count, f"the entries of {counting} make" if counting else "the keys make")
         self.channels = tuple(self.layer_keys(index).channels for index in range(count))
         self.layers = tuple(map(self.layer, range(count)))
@@ -38,9 +40,14 @@ class Stacked(Architecture):
 
     def check_sequence(self) -> None:
         if len(self.shape) > 1:
-            raise ExpressiveError(f"{self.title} reads a sequence. Give patches {self.size}.")
+            raise ExpressiveError(
+                f"{self.title} reads a sequence. Give patches {self.size}.", keys=["patches"]
+            )
         if self.size * len(self.layers) > MAX_STEPS:
-            raise ExpressiveError(f"the layers have more than {MAX_STEPS:,} positions, which is the limit.")
+            raise ExpressiveError(
+                f"the layers have more than {MAX_STEPS:,} positions, which is the limit.",
+                keys=["patches", "layers"],
+            )
 
     def with_layers(self, count: int) -> dict[str, Json]:
         """The changed keys that keep only the first layers."""

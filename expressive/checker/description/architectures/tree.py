@@ -39,14 +39,17 @@ class OneTree(Architecture):
         self.check_count(len(self.layers), "the tree makes")
         if self.keys.shared and len({*zip(self.layers, self.channels)}) > 1:
             raise ExpressiveError(
-                "a shared recurrent cell is the same at every step. Give one value for all layers."
+                "a shared recurrent cell is the same at every step. Give one value for all layers.",
+                keys=self.lists,
             )
 
     def _read_tree(self) -> PoolingTree:
         if self.keys.shared:
-            raise ExpressiveError("a tree has a matrix for each position, so it cannot be shared.")
+            raise ExpressiveError(
+                "a tree has a matrix for each position, so it cannot be shared.", keys=["shared"]
+            )
         if self.changed("geometry"):
-            raise ExpressiveError("a tree says what is pooled. Leave out geometry.")
+            raise ExpressiveError("a tree says what is pooled. Leave out geometry.", keys=["geometry"])
         with at("tree"):
             return read_tree(self.keys.tree, self.size)
 

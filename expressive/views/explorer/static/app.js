@@ -4,6 +4,7 @@
 import { createControls } from "./controls.js";
 import { help, html, markup, note } from "./dom.js";
 import { createExports } from "./exports.js";
+import { createKey } from "./glossary.js";
 import { createLessons } from "./lessons.js";
 import { createLane } from "./link.js";
 import { createPainter } from "./painter.js";
@@ -12,16 +13,18 @@ import { createTabs } from "./tabs.js";
 import { createToolbar } from "./toolbar.js";
 
 // The proved bracket on the rank, with its quantifier and reasons.
-function createBracket({ terms }, status) {
+function createBracket({ terms, glossary }, status) {
   const answer = html("div", { class: "ex-answer", "aria-live": "polite" });
   const proved = html("small", {}, "proved", help("Proved", terms.proved));
   const heading = html("h3", {}, "Rank of the table of scores", help("Rank", terms.rank), proved);
-  const element = html("section", { class: "ex-bracket", "aria-label": "Rank" }, heading, answer, status);
+  const key = createKey(glossary);
+  const element = html("section", { class: "ex-bracket", "aria-label": "Rank" }, heading, answer, key.element, status);
 
   function show({ lower, upper, final, value, quantifier, reasons }) {
     const output = markup("output", { "data-lower": lower, "data-upper": upper, "data-final": final }, value);
     const weights = html("span", {}, quantifier, help("Which weights", terms.quantifier));
     answer.replaceChildren(html("p", { class: "ex-value" }, output, " ", weights), markup("div", {}, reasons));
+    key.explain(answer.lastChild);
     if (final === "true") answer.style.minHeight = "";
   }
 
@@ -35,7 +38,7 @@ function createBracket({ terms }, status) {
 }
 
 export function mount(root, host, start, first) {
-  const store = createStore(first, update, host.keep);
+  const store = createStore(first, start.lasting, update, host.keep);
   const lane = createLane(host, "rank");
   const title = html("h2", {}, "Starting…");
   const caution = html("p", { class: "ex-caution" });
@@ -87,16 +90,18 @@ export function mount(root, host, start, first) {
   function showLayout(layout) {
     valid = true;
     title.textContent = layout.headline;
+    title.style.minHeight = "";
     controls.show(layout);
     painter.show(layout);
     tabs.update(valid);
   }
 
-  function refuse(message, field) {
+  function refuse(message, keys) {
     if (valid) return bracket.clear(markup("p", { class: "ex-problem" }, message));
+    title.style.minHeight = `${title.offsetHeight}px`; // The form below must not move under the user's hands.
     title.textContent = "These settings make no network";
-    controls.complain(message, field ?? store.field);
-    bracket.clear("There is no answer until the marked setting is mended.");
+    controls.complain(message, keys);
+    bracket.clear("There is no answer until the settings are mended.");
   }
 
   root.replaceChildren(html("div", attributes, toolbar.element, lessons.element, grid));

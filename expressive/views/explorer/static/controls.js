@@ -35,19 +35,21 @@ export function createField(field, edit, type) {
     else input.value = value ?? field.choices?.[0] ?? "";
   }
 
+  const mark = (isAtFault) => (input.ariaInvalid = isAtFault);
+
   function say(message, isError = false) {
-    input.ariaInvalid = isError;
+    mark(isError);
     const attributes = isError ? { class: "ex-problem", role: "alert" } : { class: "ex-note" };
     remark.replaceChildren(message ? markup("p", attributes, message) : "");
     remark.hidden = !message;
   }
 
   say(null);
-  return { ...field, element, remark, show, say };
+  return { ...field, element, remark, show, mark, say };
 }
 
 export function createControls(start, store) {
-  const problem = html("div", { role: "alert" });
+  const problem = html("div", { class: "ex-complaint", role: "alert" });
   const fields = start.fields.map((field) => {
     const edit = { kind: changeKind, cell: changeCell }[field.name] ?? ((value) => store.set(edited({ [field.name]: value })));
     return createField(field, edit, (value) => store.type(field.name, edited({ [field.name]: value })));
@@ -67,7 +69,7 @@ export function createControls(start, store) {
   });
   main.form.append(operators);
   const groups = folded.map(({ group, form }) => html("details", {}, html("summary", {}, group), form));
-  const element = html("section", { class: "ex-controls", "aria-label": "Network" }, html("h3", {}, "Network"), problem, main.form, groups);
+  const element = html("section", { class: "ex-controls", "aria-label": "Network" }, html("h3", {}, "Network"), main.form, groups, problem);
 
   // What was said about an opened model, and the place in its tree, belong to the network as it was.
   function edited(keys) {
@@ -80,7 +82,7 @@ export function createControls(start, store) {
   // Each kind has keys of its own, so a new kind starts from its example.
   function changeKind(kind) {
     const { settings } = start.examples.find((example) => (example.settings.kind ?? "conv") === kind);
-    store.replace({ ...without(settings, ["view"]), view: store.settings.view ?? "tree" });
+    store.open(without(settings, ["view"]));
   }
 
   // The sizes stay, and the operators start anew. Only the pooled cell has a pooling.
@@ -89,9 +91,14 @@ export function createControls(start, store) {
     store.set(edited({ kind: "rnn", activation: "", ...own }));
   }
 
+  function chosenKind() {
+    const { cell, kind } = store.settings;
+    return cell ?? (kind === "rnn" ? "pooled" : kind) ?? "conv";
+  }
+
   function update() {
     const { settings } = store;
-    const kind = settings.cell ?? (settings.kind === "rnn" ? "pooled" : settings.kind) ?? "conv";
+    const kind = chosenKind();
     for (const field of fields) {
       const applies = !field.kinds || field.kinds.includes(kind);
       field.element.hidden = !applies && !(field.name in settings);
@@ -111,12 +118,27 @@ export function createControls(start, store) {
     }
   }
 
-  function complain(message, name) {
-    const blamed = fields.find((field) => field.name === name && !field.element.hidden);
-    for (const field of fields) field.say(null);
-    blamed?.say(message, true);
-    problem.replaceChildren(blamed ? "" : markup("p", { class: "ex-problem" }, message));
-    blamed?.element.closest("details")?.toggleAttribute("open", true);
+  // Without a network, the switches and the configuration show what the settings say.
+  function showAsTyped() {
+    const { settings } = store;
+    for (const { name, form, on_in: onIn, show } of fields) {
+      if (form !== "switch") continue;
+      const typed = settings[name] ?? (name === "output_bias" ? settings.bias : null) ?? String(onIn.includes(chosenKind()));
+      show(typed.includes(",") ? "mixed" : typed.toLowerCase());
+    }
+    const fits = ({ keys }) => keys.pooling === settings.pooling && keys.activation === (settings.activation ?? keys.activation);
+    const index = start.configurations.findIndex(fits);
+    configuration.value = index < 0 ? "" : index;
+  }
+
+  // The message is below all fields, so that none moves.
+  function complain(message, keys) {
+    showAsTyped();
+    for (const field of fields) {
+      field.mark(keys.includes(field.name));
+      if (keys.includes(field.name)) field.element.closest("details")?.toggleAttribute("open", true);
+    }
+    problem.replaceChildren(markup("p", { class: "ex-problem" }, message));
   }
 
   return { element, update, show, complain };

@@ -51,6 +51,13 @@ export function note(text) {
   return html("p", { class: "ex-note" }, text);
 }
 
+// Browsers do not break a formula into lines, so each run of it that is too wide is made to wrap.
+export function wrapFormulas(element) {
+  const room = 0.9 * element.clientWidth; // A run needs some room for the brackets around it.
+  const wide = [...element.querySelectorAll("mrow")].filter((run) => run.scrollWidth > room);
+  for (const run of wide) run.classList.add("ex-wrapped");
+}
+
 // Call `action` whenever the element's width changes, and return a function that stops it.
 export function onWidth(element, action) {
   let width = 0;

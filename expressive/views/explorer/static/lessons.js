@@ -1,27 +1,41 @@
 // What the explorer is about, and the gallery of worked examples.
 
 import { button, html, markup } from "./dom.js";
+import { definitionsOf } from "./glossary.js";
 import { toQuery, without } from "./store.js";
 
-export function createLessons({ introduction, examples, view_options: viewOptions }, store) {
-  const buttons = examples.map(({ title, settings }) => button(title, () => store.replace(settings)));
+// The example whose network these settings describe, if any.
+function exampleOf({ examples, view_options: viewOptions, lasting }, settings) {
+  const network = (each) => toQuery(without(each, [...viewOptions, ...lasting, "rows"]));
+  return examples.find((example) => network(example.settings) === network(settings));
+}
+
+// The setting `lesson` names the lesson on show. So it stays, and nothing moves, while its advice is followed.
+export function withLesson(start, settings) {
+  const example = exampleOf(start, settings);
+  return example ? { lesson: example.settings.lesson, ...settings } : settings;
+}
+
+export function createLessons(start, store) {
+  const { introduction, examples, glossary } = start;
+  const buttons = examples.map(({ title, settings }) => button(title, () => store.open({ view: "tree", ...settings })));
   const lesson = html("p", { class: "ex-lesson", "aria-live": "polite" });
-  const paragraphs = introduction.map((text) => markup("p", {}, text));
+  const words = definitionsOf(glossary.filter(({ introduced }) => introduced));
   const element = html(
     "section",
     { class: "ex-lessons", "aria-label": "Introduction" },
-    html("details", { open: true }, html("summary", {}, "What is this?"), html("div", {}, paragraphs)),
+    html("details", { open: true }, html("summary", {}, "What is this?"), markup("p", {}, introduction), words),
     html("div", { class: "ex-buttons", role: "group", "aria-label": "Examples" }, html("b", {}, "Examples"), buttons),
     lesson,
   );
+  let shown = null;
 
-  // A lesson stays while its network does, so that nothing moves when the patches are painted.
   function update() {
-    const network = (settings) => toQuery(without(settings, [...viewOptions, "rows"]));
-    const current = examples.findIndex(({ settings }) => network(settings) === network(store.settings));
-    buttons.forEach((each, index) => (each.ariaPressed = index === current));
-    if (lesson.dataset.example !== String(current)) lesson.innerHTML = examples[current]?.lesson ?? "";
-    lesson.dataset.example = current;
+    const current = exampleOf(start, store.settings);
+    buttons.forEach((each, index) => (each.ariaPressed = examples[index] === current));
+    const taught = examples.find(({ settings }) => settings.lesson === store.settings.lesson);
+    if (taught !== shown) lesson.replaceChildren(...(taught ? [html("b", {}, `${taught.title}. `), markup("span", {}, taught.lesson)] : []));
+    shown = taught;
   }
 
   return { element, update };

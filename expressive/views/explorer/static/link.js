@@ -22,7 +22,8 @@ export function createLane(host, name) {
     if (focused) (state === "busy" ? cancel : retry).focus({ preventScroll: true });
   }
 
-  // `receive` gets each part of the answer, `refuse` the message if there is none, and `finish` how it ended.
+  // `receive` gets each part of the answer, `refuse` the message and the keys at fault if there is none,
+  // and `finish` how it ended.
   function ask(question, handlers) {
     last = [question, handlers];
     current = { id: Math.random().toString(36), lane: question.lane ?? name, ...handlers };
@@ -40,7 +41,7 @@ export function createLane(host, name) {
     dropped.finish?.("dropped");
   }
 
-  host.listen(({ id, part, progress, end, error, field }) => {
+  host.listen(({ id, part, progress, end, error, keys = [] }) => {
     if (!current || id !== current.id) return;
     const { receive, refuse = (message) => show("failed", message), finish } = current;
     if (part) receive(part);
@@ -52,7 +53,7 @@ export function createLane(host, name) {
     if (!end) return;
     current = null;
     show(end);
-    if (error) refuse(error, field);
+    if (error) refuse(error, keys);
     finish?.(end);
   });
 

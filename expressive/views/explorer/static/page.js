@@ -2,6 +2,7 @@
 
 import { mount } from "./app.js";
 import { html } from "./dom.js";
+import { withLesson } from "./lessons.js";
 import { toQuery } from "./store.js";
 
 const root = document.querySelector("main");
@@ -18,10 +19,10 @@ function begin(start) {
     keep: (settings, amends) => history[amends ? "replaceState" : "pushState"](null, "", `#${toQuery(settings)}`),
     keyboard: document,
   };
-  const settings = addressed() ?? start.settings;
+  const settings = withLesson(start, addressed() ?? start.settings);
   host.keep(settings, true);
   const { store } = mount(root, host, start, settings);
-  addEventListener("popstate", () => store.replace(addressed() ?? start.settings, { addressed: true }));
+  addEventListener("popstate", () => store.replace(withLesson(start, addressed() ?? start.settings), { addressed: true }));
 }
 
 socket.addEventListener("message", ({ data }) => begin(JSON.parse(data)), { once: true });

@@ -1,6 +1,6 @@
 // The kinds of panel. Each starts on an empty body, and returns what takes the parts of its answer.
 
-import { button, html, markup } from "./dom.js";
+import { button, html, markup, wrapFormulas } from "./dom.js";
 import { treePanel } from "./tree.js";
 
 // Answers side by side. Each part adds text to one card, or else below them all.
@@ -11,13 +11,18 @@ function cardsPanel({ body, store }) {
     const card = (title, index) => html("article", { "aria-current": index === current && "true" }, html("h4", {}, title));
     if (titles) cards.replaceChildren(...titles.map(card));
     if (text) (cards.children[column] ?? body).append(markup("div", {}, text));
-    if (actions.length) body.prepend(html("div", { class: "ex-buttons" }, actions.map((action) => actionButton(store, action))));
+    if (!actions.length) return;
+    const buttons = html("div", { class: "ex-buttons" }, actions.map((action) => actionButton(store, action)));
+    if (titles) cards.before(buttons);
+    else body.append(buttons);
   };
 }
 
+// An action makes some `changes`, or opens other `settings`.
 // The second click of a double click would land on the next answer's button, so it does not count.
-function actionButton(store, { label, description, changes }) {
-  return button(label, (event) => event.detail < 2 && store.set(changes), { "aria-label": description });
+function actionButton(store, { label, description, changes, settings }) {
+  const act = () => (settings ? store.open(settings) : store.set(changes));
+  return button(label, (event) => event.detail < 2 && act(), { "aria-label": description });
 }
 
 function bottleneckPanel({ body, store }) {
@@ -42,12 +47,12 @@ function figurePanel({ body }) {
   return ({ image, title, caption, formulas }) => {
     if (image) return body.replaceChildren(html("img", { src: image, alt: title }), markup("p", { class: "ex-note" }, caption));
     const math = markup("div", { class: "ex-math" }, formulas);
-    body.append(html("details", {}, html("summary", {}, "The layers as formulas"), math));
+    body.append(html("details", { ontoggle: () => wrapFormulas(math) }, html("summary", {}, "The layers as formulas"), math));
   };
 }
 
-function pathPanel({ body }) {
-  return ({ stops, limit, caption }) => {
+function pathPanel({ body, store }) {
+  return ({ stops, limit, caption, caution, action }) => {
     const reading = html("div", { class: "ex-reading", "aria-live": "polite" });
     const bars = stops.map(({ inside, open, height }, index) => {
       const bar = html("span", { onclick: () => move(index) });
@@ -72,6 +77,7 @@ function pathPanel({ body }) {
     const ends = [end("Easy weights", stops[0]), end("Hard weights", stops.at(-1))];
     const parts = [reading, html("div", { class: "ex-bars" }, bars, line), slider, html("p", { class: "ex-ends" }, ends)];
     body.replaceChildren(...parts, markup("p", { class: "ex-note" }, caption));
+    if (caution) body.prepend(html("p", { class: "ex-caution" }, markup("span", {}, caution), " ", actionButton(store, action)));
     move(0);
   };
 }

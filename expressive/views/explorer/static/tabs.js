@@ -2,17 +2,19 @@
 
 import { createField } from "./controls.js";
 import { LEAST_RESIZE, button, html, onWidth } from "./dom.js";
+import { createKey } from "./glossary.js";
 import { createLane } from "./link.js";
 import { PANELS } from "./panels.js";
 import { toQuery } from "./store.js";
 
-export function createTabs(host, { views }, store, showCommands) {
+export function createTabs(host, { views, glossary }, store, showCommands) {
   const [lane, formulaLane] = [createLane(host, "panel"), createLane(host, "formula")];
   const about = html("p", { class: "ex-note" });
   const options = html("div", { class: "ex-options" });
   const body = html("div", { class: "ex-body" });
-  const tabs = views.map(({ name, title }) => button(title, () => store.look({ view: name }), { role: "tab", name, onkeydown: press }));
-  const panel = html("div", { role: "tabpanel" }, about, options, lane.element, body);
+  const tabs = views.map(({ name, title }) => button(title, () => store.set({ view: name }), { role: "tab", name, onkeydown: press }));
+  const key = createKey(glossary);
+  const panel = html("div", { role: "tabpanel" }, about, options, lane.element, body, key.element);
   const element = html("section", { class: "ex-views" }, html("div", { role: "tablist", "aria-label": "Views" }, tabs), panel);
   let view = null, fields = [];
   let refocus = null; // A selector of what gets the focus when the next answer is complete.
@@ -51,6 +53,7 @@ export function createTabs(host, { views }, store, showCommands) {
     if (body.firstChild) body.style.minHeight = `${body.offsetHeight}px`;
     if (body.contains(document.activeElement)) tabs[views.indexOf(view)].focus({ preventScroll: true });
     body.replaceChildren();
+    key.explain();
   }
 
   function askFormula(site, place, receive) {
@@ -72,14 +75,15 @@ export function createTabs(host, { views }, store, showCommands) {
         }
         show(part);
       },
-      refuse(message, name) {
-        const blamed = fields.find((field) => field.name === name);
+      refuse(message, keys) {
+        const blamed = fields.find((field) => keys.includes(field.name));
         if (blamed) blamed.say(message, true);
         else lane.show("failed", message);
       },
       finish(end) {
         if (end === "dropped") return;
         body.style.minHeight = "";
+        key.explain(about, lane.element, body);
         if (refocus) body.querySelector(refocus)?.focus();
         refocus = null;
         refit();

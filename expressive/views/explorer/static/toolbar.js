@@ -38,7 +38,7 @@ export function createToolbar(host, store) {
       for (let offset = 0; offset === 0 || offset < file.size; offset += CHUNK_BYTES) {
         host.send({ chunk: await base64Of(file.slice(offset, offset + CHUNK_BYTES)), offset, name: file.name });
       }
-      lane.ask({ ask: "open", name: file.name }, { receive: ({ settings }) => store.replace(settings) });
+      lane.ask({ ask: "open", name: file.name }, { receive: ({ settings }) => store.open(settings) });
     } catch {
       lane.show("failed", "The browser could not read this file.");
     }

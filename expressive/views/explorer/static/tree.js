@@ -1,9 +1,8 @@
 // The decomposition tree, as Python laid it out, and the formula of the selected node.
 
-import { button, html, markup, note, svg } from "./dom.js";
+import { button, html, markup, note, svg, wrapFormulas } from "./dom.js";
 
 const MARGIN = { left: 62, right: 8, top: 20, bottom: 40 };
-const SYMBOLS = "ψ is a pooled node, φ a position before pooling, f a patch and w a weight, indexed by layer, place and channel. g activates two values and pools them, and ⊗ applies it to every pair of entries.";
 
 // Where each arrow key leads: up to the parent, down to the first child, or along the level.
 function neighbours({ items, edges }, index) {
@@ -91,7 +90,7 @@ export function treePanel({ body, store, focusNext, askFormula }) {
 
   function go(next) {
     focusNext(".ex-node");
-    store.look({ trail: next.join("_") });
+    store.set({ trail: next.join("_") });
   }
 
   const unfold = (focus) => go([...trail, focus]);
@@ -99,28 +98,42 @@ export function treePanel({ body, store, focusNext, askFormula }) {
   function choose(item) {
     const opener = item.kind === "folded" && button("Unfold", () => unfold(item.focus));
     const math = html("div", { class: "ex-math", tabindex: 0 });
-    formula.replaceChildren(html("p", {}, html("b", {}, item.title), " ", opener), math, note(SYMBOLS));
-    askFormula(item.site, math, ({ mathml, text }) => {
+    const symbols = note("");
+    const close = button("Close", invite, { "aria-label": "Close the formula" });
+    formula.replaceChildren(html("p", {}, close, html("b", {}, item.title), " ", opener), math, symbols);
+    formula.classList.add("ex-chosen");
+    askFormula(item.site, math, ({ mathml, text, key }) => {
       math.setAttribute("aria-label", text);
       math.innerHTML = mathml; // Written by the symbolic printer, which escapes all text.
-      // A long formula shrinks to fit, and scrolls once it would be too small to read.
-      const fitting = (parseFloat(getComputedStyle(math).fontSize) * math.clientWidth) / math.scrollWidth;
-      if (math.scrollWidth > math.clientWidth) math.style.fontSize = `${Math.max(Math.floor(fitting), 11)}px`;
+      symbols.innerHTML = key;
+      wrapFormulas(math);
+      // The formula sticks to the bottom of the window, where it must not cover its own node.
+      const node = body.querySelector(".ex-node[aria-pressed=true]");
+      if (!node) return;
+      node.style.scrollMarginBottom = `${formula.offsetHeight + 16}px`;
+      node.scrollIntoView({ block: "nearest" });
     });
+  }
+
+  function invite() {
+    const folded = body.querySelector(".ex-node .ex-fold");
+    formula.classList.remove("ex-chosen");
+    body.querySelector(".ex-node[aria-pressed=true]")?.setAttribute("aria-pressed", false);
+    formula.replaceChildren(note(`Select a node to see its formula.${folded ? " Double-click or Enter unfolds." : ""}`));
   }
 
   return ({ tree, caption }) => {
     const drawing = drawTree(tree, body.clientWidth || 600, choose, unfold);
     const loads = drawing.querySelector(".ex-load") ? ", with how many values each carries" : "";
     const keys = [
-      tree.has_cut && ["ex-cut", "minimal cut"],
+      tree.has_cut && ["ex-cut", "the cheapest cut"],
       tree.edges.some(({ paths }) => paths) && ["ex-path", `witness's paths${loads}`],
       ["ex-ring", "a node, with its channels"],
       tree.folded && ["ex-fold", "folded: its share of rows, and the cut nodes inside"],
     ];
-    formula.replaceChildren(note(`Select a node to see its formula.${tree.folded ? " Double-click or Enter unfolds." : ""}`));
     const legend = keys.filter(Boolean).map(([name, text]) => html("span", { class: `ex-key ${name}` }, text));
     body.replaceChildren(drawing, html("p", { class: "ex-legend" }, legend), markup("p", { class: "ex-note" }, caption), formula);
+    invite();
     const waysBack = [button("Fold", () => go(trail.slice(0, -1))), button("Whole tree", () => go([]))];
     if (trail.length) body.prepend(html("div", { class: "ex-buttons" }, waysBack));
   };

@@ -1,6 +1,7 @@
 // The explorer as an anywidget, over the kernel's custom messages. The widget's model holds the settings.
 
 import { mount } from "./app.js";
+import { withLesson } from "./lessons.js";
 
 export default {
   render({ model, el }) {
@@ -13,6 +14,7 @@ export default {
       },
       keyboard: el,
     };
-    return mount(el, host, model.get("start"), model.get("settings")).stop;
+    const start = model.get("start");
+    return mount(el, host, start, withLesson(start, model.get("settings"))).stop;
   },
 };

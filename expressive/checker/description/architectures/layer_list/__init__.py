@@ -53,11 +53,15 @@ class LayerList(Architecture):
 
     def lay_out(self) -> None:
         if self.keys.geometry == "recurrent":
-            raise ExpressiveError("a layer list has windows, so its geometry is square, mirror or dilated.")
+            raise ExpressiveError(
+                "a layer list has windows, so its geometry is square, mirror or dilated.", keys=["geometry"]
+            )
         self.check_count(len(self.given_tables), "the tables make")
         self.links = Links(self.given_tables)
         if self.links.steps_back and len(self.shape) > 1:
-            raise ExpressiveError(f"{STEP_BACK} is for a sequence. Give patches {self.size}.")
+            raise ExpressiveError(
+                f"{STEP_BACK} is for a sequence. Give patches {self.size}.", keys=["patches"]
+            )
         self.tables: list[LayerTable] = []
         self._loop_shapes: dict[range, Shape] = {}
         wires = 0
