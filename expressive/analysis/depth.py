@@ -45,6 +45,7 @@ from expressive.search.depth.coupling import find_coupling
 from expressive.search.depth.family import WITHOUT_TESTS, family_facts
 from expressive.search.depth.rival import Need, dense_rival, rival_name, shallow_rival
 from expressive.search.depth.separation import Separation, separation
+from expressive.search.rank.strategies import RankSearch
 from expressive.search.rank.witness_length import witness_bits
 
 
@@ -142,9 +143,16 @@ def depth_efficiency(
     effort: Effort = DEFAULT_EFFORT,
     rows: Rows | None = None,
 ) -> Depth:
+    return depth_from_ranks(RankSearch(graph, effort), rival, rows)
+
+
+def depth_from_ranks(
+    ranks: RankSearch, rival: Network | str | None = None, rows: Rows | None = None
+) -> Depth:
+    graph = ranks.graph
     against = rival_of(graph, rival)
     verdict = _efficiency(graph, against)
-    found = separation(graph, against, effort, rows)
+    found = separation(ranks, against, rows)
     is_settled = found.need.channels == "infinite" and found.rank.witness is not None
     coupled = _coupled(graph, against) if rows is None and not is_settled else None
     found = coupled or found

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from expressive.analysis.depth import Depth, depth_efficiency
-from expressive.analysis.rank import Rank, rank
+from expressive.analysis.depth import Depth, depth_from_ranks
+from expressive.analysis.rank import Rank, rank_result
 from expressive.analysis.result import Result, conjoin
 from expressive.analysis.universality import Universality, universality
 from expressive.checker.exact import Json
@@ -12,6 +12,7 @@ from expressive.checker.proof import Proof
 from expressive.inputs.network import Network, network_of
 from expressive.inputs.partition import named_partitions
 from expressive.search.bounds import DEFAULT_EFFORT, Effort
+from expressive.search.rank.strategies import RankSearch
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,10 @@ class Analysis(Result):
 
 def analyze(graph: Graph, effort: Effort = DEFAULT_EFFORT) -> Analysis:
     """Universality is about all the scores together. Ranks and depth are about one alone."""
-    alone = build(graph.net.one_score())
-    ranks = {name: rank(alone, rows, effort=effort) for name, rows in named_partitions(graph.net).items()}
-    return Analysis(
-        network_of(graph), universality(graph, effort), depth_efficiency(alone, effort=effort), ranks
-    )
+    search = RankSearch(build(graph.net.one_score()), effort)
+    partitions = named_partitions(graph.net)
+    ranks = {name: rank_result(search.graph, rows, search.best(rows)) for name, rows in partitions.items()}
+    return Analysis(network_of(graph), universality(graph, effort), depth_from_ranks(search), ranks)
 
 
 # The three configurations of Cohen and Shashua, side by side on one architecture.

@@ -48,6 +48,11 @@ def mixed_values(graph: Graph) -> int:
     return sum(node.size * node.channels for node in graph.linears)
 
 
+def longest_path(graph: Graph) -> int:
+    """About how many matrices lie between a patch and the score. A recurrence has one at every step."""
+    return min(len(graph.linears), graph.size + len(graph.slots))
+
+
 def is_runnable(graph: Graph, max_side: int) -> bool:
     """Whether there is time for all the matrices, and memory for the largest."""
     largest = max(slot.channels * max(slot.inputs) for slot in graph.slots)

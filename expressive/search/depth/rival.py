@@ -119,19 +119,27 @@ class Need(NamedTuple):
 
 
 def channels_needed(
-    rival: Graph, rows: Rows, rank: Bound, upper: Callable[[Graph, Rows], Bound] = counting_bound
+    rival: Graph,
+    rows: Rows,
+    rank: Bound,
+    upper: Callable[[Graph, Rows], Bound] = counting_bound,
+    widest: int = MAX_CHANNELS,
 ) -> Need:
-    """How wide the rival's widest layer must be for this rank. `upper` bounds the rank of a deep rival."""
+    """How wide the rival's widest layer must be for this rank.
+
+    `upper` bounds the rank of a deep rival. Where its widths are tried one by one, that stops at `widest`.
+    """
+    widening = partial(_by_widening, rival, rows, rank.value, upper, widest)
     if is_shallow(rival):
         return _by_channels(rival, rows, rank)
     if is_dense(rival):
         by_units = _by_channels(rival, rows, rank)._replace(formula=None)
         if rival.net.weight_bits is not None or by_units.channels == "infinite":
             return by_units
-        return max(by_units, _by_widening(rival, rows, rank.value, upper), key=lambda need: need.order)
+        return max(by_units, widening(), key=lambda need: need.order)
     if rival.is_circuit:
         return _by_cuts(rival, rows, rank.value)
-    return _by_one_layer(rival, rows, rank.value) or _by_widening(rival, rows, rank.value, upper)
+    return _by_one_layer(rival, rows, rank.value) or widening()
 
 
 def _by_channels(rival: Graph, rows: Rows, rank: Bound) -> Need:
@@ -176,19 +184,25 @@ def _cut_of_narrower(rival: Graph, width: int, cut: Evidence) -> Facts:
 
 
 def _by_one_layer(rival: Graph, rows: Rows, rank: int) -> Need | None:
-    """One recurrent or graph layer often has no more rank than channels, which may pass any real width."""
-    too_few = rank - 1 - rival.net.output_bias
-    if rival.net.kind not in ("rnn", "gnn") or len(rival.net.layers) > 1 or too_few < 1:
+    """One recurrent or graph layer often has no more rank than channels, which may pass any real width.
+
+    The wiring of a cell such as the GRU lists its channels one by one, so it cannot be built at such a width.
+    """
+    net, too_few = rival.net, rank - 1 - rival.net.output_bias
+    is_plain = net.kind == "gnn" or (net.kind == "rnn" and net.cell == "pooled")
+    if not is_plain or len(net.layers) > 1 or too_few < 1:
         return None
     bound = counting_bound(build(rival.net.at_widths(too_few)), rows)
     return Need(too_few + 1, bound.prove) if bound.value < rank else None
 
 
-def _by_widening(rival: Graph, rows: Rows, rank: int, upper: Callable[[Graph, Rows], Bound]) -> Need:
+def _by_widening(
+    rival: Graph, rows: Rows, rank: int, upper: Callable[[Graph, Rows], Bound], widest: int
+) -> Need:
     """Double the width until `upper` allows the rank, and then bisect. The heads must divide a width."""
     heads = rival.net.architecture.keys.heads
-    widest = isqrt(MAX_CHANNELS * heads) if rival.net.kind == "attention" else MAX_CHANNELS
-    widths = range(heads, widest + 1, heads)
+    allowed = isqrt(MAX_CHANNELS * heads) if rival.net.kind == "attention" else MAX_CHANNELS
+    widths = range(heads, min(widest + heads - 1, allowed) + 1, heads)
 
     @cache
     def bound(width: int) -> Bound:

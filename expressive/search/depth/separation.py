@@ -7,17 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from expressive.checker.description.keys import MAX_CHANNELS
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.views import ChainLayer
 from expressive.checker.statements.depth import is_wider
 from expressive.checker.statements.rival import is_dense, is_shallow
 from expressive.inputs.partition import named_partitions
-from expressive.search.bounds import Bound, Effort
+from expressive.search.bounds import Bound
 from expressive.search.depth.rival import Need, channels_needed
 from expressive.search.rank.restriction import inner_tree
 from expressive.search.rank.routing import greedy
-from expressive.search.rank.strategies import best_rank, constructed_lower, expected_lower, structural_upper
+from expressive.search.rank.strategies import RankSearch, expected_lower, structural_upper
 
 _SMALL = 64  # Patches. Up to here, the runners-up also get the full analysis of their rank.
 # Past it, only that at which a deep rival is weakest does, and only if nothing separates the two so far.
@@ -31,33 +32,34 @@ class Separation(NamedTuple):
     need: Need
 
 
-def separation(graph: Graph, rival: Graph | None, effort: Effort, rows: Rows | None = None) -> Separation:
+def separation(ranks: RankSearch, rival: Graph | None, rows: Rows | None = None) -> Separation:
     """The partition whose rank asks most of the rival: among the candidates, unless `rows` are given."""
+    graph, rivals_upper = ranks.graph, cache(structural_upper)
 
-    def rated(rows: Rows, rank: Bound) -> Separation:
-        need = channels_needed(rival, rows, rank, structural_upper) if rival else Need(1)
+    def rated(rows: Rows, rank: Bound, widest: int = MAX_CHANNELS) -> Separation:
+        need = channels_needed(rival, rows, rank, rivals_upper, widest) if rival else Need(1)
         return Separation(rows, rank, need)
 
     deep_rival = None if rival is None or is_shallow(rival) or is_dense(rival) else rival
     tried = []
     for candidate in _worth_trying(graph, deep_rival) if rows is None else [rows]:
-        found = rated(candidate, constructed_lower(graph, candidate))
+        found = rated(candidate, ranks.constructed(candidate))
         if deep_rival is None and found.rank.value == graph.templates ** (graph.size // 2):
             return found  # No partition has a larger rank.
         tried.append(found)
 
     first, *others = sorted(tried, key=_merit, reverse=True)
-    best = max(first, rated(first.rows, best_rank(graph, first.rows, effort).lower), key=_merit)
+    best = max(first, rated(first.rows, ranks.best(first.rows).lower), key=_merit)
     if graph.size <= _SMALL:
         others = others[:_RUNNERS_UP]
     elif deep_rival and not is_wider(best.need.channels, graph):
-        others = sorted(others, key=lambda other: structural_upper(deep_rival, other.rows).value)[:1]
+        others = sorted(others, key=lambda other: rivals_upper(deep_rival, other.rows).value)[:1]
     else:
         return best
     for other in others:
-        at_most = rated(other.rows, structural_upper(graph, other.rows))
+        at_most = rated(other.rows, ranks.upper(other.rows), widest=int(min(best.need.order, MAX_CHANNELS)))
         if at_most.need.order > best.need.order:
-            best = max(best, rated(other.rows, best_rank(graph, other.rows, effort).lower), key=_merit)
+            best = max(best, rated(other.rows, ranks.best(other.rows).lower), key=_merit)
     return best
 
 

@@ -27,7 +27,7 @@ from expressive.checker.graph.weights import Weights
 from expressive.checker.rules.minor import MAX_BITS, InBalls, Modulo, ScoresOnBackground
 from expressive.checker.wiring.nodes import Indices
 from expressive.numerics.background_cost import WORK_OF_A_STEP, PassCost, pass_cost
-from expressive.numerics.cost import work_scale
+from expressive.numerics.cost import longest_path, work_scale
 from expressive.numerics.entries import side_inputs
 from expressive.numerics.modular import pivots_mod
 from expressive.search.bounds import Bound, Bracket, Effort
@@ -210,8 +210,7 @@ class _Search:
 
 def _precision(graph: Graph) -> int:
     """Each layer may shrink the differences between inputs, or widen the balls, by a few bits."""
-    longest_path = min(len(graph.linears), graph.size + len(graph.slots))
-    return min(192 + 3 * longest_path, MAX_BITS // 2)
+    return min(192 + 3 * longest_path(graph), MAX_BITS // 2)
 
 
 def _is_recurrence(graph: Graph) -> bool:

@@ -161,6 +161,9 @@ class _Drawing:
             deviations = results.std(axis=2)
             sizes = np.where(deviations > sizes * 1e-9, deviations, sizes)
         is_usable = sizes > 1 / _EXTREME
+        if self.nodes_of_slot[node.slot] > 1 and not (self.graph.is_smooth or self.graph.is_polynomial):
+            # The first state may be small by chance. A matrix that made up for it would do so at every step.
+            sizes = np.maximum(sizes, np.linalg.norm(candidates, axis=2))
         exponents = np.round(np.log2(np.where(is_usable, sizes, 1)))
 
         faults = np.where(is_usable, 0.0, 100.0)

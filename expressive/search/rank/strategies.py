@@ -6,6 +6,7 @@ Each strategy takes the bracket so far, and narrows it if it can. The table is r
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from enum import Flag, auto
+from functools import cache
 from math import log2
 from typing import NamedTuple
 
@@ -54,26 +55,63 @@ class Strategy(NamedTuple):
     long_weights: bool = False  # Whether its bounds may need them. It does not run under `weight_bits`.
 
 
-def best_rank(graph: Graph, rows: Rows, effort: Effort = DEFAULT_EFFORT) -> Bracket:
-    """A witness from below, and a bound on all weights from above."""
-    all_work = Work.COUNT | Work.CONSTRUCT | Work.COMPUTE | Work.SAMPLE
-    bracket = _run(RankQuestion(graph, rows, effort), all_work)
-    if bracket.closed or bracket.advice:
+class RankSearch:
+    """The ranks of one network. A question that needs a bound several times gets it from one search."""
+
+    def __init__(self, graph: Graph, effort: Effort = DEFAULT_EFFORT) -> None:
+        self.graph, self.effort = graph, effort
+        self.upper, self.constructed = cache(self._upper), cache(self._constructed)
+        self.best = cache(self._best)
+
+    def _upper(self, rows: Rows) -> Bound:
+        """A bound on the rank for all weights, from the wiring alone."""
+        return self._run(rows, Work.COUNT, _obvious_bracket(self.graph, rows)).upper
+
+    def _constructed(self, rows: Rows) -> Bound:
+        """The best rank that a construction reaches."""
+        return self._run(rows, Work.CONSTRUCT, _obvious_bracket(self.graph, rows)).lower
+
+    def proved_without_a_matrix(self, rows: Rows) -> Bracket:
+        """On a large image a count takes longer than a construction, which may reach the shorter side."""
+        bracket = _obvious_bracket(self.graph, rows).raised(self.constructed(rows))
+        if bracket.closed and not self.graph.is_circuit:  # A circuit's cut is quick, and says why.
+            return bracket
+        return replace(bracket, upper=self.upper(rows))
+
+    def computed(self, rows: Rows) -> Bound:
+        """For a network that stands in for another one, which is itself sampled afterwards."""
+        return self._run(rows, Work.COMPUTE, self.proved_without_a_matrix(rows)).lower
+
+    def _best(self, rows: Rows) -> Bracket:
+        """A witness from below, and a bound on all weights from above."""
+        bracket = self._run(rows, Work.COMPUTE | Work.SAMPLE, self.proved_without_a_matrix(rows))
+        if bracket.closed or bracket.advice:
+            return bracket
+        advice = "No weights are known that reach the upper bound."
+        if not self.graph.is_smooth:
+            advice += " Weights of your own (--weights) may do better."
+        return replace(bracket, advice=advice)
+
+    def _run(self, rows: Rows, work: Work, bracket: Bracket) -> Bracket:
+        question = RankQuestion(self.graph, rows, self.effort)
+        for strategy in STRATEGIES:
+            if strategy.long_weights and self.graph.net.weight_bits is not None:
+                continue
+            if strategy.work in work and not bracket.closed and strategy.applies(self.graph):
+                bracket = strategy.narrow(question, bracket)
         return bracket
-    advice = "No weights are known that reach the upper bound."
-    if not graph.is_smooth:
-        advice += " Weights of your own (--weights) may do better."
-    return replace(bracket, advice=advice)
+
+
+def best_rank(graph: Graph, rows: Rows, effort: Effort = DEFAULT_EFFORT) -> Bracket:
+    return RankSearch(graph, effort).best(rows)
 
 
 def structural_upper(graph: Graph, rows: Rows) -> Bound:
-    """A bound on the rank for all weights, from the wiring alone."""
-    return _run(RankQuestion(graph, rows, DEFAULT_EFFORT), Work.COUNT).upper
+    return RankSearch(graph).upper(rows)
 
 
 def constructed_lower(graph: Graph, rows: Rows) -> Bound:
-    """The best rank that a construction reaches."""
-    return _run(RankQuestion(graph, rows, DEFAULT_EFFORT), Work.CONSTRUCT).lower
+    return RankSearch(graph).constructed(rows)
 
 
 def expected_lower(graph: Graph, rows: Rows) -> int:
@@ -82,21 +120,9 @@ def expected_lower(graph: Graph, rows: Rows) -> int:
     return max((plan.rank for each in graphs for plan in plans(each, rows)), default=0)
 
 
-def _computed_lower(graph: Graph, rows: Rows, effort: Effort) -> Bound:
-    """For a network that stands in for another one, which is itself sampled afterwards."""
-    return _run(RankQuestion(graph, rows, effort), Work.COUNT | Work.CONSTRUCT | Work.COMPUTE).lower
-
-
-def _run(question: RankQuestion, work: Work) -> Bracket:
-    graph, rows, _ = question
+def _obvious_bracket(graph: Graph, rows: Rows) -> Bracket:
     shorter_side = obvious(graph, full_rank(graph, rows), "the shorter side of the matrix")
-    bracket = Bracket(obvious(graph, 0, "no rank is negative"), shorter_side)
-    for strategy in STRATEGIES:
-        if strategy.long_weights and graph.net.weight_bits is not None:
-            continue
-        if strategy.work in work and not bracket.closed and strategy.applies(graph):
-            bracket = strategy.narrow(question, bracket)
-    return bracket
+    return Bracket(obvious(graph, 0, "no rank is negative"), shorter_side)
 
 
 # From above.
@@ -203,14 +229,15 @@ def _circuit_inside(question: RankQuestion, bracket: Bracket) -> Bracket:
     tree = tree_inside(graph)
     if tree is None or not tree.inner.is_circuit:
         return bracket
-    return bracket.raised(carried_over(tree, rows, _computed_lower(tree.inner, rows, effort), "a tree"))
+    return bracket.raised(carried_over(tree, rows, RankSearch(tree.inner, effort).computed(rows), "a tree"))
 
 
 def _minors_of_limits(question: RankQuestion, bracket: Bracket) -> Bracket:
     graph, rows, effort = question
     for limiting in smooth_limits(graph):
         if bracket.lower.value < min(bracket.upper.value, trials.LARGE_SIDE) and not limiting.inner.is_smooth:
-            bracket = bracket.raised(limiting.carried_over(_computed_lower(limiting.inner, rows, effort)))
+            found = RankSearch(limiting.inner, effort).computed(rows)
+            bracket = bracket.raised(limiting.carried_over(found))
     return bracket
 
 
@@ -233,10 +260,8 @@ def _plainer_network(question: RankQuestion, bracket: Bracket) -> Bracket:
     plainer = smaller_version(graph, **changes)
     if plainer is None:
         return bracket
-    if bracket.lower.value < _POOR_RANK:
-        found = best_rank(plainer.inner, rows, effort).lower
-    else:
-        found = _computed_lower(plainer.inner, rows, effort)
+    search = RankSearch(plainer.inner, effort)
+    found = search.best(rows).lower if bracket.lower.value < _POOR_RANK else search.computed(rows)
     return bracket.raised(carried_over(plainer, rows, found, "a plainer network"))
 
 
@@ -306,7 +331,6 @@ def _is_piecewise(graph: Graph) -> bool:
 
 
 STRATEGIES = (
-    Strategy(Work.COUNT, _is_circuit, _cut),
     Strategy(Work.CONSTRUCT, _is_smooth, _constructions_of_limits, long_weights=True),
     Strategy(Work.CONSTRUCT, _is_tree, _routing),
     Strategy(Work.CONSTRUCT, _is_no_tree, _closed_forms, long_weights=True),
@@ -314,7 +338,7 @@ STRATEGIES = (
     Strategy(Work.CONSTRUCT, _is_no_tree, _constructions_inside),
     Strategy(Work.CONSTRUCT, _is_other_exact, _comparisons, long_weights=True),
     Strategy(Work.CONSTRUCT, _is_piecewise, _tiles),
-    # On a large image a count takes longer than a construction, which may have reached the shorter side.
+    Strategy(Work.COUNT, _is_circuit, _cut),
     Strategy(Work.COUNT, _is_no_circuit, _counting),
     Strategy(Work.COUNT, _is_no_tree, _terms_of_activation),
     Strategy(Work.COUNT, _is_other_polynomial, _monomials),

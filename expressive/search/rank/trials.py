@@ -15,7 +15,7 @@ from expressive.checker.graph.short_weights import short_range
 from expressive.checker.graph.weights import Weights
 from expressive.errors import ExpressiveError
 from expressive.inputs.fingerprint import fingerprint
-from expressive.numerics.cost import TooCostly, mixed_values, work_scale
+from expressive.numerics.cost import TooCostly, longest_path, mixed_values, work_scale
 from expressive.numerics.entries import fits_whole
 from expressive.numerics.polynomial import score_size
 from expressive.numerics.primes import failure_bound, minor_bits, working_primes
@@ -75,7 +75,7 @@ def are_promising(graph: Graph) -> bool:
 
 
 def _is_too_deep(graph: Graph) -> bool:
-    return len(graph.slots) > _MOST_LAYERS and not graph.is_polynomial
+    return longest_path(graph) > _MOST_LAYERS and not graph.is_polynomial
 
 
 def side_worth_trying(graph: Graph, rows: Rows, effort: Effort, reached: int) -> int:

@@ -29,6 +29,7 @@ _PLUS, _TIMES = POOLINGS["sum"], POOLINGS["product"]
 
 Entries = tuple[Number, ...]  # One for each row setting and column setting of a tile, row by row.
 Interval = tuple[Number, Number]
+Case = tuple[Interval, ...]  # One for each argument of an operator.
 
 
 class Table(NamedTuple):
@@ -73,6 +74,7 @@ class Algebra:
         self._numbers_of_listed: dict[Entries, int] = {}
         self._numbers_of_tests: dict[Test, int] = {}
         self._exact, self._split, self._steps = cache(self._compute), cache(self._test), cache(_steps)
+        self._outcomes = cache(_outcomes)
 
     def table(self, entries: Entries) -> Value:
         """These entries as a table of tile 0, or as a number if they are all equal."""
@@ -87,11 +89,12 @@ class Algebra:
     def apply(self, operation: Operator, *arguments: Value) -> Value:
         """On numbers and the tables of one tile the result is exact. Anything else gives a flag."""
         spend(50 + 2 * self._steps(operation.term) + len(self.tests) // 256)
+        first, last = arguments[0], arguments[-1]  # There are one or two.
         tiles = {each.tile for each in arguments if isinstance(each, Table)}
-        if len(tiles) > 1 or any(isinstance(each, Flag) for each in arguments):
-            return _on_flags(operation, [self.flag(each) for each in arguments])
-        result = self._exact(operation, *(moved(each, 0) for each in arguments))
-        return moved(result, max(tiles, default=0))
+        if len(tiles) > 1 or isinstance(first, Flag) or isinstance(last, Flag):
+            return self._on_flags(operation, list(map(self.flag, arguments)))
+        result = self._exact(operation, *[moved(each, 0) for each in arguments])
+        return moved(result, tiles.pop()) if tiles else result
 
     def weighted_sum(self, weights: tuple[Number, ...], bias: Number, values: tuple[Value, ...]) -> Value:
         """Tables of one tile are added first, as are flags of the same tests, since that loses least."""
@@ -100,7 +103,8 @@ class Algebra:
         for value, weight in zip(values, weights):
             if value:
                 alike[_depends_on(value)].append(value if weight == 1 else self.apply(_TIMES, value, weight))
-        return self.pool(_PLUS, (bias, *(self.pool(_PLUS, tuple(terms)) for terms in alike.values())))
+        sums = tuple([self.pool(_PLUS, tuple(terms)) for terms in alike.values()])
+        return self.pool(_PLUS, (bias, *sums) if bias or not sums else sums)
 
     def pool(self, pooling: Operator, members: tuple[Value, ...], divisor: int = 1) -> Value:
         """From left to right."""
@@ -125,6 +129,14 @@ class Algebra:
     def tests_of(self, flag: Flag) -> list[Test]:
         spend(len(self.tests))
         return [test for test, bit in zip(self.tests, reversed(f"{flag.tests:b}")) if bit == "1"]
+
+    def _on_flags(self, operation: Operator, flags: list[Flag]) -> Value:
+        passed, low, high = self._outcomes(
+            operation, tuple([flag.passed for flag in flags]), _failing_cases(*flags)
+        )
+        if low == high == passed:
+            return passed
+        return Flag(flags[0].tests | flags[-1].tests, passed, low, high)
 
     def _compute(self, operation: Operator, *arguments: Table | Number) -> Value:
         length = max(len(self.listed[each.number]) if isinstance(each, Table) else 1 for each in arguments)
@@ -164,27 +176,27 @@ def _steps(term: OperatorTerm) -> int:
     return 30 + _steps(term[1]) + _steps(term[2]) if isinstance(term, tuple) else 0
 
 
-def _on_flags(operation: Operator, flags: list[Flag]) -> Value:
-    passed = checked(operation(*(flag.passed for flag in flags)))
-    results = [operation.compute(case, _ON_INTERVALS, _point) for case in _failing_cases(*flags)]
-    low, high = checked(min(low for low, _ in results)), checked(max(high for _, high in results))
-    if low == high == passed:
-        return passed
-    return Flag(flags[0].tests | flags[-1].tests, passed, low, high)
+def _outcomes(
+    operation: Operator, passed: tuple[Number, ...], failing: tuple[Case, ...]
+) -> tuple[Number, Number, Number]:
+    """The result if all tests pass, and its least and its largest value otherwise."""
+    results = [operation.compute(case, _ON_INTERVALS, _point) for case in failing]
+    low, high = min(low for low, _ in results), max(high for _, high in results)
+    return checked(operation(*passed)), checked(low), checked(high)
 
 
-def _failing_cases(a: Flag, b: Flag | None = None) -> list[list[Interval]]:
+def _failing_cases(a: Flag, b: Flag | None = None) -> tuple[Case, ...]:
     """Where one or two arguments can lie when some test fails. One fails alone only by a test of its own."""
     if b is None:
-        return [[(a.low, a.high)]]
-    cases = []
-    if a.tests & ~b.tests:
-        cases.append([(a.low, a.high), _point(b.passed)])
-    if b.tests & ~a.tests:
-        cases.append([_point(a.passed), (b.low, b.high)])
+        return (((a.low, a.high),),)
+    cases, either = [], a.tests | b.tests
+    if either != b.tests:
+        cases.append(((a.low, a.high), _point(b.passed)))
+    if either != a.tests:
+        cases.append((_point(a.passed), (b.low, b.high)))
     if a.tests and b.tests:
-        cases.append([(a.low, a.high), (b.low, b.high)])
-    return cases
+        cases.append(((a.low, a.high), (b.low, b.high)))
+    return tuple(cases)
 
 
 def _point(number: Number) -> Interval:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 
 from expressive.checker.errors import Rejected, TooLarge
 from expressive.checker.exact import Number, simplest
@@ -33,7 +33,6 @@ _MOST_FAILURES = 8  # Of one construction's plans.
 _WORK = WORK * 3 // 4  # For all the plans of one question. The rest is for the certificate's upper bound.
 
 
-@lru_cache(maxsize=16)
 @collector_paused()
 def triangular_bound(graph: Graph, rows: Rows, beaten: int = 0) -> Bound | None:
     """The largest rank above `beaten` that a plan reaches. A plan is tried only if the better ones fail."""

@@ -148,17 +148,27 @@ def disjoint_groups(
             for patch in patches:
                 arms_of[patch].append((number, arm))
     blocked: set[int] = set()
+    # A patch in few views blocks few others, so it is preferred.
+    order = {patch: (len(places), patch) for patch, places in arms_of.items()}
 
-    def best(patches: list[int], side: bool) -> list[int]:
-        allowed = {patch for patch in patches if is_row[patch] == side and patch not in blocked}
-        return sorted(allowed, key=lambda patch: (len(arms_of[patch]), patch))[:count]
+    def by_side(patches: list[int]) -> View:
+        """The row patches and the column patches, the best first."""
+        ranked = sorted(set(patches), key=order.__getitem__)
+        return [patch for patch in ranked if is_row[patch]], [patch for patch in ranked if not is_row[patch]]
 
-    def offer(view: View) -> View:
-        choices = [(best(view[0], side), best(view[1], not side)) for side in (True, False)]
-        return max(choices, key=_merit)
+    def pairings(view: View) -> list[View]:
+        (left_rows, left_columns), (right_rows, right_columns) = map(by_side, view)
+        return [pair for pair in ((left_rows, right_columns), (left_columns, right_rows)) if all(pair)]
 
-    for view in sorted(views, key=lambda view: (-_merit(offer(view)), len(view[0]) + len(view[1]))):
-        left, right = offer(view)
+    def free(patches: list[int]) -> list[int]:
+        return [patch for patch in patches if patch not in blocked][:count]
+
+    def offer(choices: list[View]) -> View:
+        return max([(free(left), free(right)) for left, right in choices], key=_merit)
+
+    candidates = [(choices, len(view[0]) + len(view[1])) for view in views if (choices := pairings(view))]
+    for choices, _ in sorted(candidates, key=lambda each: (-_merit(offer(each[0])), each[1])):
+        left, right = offer(choices)
         if left and right:
             yield left, right
             for number, arm in {place for patch in left + right for place in arms_of[patch]}:

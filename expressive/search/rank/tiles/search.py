@@ -5,20 +5,19 @@ from collections.abc import Iterator
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 
-from expressive.checker.errors import Rejected
+from expressive.checker.errors import Rejected, TooLarge
 from expressive.checker.facts import RankAtLeast
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows, row_mask
 from expressive.checker.graph.weights import Weights
-from expressive.checker.meter import WORK
+from expressive.checker.meter import WORK, Meter, metered
 from expressive.checker.proof import derive
 from expressive.checker.rules.tiles import Tiles
 from expressive.checker.rules.tiles.inputs import Inputs
-from expressive.numerics.cost import TooCostly, within
 from expressive.numerics.primes import working_prime
 from expressive.search.bounds import Bound, rank_at_least
 from expressive.search.rank.tiles.alarms import Plan, rectified_at, stages_with_one, threshold_after, write
@@ -48,9 +47,9 @@ _VISITS = 2**22  # Of such patches, for the packing of all gadgets.
 _VISITS_OF_A_TILE = 128  # As long as it takes to pack one.
 _MOST_TRIES = 4  # Of each kind of plan.
 _WORK = WORK * 3 // 4  # For all tries together. The rest is for the certificate's upper bound.
+_WORK_TO_IMPROVE = WORK // 30  # Once a plan has worked, those that promise less seldom gain much.
 
 
-@lru_cache(maxsize=16)
 def tiles_bound(graph: Graph, rows: Rows, beaten: int = 0) -> Bound | None:
     """The largest rank above `beaten` that a plan reaches. A plan is tried only if it promises more."""
     if (
@@ -59,14 +58,14 @@ def tiles_bound(graph: Graph, rows: Rows, beaten: int = 0) -> Bound | None:
         or not any(each.has("kills_negatives") for each in graph.activations)
     ):
         return None
-    is_row, best = row_mask(graph.size, rows), None
-    with suppress(TooCostly, Rejected), within(_WORK):
+    is_row, best, meter = row_mask(graph.size, rows), None, Meter(_WORK)
+    with suppress(Rejected, TooLarge), metered(meter):
         if is_recurrent(graph):
             witness = recurrent_witness(graph, is_row, beaten)
             return _bound(graph, rows, *witness, beaten) if witness else None
         route = longest_route(graph)
         for plan in _most_promising([*_plans(graph, route, is_row), *gathering_plans(graph, route, is_row)]):
-            if plan.rank <= max(beaten, 1):
+            if plan.rank <= max(beaten, 1) or (best and meter.spent > _WORK_TO_IMPROVE):
                 break
             with suppress(DoesNotFit, Rejected):
                 if bound := _bound(graph, rows, *write(graph, route, plan), beaten):
