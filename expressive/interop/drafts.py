@@ -122,8 +122,12 @@ class DraftTable:
         weight = np.pad(weight, [(0, 0), (0, 0), (1, 0)]) if blank_template else weight
         scale, shift = self.scale() if self.scale else np.ones((1, 1)), self.shift and self.shift()
         count, columns = max(len(scale), 1 if shift is None else len(shift)), weight[0].size
-        # One array, filled in place, since a layer may have a hundred million weights.
-        result = np.empty((count, self.channels, columns + bool(self.shift)))
+        # A layer may have a hundred million weights. So one array is filled in place, and in float32 if that
+        # rounds nothing.
+        has_short_shift = shift is None or np.array_equal(shift, shift.astype(np.float32))
+        is_short = weight.dtype == np.float32 and self.scale is None and has_short_shift
+        shape = count, self.channels, columns + bool(self.shift)
+        result = np.empty(shape, np.float32 if is_short else np.float64)
         np.multiply(weight, scale[..., None, None], out=result[..., :columns].reshape(count, *weight.shape))
         if shift is not None:
             result[..., -1] = shift

@@ -1,6 +1,7 @@
 """Floating point: the arithmetic, and scores on real inputs with many positions of a node at once."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -47,6 +48,21 @@ FLOATS = Arithmetic(
 _VALUES_AT_ONCE = 2**21
 
 
+def _stored(numbers: Array) -> Array:
+    return numbers if numbers.dtype == np.float32 else FLOATS.lift(numbers)
+
+
+def _product_in_parts(matrix: Array, values: Array) -> Array:
+    if matrix.size <= _VALUES_AT_ONCE:
+        return np.asarray(FLOATS.lift(matrix) @ values)
+    parts = np.array_split(matrix, 1 + matrix.size // _VALUES_AT_ONCE)
+    return np.concatenate([FLOATS.lift(part) @ values for part in parts])
+
+
+# The same results, but a large float32 matrix is never held in float64 as a whole.
+_SPARING_MEMORY = replace(FLOATS, lift=_stored, matmul=_product_in_parts)
+
+
 class _Matrices(NamedTuple):
     """Weights that may be made only when they are asked for."""
 
@@ -58,7 +74,7 @@ def float_scores(graph: Graph, matrix_at: Callable[[int, int], Matrix], images: 
 
     The one forward pass does the work: positions that it treats alike are one more axis of its inputs.
     """
-    evaluation, count = Evaluation(_Matrices(matrix_at), FLOATS, lambda patch: images), len(images)
+    evaluation, count = Evaluation(_Matrices(matrix_at), _SPARING_MEMORY, lambda patch: images), len(images)
     values = {0: images.reshape(count, graph.templates, -1).transpose(1, 2, 0).astype(np.float64)}
     sources = [np.unique(graph.owners[node.reads[node.reads != PADDING]]).tolist() for node in graph.nodes]
     last_reader = {source: place for place, read in enumerate(sources) for source in read}

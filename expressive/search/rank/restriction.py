@@ -10,6 +10,7 @@ from expressive.checker.proof import derive
 from expressive.checker.rules.embed import Embed, keeps_weights_short
 from expressive.errors import ExpressiveError
 from expressive.search.bounds import Bound, Witness
+from expressive.search.containment import find_containment
 from expressive.search.placement import Placement, layer_by_layer
 
 
@@ -43,6 +44,20 @@ def smaller_version(graph: Graph, **changes: object) -> Placement | None:
     if inner is None or not inner.is_chain or inner.parameters >= graph.parameters:
         return None
     return layer_by_layer(graph, inner)
+
+
+def narrower_version(graph: Graph, width: int) -> Graph | None:
+    """The network with at most so many channels in each layer, or in each head, if its keys allow that."""
+    most = width * graph.net.architecture.keys.heads
+    try:
+        return build(graph.net.with_channels([min(channels, most) for channels in graph.channels]))
+    except ExpressiveError:
+        return None
+
+
+def placed_inside(outer: Graph, inner: Graph) -> Placement | None:
+    found = find_containment(outer, inner)
+    return Placement(outer, inner, found.places) if found else None
 
 
 def tree_inside(graph: Graph) -> Placement | None:

@@ -25,14 +25,21 @@ from expressive.search.rank.floor import raised_by_random_weights
 from expressive.search.rank.hybrid import best_hybrid
 from expressive.search.rank.limit import smooth_limits
 from expressive.search.rank.monomials import monomial_bounds
-from expressive.search.rank.restriction import carried_over, smaller_version, tree_inside
+from expressive.search.rank.restriction import (
+    carried_over,
+    narrower_version,
+    placed_inside,
+    smaller_version,
+    tree_inside,
+)
 from expressive.search.rank.routing import routing_bound
 from expressive.search.rank.shifted_tree import shifted_tree
-from expressive.search.rank.tiles.products import best_product
+from expressive.search.rank.tiles.products import best_product, has_room_for_factors
 from expressive.search.rank.tiles.search import tiles_bound
 
 # Live weights take about a second. They are worth it below these ranks: first of all, or after plain draws.
 _AMPLE_RANK, _POOR_RANK = 96, 16
+_NARROW_WIDTHS = (4, 16)
 
 
 class Work(Flag):
@@ -81,6 +88,11 @@ class RankSearch:
     def computed(self, rows: Rows) -> Bound:
         """For a network that stands in for another one, which is itself sampled afterwards."""
         return self._run(rows, Work.COMPUTE, self.proved_without_a_matrix(rows)).lower
+
+    def computed_above(self, rows: Rows, beaten: Bound) -> Bound | None:
+        """A minor that beats a bound of another network, which has the same patches and templates."""
+        found = self._run(rows, Work.COMPUTE, _obvious_bracket(self.graph, rows).raised(beaten)).lower
+        return found if beaten < found else None
 
     def _best(self, rows: Rows) -> Bracket:
         """A witness from below, and a bound on all weights from above."""
@@ -265,6 +277,23 @@ def _plainer_network(question: RankQuestion, bracket: Bracket) -> Bracket:
     return bracket.raised(carried_over(plainer, rows, found, "a plainer network"))
 
 
+def _narrower_networks(question: RankQuestion, bracket: Bracket) -> Bracket:
+    """The work that runs out on a wide network may be enough for a narrow one inside it."""
+    graph, rows, effort = question
+    if bracket.lower.value >= trials.LARGE_SIDE and has_room_for_factors(graph):
+        return bracket  # No minor reaches so far, and the factors were tried at the full width.
+    for width in _NARROW_WIDTHS:
+        narrow = narrower_version(graph, width) if max(graph.channels) > 2 * width else None
+        if bracket.closed or narrow is None or narrow.parameters >= graph.parameters:
+            break
+        found = RankSearch(narrow, effort).computed_above(rows, bracket.lower)
+        if found and (inside := placed_inside(graph, narrow)):
+            bracket = bracket.raised(carried_over(inside, rows, found, "a narrower network"))
+        if not trials.are_promising(narrow):
+            break
+    return bracket
+
+
 def _generic_weights(question: RankQuestion, bracket: Bracket) -> Bracket:
     return trials.generic_minors(*question, bracket)
 
@@ -346,6 +375,7 @@ STRATEGIES = (
     Strategy(Work.COMPUTE, _is_no_tree, _circuit_inside),
     Strategy(Work.COMPUTE, _is_smooth, _minors_of_limits, long_weights=True),
     Strategy(Work.COMPUTE, _is_other_polynomial, _factors),
+    Strategy(Work.COMPUTE, _is_other_polynomial, _narrower_networks),
     Strategy(Work.SAMPLE, _defeats_plain_draws, _live_weights),
     Strategy(Work.COMPUTE, _suits_small_integers, _small_integer_weights),
     Strategy(Work.COMPUTE, _is_piecewise, _plainer_network),

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from ...meter import spend
 from ...wiring.nodes import Indices
 
@@ -57,17 +59,20 @@ def through_fixed(outer: Indices, inner: Indices, taps: tuple[Layout, ...]) -> L
     """
     spend(5 * (outer.size + inner.size + sum(tap.width for tap in taps)))
     inner_inputs: dict[int, int] = {}  # By the outer input that holds each. The taps are laid end to end.
-    nonzero: set[int] = set()
+    is_nonzero = np.zeros(sum(tap.width for tap in taps) + 1, bool)  # The last entry is the padding's.
     start = 0
     for tap in taps:
         for channel in tap.channels:
             inner_inputs[start + channel] = len(inner_inputs)
         support = range(tap.width) if tap.support is None else tap.support
-        nonzero.update(start + channel for channel in support)
+        is_nonzero[[start + channel for channel in support]] = True
         start += tap.width
-    summands = [[each for each in row if each in nonzero] for row in outer.tolist()]
+    adds_something = is_nonzero[outer].any(axis=1)
+    live: list[int] = np.flatnonzero(adds_something).tolist()
     serving: dict[tuple[int, ...], list[int]] = defaultdict(list)
-    for channel, added in reversed(list(enumerate(summands))):
+    serving[()] = np.flatnonzero(~adds_something)[::-1].tolist()
+    for channel in reversed(live):
+        added = [each for each in outer[channel].tolist() if is_nonzero[each]]
         if all(each in inner_inputs for each in added):
             serving[tuple(sorted(inner_inputs[each] for each in added))].append(channel)
     channels = []
@@ -76,8 +81,7 @@ def through_fixed(outer: Indices, inner: Indices, taps: tuple[Layout, ...]) -> L
         if not unused:
             return None
         channels.append(unused.pop())
-    support = as_channels([channel for channel, added in enumerate(summands) if added])
-    return Layout(len(outer), as_channels(channels), support)
+    return Layout(len(outer), as_channels(channels), as_channels(live))
 
 
 def shared_support(supports: set[Channels]) -> Channels:

@@ -36,6 +36,7 @@ _STEPS = 2**23  # For the tables of one plan.
 _STEPS_FOR_A_WIRE = 50  # For the walk that makes them.
 _VISITS = 2**18  # Wires for all plans together, though the most promising is always tried.
 _MOST_WIRES, _MOST_WEIGHTS = 2**22, 2**18
+_FEW_LETTERS = 3
 _DRAWN = range(1, 1000)
 
 
@@ -50,9 +51,22 @@ class _Plan(NamedTuple):
 def best_product(graph: Graph, rows: Rows, effort: Effort, reached: int = 1) -> Bound | None:
     """The best of a few plans, if it passes the rank that is already `reached`."""
     side = min(_SIDE, effort.max_side)
-    letters = min(graph.templates, side)  # The templates that a free patch takes.
+    best = _with_letters(graph, rows, effort, min(graph.templates, side), reached)
+    if min(graph.templates, side) <= _FEW_LETTERS:
+        return best
+    # With fewer templates, a block has room for more patches.
+    return _with_letters(graph, rows, effort, _FEW_LETTERS, best.value if best else reached) or best
+
+
+def has_room_for_factors(graph: Graph) -> bool:
     largest = max(slot.channels * max(slot.inputs) for slot in graph.slots)
-    if letters < 2 or len(rows) in (0, graph.size) or graph.wires > _MOST_WIRES or largest > _MOST_WEIGHTS:
+    return graph.wires <= _MOST_WIRES and largest <= _MOST_WEIGHTS
+
+
+def _with_letters(graph: Graph, rows: Rows, effort: Effort, letters: int, reached: int) -> Bound | None:
+    """Each free patch takes only the first so many templates."""
+    side = min(_SIDE, effort.max_side)
+    if letters < 2 or len(rows) in (0, graph.size) or not has_room_for_factors(graph):
         return None
     most = int(log(side + 0.5, letters))  # Free patches on one side of a block.
     plans = _plans(graph, rows, sorted({most, (most + 1) // 2, 1}, reverse=True), effort.seed)
