@@ -170,10 +170,10 @@ def _gain(graph: Graph, other: Graph, effort: Effort) -> Depth | None:
 def _findings(graph: Graph, other: Graph, effort: Effort, names: Names) -> Iterator[_Finding]:
     """The ways to decide, in order of cost. Only the first finding is used."""
     if mapped := find_containment(graph, other):
-        reason = "a map of its weights gives the same scores, as running both networks on symbols shows"
+        reason = f"the weights of {names.other} can be copied in, as running both networks on symbols shows"
         yield _Finding(True, reason, mapped.facts, places=mapped.places)
     if graph.outputs == 1 and (found := universality(graph, effort, widths=False)).widths_suffice:
-        reason = f"{names.own} realizes every grid tensor"
+        reason = f"{names.own} computes every function of these inputs"
         yield _Finding(True, reason, found.proof().facts)
     if graph.outputs == 1:
         with suppress(TooLarge):
@@ -183,14 +183,14 @@ def _findings(graph: Graph, other: Graph, effort: Effort, names: Names) -> Itera
         reached = dimension(other, effort)
         if reached.lower > limit.value:
             reason = (
-                f"{names.other}'s tensors fill {reached.lower:,} dimensions, and {names.own}'s at most "
+                f"{names.other}'s functions fill {reached.lower:,} dimensions, and {names.own}'s at most "
                 f"{limit.value:,}. So almost all its weights are out of reach, though none is singled out"
             )
             yield _Finding(False, reason, limit.facts, reached.proved.facts)
     if graph.outputs == 1:
         with suppress(TooLarge):
             yield from _by_whole_tensor(graph, other, effort, names)
-    yield _Finding(None, "no map of weights was found, and no rank, relation or dimension sets them apart")
+    yield _Finding(None, "no way to copy weights was found, and no rank or other test sets them apart")
 
 
 def _by_invariant(graph: Graph, other: Graph, effort: Effort, names: Names) -> Iterator[_Finding]:

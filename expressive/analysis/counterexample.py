@@ -109,7 +109,7 @@ def _why_there_is_none(depth: Depth) -> str | None:
     if depth.at_this_size == "incomplete":
         return None
     if depth.efficiency == "complete":
-        return f"depth efficiency is complete: {depth.reason}"
+        return f"depth efficiency is complete: as the number N of patches grows, {depth.reason}"
     if depth.efficiency == "none":
         return f"depth is not efficient: {depth.reason}"
     if depth.at_this_size == "complete" and depth.rival:
@@ -126,11 +126,11 @@ def counterexample(graph: Graph, effort: Effort = DEFAULT_EFFORT) -> Counterexam
     if reason := _why_there_is_none(depth):
         return not_found(reason)
     if depth.rival is None:
-        return not_found("the pooling has no global form, so there is no rival")
+        return not_found("this pooling cannot merge all patches at once, so no one-layer network has it")
     region = find_region(graph, build(depth.rival), channels=max(2, *graph.channels))
     if region is None:
         name = rival_name(depth.rival)
-        return not_found(f"no box of weights is known that fits into one channel of {name}")
+        return not_found(f"no region of weights is known where one channel is enough for {name}")
     if depth.region and region.shape == depth.region.shape:
         region = depth.region  # So that its rule runs once, and a certificate holds the box once.
     width = twin_width(region, depth.rival)

@@ -43,7 +43,7 @@ from expressive.search.containment import find_containment
 from expressive.search.depth.box import SHAPES, Region, find_region
 from expressive.search.depth.coupling import find_coupling
 from expressive.search.depth.family import WITHOUT_TESTS, family_facts
-from expressive.search.depth.rival import Need, dense_rival, rival_name, shallow_rival
+from expressive.search.depth.rival import Need, dense_rival, rival_kind, rival_name, shallow_rival
 from expressive.search.depth.separation import Separation, separation
 from expressive.search.rank.witness_length import witness_bits
 
@@ -244,14 +244,14 @@ def _efficiency(graph: Graph, rival: Graph | None) -> _Verdict:
         return _Verdict("unknown", f"{family.reason}. Depth efficiency is about growing sizes")
     name = _family_name(graph)
     if rival is None:
-        return _Verdict("unknown", "the pooling has no global form. Name a shallow one with --rival", name)
+        return _Verdict("unknown", "its pooling cannot take all patches at once. Name one with --rival", name)
     return _in_family(graph, rival)._replace(family=name)
 
 
 def _against_deep_rival(graph: Graph, rival: Description) -> _Verdict:
     name = rival_name(rival)
     if rival.kind == graph.net.kind and rival.kind != "conv":
-        return _Verdict("unknown", f"no theorem here compares its growth with that of {name}")
+        return _Verdict("unknown", f"no theorem here compares it, at growing sizes, with {name}")
     # The rival is tried at the network's own largest width, and then as it is given.
     widened = [] if "layer" in rival else [rival.with_channels(max(graph.channels))]
     for each in [*widened, rival]:
@@ -274,33 +274,36 @@ def _family_name(graph: Graph) -> str:
 def _in_family(graph: Graph, rival: Graph) -> _Verdict:
     for facts in family_facts(graph):
         if _is_accepted("none", facts, rival):
-            reason = f"for all weights, a polynomial size is enough for {rival_name(rival.net)}"
+            reason = (
+                f"for all weights, a number of channels polynomial in N is enough for {rival_name(rival.net)}"
+            )
             return _Verdict("none", reason, facts=facts)
         if outgrows(facts, rival):
             return _complete_or_not(facts, rival)
     if has_small_terms(graph):
         name = rival_name(rival.net)
         return _Verdict("unknown", f"the rank is not exponential, but no theorem fits the score into {name}")
-    return _Verdict("unknown", "no construction makes the rank grow, and no theorem bounds it")
+    return _Verdict("unknown", "no known weights make the rank grow fast, and no theorem bounds it")
 
 
 def _complete_or_not(facts: Facts, rival: Graph) -> _Verdict:
     """The facts show that some weights are beyond every small rival."""
     name = rival_name(rival.net)
-    size = "size" if is_shallow_sum(rival) else "polynomial size"
-    beyond = f"no {size} is enough for {name}"
+    beyond = f"{rival_kind(rival.net)} needs more channels than any polynomial in N"
+    if is_shallow_sum(rival):
+        beyond = f"no number of channels is enough for {rival_kind(rival.net)}"
     if _is_accepted("complete", facts, rival):
         return _Verdict("complete", f"for almost all weights, {beyond}", facts=facts)
     lasting = [shape for shape in SHAPES if box_lasts(facts.graph, rival, shape)]
     region = find_region(facts.graph, rival, lasting)
     if region and _is_accepted("incomplete", facts + region.facts, rival):
         reason = (
-            f"for some weights, {beyond}. But there is a box of weights, of positive volume, "
-            "where one channel of that rival gives the same function"
+            f"for some weights, {beyond}. But for other weights, in a region of positive volume, "
+            "one channel is enough"
         )
         return _Verdict("incomplete", reason, facts=facts + region.facts, region=region)
-    no_box = f"no box of weights is known that fits into one channel of {name}"
-    return _Verdict("unknown", f"a construction makes the rank grow, but {no_box}")
+    no_box = f"no region of weights is known where one channel is enough for {name}"
+    return _Verdict("unknown", f"some weights make the rank grow fast, but {no_box}")
 
 
 def _is_accepted(efficiency: Efficiency, facts: Facts, rival: Graph) -> bool:

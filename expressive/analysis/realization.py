@@ -78,7 +78,7 @@ def realize(graph: Graph, tensor: Numbers, seed: int = 0, narrow: bool = False) 
     if found is None and (obstacle := broken_relation(graph, tensor)):
         return _refuted(derive(graph, obstacle), tensor, _contradiction(obstacle))
     if found is None or max(found.channels) > MAX_CHANNELS:
-        reason = "no construction within the size limits gives this tensor, and no invariant forbids it"
+        reason = "no construction within the size limits gives this tensor, and no theorem here forbids it"
         return Realization(None, network_of(graph), None, None, reason, tensor)
     channels = found.channels if narrow else map(max, found.channels, graph.channels)
     wide = build(graph.net.with_channels(list(channels)))

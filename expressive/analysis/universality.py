@@ -136,7 +136,7 @@ def _with_any_channels(graph: Graph, effort: Effort) -> tuple[Finding, Bound | N
     if not enough and inner.output_activation is None:
         enough = spanning(inner, effort.seed)
     if not enough:
-        reason = "no theorem here builds every tensor, and none rules one out"
+        reason = "no theorem here builds every function, and none rules one out"
         return Finding(None, reason, derive(graph)), None
     facts = enough.facts if inner is graph else derive(graph, Activated(None, enough.facts))
     return Finding(True, enough.reason, facts), enough

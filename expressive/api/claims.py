@@ -54,7 +54,7 @@ ClaimSource = str | Symbolic | File
     ),
     where="Only the cases in which this formula is true.",
     rows="A partition, or all. Default: all up to 10 patches, then the named ones.",
-    rival="The shallow rival's pooling, or a network file.",
+    rival="The network to compare with: a one-layer network's pooling, or a network file.",
     networks="Networks that the claim calls by name, as JSON: a file or a table of keys for each name.",
     max_cases="Stop, undecided, after so many cases of a claim. Default: 100,000 listed ones. "
     "On open ranges, a number above 1,000 buys more than the usual few seconds of search.",
@@ -190,7 +190,7 @@ def formula(
     certificate: Saved = None,
     **keys: Unpack[Keys],
 ) -> expressive.RankFormula:
-    """Bound the rank by formulas in the sizes that are left out: N or L, M, and one width r.
+    """Bound the rank by formulas in the sizes that you leave out: patches or layers, templates, channels.
 
     The rank is the largest that any weights give to the matricization whose rows are the patches `rows`.
     It lies between `lower` and `upper` at all sizes that meet the `conditions`. All three are SymPy's, and

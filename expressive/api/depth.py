@@ -31,7 +31,8 @@ from expressive.views import plots
 @question(
     Topic.DEPTH,
     "depth --patches 8 --templates 3 --channels 3 --pooling max --rival product",
-    rival="A shallow rival's pooling, dense, a network's file, or fewer layers of an rnn, attention or gnn.",
+    rival="The network to compare with: a one-layer network's pooling, dense, a file, "
+    "or fewer layers of an rnn, attention or gnn.",
     rows="A partition, as for `rank`. Default: a search.",
 )
 def depth_efficiency(
@@ -44,7 +45,7 @@ def depth_efficiency(
     certificate: Saved = None,
     **keys: Unpack[Keys],
 ) -> expressive.Depth:
-    """Decide whether depth is efficient as N grows, and bound the channels that a rival needs.
+    """Say how many channels a network with fewer layers needs for the same function, now and as N grows.
 
     Depth is *efficient* if, as the network grows to more patches, some weights give functions that no rival
     of polynomial size gives. That is *complete* if almost all weights do, and *incomplete* if a set of
@@ -99,7 +100,7 @@ def counterexample(
     certificate: Saved = None,
     **keys: Unpack[Keys],
 ) -> expressive.Counterexample:
-    """Find a box of weights, of positive volume, in which a narrow rival equals the network.
+    """Find a region of weights where a narrow network with fewer layers computes the same function.
 
     Such a box shows that depth efficiency is not complete. The result has the `box`, the `weights` at its
     centre, their shallow `twin`, and `hard` weights, which a shallow network needs many channels for.
@@ -127,7 +128,7 @@ def contains(
     certificate: Saved = None,
     **keys: Unpack[Keys],
 ) -> expressive.Containment:
-    """Decide whether network A, at its widths, realizes every tensor of network B.
+    """Decide whether network A, with its own channels, computes every function that network B does.
 
     A proof is a map from B's weights to A's, which `apply` runs. A refutation gives weights of B that break a
     rank or a symmetry of A, or compares their dimensions.

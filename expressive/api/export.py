@@ -84,9 +84,9 @@ def _field(result: object, name: str) -> object:
     ),
     onnx=Flag("Where to save the model.", required=True),
     dtype="float32 or float64.",
-    twin="Export a counterexample's shallow twin.",
+    twin="Export the narrow network that equals a counterexample.",
     witness="Export the weights that reach the lower bound of `rank`.",
-    rows="The witness's partition, as for `rank`. Default: even-odd.",
+    rows="The partition for --witness, as for `rank`. Default: even-odd.",
 )
 def export(
     net: NetworkSource | Result | None = None,

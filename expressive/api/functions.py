@@ -20,7 +20,7 @@ from expressive.interop.model import Model
 from expressive.search.bounds import Effort
 
 _TENSOR = Flag(
-    "Nested JSON lists or .npy, or a function: parity, majority, equal-halves or palindrome.",
+    "The scores, as nested JSON lists or .npy, or a function: parity, majority, equal-halves or palindrome.",
     metavar="FILE",
     required=True,
 )
@@ -35,7 +35,7 @@ def universality(
     certificate: Saved = None,
     **keys: Unpack[Keys],
 ) -> expressive.Universality:
-    """Decide whether every function on the templates is realized: with channels unlimited, and as given.
+    """Decide whether it computes every function of the templates: with enough channels, and with its own.
 
     A network is *universal* if, with enough channels, its weights give any score to each way of putting one
     template at each patch. `channels` are enough, and `widths_suffice` says whether its own are.
@@ -75,7 +75,7 @@ def realize(
     certificate: Saved = None,
     **keys: Unpack[Keys],
 ) -> expressive.Realization:
-    """Find weights that give exactly this tensor, widening the network as needed, or say why there are none.
+    """Find weights that give exactly these scores, adding channels as needed, or say why there are none.
 
     `tensor` is lists, an array, a JSON or `.npy` file, a function of the templates, or one of the names
     parity, majority, equal-halves or palindrome. The sizes default to the tensor's, and the channels to 1.
@@ -110,7 +110,7 @@ def widths(
     certificate: Saved = None,
     **keys: Unpack[Keys],
 ) -> expressive.Widths:
-    """Bracket the channels that each layer needs for this tensor, and look for a better tree.
+    """Prove bounds on the channels that each layer needs for these scores, and look for a better tree.
 
     A layer needs `lower` channels however wide the others are, and some weights give the tensor when each
     layer has its `upper`. The tensor is given as for `realize`.
@@ -137,7 +137,7 @@ def dimension(
     certificate: Saved = None,
     **keys: Unpack[Keys],
 ) -> expressive.Dimension:
-    """Bracket the dimension of the set of tensors that a polynomial network realizes.
+    """Prove bounds on the dimension of the set of functions that a polynomial network computes.
 
     That is the number of independent directions in which its weights can move the tensor. It is at most
     the number of weights. With `inputs="real"`, it is the dimension of the set of its functions.

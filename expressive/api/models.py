@@ -26,7 +26,7 @@ from expressive.inputs.weight_files import read_weights
 from expressive.interop import listener
 from expressive.interop.model import Model
 from expressive.interop.runtime import is_module, run_singly
-from expressive.views.summaries.models import cautions
+from expressive.views.summaries.models import cautions, reading
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -158,13 +158,13 @@ def _read_module(module: Module, shape: Shape | None, patches: Shape | None, out
 def told_model(
     source: object, keys: Mapping[str, object], literal: bool = False, own_weights: bool = False
 ) -> Model:
-    """Read a model and say how: in full to a listener, and otherwise only the cautions, as warnings."""
+    """Read a model and say how: to a listener, and otherwise only the cautions, as warnings."""
     model, listen = model_from(source, keys), listener.get()
     require_supported(being_asked.get(), model.network)
     if literal and model.literal:
         model = model.literal
     if listen:
-        listen(str(model))
+        listen(reading(model))
     elif not isinstance(source, Model):
         for caution in cautions(model) + (model.roundings if own_weights else []):
             warnings.warn(caution, stacklevel=2)

@@ -41,7 +41,7 @@ def analyze(
     html: Saved = None,
     **keys: Unpack[Keys],
 ) -> expressive.Analysis:
-    """Decide universality and depth efficiency, and bracket the ranks of the named partitions.
+    """Say if it can compute every function, what its depth gains, and how large its ranks are.
 
     It gives the results of `universality`, `depth_efficiency` and `rank` together. `html` saves a report.
 
@@ -76,7 +76,7 @@ def _analysis_of_model(model: Model, effort: Effort) -> overview.Analysis:
 def compare(
     net: NetworkSource | None = None, *, max_side: int = 4096, seed: int = 0, **keys: Unpack[Keys]
 ) -> expressive.Comparison:
-    """Analyze one architecture as linear with product, ReLU with max, and ReLU with average pooling.
+    """Analyze one design three times: linear with product, ReLU with max, and ReLU with average pooling.
 
     `analyses` has the result of `analyze` for each of the three.
 
@@ -135,7 +135,7 @@ def decompose(
     output: int = 0,
     **keys: Unpack[Keys],
 ) -> expressive.Decomposition:
-    """Show the network's tree and its tensor decomposition.
+    """Show how the network merges its patches, and the formula of its scores (a tensor decomposition).
 
     The result also gives entries, tensors and matricizations.
 

@@ -63,7 +63,7 @@ def rank(
     certificate: Saved = None,
     **keys: Unpack[Keys],
 ) -> expressive.Rank | expressive.TemplateRank | expressive.TensorRank:
-    """Bracket the rank of a matricization: for given weights, almost all weights, or the best.
+    """Prove bounds on the rank of a partition: for your weights, or the largest that any weights give.
 
     The *grid tensor* holds the network's score for each way to put one of M templates at each of N patches.
     Its *matricization* has a row for each choice at the patches `rows`, and a column for each at the others.

@@ -55,7 +55,7 @@ def survey(
     seed: int = 0,
     **keys: Unpack[Keys],
 ) -> expressive.Survey:
-    """Count the exact ranks of random weights.
+    """Draw random weights many times, and count how often each rank occurs.
 
     Each of the `trials` draws all weights from the `distribution`, and finds their rank as `rank` does.
     `out` is a CSV or JSON file that is kept up to date, and that the same call resumes from.
@@ -84,7 +84,7 @@ def survey(
 @question(
     Topic.RANKS,
     "spectrum --patches 8 --templates 3 --channels 4 --pooling max --shallow-channels 1,4",
-    shallow_channels="Bound the error of shallow networks this wide. Default: 1,2,4,8.",
+    shallow_channels="Bound the error of one-layer networks this wide. Default: 1,2,4,8.",
     rival="Their pooling. Default: the network's own.",
     tolerance="Count the values above this share of the largest.",
     rows="A partition, as for `rank`. Default: even-odd. With --template-file, several names; default: all.",
@@ -117,7 +117,7 @@ def spectrum(
     seed: int = 0,
     **keys: Unpack[Keys],
 ) -> expressive.Spectrum | expressive.ModelSpectrum:
-    """Show a matricization's singular values, in floating point, for given or random weights.
+    """Show the singular values of the table of scores, in floating point, for given or random weights.
 
     They bound the error of each shallow network with `shallow_channels` and the pooling `rival`.
 

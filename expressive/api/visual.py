@@ -26,7 +26,7 @@ from expressive.views.subject import DEFAULT_TRIALS, MAX_TRIALS, Subject, read_e
 _FIRST_NETWORK = {"patches": 8, "templates": 3, "channels": 3, "pooling": "product"}
 _MOST_WIDTHS = 12
 _OTHER_NAMES = {"counterexample": "path", "graph": "tree", "poolings": "compare", "two-networks": "versus"}
-_WITNESS = "Show the matrix and the spectrum of the lower bound's witness."
+_WITNESS = "Show the matrix and the spectrum for the weights that prove the lower bound."
 _TRIALS = "The draws of random weights in a histogram."
 _MAX_SIDE = "The largest side of a matrix to eliminate. Default: 4096, less in sampled figures."
 

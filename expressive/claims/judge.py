@@ -23,6 +23,8 @@ from expressive.search.bounds import Effort
 
 Verdict = Literal["holds", "refuted", "undecided"]
 
+NOT_BY_BOUNDS = "the proved bounds do not decide it"
+
 
 @dataclass(frozen=True)
 class Between:
@@ -139,7 +141,7 @@ def _why_undecided(question: Question, shown: WeightSet, tried: list[WeightSet])
         if cause := why_undefined(term, weights.known.values):
             return f"the formula may have no value here: {cause}"
     if truth_of(question.formula, shown.known.values) is None:
-        return "the proved brackets do not decide it"
+        return NOT_BY_BOUNDS
     return "what is proved does not cover the weights that the quantifier asks about"
 
 

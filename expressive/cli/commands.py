@@ -79,7 +79,9 @@ def _runner(function: Callable[..., object], command: Command) -> Callable[..., 
             result = function(*(given[name] for name in by_position), **keywords)
             return command.printed(result, **given) if command.printed else result
 
-        raise typer.Exit(answer(ask, bool(parsed["as_json"])))
+        as_json = bool(parsed["as_json"])
+        # The text of `analyze` says itself how a model was read, and must fit on a screen.
+        raise typer.Exit(answer(ask, as_json, tell_reading=as_json or command.name != "analyze"))
 
     vars(run)["__signature__"] = Signature(flags)
     run.__annotations__ = {flag.name: flag.annotation for flag in flags}
@@ -88,10 +90,14 @@ def _runner(function: Callable[..., object], command: Command) -> Callable[..., 
     return run
 
 
-def answer(ask: Callable[[], object], as_json: bool) -> int:
+def answer(ask: Callable[[], object], as_json: bool, tell_reading: bool = True) -> int:
     """Print the answer, or why there is none. Only a result's own verdict may give the status 1."""
-    stream = sys.stderr if as_json else sys.stdout
-    listening = listener.set(lambda reading: print(f"{reading}\n", file=stream, flush=True))
+
+    def tell(reading: str) -> None:
+        if tell_reading:
+            print(f"{reading}\n", file=sys.stderr if as_json else sys.stdout, flush=True)
+
+    listening = listener.set(tell)
     try:
         with warnings.catch_warnings():
             say_once = cache(lambda text: print(text, file=sys.stderr))
@@ -139,4 +145,9 @@ def _root(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Exact, certified answers about what neural architectures can express."""
+    """Exact, certified answers about what neural architectures can express.
+
+    An input has N patches, such as pixels, and each is one of M templates. A network gives each input a
+    score. A partition splits the patches into two sides. Its rank is that of the table of scores in which
+    one side picks the row, and the other the column.
+    """

@@ -13,11 +13,12 @@ from expressive.errors import ExpressiveError, quoted
 # The arguments that mean the same in every question.
 _COMMON: dict[str, Flag | str] = {
     "net": Flag("A TOML, JSON or ONNX file. Flags override it.", metavar="NETWORK", positional=True),
-    "rows": "even-odd, left-right, top-bottom, checkerboard, indices such as 0,2,5, or a mask file.",
+    "rows": "How to split the patches in two: even-odd, left-right, top-bottom, checkerboard, "
+    "the patches of one side such as 0,2,5, or a mask file.",
     "weights": Flag("Weights, as JSON or .npz.", metavar="FILE"),
     "output": "Which of several outputs is the score.",
-    "distribution": "Of random weights: uniform, normal, positive, integers or ternary.",
-    "max_side": "The largest side of a matrix that is eliminated.",
+    "distribution": "How random weights are drawn: uniform, normal, positive, integers or ternary.",
+    "max_side": "The most rows or columns of a matrix whose rank is computed. More may prove more.",
     "seed": "The seed of every random choice.",
     "certificate": "Save the proof, for `expressive check`.",
     "workers": "The number of processes. Default: all cores.",

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
+from itertools import zip_longest
 from pkgutil import resolve_name
 from typing import NamedTuple
 
@@ -14,12 +15,14 @@ from expressive.views.summaries import SUMMARIES
 from expressive.views.typeset import mathml, plain_formula, prose, symbols_of
 
 _LONGEST_ALIGNED_VALUE = 16
+_GAP = "   "
 
 
 class Row(NamedTuple):
     """A label, a short answer and a sentence. An `inner` row belongs to the row above it.
 
     A `formula` stands before the sentence, and is never shown without its conditions.
+    The detail of a `point` row gives an answer in whole sentences, so a terminal shows that alone.
     """
 
     label: str
@@ -27,6 +30,7 @@ class Row(NamedTuple):
     detail: str = ""
     inner: bool = False
     formula: ClosedForm | None = None
+    point: bool = False
 
     @property
     def words(self) -> str:
@@ -55,28 +59,59 @@ def summarize(result: Result) -> Summary:
     return summary
 
 
+def _terminal_width() -> int:
+    return min(max(shutil.get_terminal_size((110, 24)).columns, 60), 110)
+
+
 def in_columns(table: Sequence[Sequence[str]]) -> str:
-    """Lines of cells, aligned for a listing."""
-    widths = [max(map(len, column)) for column in zip(*table)]
-    return "\n".join(f"  {'   '.join(map(str.ljust, cells, widths))}".rstrip() for cells in table)
+    """Lines of cells, aligned for a listing. The widest cells are wrapped until the table fits a terminal."""
+    widths = [max(1, *map(len, column)) for column in zip(*table)]
+    while sum(widths) + len(_GAP) * len(widths) > _terminal_width():
+        widths[widths.index(max(widths))] -= 1
+    lines = []
+    for cells in table:
+        wrapped = [_fill(cell, width).splitlines() for cell, width in zip(cells, widths)]
+        for parts in zip_longest(*wrapped, fillvalue=""):
+            lines.append(f"  {_GAP.join(map(str.ljust, parts, widths))}".rstrip())
+    return "\n".join(lines)
 
 
 def as_text(result: Result) -> str:
-    summary = summarize(result)
-    width = min(max(shutil.get_terminal_size((110, 24)).columns, 60), 110)
+    return text_of(summarize(result))
+
+
+def text_of(summary: Summary) -> str:
+    width = _terminal_width()
+    paragraphs: list[list[Row]] = []
+    for row in summary.rows:
+        if row.point or not paragraphs:
+            paragraphs.append([])
+        paragraphs[-1].append(row)
+    body = [_paragraph_text(rows, width) for rows in paragraphs]
     notes = "\n".join(_fill(note, width) for note in summary.notes)
-    return "\n\n".join(filter(None, [summary.title, _rows_text(summary.rows, width), summary.listing, notes]))
+    return "\n\n".join(filter(None, [summary.title, *body, summary.listing, notes]))
+
+
+def _paragraph_text(rows: Sequence[Row], width: int) -> str:
+    """A point, if the rows start with one, and then the table of its evidence."""
+    if not rows[0].point:
+        return _rows_text(rows, width)
+    return f"{_fill(rows[0].detail, width)}\n{_rows_text(rows[1:], width)}".rstrip()
 
 
 def _rows_text(rows: Sequence[Row], width: int) -> str:
     """Three columns. A row without a value, or with a long one, starts its sentence in the second."""
-    labels = [f"{'    ' if row.inner else '  '}{row.label}" for row in rows]
-    label_width = max(map(len, labels), default=0) + 3
+    first_outer = next((place for place, row in enumerate(rows) if not row.inner), len(rows))
+    labels = [
+        f"    {row.label}" if row.inner and place > first_outer else f"  {row.label}"
+        for place, row in enumerate(rows)
+    ]
+    label_width = max(map(len, labels), default=0) + len(_GAP)
     aligned = [row.value for row in rows if row.detail and len(row.value) <= _LONGEST_ALIGNED_VALUE]
-    value_width = max((len(value) + 3 for value in aligned), default=0)
+    value_width = max((len(value + _GAP) for value in aligned), default=0)
     margin, lines = " " * label_width, []
     for label, row in zip(labels, rows):
-        value = f"{row.value}   ".ljust(value_width) if row.value else ""
+        value = (row.value + _GAP).ljust(value_width) if row.value else ""
         indent = margin + " " * value_width if len(value) == value_width else margin
         text = plain_formula(row.formula.value) if row.formula else row.detail
         lines.append(_fill(value + text, width, label.ljust(label_width), indent) or label)

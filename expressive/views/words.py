@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from hashlib import sha256
 from itertools import groupby
 from math import log, log10
@@ -11,11 +12,18 @@ from expressive.checker.description.keys import EACH_LAYER
 from expressive.checker.graph.partition import Rows
 from expressive.checker.operators.operator import Operator
 from expressive.inputs.network import Network
-from expressive.inputs.partition import named_partitions
+from expressive.inputs.partition import named_partitions, partition_name
 
 ANSWERS = {True: "yes", False: "no", None: "unknown"}
 QUANTIFIERS = {"weights": "these weights", "almost-all": "almost all weights", "best": "some weights"}
 LONGEST_HELD = 64  # The bits of the longest weight that a framework holds.
+
+ON_TEMPLATES = "inputs built from the templates"
+ALMOST_ALL = '"Almost all weights" leaves out a set of zero volume, which random weights miss.'
+RANK_OF_A_PARTITION = (
+    "A partition splits the patches into two sides. Its rank is that of the table of scores "
+    "in which one side picks the row, and the other the column."
+)
 
 _IN_FULL_BELOW = 10**15
 _LONGEST_VALUE = 60  # In characters.
@@ -36,35 +44,89 @@ _IN_THE_START = (
 )
 
 
-def amount(value: int | str) -> str:
-    """6,561 in full; a huge number as a power where it is one, and as a magnitude."""
-    if isinstance(value, str):
-        return value
-    if abs(value) < _IN_FULL_BELOW:
-        return f"{value:,}"
+def _magnitude(value: int) -> str:
     exponent, fraction = divmod(log10(abs(value)), 1)
     mantissa, carry = f"{10**fraction:.2e}".split("e")
-    magnitude = f"about {'-' if value < 0 else ''}{mantissa}e{int(exponent) + int(carry)}"
+    return f"{'-' if value < 0 else ''}{mantissa}e{int(exponent) + int(carry)}"
+
+
+def _exactly(value: int) -> str | None:
+    """In full, or as a power if it is huge. Other huge numbers have no short form that is exact."""
+    if abs(value) < _IN_FULL_BELOW:
+        return f"{value:,}"
     for base in range(2, 4097):
         logarithm = log(abs(value), base)
         power = round(logarithm)
         if abs(logarithm - power) < 1e-6 and value - base**power in (0, 1):
-            return f"{base}^{power}{'' if value == base**power else ' + 1'} ({magnitude})"
-    return magnitude
+            return f"{base}^{power}{'' if value == base**power else ' + 1'}"
+    return None
+
+
+def brief(value: int) -> str:
+    """A number in one form only: 6,561, or 3^1024, or about 6.14e26."""
+    return _exactly(value) or f"about {_magnitude(value)}"
+
+
+def amount(value: int | str) -> str:
+    """A number that stands alone. A huge power is followed by its magnitude."""
+    if isinstance(value, str):
+        return value
+    text = brief(value)
+    return f"{text} (about {_magnitude(value)})" if "^" in text else text
+
+
+def ends(lower: int, upper: int) -> tuple[str, str]:
+    """The two ends of a bracket. Where rounding would hide that they differ, one is told from the other.
+
+    >>> ends(2**150 - 1024, 2**150)
+    ('2^150 - 1,024', '2^150')
+    >>> ends(10**45 + 7, 10**45 + 9)
+    ('about 1.00e45', 'that plus 2')
+    """
+    are_rounded_alike = _IN_FULL_BELOW <= lower < upper and _magnitude(lower) == _magnitude(upper)
+    if not are_rounded_alike or (_exactly(lower) and _exactly(upper)):
+        return brief(lower), brief(upper)
+    gap = brief(upper - lower)
+    if _exactly(upper):
+        return f"{brief(upper)} - {f'({gap})' if ' ' in gap else gap}", brief(upper)
+    return brief(lower), f"that plus {gap}"
 
 
 def between(lower: int, upper: int) -> str:
-    return amount(lower) if lower == upper else f"{amount(lower)} to {amount(upper)}"
+    """A bracket in a table: "81", or "35 to 36"."""
+    return amount(lower) if lower == upper else " to ".join(ends(lower, upper))
+
+
+def somewhere_between(lower: int, upper: int) -> str:
+    """A bracket after the word "is": "81", or "between 35 and 36"."""
+    return amount(lower) if lower == upper else "between {} and {}".format(*ends(lower, upper))
+
+
+def chance_below(probability: float) -> str:
+    """A bound on a probability, rounded up to one digit.
+
+    >>> chance_below(557 * 3e-10), chance_below(0.095)
+    ('a chance below 2e-7', 'a chance below 0.1')
+    """
+    exact = Decimal(max(probability, 1e-300))  # A tiny bound may have been rounded to 0.
+    unit = Decimal(10) ** exact.adjusted()
+    bound = ((exact // unit + 1) * unit).normalize()
+    return f"a chance below {bound:{'f' if bound >= Decimal('0.001') else 'e'}}"
+
+
+def in_a_list(names: Sequence[str]) -> str:
+    """Such as "a, b and c"."""
+    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
 
 
 def counted(value: int, noun: str, plural: str = "") -> str:
-    return f"{amount(value)} {noun if value == 1 else plural or noun + 's'}"
+    return f"{brief(value)} {noun if value == 1 else plural or noun + 's'}"
 
 
 def long_weights(bits: int) -> str:
     return (
-        f"LONG WEIGHTS: the lower bound uses numbers of about {bits:,} bits. "
-        "For weights that a computer holds, give --weight-bits 8"
+        f"Caution: a lower bound here uses weights of about {bits:,} bits, too long for ordinary hardware. "
+        "To allow only short weights, give --weight-bits 8."
     )
 
 
@@ -179,8 +241,18 @@ def by_runs(values: Sequence[object]) -> str:
     return ",".join(texts).replace("True", "yes").replace("False", "no")
 
 
+def _row_patches(rows: Rows) -> str:
+    return ",".join(map(str, rows[:12])) + (f",... ({len(rows):,} patches)" if len(rows) > 12 else "")
+
+
 def partition(net: Network, rows: Rows) -> str:
     """A partition's names, or else its row patches."""
-    listed = ",".join(map(str, rows[:12])) + (f",... ({len(rows):,} patches)" if len(rows) > 12 else "")
     names = [name for name, named in named_partitions(net).items() if named == rows]
-    return " = ".join(names) or f"rows {listed or 'none'}"
+    return " = ".join(names) or f"rows {_row_patches(rows) or 'none'}"
+
+
+def two_sides(net: Network, rows: Rows, unit: str = "patches") -> str:
+    """What a partition sets apart, such as "even-odd: patches 0,2 against the others"."""
+    split = f"{unit} {_row_patches(rows)} against the others" if rows else f"no {unit} against all of them"
+    name = partition_name(net, rows)
+    return f"{name}: {split}" if name else split

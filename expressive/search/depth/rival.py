@@ -89,13 +89,17 @@ def _own_operators(net: Description) -> tuple[Operator, Operator]:
 
 def rival_name(rival: Description) -> str:
     """What a sentence calls the rival, such as "the rival, a recurrent network of 1 hidden layer"."""
+    return f"the rival, {rival_kind(rival)}"
+
+
+def rival_kind(rival: Description) -> str:
     if is_shallow(build(rival)):
-        return f"the rival, a shallow 1x1 convolutional network with {rival.layers[0].pooling.name} pooling"
+        return f"a one-layer network of 1x1 convolutions with {rival.layers[0].pooling.name} pooling"
     if is_dense(build(rival)):
-        return "the rival, a network of one fully connected hidden layer"
+        return "a network of one fully connected hidden layer"
     layers = "1 hidden layer" if len(rival.layers) == 1 else f"{len(rival.layers):,} hidden layers"
     title = "the given network" if rival.kind == "conv" else rival.architecture.title
-    return f"the rival, {title} of {layers}"
+    return f"{title} of {layers}"
 
 
 def one_channel_gives_zero(rival: Description) -> bool:

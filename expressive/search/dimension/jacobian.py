@@ -59,7 +59,7 @@ def _trial(
     except Rejected:
         return obvious(graph, 0, "the prime divides an operator's denominator")
     minor = Minor(Derivatives(weights, features[across], scores[across], varied[down]), Modulo(prime))
-    reason = "a non-singular minor of the Jacobian, modulo a prime"
+    reason = "the matrix of derivatives by the weights (the Jacobian) reaches this rank"
     return Bound(len(down), reason, partial(expect, graph, minor))
 
 

@@ -16,7 +16,7 @@ _NEARLY_ALL = 0.9  # Of the patches.
 
 def counting_bound(graph: Graph, rows: Rows) -> Bound:
     """A rank that no weights exceed, in any graph."""
-    shorter_side = obvious(graph, full_rank(graph, rows), "the shorter side of the matrix")
+    shorter_side = obvious(graph, full_rank(graph, rows), "no rank exceeds the shorter side of the table")
     if shorter_side.value == 1 or not _is_worth_counting(graph):
         return shorter_side
     return min(shorter_side, rank_at_most(derive(graph, Counting(rows)), rows, _reason(graph)))

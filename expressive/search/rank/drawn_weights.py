@@ -66,7 +66,7 @@ def outlook(graph: Graph, rows: Rows, effort: Effort) -> str | None:
     else:
         told = f"Unless few of its lines differ, a trial will give only a lower bound, seldom above {side:,}."
     way_out = f" --max-side {longer} takes it whole, in far more time." if enough else ""
-    return f"The whole matricization is too large for --max-side {effort.max_side}. {told}{way_out}"
+    return f"The whole table of scores is too large for --max-side {effort.max_side}. {told}{way_out}"
 
 
 def _settles_all(graph: Graph, rows: Rows, side: int) -> bool:

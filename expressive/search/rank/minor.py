@@ -117,7 +117,7 @@ def at_pivots(
     finding = "non-singular"
     if isinstance(arithmetic, InBalls):
         finding = f"not zero, in ball arithmetic of {arithmetic.bits} bits"
-    return Bound(side, f"a {side:,} x {side:,} minor is {finding}", prove)
+    return Bound(side, f"the determinant of a {side:,} x {side:,} part of the table is {finding}", prove)
 
 
 # Under smooth activations.

@@ -42,7 +42,7 @@ def routing_bound(graph: Graph, rows: Rows) -> Bound | None:
     if rank_reached(facts, rows) == 1:
         constant = partial(constant_weights, graph)
         return rank_at_least(facts, rows, "positive weights give a positive score", witness=constant)
-    reason = "weights that carry the row patches' values to meet those of the column patches"
+    reason = "chosen weights carry the row patches' values to meet those of the column patches"
     formula, witness = partial(_closed_form, graph, rows, plan), partial(_weights, graph, rows, plan)
     return rank_at_least(facts, rows, reason, formula, witness)
 

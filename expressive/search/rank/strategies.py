@@ -89,7 +89,7 @@ def _computed_lower(graph: Graph, rows: Rows, effort: Effort) -> Bound:
 
 def _run(question: RankQuestion, work: Work) -> Bracket:
     graph, rows, _ = question
-    shorter_side = obvious(graph, full_rank(graph, rows), "the shorter side of the matrix")
+    shorter_side = obvious(graph, full_rank(graph, rows), "no rank exceeds the shorter side of the table")
     bracket = Bracket(obvious(graph, 0, "no rank is negative"), shorter_side)
     for strategy in STRATEGIES:
         if strategy.long_weights and graph.net.weight_bits is not None:

@@ -139,7 +139,7 @@ def _with_random_witnesses(graph: Graph, rows: Rows, bracket: Bracket, effort: E
         if lower.value == upper.value or not found.complete:
             return Bracket(lower, upper, advice=_advice(graph, upper.value, effort))
     failure = failure_bound(bits, degree=degree, trials=count)
-    ceiling = "the cut, which is not always the rank" if graph.is_circuit else "the upper bound"
+    ceiling = "the upper bound, which is not always reached" if graph.is_circuit else "the upper bound"
     advice = f"Random weights stay below {ceiling}. No theorem here closes the gap."
     return Bracket(lower, upper, Probable(lower.value, failure) if failure < _WORTH_SAYING else None, advice)
 
@@ -179,7 +179,7 @@ def _advice(graph: Graph, upper: int, effort: Effort) -> str:
         larger = ceil(side) if side > effort.max_side else 2 * effort.max_side
         return f"A larger --max-side, such as {larger}, would try random weights on the whole network."
     return (
-        "Random weights would cost too much here. With unshared weights, the bracket closes on any partition "
+        "Random weights would cost too much here. With unshared weights, the bounds meet on any partition "
         "when the templates and all channels are powers of one integer."
     )
 

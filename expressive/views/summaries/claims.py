@@ -6,7 +6,7 @@ from itertools import groupby
 
 from expressive.claims.cases.architectures import ALL_ROWS_UP_TO
 from expressive.claims.formula import RankFormula
-from expressive.claims.judge import Between, Outcome
+from expressive.claims.judge import NOT_BY_BOUNDS, Between, Outcome
 from expressive.claims.language import OF_WEIGHTS
 from expressive.claims.parser import parse
 from expressive.claims.trials import DEFAULT_CASES
@@ -16,12 +16,19 @@ from expressive.coq.coverage import RULES, Coverage
 from expressive.search.closed_form import ClosedForm
 from expressive.views.summary import Row, Summary
 from expressive.views.theorem.all_sizes import proof_text
-from expressive.views.words import amount, between, counted, headline, partition
+from expressive.views.words import (
+    RANK_OF_A_PARTITION,
+    amount,
+    counted,
+    headline,
+    partition,
+    somewhere_between,
+)
 
 _WEIGHTS = {
     "all": "all weights",
     "almost-all": "almost all weights",
-    "positive-measure": "weights of positive measure",
+    "positive-measure": "a set of weights of positive volume",
     "some": "some weights",
 }
 _MORE_WORK = f"--max-cases {10 * DEFAULT_CASES} buys ten times the usual work"
@@ -30,7 +37,8 @@ _LONGEST_WEIGHTS = 600
 
 
 def of_verification(result: Verification) -> Summary:
-    rows = (Row("Cases", detail=_ranges(result)), *_findings(result))
+    point = Row("Verdict", detail=_point(result), point=True)
+    rows = (point, Row("Ranges", detail=_ranges(result)), *_findings(result))
     listing = _reproduction(result.counterexample) if result.counterexample else _proof(result)
     return Summary(f"{_verdict(result)}: {_statement(result)}", rows, tuple(_notes(result)), listing)
 
@@ -42,6 +50,16 @@ def _verdict(result: Verification) -> str:
     if result.proofs:
         return "Holds for all sizes in the ranges"
     return f"Holds in {_listed_cases([result])}"
+
+
+def _point(result: Verification) -> str:
+    if result.verdict == "refuted":
+        return "The claim is false: it is proved to fail in the case below."
+    if result.verdict == "undecided":
+        return "The claim is neither proved nor refuted."
+    if result.proofs:
+        return "The claim is true. It is proved for every size in the ranges below."
+    return "The claim is proved in each case that was tried. That says nothing of other sizes."
 
 
 def _listed_cases(parts: list[Verification]) -> str:
@@ -69,7 +87,7 @@ def _proof(result: Verification) -> str:
     text, families = proof_text(result.proofs[0]), len(result.proofs)
     if families == 1:
         return text
-    return f"{text}\nThat is the first of {families} families in these ranges. The certificate has all."
+    return f"{text}\nThese ranges take {families} proofs, and that is the first. The certificate has all."
 
 
 def _notes(result: Verification) -> Iterator[str]:
@@ -86,6 +104,8 @@ def _notes(result: Verification) -> Iterator[str]:
         yield f"The where condition excludes {counted(result.excluded, 'case')}."
     if result.left_out:
         yield f"Left out: {counted(result.left_out, 'combination')} of keys. {result.left_out_reason}"
+    if any(case.reason == NOT_BY_BOUNDS for case in result.open):
+        yield "Where a rank is known only between two bounds, a larger --max-side may narrow them."
     if result.only_named_rows and result.verdict == "holds":
         yield "For every partition, add --rows all."
 
@@ -93,21 +113,22 @@ def _notes(result: Verification) -> Iterator[str]:
 def _findings(result: Verification) -> Iterator[Row]:
     held, found = sum(case.verdict == "holds" for case in result.cases), result.counterexample
     if result.proofs:
-        also = f"; {counted(held, 'case')} also tested one by one" if held else ""
-        yield Row("Proved", detail=f"every size in these ranges{also}")
+        if held:
+            yield Row("Also tested", detail=f"{counted(held, 'case')}, one by one")
         return
     if held and (result.sizes == "listed" or (found and found.smallest)):
-        yield Row("Proved", detail=counted(held, "smaller case" if found else "case"))
+        yield Row("Holds in", detail=counted(held, "smaller case" if found else "case"))
     if result.unproved:
         yield Row("No proof", detail=f"for all sizes: {result.unproved}")
         yield Row("Tried", detail=_tried(result))
     if found:
         yield from _counterexample(found)
-        yield Row("Smallest", detail="yes" if found.smallest else _why_not_smallest(result))
+        smallest = "yes, no smaller case in the ranges fails" if found.smallest else _why_not_smallest(result)
+        yield Row("Smallest", detail=smallest)
     if result.open:
         yield from _open_cases(result.open)
     if result.stopped and result.sizes == "listed":
-        yield Row("Not tried", detail="the larger cases, past --max-cases")
+        yield Row("Not tried", detail="the larger cases. A larger --max-cases tries more of them")
     elif result.stopped:
         yield Row("Stopped", detail=f"at the limit of the search. {_MORE_WORK}")
 
@@ -136,14 +157,14 @@ def _why_not_smallest(result: Verification) -> str:
 
 def _counterexample(found: Refutation) -> Iterator[Row]:
     weights = "these weights" if found.of == "some" else _WEIGHTS[found.of]
-    yield Row("Refuted by", detail=_case(found))
-    yield Row("Because", detail=_values(found.values, "a box of weights" if found.box else weights))
+    yield Row("Fails for", detail=_case(found))
+    yield Row("Because", detail=_values(found.values, "all weights in one box" if found.box else weights))
     if found.box:
-        yield Row("Box", detail=_box(found.box, found.network.size))
+        yield Row("The box", detail=_box(found.box, found.network.size))
 
 
 def _box(box: WeightBox, patches: int) -> str:
-    words = "positive volume, around the weights below"
+    words = "gives each of the weights below an interval around it, so it has positive volume"
     if box.patches == 0:
         return words
     if box.patches == patches:
@@ -154,7 +175,7 @@ def _box(box: WeightBox, patches: int) -> str:
 def _open_cases(cases: tuple[Outcome, ...]) -> Iterator[Row]:
     doubtful = sum(case.probably_false for case in cases)
     count = counted(len(cases), "case")
-    yield Row("Open", detail=f"{count}, {doubtful:,} probably false" if doubtful else count)
+    yield Row("Not decided", detail=f"{count}, {doubtful:,} probably false" if doubtful else count)
     for case in sorted(cases, key=lambda case: not case.probably_false)[:_MOST_OPEN_CASES]:
         detail = f"{_case(case)}: {_values(case.values, _WEIGHTS[case.of])}; {case.reason}"
         yield Row("probably false" if case.probably_false else "undecided", detail=detail, inner=True)
@@ -181,7 +202,7 @@ def _value(value: Between | bool | str) -> str:
         return f"at least {amount(value.lower)}"
     if value.lower == 0 < value.upper:
         return f"at most {amount(value.upper)}"
-    return between(value.lower, value.upper)
+    return somewhere_between(value.lower, value.upper)
 
 
 def _reproduction(found: Refutation) -> str:
@@ -238,8 +259,13 @@ def _in_coq(entry: Coverage) -> str:
 
 
 def of_formula(result: RankFormula) -> Summary:
-    weights = "some weights, and no weights give more" if result.of == "best" else "almost all weights"
-    rows = [Row("Rank", "exact" if result.exact else "between two bounds", f"for {weights}")]
+    rank = (
+        "The largest rank that any weights give"
+        if result.of == "best"
+        else "For almost all weights, the rank"
+    )
+    point = f"{rank} {'has an exact formula' if result.exact else 'lies between these formulas'}:"
+    rows = [Row("Rank", "exact" if result.exact else "between two bounds", point, point=True)]
     for lower, upper, condition in result.pieces:
         conditions = (*result.hypotheses, condition) if condition else result.hypotheses
         sides = {"equals": lower} if lower == upper else {"at least": lower, "at most": upper}
@@ -247,7 +273,7 @@ def of_formula(result: RankFormula) -> Summary:
             rows.append(Row(label, formula=ClosedForm(bound, conditions), inner=True))
     note = "The checker accepted the proof for all these sizes. --latex prints it as a theorem."
     proof = proof_text(result.proved, conclusion=False)
-    return Summary(f"Networks with {_keys(result)}", rows, [note], proof)
+    return Summary(f"Networks with {_keys(result)}", rows, [RANK_OF_A_PARTITION, note], proof)
 
 
 def _keys(result: RankFormula) -> str:

@@ -9,27 +9,30 @@ from typing import TYPE_CHECKING
 from expressive.analysis.depth import rival_of
 from expressive.analysis.result import REFUTED
 from expressive.checker.graph.graph import Graph, build
-from expressive.checker.graph.partition import Rows
 from expressive.checker.statements.depth import is_wider
 from expressive.checker.statements.rival import channels_for_box, is_dense, is_shallow
 from expressive.inputs.network import Network
-from expressive.search.depth.rival import rival_name
+from expressive.search.depth.rival import rival_kind, rival_name
 from expressive.views.summary import Row, Summary
 from expressive.views.words import (
+    ALMOST_ALL,
     ANSWERS,
     LONGEST_HELD,
+    ON_TEMPLATES,
     QUANTIFIERS,
-    amount,
+    RANK_OF_A_PARTITION,
+    brief,
     configuration,
     counted,
     headline,
     long_weights,
     partition,
+    two_sides,
 )
 
 if TYPE_CHECKING:
     from expressive.analysis.contains import Containment
-    from expressive.analysis.counterexample import Counterexample
+    from expressive.analysis.counterexample import Counterexample, Hard
     from expressive.analysis.depth import Depth
     from expressive.checker.rules.embed import Place
 
@@ -48,19 +51,51 @@ _CONTAINS = {
     False: "The first network does not contain the second",
     None: "It is not known whether the first network contains the second",
 }
+_COMPUTES = {
+    True: "With its own channels, the first computes every function that the second does",
+    False: "The second computes a function that the first, with its own channels, cannot",
+    None: "To contain it, the first must compute every function that the second does",
+}
+_AS_N_GROWS = "as the number N of patches grows"
+_EFFICIENCY = {
+    "complete": f"Depth efficiency is complete: {_AS_N_GROWS},",
+    "incomplete": f"Depth efficiency is incomplete: {_AS_N_GROWS},",
+    "none": "Depth is not efficient here:",
+    "unknown": f"Depth efficiency, the gain from depth {_AS_N_GROWS}, is unknown:",
+}
+_WHAT_A_COUNTEREXAMPLE_IS = (
+    "A counterexample shows that only some weights gain from depth. It is a region of weights, "
+    "of positive volume, where a narrow network with fewer layers computes the same function."
+)
+ABOUT_TEMPLATES = f"All of this is about {ON_TEMPLATES}."
 _LONGEST_WEIGHTS = 600  # In characters.
 _MOST_SLOTS = 12
 
 
-def _needs(net: Network, rival: Network, channels: int | str, rows: Rows, rank: int | None) -> str:
-    """Such as "need at least 9 channels in the rival, a shallow ... (their rank is 81 or more for ...)"."""
-    why = "two patches interact"
-    if rank is not None:
-        why = f"their rank is {amount(rank)} or more for {partition(net, rows)}"
+def _needs(rival: Network, channels: int | str, start: str) -> str:
+    """The sentence that says how wide the rival must be. Its `start` names the weights of the network."""
+    bits = f", with {rival.weight_bits}-bit weights" if rival.weight_bits else ""
+    other = f"{rival_kind(rival)} (the rival{bits})"
     if isinstance(channels, str):
-        return f"cannot be matched at any width by {rival_name(rival)} ({why})"
-    place = "in" if is_shallow(build(rival)) or is_dense(build(rival)) else "in some layer of"
-    return f"need at least {counted(channels, 'channel')} {place} {rival_name(rival)} ({why})"
+        return f"{start}, {other} cannot compute the same function with any number of channels."
+    if channels == 1:
+        return f"At this size, its weights are not shown to need more than 1 channel in {other}."
+    graph = build(rival)
+    place = "" if is_shallow(graph) or is_dense(graph) else " in some layer"
+    needed = f"at least {counted(channels, 'channel')}{place}"
+    return f"{start}, {other} needs {needed} to compute the same function."
+
+
+def _because(net: Network, found: Depth | Hard) -> list[Row]:
+    """The evidence for the sentence of `_needs`."""
+    if found.shallow_channels == 1:
+        return []
+    why = "those weights make two patches interact, and that rival only adds up a term for each patch"
+    if found.rank is not None:
+        fewer = "" if found.shallow_channels == "infinite" else " with fewer channels"
+        rank = f"a rank of at least {brief(found.rank)} for the partition {partition(net, found.rows)}"
+        why = f"those weights give {rank}. No weights of that rival do{fewer}"
+    return [Row("because", detail=why, inner=True)]
 
 
 def shallow_words(rival: Network) -> str:
@@ -87,57 +122,66 @@ def _biases(rival: Network) -> str:
 
 def rivals_note(rivals: Sequence[Network], part: str) -> str:
     """The rivals of one architecture in several configurations. Each has its `part` of a table or figure."""
+    start = "The rival is the network that must compute the same function"
     if not is_shallow(build(rivals[0])):
-        return f"In each {part}, the channels are those of {rival_name(rivals[0])} with the same operators."
+        return f"{start}. In each {part}, it is {rival_kind(rivals[0])} with the same operators."
     operators = "; ".join(map(configuration, rivals))
-    return f"The shallow rival is {_SHALLOW}, with {_biases(rivals[0])}. By {part}, it is {operators}."
+    return f"{start}: {_SHALLOW}, with {_biases(rivals[0])}. By {part}, it is {operators}."
 
 
-def depth_rows(result: Depth) -> list[Row]:
-    """The verdict as N grows, and what holds at this size. Whichever is decided comes first."""
-    growth, rival = _growth_rows(result), result.rival
+def depth_rows(result: Depth, evidence: bool = True) -> list[Row]:
+    """What holds at this size, and the verdict as N grows. That comes first only if it says more."""
+    rival = result.rival
     if rival is None:
-        return growth
-    own = _size_rows(result, rival)
-    leads = result.efficiency == "unknown" and is_wider(result.shallow_channels, build(result.network))
-    return (own + growth if leads else growth + own) + _rival_rows(rival, result.shallow_channels)
+        return _growth_rows(result)
+    with_box = evidence or result.efficiency != "incomplete"  # That verdict tells of the box too.
+    own = [_size_row(result, rival, with_box), *_rival_rows(rival, result.shallow_channels)]
+    if evidence:
+        own += _because(result.network, result)
+    if evidence and (bits := long_depth_bits(result)):
+        own.append(Row("long weights", detail=long_weights(bits), inner=True))
+    if result.advice:
+        own.append(Row("why so few", detail=result.advice, inner=True))
+    if result.efficiency == "unknown" or is_wider(result.shallow_channels, build(result.network)):
+        return own + _growth_rows(result, rival)
+    return _growth_rows(result) + own
 
 
-def _growth_rows(result: Depth) -> list[Row]:
-    rows = [Row("Depth efficiency", result.efficiency, result.reason)]
+def long_depth_bits(result: Depth) -> int:
+    """The length of the weights behind the rival's bound if no framework holds them, and else 0."""
+    bits = result.witness_bits or 0
+    return bits if result.rival and bits > LONGEST_HELD and not result.network.weight_bits else 0
+
+
+def _growth_rows(result: Depth, named: Network | None = None) -> list[Row]:
+    """A rival that an earlier sentence has `named` is not described again."""
+    reason = result.reason
+    if named:
+        reason = reason.replace(rival_name(named), "that rival").replace(rival_kind(named), "that rival")
+    sentence = f"{_EFFICIENCY[result.efficiency]} {reason}."
+    rows = [Row("Depth efficiency", result.efficiency, sentence, point=True)]
     if result.family:
-        rows.append(Row("the family", detail=result.family, inner=True))
+        rows.append(Row("that is for", detail=result.family, inner=True))
     if result.rank_growth:
         detail = "grows at most as a polynomial in N, for all weights: few patches meet in any one term"
         rows.append(Row("the rank", detail=detail, inner=True))
     return rows
 
 
-def _size_rows(result: Depth, rival: Network) -> list[Row]:
-    graph, rows = build(result.network), []
-    if is_wider(result.shallow_channels, graph):
-        own = counted(max(graph.channels), "channel")
-        wider = f"need a rival that is wider than this network's {own}"
-        details = {
-            "complete": f"almost all weights {wider}",
-            "incomplete": f"some weights {wider}, but a box of weights of positive volume does not",
-            None: f"{_weights_label(result)} need a rival of more than {own}",
-        }
-        rows.append(Row("At this size", result.at_this_size or "separated", details[result.at_this_size]))
-    need = _needs(result.network, rival, result.shallow_channels, result.rows, result.rank)
-    if result.witness_bits and result.witness_bits > LONGEST_HELD and not result.network.weight_bits:
-        need += f". {long_weights(result.witness_bits)}"
-    rows.append(Row(_weights_label(result), detail=need, inner=True))
-    if result.region and (width := channels_for_box(graph, build(rival), result.region.shape)):
-        detail = f"need only {counted(width, 'channel')} in that rival"
+def _size_row(result: Depth, rival: Network, with_box: bool) -> Row:
+    graph, start = build(result.network), "At this size, for"
+    if result.at_this_size:
+        layer = "each layer" if len(set(graph.channels)) == 1 else "its widest layer"
+        start = f"This network has {counted(max(graph.channels), 'channel')} in {layer}. For"
+    sentences = [_needs(rival, result.shallow_channels, f"{start} {hard_weights(result)}")]
+    if with_box and result.region and (width := channels_for_box(graph, build(rival), result.region.shape)):
+        easy = f"For other weights, in a region of positive volume, it needs only {width:,}"
         if result.region.shape == "dead":
-            detail += ", since their score is constant"
+            easy += ", since their score is constant"
         if _is_default_rival(graph, rival):
-            detail += ": see `expressive counterexample`"
-        rows.append(Row("other weights", detail=detail, inner=True))
-    if result.advice:
-        rows.append(Row("why so few", detail=result.advice, inner=True))
-    return rows
+            easy += ": see `expressive counterexample`"
+        sentences.append(f"{easy}.")
+    return Row("At this size", result.at_this_size or "", " ".join(sentences), point=True)
 
 
 def _is_default_rival(graph: Graph, rival: Network) -> bool:
@@ -146,73 +190,93 @@ def _is_default_rival(graph: Graph, rival: Network) -> bool:
     return default is not None and default.net.same_as(rival)
 
 
-def _weights_label(result: Depth) -> str:
+def hard_weights(result: Depth) -> str:
     bits = result.network.weight_bits
     return QUANTIFIERS[result.of] if bits is None else f"some {bits}-bit weights"
 
 
 def _rival_rows(rival: Network, needed: int | str) -> list[Row]:
-    rows, graph = [Row("Rival", detail=_rival_words(rival))], build(rival)
+    rows, graph = [Row("the rival", detail=_rival_words(rival), inner=True)], build(rival)
     if is_shallow(graph) or (is_dense(graph) and rival.channels == (1,)):
         return rows
     if isinstance(needed, int) and max(rival.channels) < needed:
         widest = counted(max(rival.channels), "channel")
-        rows.append(Row("as given", "too narrow", f"its widest layer has {widest}", inner=True))
+        rows.append(Row("as given", detail=f"it is too narrow: its widest layer has {widest}", inner=True))
     return rows
 
 
 def of_depth(result: Depth) -> Summary:
-    rows = depth_rows(result)
-    if result.closed_form:
-        place = 1 + next(place for place, row in enumerate(rows) if row.label == _weights_label(result))
-        rows.insert(place, Row("formula", formula=result.closed_form, inner=True))
-    return Summary(headline(result.network), rows)
+    rows, notes = depth_rows(result), [ABOUT_TEMPLATES]
+    labels = [row.label for row in rows]
+    if "because" in labels and result.closed_form:
+        formula = Row("as a formula", formula=result.closed_form, inner=True)
+        rows.insert(labels.index("because") + 1, formula)
+    if "because" in labels and result.rank is not None:
+        notes.append(RANK_OF_A_PARTITION)
+    if result.efficiency == "complete" or ("because" in labels and result.of == "almost-all"):
+        notes.append(ALMOST_ALL)
+    return Summary(headline(result.network), rows, [" ".join(notes)])
 
 
 def of_counterexample(result: Counterexample) -> Summary:
-    net, region, twin, hard = result.network, result.region, result.twin, result.hard
-    if region is None or twin is None:
-        answer = "none" if result.status == REFUTED else "unknown"
-        return Summary(headline(net), [Row("Counterexample", answer, result.reason)])
-    rival = result.depth.rival
+    net, rival, hard = result.network, result.depth.rival, result.hard
+    if not result.found:
+        answer, start = "unknown", "No counterexample was found, and none is ruled out:"
+        if result.status == REFUTED:
+            answer, start = "none", "There is no counterexample, since"
+        row = Row("Counterexample", answer, f"{start} {result.reason}.", point=True)
+        return Summary(headline(net), [row], [_WHAT_A_COUNTEREXAMPLE_IS])
     assert rival is not None, "a box is for a rival"
-    channels = f"{counted(twin.network.channels[0], 'channel')} in {rival_name(rival)}"
+    rows = _box_rows(result, rival)
+    if hard:
+        need = _needs(rival, hard.shallow_channels, "For some other weights")
+        rows += [Row("Other weights", detail=need, point=True), *_because(net, hard)]
+    if result.depth.at_this_size == "incomplete":
+        detail = "the gain is incomplete: some weights need that rival to be wider, but the box does not"
+        rows.append(Row("at this size", detail=detail, inner=True))
+    notes = [
+        ABOUT_TEMPLATES,
+        "--json prints the box, its centre, the twin and the other weights. --certificate saves the proof.",
+    ]
+    return Summary(headline(net), rows + _growth_rows(result.depth, rival), notes)
+
+
+def _box_rows(result: Counterexample, rival: Network) -> list[Row]:
+    region, twin = result.region, result.twin
+    assert region is not None and twin is not None, "a box was found"
+    point = (
+        f"For all weights in one box, {rival_kind(rival)} (the rival) computes the same function "
+        f"with only {counted(twin.network.channels[0], 'channel')}. "
+        "A box gives each weight an interval of its own."
+    )
     centre = "shared order" if region.shape == "order" and region.graph.shares_weights else region.shape
-    weights = f"{region.graph.parameters:,} weights"
-    moves = f"each of the {weights} may move either way by {region.radius} of itself"
+    moves = f"each of the {region.graph.parameters:,} weights may change by up to {region.radius} of itself"
     if region.zero_radius:
         moves += f", and a zero by {region.zero_radius}"
+    volume = f"10^{region.log10_volume:,.1f}. That is positive, so random weights can fall inside"
     rows = [
-        Row("A box of weights", detail=f"needs, at every one of its points, only {channels}"),
+        Row("A box of weights", detail=point, point=True),
         Row("centre", detail=_CENTRES[centre], inner=True),
-        Row("volume", detail=f"10^{region.log10_volume:,.1f}, which is positive: {moves}", inner=True),
+        Row("intervals", detail=moves, inner=True),
+        Row("volume", detail=volume, inner=True),
     ]
     if region.every_patch:
         rows.append(Row("scores", detail="depend on every patch", inner=True))
     elif region.shape == "pattern":
         rows.append(Row("scores", detail="are not constant", inner=True))
-    rows.append(Row("twin", detail=_rival_words(twin.network), inner=True))
-    if hard and hard.shallow_channels == 1:
-        detail = "are not shown to need more than 1 channel in that rival at this size"
-        rows.append(Row("Other weights", detail=detail))
-    elif hard:
-        need = _needs(net, rival, hard.shallow_channels, hard.rows, hard.rank)
-        rows.append(Row("Some weights", detail=need))
-    if result.depth.at_this_size:
-        rows.append(Row("At this size", detail=result.depth.at_this_size))
-    rows.append(Row("Depth efficiency", detail=result.depth.efficiency))
-    note = "--json prints the box, its centre, the twin and the hard weights. --certificate saves the proof."
-    return Summary(headline(net), rows, [note])
+    return [*rows, Row("narrow twin", detail=_rival_words(twin.network), inner=True)]
 
 
 def of_containment(result: Containment) -> Summary:
+    point = f"{_COMPUTES[result.contains]}, on {ON_TEMPLATES}."
     rows = [
-        Row("First", detail=headline(result.network)),
-        Row("Second", detail=headline(result.other)),
-        Row("Contains", ANSWERS[result.contains], result.reason),
+        Row("Contains", ANSWERS[result.contains], point, point=True),
+        Row("first", detail=headline(result.network), inner=True),
+        Row("second", detail=headline(result.other), inner=True),
+        Row("so far" if result.contains is None else "because", detail=result.reason, inner=True),
     ]
     if result.rows is not None:
-        rows.append(Row("partition", detail=partition(result.other, result.rows), inner=True))
+        rows.append(Row("partition", detail=two_sides(result.other, result.rows), inner=True))
     slots = result.map or ()
     for slot, places in enumerate(slots[:_MOST_SLOTS]):
         held = " or ".join(dict.fromkeys(_held(result.other, place) for place in places))
@@ -222,15 +286,15 @@ def of_containment(result: Containment) -> Summary:
         rows.append(Row("...", detail="--json has the whole map", inner=True))
     depth = result.depth
     if result.efficient and depth and depth.rival:
-        words = "the first network is expressively efficient over the second"
-        rows.append(Row("Efficient", "yes", f"{words}. In the family of {depth.family}: {depth.reason}"))
-        need = _needs(depth.network, depth.rival, depth.shallow_channels, depth.rows, depth.rank)
-        rows.append(Row(QUANTIFIERS[depth.of], detail=need, inner=True))
+        need = _needs(depth.rival, depth.shallow_channels, f"For {hard_weights(depth)} of the first")
+        point = f"The first network is also expressively efficient over the second. {need}"
+        rows += [Row("Efficient", "yes", point, point=True), *_because(depth.network, depth)]
+        rows += _growth_rows(depth, depth.rival)
     if result.weights is None:
         return Summary(_CONTAINS[result.contains], rows)
     weights = json.dumps(result.weights.describe(), separators=(",", ":"))
     shown = weights if len(weights) <= _LONGEST_WEIGHTS else "too long to show; use --json"
-    return Summary(_CONTAINS[result.contains], rows, listing=f"Weights of the second: {shown}")
+    return Summary(_CONTAINS[result.contains], rows, listing=f"Such weights of the second: {shown}")
 
 
 def _slot_name(net: Network, slot: int) -> str:

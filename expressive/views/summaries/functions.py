@@ -9,7 +9,16 @@ from expressive.checker.graph.graph import build
 from expressive.checker.graph.widening import widening_of
 from expressive.views.summaries.ranks import bracket_rows
 from expressive.views.summary import Row, Summary
-from expressive.views.words import ANSWERS, amount, between, counted, headline
+from expressive.views.words import (
+    ANSWERS,
+    ON_TEMPLATES,
+    amount,
+    between,
+    brief,
+    chance_below,
+    headline,
+    somewhere_between,
+)
 
 if TYPE_CHECKING:
     from expressive.analysis.dimension import Dimension
@@ -18,92 +27,115 @@ if TYPE_CHECKING:
     from expressive.analysis.widths import Widths
 
 _MOST_WEIGHTS_LISTED = 200
+_OWN_CHANNELS = {
+    True: "With its own {} it does too.",
+    False: "With its own {} it does not.",
+    None: "Whether it does with its own {} is not known.",
+}
 
 
 def of_universality(result: Universality) -> Summary:
-    rows = universality_rows(result)
+    rows = [universal_and_own_row(result)]
     if result.universal:
-        rows.insert(1, Row("how", detail=result.reason, inner=True))
+        rows.append(Row("how", detail=result.reason, inner=True))
     if result.closed_form:
-        rows.insert(2, Row("formula", formula=result.closed_form, inner=True))
+        rows.append(Row("enough", detail="channels in each layer", formula=result.closed_form, inner=True))
     if result.least_width is not None:
-        caveat = "fewer channels leave the dimension short of full; this many may still not be enough"
+        needed = (
+            f"at least {brief(result.least_width)}: with fewer channels in every layer, its functions fill "
+            "too few dimensions. This many may still not be enough"
+        )
         if result.least_width_failure:
-            caveat += f" (not proved: wrong with probability at most {result.least_width_failure:.2g})"
-        rows.append(Row("at least", amount(result.least_width), caveat, inner=True))
+            needed += f" (not proved, but right except with {chance_below(result.least_width_failure)})"
+        rows.append(Row("needed", detail=needed, inner=True))
+    if result.universal is not False:
+        rows.append(Row("own channels", detail=result.widths_reason, inner=True))
     return Summary(headline(result.network), rows)
 
 
-def universality_rows(result: Universality) -> list[Row]:
-    """The verdict and, unless it is no, whether the given widths suffice."""
-    if result.universal is False:
-        return [universal_row(result)]
-    given = Row("given channels", ANSWERS[result.widths_suffice], result.widths_reason, inner=True)
-    return [universal_row(result), given]
+def universal_and_own_row(result: Universality) -> Row:
+    """The verdict and, unless it is no, whether the network's own channels suffice."""
+    row, channels = universal_row(result), set(result.network.channels)
+    if result.universal is False or (result.universal is None and result.widths_suffice is None):
+        return row
+    own = brief(min(channels)) if len(channels) == 1 and result.channels and not result.factor else "channels"
+    return row._replace(detail=f"{row.detail} {_OWN_CHANNELS[result.widths_suffice].format(own)}")
 
 
 def universal_row(result: Universality) -> Row:
-    if result.channels is None:
-        return Row("Universal", ANSWERS[result.universal], f"on the template grid: {result.reason}")
-    net, verb = result.network, "realizes" if result.channels == 1 else "realize"
-    entries = counted(net.templates**net.size, "entry", "entries")
-    detail = f"{counted(result.channels, 'channel')} {verb} any tensor on the template grid ({entries})"
-    if result.factor is not None:
-        widths = widening_of(build(net)).words(result.channels, amount)
-        detail = f"with {widths}, it realizes any tensor on the template grid ({entries})"
+    net, everything = result.network, f"every function of the {ON_TEMPLATES}"
     if net.outputs > 1:
-        detail += f", for each of the {net.outputs:,} scores at once"
-    return Row("Universal", "yes", detail)
+        everything += f", for all {net.outputs:,} scores at once"
+    if result.universal is None:
+        sentence = f"It is not known whether enough channels let it compute {everything}: {result.reason}."
+    elif result.channels is None:
+        sentence = f"No number of channels lets it compute {everything}: {result.reason}."
+    elif result.factor is None:
+        sentence = f"With enough channels ({brief(result.channels)}) it computes {everything}."
+    else:
+        sentence = f"With {widening_of(build(net)).words(result.channels, brief)}, it computes {everything}."
+    return Row("Universal", ANSWERS[result.universal], sentence, point=True)
 
 
 def of_realization(result: Realization) -> Summary:
-    title, rows = headline(result.network), [_realizable_row(result)]
+    title, rows = headline(result.network), _realizable_rows(result)
     if result.weights is None or result.needed is None:
         return Summary(title, rows)
     channels, needed = (",".join(map(str, widths)) for widths in (result.network.channels, result.needed))
-    used = "" if needed == channels else f"of which {needed} are used"
-    rows.append(Row("channels", channels, used, inner=True))
+    used = "" if needed == channels else f", of which {needed} are used"
+    rows.append(Row("channels", detail=f"{channels}{used}", inner=True))
     count = build(result.network).parameters
     if count <= _MOST_WEIGHTS_LISTED:
         return Summary(title, rows, listing=json.dumps(result.weights.describe()))
     return Summary(title, rows, [f"--out FILE saves the {count:,} weights, and --json prints them."])
 
 
-def _realizable_row(result: Realization) -> Row:
-    detail = {True: "exactly, on the template grid", False: "with any widths", None: "undecided"}
-    return Row("Realizable", ANSWERS[result.realizable], f"{detail[result.realizable]}: {result.reason}")
+def _realizable_rows(result: Realization) -> list[Row]:
+    scores = f"exactly these scores to the {ON_TEMPLATES}"
+    sentence, label = {
+        True: (f"With the channels below, some weights give {scores}.", "how"),
+        False: (f"No weights give {scores}, however many channels there are.", "because"),
+        None: (f"It is not known whether any channels and weights give {scores}.", "so far"),
+    }[result.realizable]
+    point = Row("Realizable", ANSWERS[result.realizable], sentence, point=True)
+    return [point, Row(label, detail=result.reason, inner=True)]
 
 
 def of_widths(result: Widths) -> Summary:
-    rows = [_realizable_row(result.realization)]
+    rows = _realizable_rows(result.realization)
     if result.realizable is not False:
+        rows.append(Row("Channels", detail="Each layer needs this many channels:", point=True))
         for index, layer in enumerate(result.layers):
             lower, upper = layer.lower, layer.upper
             value = f"at least {amount(lower)}" if upper is None else between(int(lower), upper)
-            rows.append(Row(f"Channels, layer {index}", value, layer.reason))
+            rows.append(Row(f"layer {index}", value, layer.reason, inner=True))
     if better := result.suggestion:
         tree, channels = str(better.tree).replace(" ", ""), ",".join(map(str, better.channels))
-        rows.append(Row("Better tree", detail=f"--tree '{tree}' --channels {channels}"))
+        point = f"A better order of pooling gives these scores with --tree '{tree}' --channels {channels}"
+        rows.append(Row("Better tree", detail=point, point=True))
     has_gap = result.realizable and any(layer.lower != layer.upper for layer in result.layers)
     note = "A lower bound holds however wide the other layers are. The upper bounds suffice together."
     return Summary(headline(result.network), rows, [note] if has_gap else [])
 
 
 def of_dimension(result: Dimension) -> Summary:
-    net, is_full = result.network, result.lower == result.entries
-    notes = [result.advice] if result.advice else []
+    net, is_full, entries = result.network, result.lower == result.entries, brief(result.entries)
     if net.real:
-        things, space = "polynomials", Row("Coefficients", amount(result.entries), "that their degrees allow")
+        things, space = "polynomials", f"All polynomials that its degrees allow would take {entries}."
         if is_full:
-            notes.append("They fill a set of positive volume in that space.")
+            space += " So its own fill a set of positive volume among them."
     else:
-        things, space = "tensors", Row("Tensor entries", amount(result.entries))
+        things, space = "functions", f"All functions of the {ON_TEMPLATES} would take {entries}."
         if result.upper < result.entries:
-            notes.append("The dimension is below the number of entries, so these widths are not universal.")
+            space += " So these channels are not universal: they cannot compute every function."
         elif is_full:
-            notes.append("The dimension is full. That is needed for universality, but does not prove it.")
-    if net.outputs > 1:
-        things += f" of all {net.outputs:,} scores together"
-    about = f"of the realizable {things}, at almost all weights"
-    rows = [Row("Dimension", between(result.lower, result.upper), about), *bracket_rows(result)]
-    return Summary(headline(net), [*rows, Row("Weights", amount(result.parameters)), space], notes)
+            space += " A network that computes them all must reach that, but reaching it is no proof."
+    together = f", with all {net.outputs:,} scores together," if net.outputs > 1 else ""
+    bracket = (result.lower, result.upper)
+    point = f"The set of {things} that it computes{together} has dimension {somewhere_between(*bracket)}."
+    rows = [Row("Dimension", between(*bracket), f"{point} {space}", point=True), *bracket_rows(result)]
+    meaning = (
+        "The dimension counts the independent ways in which a small change of the "
+        f"{brief(result.parameters)} weights can change the function, at almost all weights."
+    )
+    return Summary(headline(net), rows, [result.advice, meaning] if result.advice else [meaning])

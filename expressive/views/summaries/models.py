@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from math import prod
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,7 @@ from expressive.checker.description.layers import Layer
 from expressive.checker.exact import Json
 from expressive.inputs.values import listed
 from expressive.interop.model import Model, first_few
-from expressive.views.summary import Row, Summary
+from expressive.views.summary import Row, Summary, text_of
 from expressive.views.words import amount, counted, headline, sides
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ def scope(model: Model) -> str:
         inputs = "inputs where each patch is one of 2 templates, the values 0 and 1"
     else:
         inputs = f"inputs where each patch is one of {counted(net.templates, 'one-hot template')}"
-    return f"Answers about the architecture of {model.label} vary its weights, and are for {inputs}."
+    return f"Answers about the architecture let the weights vary, and are for {inputs}."
 
 
 def of_model(model: Model) -> Summary:
@@ -61,9 +62,19 @@ def of_model(model: Model) -> Summary:
     if model.sources:
         origin = f"from {' '.join(model.sources[-1])}" if model.sources[-1] else "the last layer's channels"
         rows.append(Row("Output", counted(net.outputs, "score"), origin))
+    return replace(_without_layers(model), rows=rows)
+
+
+def reading(model: Model) -> str:
+    """What a command says of a model before it answers."""
+    summary = _without_layers(model)
+    return text_of(replace(summary, notes=[*summary.notes, "`expressive model` lists its layers."]))
+
+
+def _without_layers(model: Model) -> Summary:
     trained = "Its trained weights count only with --own-weights or --template-file, and in `spectrum`."
     notes = [*cautions(model), *model.notes, f"{scope(model)} {trained}"]
-    return Summary(f"Read the model as: {headline(net)}", rows, notes)
+    return Summary(f"Read the model as: {headline(model.network)}", notes=notes)
 
 
 def _wiring_words(table: dict[str, Json]) -> list[str]:
@@ -101,12 +112,12 @@ def of_export(result: Export) -> Summary:
         scores = f"exact on every one-hot input, since {result.dtype} holds every value on the way"
     input_shape = ", ".join(map(str, result.input_shape))
     rows = [
-        Row("Saved", detail=str(result.path)),
+        Row("Saved", detail=f"The network is saved as an ONNX model in {result.path}.", point=True),
         Row("Maps", detail=f"one-hot [batch, {input_shape}] to [batch, {result.network.outputs}]"),
         Row("Operators", detail=amount(result.operators)),
         Row("Weights", detail=f"{result.dtype}, {'rounded' if result.rounded else 'exact'}"),
         Row("Scores", detail=scores),
     ]
     if result.witness_inputs:
-        rows.append(Row("Inputs", detail="--json lists those on which this witness shows its rank"))
+        rows.append(Row("Inputs", detail="--json lists those on which these weights show their rank"))
     return Summary(headline(result.network), rows, result.notes)

@@ -2,25 +2,30 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from expressive.checker.exact import digits
 from expressive.checker.graph.graph import Graph
-from expressive.views.summaries.depth import depth_rows, rivals_note
-from expressive.views.summaries.functions import universality_rows
+from expressive.views.summaries.depth import (
+    ABOUT_TEMPLATES,
+    depth_rows,
+    hard_weights,
+    long_depth_bits,
+    rivals_note,
+)
+from expressive.views.summaries.functions import universal_and_own_row
 from expressive.views.summaries.models import cautions, scope
-from expressive.views.summaries.ranks import long_witness_bits, rank_row, weights_of
+from expressive.views.summaries.ranks import long_witness_bits, ranks_notes, ranks_rows, weights_of
 from expressive.views.summary import Row, Summary, in_columns
 from expressive.views.words import (
     ANSWERS,
-    QUANTIFIERS,
+    RANK_OF_A_PARTITION,
     amount,
     between,
+    brief,
     configuration,
     counted,
     headline,
-    long_weights,
 )
 
 if TYPE_CHECKING:
@@ -30,6 +35,11 @@ if TYPE_CHECKING:
     from expressive.interop.answers import ModelAnalysis
 
 _MOST_VERTICES_DRAWN = 40
+_DEPTH_VERDICTS = (
+    "Depth efficiency asks if the rival's channels must outgrow every polynomial in the number of patches "
+    "or, at this size, the network's own channels. Complete means yes for almost all weights. "
+    "Incomplete means yes for some weights, but no in a region of positive volume."
+)
 _SIDES_OF_LAWS = {
     "associative": ("g(g({0}, {1}), {2})", "g({0}, g({1}, {2}))"),
     "commutative": ("g({0}, {1})", "g({1}, {0})"),
@@ -37,17 +47,31 @@ _SIDES_OF_LAWS = {
 
 
 def of_analysis(result: Analysis) -> Summary:
-    rows = universality_rows(result.universality) + depth_rows(result.depth)
-    rows += [rank_row(rank, name) for name, rank in result.ranks.items()]
-    outputs = result.network.outputs
-    note = f"Universality is about all {outputs:,} scores together. The rest is about any one alone."
-    return Summary(headline(result.network), rows, [note] if outputs > 1 else [])
+    return _analysis(result, headline(result.network), ABOUT_TEMPLATES)
 
 
 def of_model_analysis(result: ModelAnalysis) -> Summary:
-    summary, model = of_analysis(result), result.model
-    notes = [f"{scope(model)} They say nothing of its trained weights.", *cautions(model), *summary.notes]
-    return replace(summary, title=f"The architecture of {model.label}. {summary.title}", notes=notes)
+    model = result.model
+    title = f"The architecture of {model.label}. {headline(result.network)}"
+    read_so = [note for note in model.notes if note not in model.roundings]
+    about = [scope(model), "They say nothing of the trained weights.", *cautions(model), *read_so]
+    return _analysis(result, title, " ".join(about))
+
+
+def _analysis(result: Analysis, title: str, about: str) -> Summary:
+    """The answers without their evidence, so that they fit on a screen. `about` says what they cover."""
+    rows = [
+        universal_and_own_row(result.universality),
+        *depth_rows(result.depth, evidence=False),
+        *ranks_rows(result.ranks),
+    ]
+    if result.network.outputs > 1:
+        about += " Depth and ranks are about any one score alone."
+    notes = [
+        f"{RANK_OF_A_PARTITION} {about}",
+        *ranks_notes(result.ranks.values(), long_depth_bits(result.depth)),
+    ]
+    return Summary(title, rows, notes)
 
 
 def of_comparison(result: Comparison) -> Summary:
@@ -55,35 +79,62 @@ def of_comparison(result: Comparison) -> Summary:
     columns = [_column(analysis) for analysis in analyses]
     table = [[label, *(column[label] for column in columns)] for label in columns[0]]
     rivals = [analysis.depth.rival for analysis in analyses if analysis.depth.rival]
+    ranks = [rank for analysis in analyses for rank in analysis.ranks.values()]
     notes = [
-        "Universality is on the template grid. Every entry is proved; a range is a proved bracket.",
+        f"Every entry is proved, and a range holds the true value. {ABOUT_TEMPLATES}",
         rivals_note(rivals, "column"),
+        _DEPTH_VERDICTS,
+        f"{RANK_OF_A_PARTITION} No allowed weights give more than is shown.",
+        *ranks_notes(ranks, max(long_depth_bits(analysis.depth) for analysis in analyses)),
     ]
-    if longest := max(long_witness_bits(rank) for analysis in analyses for rank in analysis.ranks.values()):
-        notes.append(f"{long_weights(longest)}.")
-    return Summary(headline(analyses[0].network, operators=False), notes=notes, listing=in_columns(table))
+    rows = [Row("Universal", detail=_which_are_universal(result), point=True)]
+    return Summary(headline(analyses[0].network, operators=False), rows, notes, in_columns(table))
+
+
+def _which_are_universal(result: Comparison) -> str:
+    """Which configurations compute every function."""
+    verdicts = {
+        True: "With enough channels, it computes every function (it is universal) as {}.",
+        False: "No number of channels lets it compute every function as {}.",
+        None: "It is not known whether it can compute every function as {}.",
+    }
+    names: dict[bool | None, list[str]] = {answer: [] for answer in verdicts}
+    for analysis in result.analyses.values():
+        names[analysis.universality.universal].append(configuration(analysis.network))
+    return " ".join(verdicts[answer].format(", or as ".join(each)) for answer, each in names.items() if each)
+
+
+def _heading(analysis: Analysis) -> str:
+    return configuration(analysis.network).replace(" with", ",").removesuffix(" pooling")
 
 
 def _column(analysis: Analysis) -> dict[str, str]:
     """The cell for each label. A space tells the second "for" from the first."""
     depth = analysis.depth
     channels = depth.shallow_channels
-    label = "Shallow channels" if depth.rival and depth.rival.kind == "conv" else "Rival's channels"
+    needed = "no number suffices" if isinstance(channels, str) else f"at least {brief(channels)}"
     ranks = {
-        f"Rank, {name}": between(rank.lower, rank.upper)
-        + (" (LONG WEIGHTS)" if long_witness_bits(rank) else "")
+        f"Rank, {name}": _marked(_bracket(rank.lower, rank.upper), long_witness_bits(rank))
         for name, rank in analysis.ranks.items()
     }
     return {
-        "": configuration(analysis.network).replace(" with", ",").removesuffix(" pooling"),
+        "": _heading(analysis),
         "Universal": ANSWERS[analysis.universality.universal],
         "Depth efficiency": depth.efficiency,
         "  at this size": depth.at_this_size or "no verdict",
-        label: "no number suffices" if isinstance(channels, str) else f"at least {amount(channels)}",
-        "  for": QUANTIFIERS[depth.of],
+        "Rival's channels": _marked(needed, long_depth_bits(depth)),
+        "  for": hard_weights(depth),
         **ranks,
         "  for ": weights_of(analysis.ranks["even-odd"]),
     }
+
+
+def _bracket(lower: int, upper: int) -> str:
+    return brief(lower) if lower == upper else between(lower, upper)
+
+
+def _marked(cell: str, long_bits: int) -> str:
+    return f"{cell} (long weights)" if long_bits else cell
 
 
 def of_decomposition(result: Decomposition) -> Summary:
@@ -131,18 +182,22 @@ def _drawn_tree(graph: Graph) -> str:
 
 
 def of_operator(result: OperatorLaws) -> Summary:
-    rows = []
+    laws = " and not ".join(law for law in _SIDES_OF_LAWS if law in result.violations)
+    point = "It is associative and commutative, so the order in which g merges values does not matter."
+    if laws:
+        point = f"It is not {laws}, so the order in which g merges values can matter."
+    rows = [Row("Laws", detail=point, point=True)]
     for law, sides in _SIDES_OF_LAWS.items():
         if found := result.violations.get(law):
             left, right = (side.format(*map(digits, found.numbers)) for side in sides)
             numbers = f"{left} = {digits(found.left)}, but {right} = {digits(found.right)}"
             rows.append(Row(law.capitalize(), "no", numbers))
         else:
-            rows.append(Row(law.capitalize(), "yes", "for all real numbers, by z3"))
+            rows.append(Row(law.capitalize(), "yes", "for all real numbers, as the solver z3 proves"))
     properties = {"Activation": result.activation_properties, "Pooling": result.pooling_properties}
     for label, names in properties.items():
         listed = ", ".join(names).replace("_", " ")
         rows.append(Row(label, detail=listed or "no property that a theorem uses"))
     note = "The tensor form needs both laws. Without them, a network is evaluated window by window."
-    operators = f"the activation {result.activation} and the pooling {result.pooling}"
+    operators = f"the activation s = {result.activation} and the pooling P = {result.pooling}"
     return Summary(f"g(a, b) = P(s(a), s(b)), with {operators}", rows, [note] if result.violations else [])
