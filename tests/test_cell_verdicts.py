@@ -260,7 +260,7 @@ def test_the_box_of_an_elman_network_has_a_twin(layers):
 @pytest.mark.parametrize("name", CELLS)
 def test_an_analytic_cell_has_no_counterexample_and_names_its_rival(name):
     found = checked(expressive.counterexample(cell(name)))
-    assert found.twin is None and "the rival, a shallow 1x1 convolutional network" in words(found)
+    assert found.twin is None and "the rival, a one-layer network of 1x1 convolutions" in words(found)
 
 
 @pytest.mark.parametrize("name", CELLS)

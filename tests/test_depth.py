@@ -288,8 +288,8 @@ def test_a_grouped_first_layer_cannot_borrow_a_rank_from_its_features(kind):
 
 def test_one_patch_does_not_make_every_rival_a_sum():
     keys = {"patches": 1, "templates": 2, "channels": 2, "kernel": [1, "full"], "pooling": ["max", "none"]}
-    assert "no polynomial size is enough" in expressive.depth_efficiency(keys, "max").reason
-    assert "no size is enough" in expressive.depth_efficiency(keys, "sum").reason
+    assert "more channels than any polynomial" in expressive.depth_efficiency(keys, "max").reason
+    assert "no number of channels is enough" in expressive.depth_efficiency(keys, "sum").reason
 
 
 @pytest.mark.parametrize("window", ["global", 3])

@@ -86,7 +86,7 @@ def test_the_verdict_at_this_size_leads_where_there_is_no_family():
         kind="rnn", patches=8, templates=2, channels=2, layers=2, pooling="product"
     )
     assert (found.efficiency, found.to_json()["at_this_size"]) == ("unknown", "complete")
-    assert str(found).index("At this size") < str(found).index("Depth efficiency")
+    assert str(found).index("This network has 2 channels") < str(found).index("Depth efficiency")
 
 
 # Boxes.

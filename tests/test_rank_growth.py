@@ -14,7 +14,7 @@ def test_a_strip_along_the_boundary_is_not_taken_for_the_area():
     """The witness uses two columns on each side of the boundary. On 4x4 patches, those are all."""
     small, large = (printed(Network(patches=[side, side], **CNN), "left-right") for side in (8, 16))
     assert "in bits" in small and "the bits grow" not in small
-    assert "the lower end with the boundary's length" in large
+    assert "at the lower end with the boundary's length" in large
 
 
 def test_a_rank_that_is_proved_polynomial_is_not_said_to_grow_with_the_area():

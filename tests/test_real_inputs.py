@@ -185,4 +185,4 @@ def test_a_huge_separation_rank_is_printed():
     keys = {"patches": 64, "templates": 4, "channels": 4, "pooling": "product", "inputs": "real"}
     found = expressive.rank(keys, "even-odd")
     assert found.lower == 4**32
-    assert "Separation rank" in str(found)
+    assert "the separation rank is" in str(found)

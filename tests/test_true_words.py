@@ -1,6 +1,7 @@
 """Answers that were once false as printed, each against its true value."""
 
 import random
+import re
 from itertools import product
 
 import brute
@@ -219,7 +220,7 @@ def test_an_analysis_and_its_report_name_a_rival_of_the_networks_own_kind(keys, 
     found = expressive.analyze(**SMALL, **keys, layers=2, html=tmp_path / "report.html")
     assert found.depth.rival.kind == keys["kind"]
     for words in (flat(found), (tmp_path / "report.html").read_text("utf-8")):
-        assert f"in some layer of the rival, {rival}" in words
+        assert re.search(rf"{rival} \(the rival\) needs at least [\d,]+ channels in some layer", words)
         assert "convolution" not in words and "shallow" not in words.lower()
 
 
@@ -234,10 +235,13 @@ def test_a_comparison_names_the_rival_of_each_column():
 @pytest.mark.parametrize("keys", [{"kernel": "full", "pooling": "none", "layers": 2}, {"pooling": "max"}])
 def test_each_sentence_about_a_shallow_rival_names_it(ask, keys):
     """Otherwise a dense network seems to be set apart from dense networks of one layer."""
-    sentences = [row.detail for row in summarize(ask(**SMALL, **keys)).rows if "rival" in row.detail]
+    rows = summarize(ask(**SMALL, **keys)).rows
+    sentences = [row.detail for row in rows if "rival" in row.detail or "one-layer" in row.detail]
     assert len(sentences) >= 2 and "shallow network" not in flat(ask(**SMALL, **keys))
     for sentence in sentences:
-        assert "a shallow 1x1 convolutional network with max pooling" in sentence or "that rival" in sentence
+        assert (
+            "a one-layer network of 1x1 convolutions with max pooling" in sentence or "that rival" in sentence
+        )
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,7 @@ def reproduces_a_random_tensor(net, most):
 def test_the_three_configurations(pooling, channels, window):
     found = proved(**SMALL, pooling=pooling, window=window)
     assert (found.universal, found.channels, found.widths_suffice) == (bool(channels), channels, False)
-    assert "template grid" in " ".join(str(found).split())
+    assert "inputs built from the templates" in " ".join(str(found).split())
     if channels:
         assert found.formula.subs({sympy.Symbol("N"): 8, sympy.Symbol("M"): 3}) == channels
     assert proved(**SMALL, pooling=pooling, window=window, shared=True).universal is False

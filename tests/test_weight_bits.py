@@ -113,10 +113,10 @@ def test_a_long_witness_is_named_in_the_line_of_its_bound():
     longest = max(int(entry.p).bit_length() + int(entry.q).bit_length() for entry in entries.flat)
     assert abs(found.witness_bits - longest) <= 3 and found.to_json()["witness_bits"] == found.witness_bits
     line = " ".join(str(found).split("at least")[0].split())
-    assert f"LONG WEIGHTS: the lower bound uses numbers of about {found.witness_bits:,} bits" in line
-    assert "--weight-bits" in line and "LONG WEIGHTS" in found._repr_html_()
-    assert "LONG WEIGHTS" in ask("rank", start(net, "left-right"))[-1]["rank"]["quantifier"]
-    assert expressive.rank(REAL).witness_bits == 2 and "LONG" not in str(expressive.rank(REAL))
+    assert f"Caution: a lower bound here uses weights of about {found.witness_bits:,} bits" in line
+    assert "--weight-bits" in line and "Caution" in found._repr_html_()
+    assert "Caution" in ask("rank", start(net, "left-right"))[-1]["rank"]["quantifier"]
+    assert expressive.rank(REAL).witness_bits == 2 and "Caution" not in str(expressive.rank(REAL))
 
 
 @pytest.mark.parametrize("bits", [None, 8])

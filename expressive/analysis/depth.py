@@ -274,10 +274,8 @@ def _family_name(graph: Graph) -> str:
 def _in_family(graph: Graph, rival: Graph) -> _Verdict:
     for facts in family_facts(graph):
         if _is_accepted("none", facts, rival):
-            reason = (
-                f"for all weights, a number of channels polynomial in N is enough for {rival_name(rival.net)}"
-            )
-            return _Verdict("none", reason, facts=facts)
+            needs = "needs at most polynomially many channels as the number of patches grows"
+            return _Verdict("none", f"for all weights, {rival_kind(rival.net)} {needs}", facts=facts)
         if outgrows(facts, rival):
             return _complete_or_not(facts, rival)
     if has_small_terms(graph):

@@ -80,7 +80,7 @@ def _runner(function: Callable[..., object], command: Command) -> Callable[..., 
             return command.printed(result, **given) if command.printed else result
 
         as_json = bool(parsed["as_json"])
-        # The text of `analyze` says itself how a model was read, and must fit on a screen.
+        # The text of `analyze` has the cautions about a model itself, and must fit on a screen.
         raise typer.Exit(answer(ask, as_json, tell_reading=as_json or command.name != "analyze"))
 
     vars(run)["__signature__"] = Signature(flags)

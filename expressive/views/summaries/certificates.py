@@ -17,7 +17,6 @@ def of_check(result: Check) -> Summary:
         notes.append(result.migration)
     if result.coq_command:
         written = "The script is written. With Coq 8.16 or 8.20, and MathComp, these commands compile it:"
-        return Summary(
-            "Valid certificate", [Row("Coq", detail=written, point=True)], notes, result.coq_command
-        )
+        rows = [Row("Coq", detail=written, point=True)]
+        return Summary("Valid certificate", rows, notes, result.coq_command)
     return Summary("Valid certificate", notes=notes)

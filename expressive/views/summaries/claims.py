@@ -259,11 +259,9 @@ def _in_coq(entry: Coverage) -> str:
 
 
 def of_formula(result: RankFormula) -> Summary:
-    rank = (
-        "The largest rank that any weights give"
-        if result.of == "best"
-        else "For almost all weights, the rank"
-    )
+    rank = "For almost all weights, the rank"
+    if result.of == "best":
+        rank = "The largest rank that any weights give"
     point = f"{rank} {'has an exact formula' if result.exact else 'lies between these formulas'}:"
     rows = [Row("Rank", "exact" if result.exact else "between two bounds", point, point=True)]
     for lower, upper, condition in result.pieces:

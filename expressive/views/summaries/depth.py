@@ -86,15 +86,15 @@ def _needs(rival: Network, channels: int | str, start: str) -> str:
     return f"{start}, {other} needs {needed} to compute the same function."
 
 
-def _because(net: Network, found: Depth | Hard) -> list[Row]:
+def _because(net: Network, found: Depth | Hard, weights: str) -> list[Row]:
     """The evidence for the sentence of `_needs`."""
     if found.shallow_channels == 1:
         return []
-    why = "those weights make two patches interact, and that rival only adds up a term for each patch"
+    why = f"{weights} make two patches interact, and that rival only adds up a term for each patch"
     if found.rank is not None:
         fewer = "" if found.shallow_channels == "infinite" else " with fewer channels"
         rank = f"a rank of at least {brief(found.rank)} for the partition {partition(net, found.rows)}"
-        why = f"those weights give {rank}. No weights of that rival do{fewer}"
+        why = f"{weights} give {rank}. No weights of that rival do{fewer}"
     return [Row("because", detail=why, inner=True)]
 
 
@@ -137,7 +137,7 @@ def depth_rows(result: Depth, evidence: bool = True) -> list[Row]:
     with_box = evidence or result.efficiency != "incomplete"  # That verdict tells of the box too.
     own = [_size_row(result, rival, with_box), *_rival_rows(rival, result.shallow_channels)]
     if evidence:
-        own += _because(result.network, result)
+        own += _because(result.network, result, hard_weights(result))
     if evidence and (bits := long_depth_bits(result)):
         own.append(Row("long weights", detail=long_weights(bits), inner=True))
     if result.advice:
@@ -175,7 +175,7 @@ def _size_row(result: Depth, rival: Network, with_box: bool) -> Row:
         start = f"This network has {counted(max(graph.channels), 'channel')} in {layer}. For"
     sentences = [_needs(rival, result.shallow_channels, f"{start} {hard_weights(result)}")]
     if with_box and result.region and (width := channels_for_box(graph, build(rival), result.region.shape)):
-        easy = f"For other weights, in a region of positive volume, it needs only {width:,}"
+        easy = f"For other weights, in a region of positive volume, it needs only {counted(width, 'channel')}"
         if result.region.shape == "dead":
             easy += ", since their score is constant"
         if _is_default_rival(graph, rival):
@@ -230,9 +230,12 @@ def of_counterexample(result: Counterexample) -> Summary:
     rows = _box_rows(result, rival)
     if hard:
         need = _needs(rival, hard.shallow_channels, "For some other weights")
-        rows += [Row("Other weights", detail=need, point=True), *_because(net, hard)]
+        rows += [Row("Other weights", detail=need, point=True), *_because(net, hard, "some weights")]
     if result.depth.at_this_size == "incomplete":
-        detail = "the gain is incomplete: some weights need that rival to be wider, but the box does not"
+        detail = (
+            "incomplete: some weights need more channels in that rival than this network has, but "
+            "those in the box do not"
+        )
         rows.append(Row("at this size", detail=detail, inner=True))
     notes = [
         ABOUT_TEMPLATES,
@@ -288,7 +291,8 @@ def of_containment(result: Containment) -> Summary:
     if result.efficient and depth and depth.rival:
         need = _needs(depth.rival, depth.shallow_channels, f"For {hard_weights(depth)} of the first")
         point = f"The first network is also expressively efficient over the second. {need}"
-        rows += [Row("Efficient", "yes", point, point=True), *_because(depth.network, depth)]
+        rows.append(Row("Efficient", "yes", point, point=True))
+        rows += _because(depth.network, depth, hard_weights(depth))
         rows += _growth_rows(depth, depth.rival)
     if result.weights is None:
         return Summary(_CONTAINS[result.contains], rows)

@@ -45,7 +45,7 @@ def scope(model: Model) -> str:
         inputs = "inputs where each patch is one of 2 templates, the values 0 and 1"
     else:
         inputs = f"inputs where each patch is one of {counted(net.templates, 'one-hot template')}"
-    return f"Answers about the architecture let the weights vary, and are for {inputs}."
+    return f"Answers about the architecture of {model.label} vary its weights, and are for {inputs}."
 
 
 def of_model(model: Model) -> Summary:

@@ -20,7 +20,6 @@ from expressive.views.summary import Row, Summary, in_columns
 from expressive.views.words import (
     ANSWERS,
     RANK_OF_A_PARTITION,
-    amount,
     between,
     brief,
     configuration,
@@ -35,11 +34,11 @@ if TYPE_CHECKING:
     from expressive.interop.answers import ModelAnalysis
 
 _MOST_VERTICES_DRAWN = 40
-_DEPTH_VERDICTS = (
-    "Depth efficiency asks if the rival's channels must outgrow every polynomial in the number of patches "
-    "or, at this size, the network's own channels. Complete means yes for almost all weights. "
-    "Incomplete means yes for some weights, but no in a region of positive volume."
-)
+_VERDICTS = {
+    "complete": "Complete means yes for almost all weights.",
+    "incomplete": "Incomplete means yes for some weights, but no in a region of positive volume.",
+    "none": "None means no, for all weights.",
+}
 _SIDES_OF_LAWS = {
     "associative": ("g(g({0}, {1}), {2})", "g({0}, g({1}, {2}))"),
     "commutative": ("g({0}, {1})", "g({1}, {0})"),
@@ -53,9 +52,8 @@ def of_analysis(result: Analysis) -> Summary:
 def of_model_analysis(result: ModelAnalysis) -> Summary:
     model = result.model
     title = f"The architecture of {model.label}. {headline(result.network)}"
-    read_so = [note for note in model.notes if note not in model.roundings]
-    about = [scope(model), "They say nothing of the trained weights.", *cautions(model), *read_so]
-    return _analysis(result, title, " ".join(about))
+    about = [scope(model), "They say nothing of its trained weights.", *cautions(model)]
+    return _analysis(result, title, " ".join([*about, "`expressive model` tells how it was read."]))
 
 
 def _analysis(result: Analysis, title: str, about: str) -> Summary:
@@ -67,11 +65,8 @@ def _analysis(result: Analysis, title: str, about: str) -> Summary:
     ]
     if result.network.outputs > 1:
         about += " Depth and ranks are about any one score alone."
-    notes = [
-        f"{RANK_OF_A_PARTITION} {about}",
-        *ranks_notes(result.ranks.values(), long_depth_bits(result.depth)),
-    ]
-    return Summary(title, rows, notes)
+    limits = ranks_notes(result.ranks.values(), long_depth_bits(result.depth))
+    return Summary(title, rows, [" ".join([RANK_OF_A_PARTITION, about, *limits])])
 
 
 def of_comparison(result: Comparison) -> Summary:
@@ -83,12 +78,22 @@ def of_comparison(result: Comparison) -> Summary:
     notes = [
         f"Every entry is proved, and a range holds the true value. {ABOUT_TEMPLATES}",
         rivals_note(rivals, "column"),
-        _DEPTH_VERDICTS,
+        _depth_terms(analyses),
         f"{RANK_OF_A_PARTITION} No allowed weights give more than is shown.",
         *ranks_notes(ranks, max(long_depth_bits(analysis.depth) for analysis in analyses)),
     ]
     rows = [Row("Universal", detail=_which_are_universal(result), point=True)]
     return Summary(headline(analyses[0].network, operators=False), rows, notes, in_columns(table))
+
+
+def _depth_terms(analyses: list[Analysis]) -> str:
+    """What depth efficiency is, and what the verdicts in the table mean."""
+    shown = {verdict for each in analyses for verdict in (each.depth.efficiency, each.depth.at_this_size)}
+    question = (
+        "Depth efficiency asks if the rival's channels must outgrow every polynomial in the number of "
+        "patches or, at this size, the network's own channels."
+    )
+    return " ".join([question, *(meaning for verdict, meaning in _VERDICTS.items() if verdict in shown)])
 
 
 def _which_are_universal(result: Comparison) -> str:
@@ -141,10 +146,11 @@ def of_decomposition(result: Decomposition) -> Summary:
     from expressive.symbolic.chains import MOST_STEPS
     from expressive.symbolic.notation import LAYER_BY_LAYER
 
-    graph, weights = result.graph, amount(result.parameters)
+    graph, weights = result.graph, counted(result.parameters, "weight")
     if result.network.score:
         weights += ", with those of all the scores"
-    rows = [Row("Form", detail=result.form), Row("Weights", detail=weights)]
+    point = f"The formulas below give its scores ({result.form}). It has {weights}."
+    rows = [Row("Form", detail=point, point=True)]
     if graph.is_chain:
         for layer in graph.chain[:MOST_STEPS]:
             positions = f"{counted(layer.linear.size, 'position')} pooled to {layer.top.size:,}"

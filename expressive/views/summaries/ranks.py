@@ -164,9 +164,8 @@ def _rows_in_bits(result: Rank) -> list[Row]:
         lower, upper = laws[growth.lower], laws[growth.upper]
         both = lower if lower == upper else f"at the lower end {lower}, and at the upper end {upper}"
         smaller = f"{sides(growth.shape)} patches give {_bits(*growth.bits)} bits"
-        rows.append(
-            Row("the bits grow", detail=f"{both}. That is measured, not proved: {smaller}", inner=True)
-        )
+        detail = f"{both}. That is measured, not proved: {smaller}"
+        rows.append(Row("the bits grow", detail=detail, inner=True))
     return rows
 
 
@@ -218,9 +217,9 @@ def blocks(result: TemplateRank | ModelSpectrum) -> str:
 
 def of_allocation(result: Allocation) -> Summary:
     channels, rank = by_runs(result.channels), "rank" if len(result.ranks) == 1 else "least rank"
-    choice = "The best choice of channels" if result.optimal else "The best choice of channels that was found"
     point = (
-        f"{choice} is {channels}. It takes {brief(result.parameters)} of the {brief(result.budget)} weights."
+        f"For a high rank, the best channels{'' if result.optimal else ' that were found'} are {channels}. "
+        f"They take {brief(result.parameters)} weights, of a budget of {brief(result.budget)}."
     )
     limit = f", and at most {MAX_CHANNELS:,} to a layer," if result.budget > MAX_CHANNELS else ""
     ceiling = f"no channels within the budget{limit} give a {rank} above {brief(result.ceiling)}"
