@@ -241,7 +241,7 @@ def _efficiency(graph: Graph, rival: Graph | None) -> _Verdict:
         return _against_deep_rival(graph, rival.net)
     family = find_family(graph)
     if isinstance(family, NoFamily):
-        return _Verdict("unknown", f"{family.reason}. Depth efficiency is about growing sizes")
+        return _Verdict("unknown", f"it needs a family (one design at every size), but {family.reason}")
     name = _family_name(graph)
     if rival is None:
         return _Verdict("unknown", "its pooling cannot take all patches at once. Name one with --rival", name)

@@ -92,7 +92,7 @@ def test_a_box_lasts_only_in_plain_layers(change):
     keys = MAX | {"patches": [4, 1], "window": [1, 2, 2], "activation": "linear"}
     assert expressive.depth_efficiency(keys).efficiency == "incomplete"
     found = expressive.counterexample(keys | change)
-    assert found.shape == "order" and "no box of weights is known" in found.depth.reason
+    assert found.shape == "order" and "no region of weights is known" in found.depth.reason
 
 
 # Boxes. A matrix is an interval for its fill, and then cells (row, column, interval).

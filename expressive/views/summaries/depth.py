@@ -175,7 +175,8 @@ def _size_row(result: Depth, rival: Network, with_box: bool) -> Row:
         start = f"This network has {counted(max(graph.channels), 'channel')} in {layer}. For"
     sentences = [_needs(rival, result.shallow_channels, f"{start} {hard_weights(result)}")]
     if with_box and result.region and (width := channels_for_box(graph, build(rival), result.region.shape)):
-        easy = f"For other weights, in a region of positive volume, it needs only {counted(width, 'channel')}"
+        weights = "some weights" if result.shallow_channels == 1 else "other weights"
+        easy = f"For {weights}, in a region of positive volume, it needs only {counted(width, 'channel')}"
         if result.region.shape == "dead":
             easy += ", since their score is constant"
         if _is_default_rival(graph, rival):
@@ -221,7 +222,7 @@ def of_depth(result: Depth) -> Summary:
 def of_counterexample(result: Counterexample) -> Summary:
     net, rival, hard = result.network, result.depth.rival, result.hard
     if not result.found:
-        answer, start = "unknown", "No counterexample was found, and none is ruled out:"
+        answer, start = "unknown", "No counterexample was found, but there may be one:"
         if result.status == REFUTED:
             answer, start = "none", "There is no counterexample, since"
         row = Row("Counterexample", answer, f"{start} {result.reason}.", point=True)
