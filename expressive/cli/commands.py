@@ -23,6 +23,13 @@ from expressive.interop import listener
 
 Context = Any  # Typer's versions do not agree on where the classes of contexts and of usage errors live.
 
+_ABOUT = (
+    "Exact, certified answers about what neural architectures can express.\n\n"
+    "An input has N patches, such as pixels, and each is one of M templates. A network gives each input a "
+    "score. A partition splits the patches into two sides. Its rank is that of the table of scores in which "
+    "one side picks the row, and the other the column."
+)
+
 
 class Runnable(NamedTuple):
     function: Callable[..., object]
@@ -46,7 +53,7 @@ def questions() -> dict[str, Runnable]:
 def application(first_word: str) -> typer.Typer:
     """The program, with only the command that is asked for. Loading all would double the start-up time."""
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-    app.callback()(_root)
+    app.callback(help=_ABOUT)(_root)
     for function, command in _wanted(first_word):
         register = app.command(command.name, cls=_JsonAware, rich_help_panel=command.topic.value)
         register(_runner(function, command))
@@ -145,9 +152,4 @@ def _root(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Exact, certified answers about what neural architectures can express.
-
-    An input has N patches, such as pixels, and each is one of M templates. A network gives each input a
-    score. A partition splits the patches into two sides. Its rank is that of the table of scores in which
-    one side picks the row, and the other the column.
-    """
+    """The options that come before any command."""
