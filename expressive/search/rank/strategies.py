@@ -100,6 +100,8 @@ class RankSearch:
         if bracket.closed or bracket.advice:
             return bracket
         advice = "No weights are known that reach the upper bound."
+        if larger := trials.side_that_may_gain(self.graph, rows, self.effort, bracket.lower.value):
+            advice += f" With --max-side {larger}, random weights are tried on a larger part of the table."
         if not self.graph.is_smooth:
             advice += " Weights of your own (--weights) may do better."
         return replace(bracket, advice=advice)
@@ -133,7 +135,7 @@ def expected_lower(graph: Graph, rows: Rows) -> int:
 
 
 def _obvious_bracket(graph: Graph, rows: Rows) -> Bracket:
-    shorter_side = obvious(graph, full_rank(graph, rows), "the shorter side of the matrix")
+    shorter_side = obvious(graph, full_rank(graph, rows), "no rank exceeds the shorter side of the table")
     return Bracket(obvious(graph, 0, "no rank is negative"), shorter_side)
 
 

@@ -84,6 +84,13 @@ def side_worth_trying(graph: Graph, rows: Rows, effort: Effort, reached: int) ->
     return large if reached >= quick // 2 and quick < large and fits_whole(graph, rows, large) else quick
 
 
+def side_that_may_gain(graph: Graph, rows: Rows, effort: Effort, reached: int) -> int | None:
+    """A larger `max_side`, unless the whole matrix was tried, or no minor can pass the rank `reached`."""
+    if reached >= _large_side(effort) or effort.max_side == MAX_SIDE or is_small(graph, rows):
+        return None
+    return min(4 * effort.max_side, MAX_SIDE)
+
+
 def _quick_side(graph: Graph, effort: Effort) -> int:
     """The side of a submatrix whose entries take a moment, or 0. A larger `max_side` buys more."""
     each_entry = graph.products + _COST_OF_A_VALUE * mixed_values(graph)
@@ -139,7 +146,7 @@ def _with_random_witnesses(graph: Graph, rows: Rows, bracket: Bracket, effort: E
         if lower.value == upper.value or not found.complete:
             return Bracket(lower, upper, advice=_advice(graph, upper.value, effort))
     failure = failure_bound(bits, degree=degree, trials=count)
-    ceiling = "the cut, which is not always the rank" if graph.is_circuit else "the upper bound"
+    ceiling = "the upper bound, which is not always reached" if graph.is_circuit else "the upper bound"
     advice = f"Random weights stay below {ceiling}. No theorem here closes the gap."
     return Bracket(lower, upper, Probable(lower.value, failure) if failure < _WORTH_SAYING else None, advice)
 
@@ -179,7 +186,7 @@ def _advice(graph: Graph, upper: int, effort: Effort) -> str:
         larger = ceil(side) if side > effort.max_side else 2 * effort.max_side
         return f"A larger --max-side, such as {larger}, would try random weights on the whole network."
     return (
-        "Random weights would cost too much here. With unshared weights, the bracket closes on any partition "
+        "Random weights would cost too much here. With unshared weights, the bounds meet on any partition "
         "when the templates and all channels are powers of one integer."
     )
 

@@ -59,7 +59,8 @@ def through_fixed(outer: Indices, inner: Indices, taps: tuple[Layout, ...]) -> L
     """
     spend(5 * (outer.size + inner.size + sum(tap.width for tap in taps)))
     inner_inputs: dict[int, int] = {}  # By the outer input that holds each. The taps are laid end to end.
-    is_nonzero = np.zeros(sum(tap.width for tap in taps) + 1, bool)  # The last entry is the padding's.
+    inputs = max(sum(tap.width for tap in taps), int(outer.max(initial=0)) + 1)
+    is_nonzero = np.zeros(inputs + 1, bool)  # The last entry is the padding's.
     start = 0
     for tap in taps:
         for channel in tap.channels:
