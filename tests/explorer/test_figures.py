@@ -181,7 +181,7 @@ def test_the_report_is_self_contained_and_its_certificates_pass(keys, figures, t
     assert "math" in tags and tags.count("img") == figures
     assert "--max-side 64" in page.text
     links = [given[key] for _, given in page.tags for key in ("src", "href") if key in given]
-    assert all(link.startswith("data:") for link in links)
+    assert all(link.startswith(("data:", "#")) for link in links)
     files = {
         given["download"]: json.loads(b64decode(given["href"].partition(",")[2]))
         for _, given in page.tags

@@ -44,7 +44,7 @@ def test_a_session_replaces_old_work_and_outlives_its_worker():
         assert after[-2]["part"]["rank"]["lower"] == "3"
 
         session.receive(request("bad", templates="x"))
-        assert until(replies, "bad", "end")[-1]["field"] == "templates"
+        assert until(replies, "bad", "end")[-1]["keys"] == ("templates",)
 
         session._lanes["panel"]._worker.stop()
         session.receive(request("lost"))

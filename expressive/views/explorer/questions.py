@@ -10,7 +10,7 @@ from expressive.errors import ExpressiveError, unknown
 from expressive.inputs.network import Network, network_of
 from expressive.inputs.partition import named_partitions
 from expressive.inputs.values import listed
-from expressive.search.rank.strategies import first_bracket
+from expressive.search.rank.strategies import RankSearch
 from expressive.views import plots
 from expressive.views.explorer import bottleneck, comparisons, drawings, files, statements
 from expressive.views.explorer.messages import Message, Reply, Request, Settings, sentence, table
@@ -51,7 +51,7 @@ def _early_brackets(subject: Subject) -> Iterator[Rank]:
     """One from the quickest theorems, where the others take long, and one from small matrices."""
     graph, rows = subject.graph, subject.rows
     if graph.size > _FEW_PATCHES and not (graph.is_circuit or subject.real):
-        yield rank_result(graph, rows, first_bracket(graph, rows))
+        yield rank_result(graph, rows, RankSearch(graph).first_bracket(rows))
     if subject.effort.max_side > _QUICK_SIDE:
         yield replace(subject, effort=replace(subject.effort, max_side=_QUICK_SIDE)).rank()
 

@@ -12,6 +12,8 @@ import { createStore, toQuery, without } from "./store.js";
 import { createTabs } from "./tabs.js";
 import { createToolbar } from "./toolbar.js";
 
+const HEAD_START_MS = 300; // The panel waits so long for the first bracket, which then has the processor to itself.
+
 // The proved bracket on the rank, with its quantifier and reasons.
 function createBracket({ terms, glossary }, status) {
   const answer = html("div", { class: "ex-answer", "aria-live": "polite" });
@@ -57,6 +59,7 @@ export function mount(root, host, start, first) {
   const attributes = { class: "expressive-explorer tex2jax_ignore mathjax_ignore", "data-lm-suppress-shortcuts": true };
   let ranked = null; // The settings that the rank was last asked for.
   let valid = false; // Whether they are known to make a network.
+  let headStart = null;
   let heldFor = null; // The settings, but for the painting, for which the page's height is held.
 
   // A page that got shorter would scroll, and move the patches away under the pointer.
@@ -71,6 +74,7 @@ export function mount(root, host, start, first) {
     if (toQuery(settings) !== ranked) {
       ranked = null;
       valid = false;
+      clearTimeout(headStart);
       lane.drop();
       bracket.clear();
     }
@@ -83,7 +87,7 @@ export function mount(root, host, start, first) {
 
   function askRank(settings) {
     ranked = toQuery(settings);
-    const receive = (part) => (part.layout ? showLayout(part.layout) : bracket.show(part.rank));
+    const receive = (part) => (part.layout ? showLayout(part.layout) : showRank(part.rank));
     lane.ask({ ask: "rank", settings }, { receive, refuse });
   }
 
@@ -93,6 +97,11 @@ export function mount(root, host, start, first) {
     title.style.minHeight = "";
     controls.show(layout);
     painter.show(layout);
+    headStart = setTimeout(() => tabs.update(valid), HEAD_START_MS);
+  }
+
+  function showRank(rank) {
+    bracket.show(rank);
     tabs.update(valid);
   }
 
