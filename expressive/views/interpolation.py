@@ -25,7 +25,7 @@ _FEW_STEPS = 4  # For a network whose scores are dear.
 
 
 class NoLine(ExpressiveError):
-    """The network has no box of easy weights, or none is known."""
+    """The network has no box of weights that a shallow rival copies, or none is known."""
 
 
 @dataclass(frozen=True)
@@ -81,9 +81,7 @@ def interpolate(subject: Subject) -> Line:
         )
     easy, hard, rival = found.weights, found.hard, build(found.twin.network)
     if not is_shallow(rival):
-        raise ExpressiveError(
-            "The line is drawn only against a shallow rival. See `expressive counterexample`."
-        )
+        raise NoLine("The line is drawn only against a shallow rival, and this network's rival is deep.")
     limit = shallow_rank(rival, hard.rows, rival.channels[0])
     last_inside = _last_inside(graph, easy, hard.weights, found.box.lower, found.box.upper)
     steps = _STEPS if effort == subject.quick() else _FEW_STEPS

@@ -15,6 +15,7 @@ import pytest
 from chromium import chromium, explorer
 
 import expressive
+from expressive.views.glossary import WORDS
 from expressive.views.layer_map import drawing_of
 from expressive.views.words import headline
 
@@ -157,7 +158,7 @@ def test_a_bad_setting_takes_the_answer_away(page):
     page.select_option("[name=configuration]", label="ReLU with max pooling")
     assert bracket(page) == expected(NET.replace(templates=2, shared=True, pooling="max"), "even-odd")
     assert page.is_hidden(".ex-problem")
-    assert "for some weights" in page.inner_text(".ex-bracket")
+    assert "that any weights give" in page.inner_text(".ex-bracket")
 
 
 def test_slow_work_shows_progress_and_is_cancelled(page):
@@ -165,7 +166,7 @@ def test_slow_work_shows_progress_and_is_cancelled(page):
     page.fill("[name=trials]", "1000000")
     page.keyboard.press("Tab")
     page.get_by_text(re.compile(r"\d+ of 3000000")).wait_for()
-    assert page.locator(".ex-body img").count() == 0
+    assert page.is_visible(".ex-body img")  # Of the first few draws.
     page.set_viewport_size({"width": 1100, "height": 900})
     page.wait_for_timeout(200)
     assert page.inner_text("[data-lane=panel] span").endswith("of 3000000")
@@ -182,7 +183,7 @@ def test_slow_work_shows_progress_and_is_cancelled(page):
     assert bracket(page) == (2, 2)
     page.fill("[name=trials]", "5")
     page.keyboard.press("Tab")
-    assert "15 are proved" in page.inner_text(".ex-body .ex-note")
+    page.get_by_text("15 exact ranks").wait_for()
     assert "seed 0" in page.get_attribute(".ex-body img", "alt")
 
 
@@ -291,6 +292,63 @@ def test_the_address_and_undo_keep_the_work(page):
     assert bracket(page) == (1, 1)
 
 
+def test_a_bad_setting_keeps_its_mark_and_the_form_stays_still(browser, url):
+    settings = "patches=8&templates=3&channels=3&pooling=max&shared=true"
+    with visit(browser, f"{url}#{settings}&view=claim", 1280, 800) as page:
+        bracket(page)
+        place = page.locator("[name=channels]").bounding_box()
+        for name, value in (("layers", "2"), ("channels", "4")):
+            page.fill(f"[name={name}]", value)
+            page.wait_for_selector("[data-lane=rank][data-state=failed]", state="attached")
+        assert page.locator("[name=channels]").bounding_box() == place
+        for _ in range(2):
+            marked = page.eval_on_selector_all("[aria-invalid=true]", "all => all.map((each) => each.name)")
+            assert marked == ["layers"] and page.is_checked("[name=shared]")
+            assert page.inner_text("[name=configuration] :checked") == "ReLU with max pooling"
+            page.reload()
+            page.wait_for_selector(".ex-problem")
+
+
+def test_undo_takes_back_one_value_and_a_lesson_outlasts_its_advice(page):
+    page.get_by_role("button", name="An RNN").click()
+    bracket(page)
+    lesson, place = page.inner_text(".ex-lesson"), page.locator("[name=layers]").bounding_box()
+    for layers in "13":
+        page.fill("[name=layers]", layers)
+        bracket(page)
+        assert (page.inner_text(".ex-lesson"), page.locator("[name=layers]").bounding_box()) == (
+            lesson,
+            place,
+        )
+    page.go_back()
+    assert (page.input_value("[name=layers]"), page.inner_text(".ex-lesson")) == ("1", lesson)
+    page.locator("[name=patches]").select_text()
+    page.keyboard.type("10")  # The letters of one value are one step.
+    bracket(page)
+    page.get_by_role("tab", name="Claim").click()
+    for typed in (("12", "1"), ("12", "3"), ("12", "1"), ("12", "2")):
+        page.get_by_role("button", name="Undo").click()
+        assert (page.input_value("[name=patches]"), page.input_value("[name=layers]")) == typed
+        assert page.inner_text("[role=tab][aria-selected=true]") == "Claim"
+
+
+def test_the_formula_of_a_node_is_in_sight_and_whole(browser, url):
+    with visit(
+        browser, f"{url}#patches=16&templates=2&channels=2&pooling=product&window=4&bias=true", 1280, 800
+    ) as page:
+        for width in (1280, 400):
+            page.set_viewport_size({"width": width, "height": 800})
+            room = page.locator(".ex-body").evaluate("body => body.clientWidth")
+            page.wait_for_selector(f".ex-tree[viewBox^='0 0 {room} ']")
+            page.locator(".ex-node").first.evaluate("node => node.scrollIntoView({ block: 'end' })")
+            page.locator(".ex-node").first.click()
+            page.wait_for_selector(".ex-math math")
+            node, formula = (page.locator(part).first.bounding_box() for part in (".ex-node", ".ex-math"))
+            assert 0 <= node["y"] < formula["y"] and formula["y"] + formula["height"] <= 800
+            assert page.locator(".ex-math").evaluate("math => math.scrollWidth <= math.clientWidth")
+        assert "witness" in page.inner_text("[role=tabpanel] .ex-words summary")
+
+
 def test_a_drag_at_the_bottom_of_the_page_moves_nothing(browser, url):
     with visit(browser, f"{url}#patches=16x16&templates=2&channels=4&pooling=product", 1280, 800) as page:
         ready(page)
@@ -342,10 +400,10 @@ def test_quick_downloads_all_arrive_and_an_error_leaves_with_its_cause(page):
 def test_help_the_gallery_and_the_dark_theme(browser, url):
     with visit(browser, url, color_scheme="dark") as page:
         page.get_by_label("Explain: Templates M").click()
-        assert "values that one patch can take" in page.inner_text(".ex-bubble:popover-open")
-        page.get_by_role("button", name="The paper's result").click()
+        assert WORDS["template"][:40] in page.inner_text(".ex-bubble:popover-open")
+        page.get_by_role("button", name="When depth does not help").click()
         page.get_by_role("slider").wait_for()
-        assert "box of weights" in page.inner_text(".ex-lesson")
+        assert "easy weights" in page.inner_text(".ex-lesson")
 
         def is_dark():
             colour = page.evaluate("getComputedStyle(document.body).backgroundColor")
@@ -399,6 +457,20 @@ def test_a_claim_and_a_second_network(page):
     page.fill("[name=channels]", "2")
     ready(page)
     assert page.locator("article .outer:has(dt:text-is('Rank')) b").all_inner_texts() == ["16", "81"]
+    assert not re.search(r"^\s*:", page.inner_text(".ex-cards"), re.MULTILINE)
+    typed = [page.input_value("input[name=versus]"), "rank == 80"]
+    page.set_input_files(
+        "[type=file]",
+        {
+            "name": "net.json",
+            "mimeType": "text/plain",
+            "buffer": json.dumps({"patches": 4, **SMALL}).encode(),
+        },
+    )
+    page.get_by_role("heading", name="4 patches").first.wait_for()
+    kept = [page.input_value("input[name=versus]")]
+    page.get_by_role("tab", name="Claim").click()
+    assert [*kept, page.input_value("input[name=claim]")] == typed
 
 
 def test_a_model_is_opened_and_a_damaged_one_refused(page, tmp_path):

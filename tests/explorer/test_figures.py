@@ -2,7 +2,9 @@
 
 import json
 import random
+import re
 from base64 import b64decode
+from dataclasses import replace
 from html.parser import HTMLParser
 from math import log10
 
@@ -12,9 +14,11 @@ import pytest
 
 import expressive
 from expressive.checker.graph.graph import build
+from expressive.views.explorer.settings import read_settings
 from expressive.views.family_sizes import family_sizes
 from expressive.views.layer_map import Sees, map_layers
-from expressive.views.plots import FIGURES
+from expressive.views.plots import FIGURES, measure
+from expressive.views.plots.growth import _draw_depths
 
 NET = expressive.Network(patches=4, templates=2, channels=2, pooling="max")
 FLAGS = "--patches 4 --templates 2 --channels 2 --pooling max"
@@ -102,6 +106,7 @@ def test_the_frontier_of_a_residual_block():
     maps = map_layers(build(net), (0, 1, 2, 3))
     assert [layer.sources for layer in maps] == [[], [0], [1], [1, 2]]
     assert [layer.frontier for layer in maps] == [2 * 2, 2 * 5, 0, 2 * 5]
+    assert [layer.frontier_places for layer in maps] == [2, 2, 0, 2]
     rows, columns, both, frontier = Sees.ROWS_ONLY, Sees.COLUMNS_ONLY, Sees.BOTH, Sees.FRONTIER
     assert maps[1].sides.tolist() == [[rows, frontier, frontier, both, both, columns, columns, columns]]
 
@@ -122,6 +127,43 @@ def test_the_bars_are_the_survey():
         bars = {round(bar.get_center()[0]): round(40 * bar.get_height()) for bar in axes.containers[0]}
         found = expressive.survey(NET, channels=width, trials=40, seed=2, workers=1)
         assert {rank: count for rank, count in bars.items() if count} == found.histogram
+
+
+def test_draws_that_fill_the_largest_matrix_are_no_bars():
+    figure = expressive.plot(
+        patches=16, templates=3, channels=3, pooling="product", figure="histogram", widths=[3]
+    )
+    [axes] = figure.axes
+    [band] = axes.collections
+    assert not axes.containers and set(band.get_paths()[0].vertices[:, 0]) == {256, 3**8}
+    assert [line.get_xdata()[0] for line in axes.lines if line.get_marker() == "D"] == [3**8]
+    assert axes.get_xlim()[1] > 3**8
+
+
+def test_a_weaker_bound_is_not_drawn_as_a_fall():
+    keys = {"kind": "rnn", "patches": 16, "templates": 2, "channels": 3, "pooling": "product", "layers": 3}
+    subject = read_settings(
+        {key: str(value) for key, value in keys.items()} | {"rows": "left-right", "max_side": "8"}
+    )
+    ranks = [
+        replace(found, lower=lower, upper=256)
+        for found, lower in zip(measure("growth", subject).numbers, (3, 200, 128, 220))
+    ]
+    figure = _draw_depths(subject, ranks, 6.5)
+    [line] = [line for line in figure.axes[0].lines if line.get_label() == "at least"]
+    np.testing.assert_allclose(line.get_ydata(), np.log10([3, 200, np.nan, 220]))
+    assert any("weaker" in text.get_text() for text in figure.legends[0].get_texts())
+
+
+def test_the_colour_bar_tells_close_scores_apart():
+    weights = {"layers": [[[[19_700, 19_701]], [[1, 1]]]], "output": [1]}
+    figure = expressive.plot(
+        patches=2, templates=2, channels=1, pooling="product", figure="matrix", weights=weights
+    )
+    figure.draw_without_rendering()
+    [bar] = figure.axes[0].child_axes
+    labels = [float(label.get_text()) for label in bar.get_yticklabels()]
+    assert len(labels) > 2 and labels == pytest.approx(list(bar.get_yticks()), abs=0.01)
 
 
 def test_growth_follows_the_closed_forms():
@@ -180,6 +222,10 @@ def test_the_report_is_self_contained_and_its_certificates_pass(keys, figures, t
     assert NAME in page.text and "script" not in tags
     assert "math" in tags and tags.count("img") == figures
     assert "--max-side 64" in page.text
+    report, _, rest = (tmp_path / "report.html").read_text("utf-8").partition('<h2 id="key">')
+    key = re.findall("<dt>(.*?)</dt>", rest)
+    assert {"patch", "rank", "certificate"} <= set(key) and "frontier" not in key
+    assert all(word[:5] in report.lower() for word in key if word != "grid tensor")
     links = [given[key] for _, given in page.tags for key in ("src", "href") if key in given]
     assert all(link.startswith(("data:", "#")) for link in links)
     files = {

@@ -81,7 +81,7 @@ def test_the_page(firefox, downloads):
         find(firefox, "[title='Ctrl+Z']").click()
         shows(firefox, NET.replace(templates=2), painted)
         find(firefox, "[aria-label='Explain: Rank']").click()
-        assert "separation rank" in find(firefox, ".ex-bubble:popover-open").text
+        assert "fewest products" in find(firefox, ".ex-bubble:popover-open").text
         find(firefox, "[aria-label='Download the certificate']").click()
         assert is_valid_certificate(firefox, downloads / "certificate.json")
 

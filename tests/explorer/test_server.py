@@ -3,18 +3,22 @@
 import asyncio
 import json
 import queue
+import re
 import socket
+import sys
 from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
+from asking import ask
 from chromium import explorer
 from tornado.httpclient import HTTPClientError, HTTPRequest
 from tornado.websocket import websocket_connect
 
 import expressive
 from expressive.views.explorer.session import Session
+from expressive.views.explorer.worker import _is_in_own_code
 
 KEYS = {"patches": "8", "templates": "3", "channels": "3", "pooling": "product"}
 
@@ -55,6 +59,22 @@ def test_a_session_replaces_old_work_and_outlives_its_worker():
     finally:
         session.close()
     assert not process.is_alive()
+
+
+def test_only_a_search_is_interrupted_and_never_a_library_under_it(monkeypatch):
+    seen = []
+
+    def look(*_):
+        seen.append(_is_in_own_code(sys._getframe(1)))
+
+    # One is called by the search itself, and the other through a library.
+    monkeypatch.setattr("expressive.search.rank.strategies.routing_bound", look)
+    ask("rank", KEYS)
+    monkeypatch.setattr(
+        "expressive.search.rank.strategies.routing_bound", lambda *_: re.sub("a", look, "a") and None
+    )
+    ask("rank", KEYS)
+    assert (seen[0], seen[-1]) == (True, False)
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,6 @@
 """The process that answers questions, one at a time, and the session's end of its pipe."""
 
+import gc
 import os
 import signal
 import traceback
@@ -20,6 +21,7 @@ from expressive.running.executor import follow
 from expressive.views.explorer.messages import Cancelled, Message, Reply, Request, sentence
 
 _RETRY_SECONDS = 0.01
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # With Python's 700, every third stroke waits 0.2 s for the collector.
 
 
 class Worker:
@@ -49,6 +51,7 @@ class Worker:
 def _serve(pipe: Connection, parent: int) -> None:
     """Answer each request from the pipe. None cancels the one in hand."""
     follow(parent)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     _interrupt_when_cancelled(pipe)
     from expressive.views.explorer.questions import answer
 
@@ -85,9 +88,13 @@ def _interrupt_when_cancelled(pipe: Connection) -> None:
 
 def _is_in_own_code(frame: FrameType | None) -> bool:
     """Whether an answer is under way, and in no library. An import or a compilation must not stop halfway."""
-    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in ("expressive", "functools"):
-        if frame.f_globals["__name__"] == "expressive.views.explorer.questions":
+    while frame:
+        module = frame.f_globals.get("__name__", "")
+        if module == "expressive.views.explorer.questions":
             return True
+        is_decorator = module == "functools" or (module, frame.f_code.co_name) == ("contextlib", "inner")
+        if not (module.startswith("expressive.") or is_decorator):
+            return False
         frame = frame.f_back
     return False
 

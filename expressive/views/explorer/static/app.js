@@ -107,7 +107,7 @@ export function mount(root, host, start, first) {
 
   function refuse(message, keys) {
     if (valid) return bracket.clear(markup("p", { class: "ex-problem" }, message));
-    title.style.minHeight = `${title.offsetHeight}px`; // The form below must not move under the user's hands.
+    title.style.minHeight = `${title.getBoundingClientRect().height}px`; // So the form below does not move.
     title.textContent = "These settings make no network";
     controls.complain(message, keys);
     bracket.clear("There is no answer until the settings are mended.");
