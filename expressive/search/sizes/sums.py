@@ -15,6 +15,7 @@ from expressive.checker.sizes.polynomials import Unsupported, text_of
 Pair = tuple[int, int]  # The places of two inequalities.
 
 _SOLVER_WORK = 2_000_000  # In z3's own count of its work, which does not follow the clock.
+_LARGEST = 10**1000
 _CONSTANT = text_of(frozenset())
 
 
@@ -42,6 +43,8 @@ def false_sum(known: list[Inequality], pairs: Iterable[Pair]) -> tuple[Summand, 
 @lru_cache(maxsize=2**15)
 def _product(first: Inequality, second: Inequality) -> _Product:
     terms = {text_of(monomial): value for monomial, value in (first.left * second.left).ordered}
+    if any(abs(value.numerator) * value.denominator >= _LARGEST for value in terms.values()):
+        raise Unsupported("a coefficient is too long for the solver")
     coefficients = {
         monomial: f"(/ {value.numerator} {value.denominator})" for monomial, value in terms.items()
     }

@@ -11,6 +11,7 @@ other:
 
 from collections.abc import Iterator
 from functools import partial
+from math import isqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -49,9 +50,22 @@ def recurrence_plans(graph: Graph, rows: Rows) -> Iterator[Plan]:
     if unit.last < 1 or graph.slots[OF_INPUT].channels <= max(SECOND, unit.channel):
         return
     is_row = row_mask(graph.size, rows)[: unit.last + 1]
-    pairs = _mirrored_pairs(is_row)[: MOST_WORK // graph.size] if is_shared else paired_sides(is_row)
+    pairs = _affordable_pairs(is_row) if is_shared else paired_sides(is_row)
     write = _write_shared if is_shared else _write_unshared
     yield Plan(graph.templates ** len(pairs) - 1, AS_NUMBERS, partial(write, graph, rows, unit, pairs))
+
+
+def _affordable_pairs(is_row: NDArray[np.bool_]) -> Pairs:
+    """Steps before the first pair cost little. So in a long sequence, pairs near its end may be more."""
+    start = max(len(is_row) - isqrt(2 * MOST_WORK), 0)
+    late = [(start + row, start + column) for row, column in _mirrored_pairs(is_row[start:])]
+    return max((_innermost(pairs, len(is_row)) for pairs in (_mirrored_pairs(is_row), late)), key=len)
+
+
+def _innermost(pairs: Pairs, steps: int) -> Pairs:
+    """As many of the pairs that are nearest to the mirror as the work allows."""
+    nearest = sorted(pairs, key=min, reverse=True)
+    return sorted(pair for count, pair in enumerate(nearest, 1) if count * (steps - min(pair)) <= MOST_WORK)
 
 
 def _mirrored_pairs(is_row: NDArray[np.bool_]) -> Pairs:
