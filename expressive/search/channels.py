@@ -14,7 +14,7 @@ from expressive.checker.graph.partition import Rows, full_rank
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network
 from expressive.search.bounds import Effort
-from expressive.search.rank.strategies import best_rank, structural_upper
+from expressive.search.rank.strategies import RankSearch, best_rank, structural_upper
 
 Channels = tuple[int, ...]  # The width of each hidden layer.
 Proportions = Sequence[float]  # The same, up to a common factor.
@@ -62,6 +62,7 @@ class ChannelSearch:
         self._bounds_left = self._bounds_per_stage
         self._costs = _costs_of_chain(self.graph) if self.graph.is_chain else None
         self._upper, self._bracket = cache(self._upper_by_structure), cache(self._full_bracket)
+        self.constructed_lower = cache(self._lower_without_a_matrix)
 
     def _check_channels_are_free(self) -> None:
         try:
@@ -82,12 +83,7 @@ class ChannelSearch:
 
     def lower(self, channels: Channels) -> int:
         """The rank that the channels are proved to reach."""
-        lower, _ = self._bracket(channels, self.effort)
-        return lower
-
-    def constructed_lower(self, channels: Channels) -> int:
-        """The same without eliminating any matrix, which is far quicker."""
-        lower, _ = self._bracket(channels, replace(self.effort, max_side=1))
+        lower, _ = self._bracket(channels)
         return lower
 
     def _likely_rank(self, channels: Channels) -> int:
@@ -101,9 +97,14 @@ class ChannelSearch:
         graph = self._graph_to_bound(channels)
         return min(structural_upper(graph, rows).value for rows in self.partitions)
 
-    def _full_bracket(self, channels: Channels, effort: Effort) -> tuple[int, int]:
+    def _lower_without_a_matrix(self, channels: Channels) -> int:
+        """A proved rank that is far quicker than `lower`."""
+        search = RankSearch(self._graph_to_bound(channels), replace(self.effort, max_side=1))
+        return min(search.computed(rows).value for rows in self.partitions)
+
+    def _full_bracket(self, channels: Channels) -> tuple[int, int]:
         graph = self._graph_to_bound(channels)
-        found = [best_rank(graph, rows, effort) for rows in self.partitions]
+        found = [best_rank(graph, rows, self.effort) for rows in self.partitions]
         return min(each.lower.value for each in found), min(each.upper.value for each in found)
 
     def _graph_to_bound(self, channels: Channels) -> Graph:
@@ -200,7 +201,7 @@ class ChannelSearch:
             low, high, _ = boxes.pop()
             if self.parameters(high) <= budget:
                 best = max(best, high, key=self.lower)
-                _, upper = self._bracket(high, self.effort)
+                _, upper = self._bracket(high)
                 settled.append(upper)
             else:
                 layer, middle = self._where_to_split(low, high)
