@@ -346,7 +346,7 @@ def test_the_formula_of_a_node_is_in_sight_and_whole(browser, url):
             node, formula = (page.locator(part).first.bounding_box() for part in (".ex-node", ".ex-math"))
             assert 0 <= node["y"] < formula["y"] and formula["y"] + formula["height"] <= 800
             assert page.locator(".ex-math").evaluate("math => math.scrollWidth <= math.clientWidth")
-        assert "witness" in page.inner_text("[role=tabpanel] .ex-words summary")
+        assert "cut" in page.inner_text("[role=tabpanel] .ex-words summary")
 
 
 def test_a_drag_at_the_bottom_of_the_page_moves_nothing(browser, url):
