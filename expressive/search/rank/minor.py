@@ -114,7 +114,7 @@ def at_pivots(
         return expect(graph, Minor(minor_at(*pivots), arithmetic))
 
     side = len(pivots[0])
-    finding = "non-singular"
+    finding = "not zero"
     if isinstance(arithmetic, InBalls):
         finding = f"not zero, in ball arithmetic of {arithmetic.bits} bits"
     return Bound(side, f"the determinant of a {side:,} x {side:,} part of the table is {finding}", prove)
