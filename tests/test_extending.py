@@ -1,4 +1,4 @@
-"""An architecture and a rule are each added in one place. The steps are those of docs/architecture.md."""
+"""An architecture and a rule are each added in one place. The steps are those of docs/development.md."""
 
 import json
 import shutil
