@@ -6,6 +6,7 @@ Each strategy takes the bracket so far, and narrows it if it can. The table is r
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from enum import Flag, auto
+from functools import cache
 from math import log2
 from typing import NamedTuple
 
@@ -24,14 +25,21 @@ from expressive.search.rank.floor import raised_by_random_weights
 from expressive.search.rank.hybrid import best_hybrid
 from expressive.search.rank.limit import smooth_limits
 from expressive.search.rank.monomials import monomial_bounds
-from expressive.search.rank.restriction import carried_over, smaller_version, tree_inside
+from expressive.search.rank.restriction import (
+    carried_over,
+    narrower_version,
+    placed_inside,
+    smaller_version,
+    tree_inside,
+)
 from expressive.search.rank.routing import routing_bound
 from expressive.search.rank.shifted_tree import shifted_tree
-from expressive.search.rank.tiles.products import best_product
+from expressive.search.rank.tiles.products import best_product, has_room_for_factors
 from expressive.search.rank.tiles.search import tiles_bound
 
 # Live weights take about a second. They are worth it below these ranks: first of all, or after plain draws.
 _AMPLE_RANK, _POOR_RANK = 96, 16
+_NARROW_WIDTHS = (4, 16)
 
 
 class Work(Flag):
@@ -54,26 +62,70 @@ class Strategy(NamedTuple):
     long_weights: bool = False  # Whether its bounds may need them. It does not run under `weight_bits`.
 
 
-def best_rank(graph: Graph, rows: Rows, effort: Effort = DEFAULT_EFFORT) -> Bracket:
-    """A witness from below, and a bound on all weights from above."""
-    all_work = Work.COUNT | Work.CONSTRUCT | Work.COMPUTE | Work.SAMPLE
-    bracket = _run(RankQuestion(graph, rows, effort), all_work)
-    if bracket.closed or bracket.advice:
+class RankSearch:
+    """The ranks of one network. A question that needs a bound several times gets it from one search."""
+
+    def __init__(self, graph: Graph, effort: Effort = DEFAULT_EFFORT) -> None:
+        self.graph, self.effort = graph, effort
+        self.upper, self.constructed = cache(self._upper), cache(self._constructed)
+        self.best = cache(self._best)
+
+    def _upper(self, rows: Rows) -> Bound:
+        """A bound on the rank for all weights, from the wiring alone."""
+        return self._run(rows, Work.COUNT, _obvious_bracket(self.graph, rows)).upper
+
+    def _constructed(self, rows: Rows) -> Bound:
+        """The best rank that a construction reaches."""
+        return self._run(rows, Work.CONSTRUCT, _obvious_bracket(self.graph, rows)).lower
+
+    def proved_without_a_matrix(self, rows: Rows) -> Bracket:
+        """On a large image a count takes longer than a construction, which may reach the shorter side."""
+        bracket = _obvious_bracket(self.graph, rows).raised(self.constructed(rows))
+        if bracket.closed and not self.graph.is_circuit:  # A circuit's cut is quick, and says why.
+            return bracket
+        return replace(bracket, upper=self.upper(rows))
+
+    def computed(self, rows: Rows) -> Bound:
+        """For a network that stands in for another one, which is itself sampled afterwards."""
+        return self._run(rows, Work.COMPUTE, self.proved_without_a_matrix(rows)).lower
+
+    def computed_above(self, rows: Rows, beaten: Bound) -> Bound | None:
+        """A minor that beats a bound of another network, which has the same patches and templates."""
+        found = self._run(rows, Work.COMPUTE, _obvious_bracket(self.graph, rows).raised(beaten)).lower
+        return found if beaten < found else None
+
+    def _best(self, rows: Rows) -> Bracket:
+        """A witness from below, and a bound on all weights from above."""
+        bracket = self._run(rows, Work.COMPUTE | Work.SAMPLE, self.proved_without_a_matrix(rows))
+        if bracket.closed or bracket.advice:
+            return bracket
+        advice = "No weights are known that reach the upper bound."
+        if larger := trials.side_that_may_gain(self.graph, rows, self.effort, bracket.lower.value):
+            advice += f" With --max-side {larger}, random weights are tried on a larger part of the table."
+        if not self.graph.is_smooth:
+            advice += " Weights of your own (--weights) may do better."
+        return replace(bracket, advice=advice)
+
+    def _run(self, rows: Rows, work: Work, bracket: Bracket) -> Bracket:
+        question = RankQuestion(self.graph, rows, self.effort)
+        for strategy in STRATEGIES:
+            if strategy.long_weights and self.graph.net.weight_bits is not None:
+                continue
+            if strategy.work in work and not bracket.closed and strategy.applies(self.graph):
+                bracket = strategy.narrow(question, bracket)
         return bracket
-    advice = "No weights are known that reach the upper bound."
-    if not graph.is_smooth:
-        advice += " Weights of your own (--weights) may do better."
-    return replace(bracket, advice=advice)
+
+
+def best_rank(graph: Graph, rows: Rows, effort: Effort = DEFAULT_EFFORT) -> Bracket:
+    return RankSearch(graph, effort).best(rows)
 
 
 def structural_upper(graph: Graph, rows: Rows) -> Bound:
-    """A bound on the rank for all weights, from the wiring alone."""
-    return _run(RankQuestion(graph, rows, DEFAULT_EFFORT), Work.COUNT).upper
+    return RankSearch(graph).upper(rows)
 
 
 def constructed_lower(graph: Graph, rows: Rows) -> Bound:
-    """The best rank that a construction reaches."""
-    return _run(RankQuestion(graph, rows, DEFAULT_EFFORT), Work.CONSTRUCT).lower
+    return RankSearch(graph).constructed(rows)
 
 
 def expected_lower(graph: Graph, rows: Rows) -> int:
@@ -82,21 +134,9 @@ def expected_lower(graph: Graph, rows: Rows) -> int:
     return max((plan.rank for each in graphs for plan in plans(each, rows)), default=0)
 
 
-def _computed_lower(graph: Graph, rows: Rows, effort: Effort) -> Bound:
-    """For a network that stands in for another one, which is itself sampled afterwards."""
-    return _run(RankQuestion(graph, rows, effort), Work.COUNT | Work.CONSTRUCT | Work.COMPUTE).lower
-
-
-def _run(question: RankQuestion, work: Work) -> Bracket:
-    graph, rows, _ = question
+def _obvious_bracket(graph: Graph, rows: Rows) -> Bracket:
     shorter_side = obvious(graph, full_rank(graph, rows), "no rank exceeds the shorter side of the table")
-    bracket = Bracket(obvious(graph, 0, "no rank is negative"), shorter_side)
-    for strategy in STRATEGIES:
-        if strategy.long_weights and graph.net.weight_bits is not None:
-            continue
-        if strategy.work in work and not bracket.closed and strategy.applies(graph):
-            bracket = strategy.narrow(question, bracket)
-    return bracket
+    return Bracket(obvious(graph, 0, "no rank is negative"), shorter_side)
 
 
 # From above.
@@ -203,14 +243,15 @@ def _circuit_inside(question: RankQuestion, bracket: Bracket) -> Bracket:
     tree = tree_inside(graph)
     if tree is None or not tree.inner.is_circuit:
         return bracket
-    return bracket.raised(carried_over(tree, rows, _computed_lower(tree.inner, rows, effort), "a tree"))
+    return bracket.raised(carried_over(tree, rows, RankSearch(tree.inner, effort).computed(rows), "a tree"))
 
 
 def _minors_of_limits(question: RankQuestion, bracket: Bracket) -> Bracket:
     graph, rows, effort = question
     for limiting in smooth_limits(graph):
         if bracket.lower.value < min(bracket.upper.value, trials.LARGE_SIDE) and not limiting.inner.is_smooth:
-            bracket = bracket.raised(limiting.carried_over(_computed_lower(limiting.inner, rows, effort)))
+            found = RankSearch(limiting.inner, effort).computed(rows)
+            bracket = bracket.raised(limiting.carried_over(found))
     return bracket
 
 
@@ -233,11 +274,26 @@ def _plainer_network(question: RankQuestion, bracket: Bracket) -> Bracket:
     plainer = smaller_version(graph, **changes)
     if plainer is None:
         return bracket
-    if bracket.lower.value < _POOR_RANK:
-        found = best_rank(plainer.inner, rows, effort).lower
-    else:
-        found = _computed_lower(plainer.inner, rows, effort)
+    search = RankSearch(plainer.inner, effort)
+    found = search.best(rows).lower if bracket.lower.value < _POOR_RANK else search.computed(rows)
     return bracket.raised(carried_over(plainer, rows, found, "a plainer network"))
+
+
+def _narrower_networks(question: RankQuestion, bracket: Bracket) -> Bracket:
+    """The work that runs out on a wide network may be enough for a narrow one inside it."""
+    graph, rows, effort = question
+    if bracket.lower.value >= trials.LARGE_SIDE and has_room_for_factors(graph):
+        return bracket  # No minor reaches so far, and the factors were tried at the full width.
+    for width in _NARROW_WIDTHS:
+        narrow = narrower_version(graph, width) if max(graph.channels) > 2 * width else None
+        if bracket.closed or narrow is None or narrow.parameters >= graph.parameters:
+            break
+        found = RankSearch(narrow, effort).computed_above(rows, bracket.lower)
+        if found and (inside := placed_inside(graph, narrow)):
+            bracket = bracket.raised(carried_over(inside, rows, found, "a narrower network"))
+        if not trials.are_promising(narrow):
+            break
+    return bracket
 
 
 def _generic_weights(question: RankQuestion, bracket: Bracket) -> Bracket:
@@ -306,7 +362,6 @@ def _is_piecewise(graph: Graph) -> bool:
 
 
 STRATEGIES = (
-    Strategy(Work.COUNT, _is_circuit, _cut),
     Strategy(Work.CONSTRUCT, _is_smooth, _constructions_of_limits, long_weights=True),
     Strategy(Work.CONSTRUCT, _is_tree, _routing),
     Strategy(Work.CONSTRUCT, _is_no_tree, _closed_forms, long_weights=True),
@@ -314,7 +369,7 @@ STRATEGIES = (
     Strategy(Work.CONSTRUCT, _is_no_tree, _constructions_inside),
     Strategy(Work.CONSTRUCT, _is_other_exact, _comparisons, long_weights=True),
     Strategy(Work.CONSTRUCT, _is_piecewise, _tiles),
-    # On a large image a count takes longer than a construction, which may have reached the shorter side.
+    Strategy(Work.COUNT, _is_circuit, _cut),
     Strategy(Work.COUNT, _is_no_circuit, _counting),
     Strategy(Work.COUNT, _is_no_tree, _terms_of_activation),
     Strategy(Work.COUNT, _is_other_polynomial, _monomials),
@@ -322,6 +377,7 @@ STRATEGIES = (
     Strategy(Work.COMPUTE, _is_no_tree, _circuit_inside),
     Strategy(Work.COMPUTE, _is_smooth, _minors_of_limits, long_weights=True),
     Strategy(Work.COMPUTE, _is_other_polynomial, _factors),
+    Strategy(Work.COMPUTE, _is_other_polynomial, _narrower_networks),
     Strategy(Work.SAMPLE, _defeats_plain_draws, _live_weights),
     Strategy(Work.COMPUTE, _suits_small_integers, _small_integer_weights),
     Strategy(Work.COMPUTE, _is_piecewise, _plainer_network),

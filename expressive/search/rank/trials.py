@@ -15,7 +15,7 @@ from expressive.checker.graph.short_weights import short_range
 from expressive.checker.graph.weights import Weights
 from expressive.errors import ExpressiveError
 from expressive.inputs.fingerprint import fingerprint
-from expressive.numerics.cost import TooCostly, mixed_values, work_scale
+from expressive.numerics.cost import TooCostly, longest_path, mixed_values, work_scale
 from expressive.numerics.entries import fits_whole
 from expressive.numerics.polynomial import score_size
 from expressive.numerics.primes import failure_bound, minor_bits, working_primes
@@ -75,13 +75,20 @@ def are_promising(graph: Graph) -> bool:
 
 
 def _is_too_deep(graph: Graph) -> bool:
-    return len(graph.slots) > _MOST_LAYERS and not graph.is_polynomial
+    return longest_path(graph) > _MOST_LAYERS and not graph.is_polynomial
 
 
 def side_worth_trying(graph: Graph, rows: Rows, effort: Effort, reached: int) -> int:
     """A side that takes a moment or, once the rank is near that, one that takes in the whole matrix."""
     quick, large = _quick_side(graph, effort), _large_side(effort)
     return large if reached >= quick // 2 and quick < large and fits_whole(graph, rows, large) else quick
+
+
+def side_that_may_gain(graph: Graph, rows: Rows, effort: Effort, reached: int) -> int | None:
+    """A larger `max_side`, unless the whole matrix was tried, or no minor can pass the rank `reached`."""
+    if reached >= _large_side(effort) or effort.max_side == MAX_SIDE or is_small(graph, rows):
+        return None
+    return min(4 * effort.max_side, MAX_SIDE)
 
 
 def _quick_side(graph: Graph, effort: Effort) -> int:
