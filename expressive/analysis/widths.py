@@ -83,7 +83,8 @@ def widths(graph: Graph, tensor: Numbers, effort: Effort = DEFAULT_EFFORT) -> Wi
     if found.realizable is False:
         layers = tuple(LayerWidth("infinite", None, "no widths give it") for _ in uppers)
     elif not graph.is_chain:
-        layers = tuple(LayerWidth(1, upper, "only chains of layers get a lower bound") for upper in uppers)
+        reason = "no lower bound is known where layers branch, recur or mix their channels"
+        layers = tuple(LayerWidth(1, upper, reason) for upper in uppers)
     else:
         minors = {rows: minor(rows) for rows in telling_partitions(graph)}
         bottlenecks = [too_narrow(wide, layer.index, minors) for layer in graph.chain]

@@ -164,7 +164,7 @@ def told_model(
     if literal and model.literal:
         model = model.literal
     if listen:
-        listen(reading(model))
+        listen(reading(model, on_own_inputs=literal))
     elif not isinstance(source, Model):
         for caution in cautions(model) + (model.roundings if own_weights else []):
             warnings.warn(caution, stacklevel=2)

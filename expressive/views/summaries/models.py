@@ -65,9 +65,12 @@ def of_model(model: Model) -> Summary:
     return replace(_without_layers(model), rows=rows)
 
 
-def reading(model: Model) -> str:
+def reading(model: Model, on_own_inputs: bool = False) -> str:
     """What a command says of a model before it answers."""
     summary = _without_layers(model)
+    if on_own_inputs:
+        templates = "The templates in this heading are the input's channels. The answer uses your own inputs."
+        summary = replace(summary, notes=[*cautions(model), *model.notes, templates])
     return text_of(replace(summary, notes=[*summary.notes, "`expressive model` lists its layers."]))
 
 
