@@ -24,11 +24,17 @@ from expressive.symbolic.symbols import Index, W, alpha, applied, f, gamma, j, k
 
 MOST_STEPS = 24
 
-_LEGEND = (
-    "w[layer, position, out, in] and v[in] are the weights; shared ones have no position. "
-    "f[i, d] is feature d of patch i. "
-    "phi is a channel before pooling, psi one after it, and A the grid tensor."
-)
+# By the text that shows a symbol to be in use.
+_LEGEND = {
+    "w[": "w[layer, position, out, in] and v[in] are the weights; shared ones have no position.",
+    "f[": "f[i, d] is input channel d of patch i. By default, it says whether the patch shows template d.",
+    "phi[": "phi is a channel before pooling.",
+    "psi[": "psi is a channel after pooling.",
+    "A =": "A is the grid tensor, which holds the scores of all inputs.",
+    "⊗_g": "⊗_g applies g to each pair of an entry on its left and one on its right.",
+    "W(": "W(l, n) is the n-th window of layer l.",
+    "tap(": "tap(l, j, t) is the t-th input of position j. Padding is zero.",
+}
 
 v, phi, psi = map(sympy.IndexedBase, ("v", "phi", "psi"))
 n = sympy.Symbol("n", integer=True)
@@ -38,11 +44,8 @@ a, b, z = sympy.symbols("a b z", real=True)
 def write(graph: Graph) -> Written:
     """The operators, and then the steps from the patches to the tensor A."""
     formulas = operator_formulas(graph) + step_formulas(graph)
-    notes = [_LEGEND]
-    if any("W(" in formula.text for formula in formulas):
-        notes.append("W(l, n) is the n-th window of layer l.")
-    if any("tap(" in formula.text for formula in formulas):
-        notes.append("tap(l, j, t) is the t-th input of position j. Padding is zero.")
+    text = "\n".join(formula.text for formula in formulas)
+    notes = [" ".join(meaning for sign, meaning in _LEGEND.items() if sign in text)]
     steps = sum(layer.top.size for layer in graph.chain) if graph.net.tree else len(graph.chain)
     if steps > MOST_STEPS:
         notes.append(f"Only the first {MOST_STEPS} steps are written out. The others have the same form.")

@@ -19,7 +19,7 @@ _VISITS = 200_000  # To vertices, in all. Each split takes a pass over the tree.
 def cut_bound(graph: Graph, rows: Rows) -> Bound:
     """No weights give this circuit a larger rank."""
     cut = CheapestCuts(graph, rows, _shared_leaves(graph, rows)).of_tree()
-    reason = "the two sides meet only through the channels of one cut of the tree"
+    reason = "all that passes between the two sides must cross one cut through the network"
     if graph.shares_weights:
         reason += ", where shared weights treat equal siblings alike"
     return rank_at_most(derive(graph, Cut(rows, cut.vertices)), rows, reason)

@@ -31,6 +31,10 @@ _WEIGHTS = {
     "positive-measure": "a set of weights of positive volume",
     "some": "some weights",
 }
+_FAILS_FOR = {
+    "all": ", for at least one choice of weights",
+    "almost-all": ", for a set of weights of positive volume, though perhaps a small one",
+}
 _MORE_WORK = f"--max-cases {10 * DEFAULT_CASES} buys ten times the usual work"
 _MOST_OPEN_CASES = 8
 _LONGEST_WEIGHTS = 600
@@ -54,7 +58,8 @@ def _verdict(result: Verification) -> str:
 
 def _point(result: Verification) -> str:
     if result.verdict == "refuted":
-        return "The claim is false: it is proved to fail in the case below."
+        weights = _FAILS_FOR.get(result.quantifier, "") if parse(result.claim).names & OF_WEIGHTS else ""
+        return f"The claim is false: it is proved to fail in the case below{weights}."
     if result.verdict == "undecided":
         return "The claim is neither proved nor refuted."
     if result.proofs:

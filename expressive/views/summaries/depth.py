@@ -10,7 +10,7 @@ from expressive.analysis.depth import rival_of
 from expressive.analysis.result import REFUTED
 from expressive.checker.graph.graph import Graph, build
 from expressive.checker.statements.depth import is_wider
-from expressive.checker.statements.rival import channels_for_box, is_dense, is_shallow
+from expressive.checker.statements.rival import channels_for_box, is_dense, is_shallow, rank_per_channel
 from expressive.inputs.network import Network
 from expressive.search.depth.rival import rival_kind, rival_name
 from expressive.views.summary import Row, Summary
@@ -38,9 +38,9 @@ if TYPE_CHECKING:
 
 _SHALLOW = "one hidden layer of unshared 1x1 convolutions"
 _CENTRES = {
-    "order": "patch i gives 1 on template 0, and N - i + 1 on any other. "
-    "So the first patch that is not template 0 wins every max",
-    "shared order": "template d gives d + 1, so the largest template wins every max",
+    "order": "the first layer turns template 0 into 1, and any other template into "
+    "a larger number, the larger the earlier its patch is. So the first such patch wins every max",
+    "shared order": "the first layer turns template d into d + 1, so the largest template wins every max",
     "additive": "all weights are positive, so no unit is ever off and the score is a sum over the patches",
     "product": "one channel of each layer is on and the others are off, so the score is one product",
     "pattern": "one position of the first layer fires, and only on one pattern, so the score has two values",
@@ -86,16 +86,25 @@ def _needs(rival: Network, channels: int | str, start: str) -> str:
     return f"{start}, {other} needs {needed} to compute the same function."
 
 
-def _because(net: Network, found: Depth | Hard, weights: str) -> list[Row]:
+def _because(net: Network, rival: Network, found: Depth | Hard, weights: str) -> list[Row]:
     """The evidence for the sentence of `_needs`."""
     if found.shallow_channels == 1:
         return []
     why = f"{weights} make two patches interact, and that rival only adds up a term for each patch"
     if found.rank is not None:
-        fewer = "" if found.shallow_channels == "infinite" else " with fewer channels"
         rank = f"a rank of at least {brief(found.rank)} for the partition {partition(net, found.rows)}"
-        why = f"{weights} give {rank}. No weights of that rival do{fewer}"
+        why = f"{weights} give {rank}. {_limit_of_rival(rival, found)}"
     return [Row("because", detail=why, inner=True)]
+
+
+def _limit_of_rival(rival: Network, found: Depth | Hard) -> str:
+    if found.shallow_channels == "infinite":
+        return "That rival cannot reach this rank at any width"
+    each = rank_per_channel(build(rival), found.rows)
+    if each is None:
+        return "With fewer channels, that rival cannot reach this rank"
+    bias = ", and its output bias at most 1" if rival.output_bias else ""
+    return f"Each channel of that rival adds at most {brief(each)} to its rank{bias}"
 
 
 def shallow_words(rival: Network) -> str:
@@ -137,7 +146,7 @@ def depth_rows(result: Depth, evidence: bool = True) -> list[Row]:
     with_box = evidence or result.efficiency != "incomplete"  # That verdict tells of the box too.
     own = [_size_row(result, rival, with_box), *_rival_rows(rival, result.shallow_channels)]
     if evidence:
-        own += _because(result.network, result, hard_weights(result))
+        own += _because(result.network, rival, result, hard_weights(result))
     if evidence and (bits := long_depth_bits(result)):
         own.append(Row("long weights", detail=long_weights(bits), inner=True))
     if result.advice:
@@ -231,7 +240,7 @@ def of_counterexample(result: Counterexample) -> Summary:
     rows = _box_rows(result, rival)
     if hard:
         need = _needs(rival, hard.shallow_channels, "For some other weights")
-        rows += [Row("Other weights", detail=need, point=True), *_because(net, hard, "some weights")]
+        rows += [Row("Other weights", detail=need, point=True), *_because(net, rival, hard, "some weights")]
     if result.depth.at_this_size == "incomplete":
         detail = (
             "incomplete: some weights need more channels in that rival than this network has, but "
@@ -293,7 +302,7 @@ def of_containment(result: Containment) -> Summary:
         need = _needs(depth.rival, depth.shallow_channels, f"For {hard_weights(depth)} of the first")
         point = f"The first network is also expressively efficient over the second. {need}"
         rows.append(Row("Efficient", "yes", point, point=True))
-        rows += _because(depth.network, depth, hard_weights(depth))
+        rows += _because(depth.network, depth.rival, depth, hard_weights(depth))
         rows += _growth_rows(depth, depth.rival)
     if result.weights is None:
         return Summary(_CONTAINS[result.contains], rows)

@@ -39,7 +39,14 @@ def of_universality(result: Universality) -> Summary:
     if result.universal:
         rows.append(Row("how", detail=result.reason, inner=True))
     if result.closed_form:
-        rows.append(Row("enough", detail="channels in each layer", formula=result.closed_form, inner=True))
+        rows.append(
+            Row(
+                "it is enough to have",
+                detail="channels in each layer",
+                formula=result.closed_form,
+                inner=True,
+            )
+        )
     if result.least_width is not None:
         needed = (
             f"at least {brief(result.least_width)}: with fewer channels in every layer, its functions fill "
@@ -47,9 +54,9 @@ def of_universality(result: Universality) -> Summary:
         )
         if result.least_width_failure:
             needed += f" (not proved, but right except with {chance_below(result.least_width_failure)})"
-        rows.append(Row("needed", detail=needed, inner=True))
+        rows.append(Row("it needs", detail=needed, inner=True))
     if result.universal is not False:
-        rows.append(Row("own channels", detail=result.widths_reason, inner=True))
+        rows.append(Row("with its own", detail=result.widths_reason, inner=True))
     return Summary(headline(result.network), rows)
 
 

@@ -65,7 +65,7 @@ def of_rank(result: Rank) -> Summary:
     if result.upper >= _HUGE:
         rows += _rows_in_bits(result)
     if result.closed_form:
-        rows.append(Row("lower bound", formula=result.closed_form, inner=True))
+        rows.append(Row("the lower bound is", formula=result.closed_form, inner=True))
     return replace(summary, rows=rows)
 
 

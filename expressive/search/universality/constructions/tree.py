@@ -20,7 +20,7 @@ def on_tree(graph: Graph, tensor: Rationals) -> Blueprint | None:
     if shared and any(np.ptp(layer.window_sizes) or np.ptp(layer.divisors) for layer in tree.layers):
         return None
     below, is_complete = tree.patches_below(), _complete_vertices(inner)
-    blueprint = Blueprint("each node keeps only the functions of its patches that its parent needs")
+    blueprint = Blueprint("each position computes only the functions that the next layer needs")
     # Each request is a position, and the functions that its channels must be.
     requests = [(inner.output, 0, tensor.transpose(below[tree.root]).reshape(1, -1))]
     while requests:
