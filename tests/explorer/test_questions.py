@@ -14,6 +14,7 @@ from asking import ask, start, view
 import expressive
 from expressive.checker.description.keys import KEYS
 from expressive.checker.graph.graph import build
+from expressive.search.depth.rival import rival_name
 from expressive.views.explorer.messages import reworded
 from expressive.views.explorer.opening import LESSONS, VIEWS, opening
 from expressive.views.explorer.settings import read_settings
@@ -313,7 +314,7 @@ def test_the_slider_counts_the_channels_of_the_twin(keys, width):
     [part] = view("path", start(SMALL | keys))
     twin = expressive.counterexample(SMALL | keys).twin.network
     assert twin.channels == (int(width[0]),)
-    words = f"only {width} in the rival, a shallow 1x1 convolutional network with max pooling"
+    words = f"only {width} in {rival_name(twin)}"
     assert words in part["caption"] and part["limit"]["label"].startswith(f"with {width}")
     assert all((words in stop["meaning"]) == stop["inside"] for stop in part["stops"])
 

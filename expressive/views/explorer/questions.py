@@ -97,14 +97,13 @@ def _bracket(found: Rank, final: bool) -> Message:
         rows = list(of_rank(found).rows)
         reasons = rows[rows.index(reasons[0]) :]
         notes = [found.advice] if found.advice else []
-    if bits := long_witness_bits(found):
-        notes.append(long_weights(bits))
+    bits = long_witness_bits(found)
     return {
         "lower": digits(found.lower),
         "upper": digits(found.upper),
         "final": str(final).lower(),
         "value": sentence(between(found.lower, found.upper)),
-        "quantifier": _quantifier(found),
+        "quantifier": f"{_quantifier(found)}. {long_weights(bits)}" if bits else _quantifier(found),
         "reasons": table(reasons, notes),
     }
 
