@@ -263,7 +263,7 @@ def test_claims_are_about_all_or_some_short_weights():
 
 @pytest.mark.parametrize("name", VIEWS)
 def test_each_tab_of_the_explorer_answers_or_refuses(name):
-    settings = start(SHORT) | {"weights": "witness", "claim": "rank <= 4", "versus": "channels=1 pooling=max"}
+    settings = start(SHORT) | {"weights": "witness", "claim": "rank <= 4", "second": "channels=1 pooling=max"}
     if name in ("formula", "histogram", "path", "growth"):
         with pytest.raises(ExpressiveError, match="Leave out weight_bits"):
             view(name, settings)

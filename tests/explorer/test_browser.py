@@ -458,7 +458,7 @@ def test_a_claim_and_a_second_network(page):
     ready(page)
     assert page.locator("article .outer:has(dt:text-is('Rank')) b").all_inner_texts() == ["16", "81"]
     assert not re.search(r"^\s*:", page.inner_text(".ex-cards"), re.MULTILINE)
-    typed = [page.input_value("input[name=versus]"), "rank == 80"]
+    typed = [page.input_value("input[name=second]"), "rank == 80"]
     page.set_input_files(
         "[type=file]",
         {
@@ -468,9 +468,18 @@ def test_a_claim_and_a_second_network(page):
         },
     )
     page.get_by_role("heading", name="4 patches").first.wait_for()
-    kept = [page.input_value("input[name=versus]")]
+    kept = [page.input_value("input[name=second]")]
     page.get_by_role("tab", name="Claim").click()
     assert [*kept, page.input_value("input[name=claim]")] == typed
+
+
+def test_a_released_address_keeps_its_second_network(browser, url):
+    first = "patches=4&templates=2&channels=2&pooling=max&shared=true&view=versus"
+    page = browser.new_page()
+    page.goto(f"{url}#{first}&versus=channels%3D1+pooling%3Dproduct")
+    title = page.locator("article h4").nth(1).inner_text()
+    assert "1 channel, linear with product pooling" in title and "shared" not in title
+    page.close()
 
 
 def test_a_model_is_opened_and_a_damaged_one_refused(page, tmp_path):

@@ -204,7 +204,7 @@ def test_fewer_layers_keep_the_activation_that_all_the_poolings_chose():
 
 
 def test_both_cards_call_each_network_by_its_own_place():
-    settings = start(FOUR, pooling="product", channels=4) | {"versus": "channels=1 pooling=product"}
+    settings = start(FOUR, pooling="product", channels=4) | {"second": "channels=1 pooling=product"}
     heads, *parts = view("versus", settings)
     assert [title.split(".")[0] for title in heads["titles"]] == ["The first network", "The second network"]
     left, right = (part["text"] for part in parts[-2:])

@@ -88,7 +88,7 @@ def test_the_second_network_is_the_first_with_some_keys_changed(first, text, cha
 
 
 def test_a_kept_network_does_not_follow_the_first():
-    kept = view("versus", SMALL)[0]["actions"][0]["changes"]["versus"]
+    kept = view("versus", SMALL)[0]["actions"][0]["changes"]["second"]
     changed = expressive.Network(**SMALL, shared=True, kernel=3)
     assert _second_network(changed, kept) == expressive.Network(**SMALL)
 

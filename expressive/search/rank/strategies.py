@@ -45,6 +45,7 @@ _NARROW_WIDTHS = (4, 16)
 class Work(Flag):
     COUNT = auto()  # An upper bound, from the wiring alone.
     CONSTRUCT = auto()  # A lower bound, from weights that are written down. No matrix is built.
+    TRY = auto()  # The same, but many constructions are tried, which takes longer.
     COMPUTE = auto()  # A lower bound, from a minor. `Effort` says how large.
     SAMPLE = auto()  # A lower bound, from a minor on a few patches and channels. Any network has one.
 
@@ -76,7 +77,7 @@ class RankSearch:
 
     def _constructed(self, rows: Rows) -> Bound:
         """The best rank that a construction reaches."""
-        return self._run(rows, Work.CONSTRUCT, _obvious_bracket(self.graph, rows)).lower
+        return self._run(rows, Work.CONSTRUCT | Work.TRY, _obvious_bracket(self.graph, rows)).lower
 
     def proved_without_a_matrix(self, rows: Rows) -> Bracket:
         """On a large image a count takes longer than a construction, which may reach the shorter side."""
@@ -87,8 +88,7 @@ class RankSearch:
 
     def first_bracket(self, rows: Rows) -> Bracket:
         """A wider bracket, from the quickest strategies. It can be shown while `best` runs."""
-        slow = (_constructions_of_limits, _constructions_inside, _tiles)
-        return self._run(rows, Work.COUNT | Work.CONSTRUCT, _obvious_bracket(self.graph, rows), left_out=slow)
+        return self._run(rows, Work.COUNT | Work.CONSTRUCT, _obvious_bracket(self.graph, rows))
 
     def computed(self, rows: Rows) -> Bound:
         """For a network that stands in for another one, which is itself sampled afterwards."""
@@ -111,10 +111,10 @@ class RankSearch:
             advice += " Weights of your own (--weights) may do better."
         return replace(bracket, advice=advice)
 
-    def _run(self, rows: Rows, work: Work, bracket: Bracket, left_out: tuple[object, ...] = ()) -> Bracket:
+    def _run(self, rows: Rows, work: Work, bracket: Bracket) -> Bracket:
         question = RankQuestion(self.graph, rows, self.effort)
         for strategy in STRATEGIES:
-            if strategy.narrow in left_out or (strategy.long_weights and self.graph.net.weight_bits):
+            if strategy.long_weights and self.graph.net.weight_bits is not None:
                 continue
             if strategy.work in work and not bracket.closed and strategy.applies(self.graph):
                 bracket = strategy.narrow(question, bracket)
@@ -367,13 +367,13 @@ def _is_piecewise(graph: Graph) -> bool:
 
 
 STRATEGIES = (
-    Strategy(Work.CONSTRUCT, _is_smooth, _constructions_of_limits, long_weights=True),
+    Strategy(Work.TRY, _is_smooth, _constructions_of_limits, long_weights=True),
     Strategy(Work.CONSTRUCT, _is_tree, _routing),
     Strategy(Work.CONSTRUCT, _is_no_tree, _closed_forms, long_weights=True),
     Strategy(Work.CONSTRUCT, _is_no_tree, _diagonal_under_activation),
-    Strategy(Work.CONSTRUCT, _is_no_tree, _constructions_inside),
+    Strategy(Work.TRY, _is_no_tree, _constructions_inside),
     Strategy(Work.CONSTRUCT, _is_other_exact, _comparisons, long_weights=True),
-    Strategy(Work.CONSTRUCT, _is_piecewise, _tiles),
+    Strategy(Work.TRY, _is_piecewise, _tiles),
     Strategy(Work.COUNT, _is_circuit, _cut),
     Strategy(Work.COUNT, _is_no_circuit, _counting),
     Strategy(Work.COUNT, _is_no_tree, _terms_of_activation),

@@ -37,12 +37,12 @@ def configurations(subject: Subject, request: Request, reply: Reply) -> None:
 
 def two_networks(subject: Subject, request: Request, reply: Reply) -> None:
     net, graphs = subject.network, [subject.graph]
-    if "versus" in request["settings"]:
-        with at("versus"):
-            graphs.append(build(_second_network(net, request["settings"]["versus"]).one_score()))
+    if "second" in request["settings"]:
+        with at("second"):
+            graphs.append(build(_second_network(net, request["settings"]["second"]).one_score()))
     own = {key: value for key, value in network_settings(net).items() if key not in _INPUT_KEYS}
     own = {"kind": net.kind} | own  # So the copy does not follow later changes of the first.
-    copy = {"versus": " ".join(f"{key}={shlex.quote(value)}" for key, value in own.items() if value)}
+    copy = {"second": " ".join(f"{key}={shlex.quote(value)}" for key, value in own.items() if value)}
     actions = [{"label": "Keep this network as the second", "changes": copy}]
     titles = [f"{name.capitalize()}. {headline(network_of(graph))}" for name, graph in zip(NAMES, graphs)]
     reply.part(panel="cards", titles=titles, current=0, actions=actions)

@@ -9,7 +9,13 @@ const root = document.querySelector("main");
 const socket = new WebSocket(`ws://${location.host}/socket${location.search}`);
 
 function addressed() {
-  return location.hash.length > 1 ? Object.fromEntries(new URLSearchParams(location.hash.slice(1))) : null;
+  return location.hash.length > 1 ? migrated(Object.fromEntries(new URLSearchParams(location.hash.slice(1)))) : null;
+}
+
+// An address of release 0.2.0 has `versus`, a whole network. In `second`, only naming its kind makes one so.
+function migrated({ versus, ...settings }) {
+  if (!versus) return settings;
+  return { ...settings, second: /(^|\s)kind=/.test(versus) ? versus : `kind=conv ${versus}` };
 }
 
 function begin(start) {
