@@ -475,11 +475,9 @@ def test_a_claim_and_a_second_network(page):
 
 def test_a_released_address_keeps_its_second_network(browser, url):
     first = "patches=4&templates=2&channels=2&pooling=max&shared=true&view=versus"
-    page = browser.new_page()
-    page.goto(f"{url}#{first}&versus=channels%3D1+pooling%3Dproduct")
-    title = page.locator("article h4").nth(1).inner_text()
+    with visit(browser, f"{url}#{first}&versus=channels%3D1+pooling%3Dproduct", 1280, 800) as page:
+        title = page.locator("article h4").nth(1).inner_text()
     assert "1 channel, linear with product pooling" in title and "shared" not in title
-    page.close()
 
 
 def test_a_model_is_opened_and_a_damaged_one_refused(page, tmp_path):
