@@ -8,9 +8,11 @@ import pytest
 import expressive
 from expressive import ExpressiveError, Network, checker
 from expressive.analysis.dimension import least_full_width
+from expressive.checker.description.description import Description
 from expressive.checker.graph.graph import build
 from expressive.search.bounds import DEFAULT_EFFORT, Probable
-from expressive.search.dimension.counts import dimension_bound
+from expressive.search.dimension import jacobian
+from expressive.search.dimension.counts import counted_dimension, dimension_bound
 from expressive.search.dimension.jacobian import jacobian_rank
 
 PRODUCT = {"pooling": "product", "activation": "linear"}
@@ -88,6 +90,64 @@ def test_the_upper_bound_never_falls_below_the_jacobian():
     assert closed > 96
 
 
+def uneven_circuit(seed, entries, widest):
+    rng = random.Random(seed)
+    net = brute.random_network(seed, entries=entries, shared=False, **PRODUCT)
+    return net.with_channels([rng.randint(1, widest) for _ in net.channels])
+
+
+def test_the_count_from_below_never_passes_the_jacobian():
+    exact = 0
+    for seed in range(150):
+        graph = build(uneven_circuit(seed, 3**8, 7).replace(outputs=(1, 2, 5)[seed % 3]))
+        counted = counted_dimension(dimension_bound(graph)).value
+        # With one input to spare, a count that is too high or too low would show.
+        found = jacobian_rank(graph, counted + 1, DEFAULT_EFFORT)[0].value
+        assert 0 < counted <= found, graph.net
+        exact += counted == found
+    assert exact > 100
+
+
+def test_the_count_from_below_never_passes_brute_force():
+    for seed in range(15):
+        net = uneven_circuit(seed, 16, 3)
+        assert 0 < counted_dimension(dimension_bound(build(net))).value <= brute_dimension(net), net
+
+
+def test_shared_weights_get_no_count_from_below():
+    net = Network(patches=4, templates=2, channels=2, shared=True, **PRODUCT)
+    assert counted_dimension(dimension_bound(build(net))).value == 0
+
+
+@pytest.mark.parametrize(("templates", "channels"), [(1, 2), (2, 7), (3, 3), (4, 6), (8, 3), (8, 64)])
+def test_a_binary_tree_of_one_width_needs_no_jacobian(templates, channels):
+    for patches in (2, 4, 8, 256):
+        found = expressive.dimension(
+            patches=patches, templates=templates, channels=channels, max_side=1, **PRODUCT
+        )
+        assert found.lower == found.upper
+    assert expressive.check(found).valid
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"kind": "rnn", "patches": 12, **PRODUCT},
+        {"kind": "rnn", "cell": "ssm", "patches": 8, "layers": 2},
+        {"kind": "attention", "patches": 6, "heads": 2},
+        {"patches": 16, "shared": True, **PRODUCT},
+    ],
+)
+def test_a_network_too_wide_for_the_work_borrows_from_a_narrower_one(keys, monkeypatch):
+    net = Network(templates=3, channels=12, **keys)
+    whole = expressive.dimension(net)
+    monkeypatch.setattr(jacobian, "_ENTRIES", 2**14)
+    found, wider = expressive.dimension(net), expressive.dimension(net.with_channels(24))
+    assert jacobian.affordable_inputs(build(net), DEFAULT_EFFORT) < found.lower == wider.lower <= whole.lower
+    assert "that this one contains" in found.lower_reason and "--max-side" in found.advice
+    assert expressive.check(found).valid
+
+
 def test_least_full_width():
     def least(patches, templates):
         net = Network(patches=patches, templates=templates, channels=1, window="global", **PRODUCT)
@@ -117,11 +177,15 @@ def test_relu_has_no_single_dimension():
         expressive.dimension(patches=4, templates=2, channels=2, pooling="max")
 
 
-def test_mutants_are_rejected_or_true():
-    certificate = expressive.dimension(patches=3, templates=2, channels=[2, 1], **PRODUCT).certificate()
+@pytest.mark.parametrize("shared", [False, True])
+def test_mutants_are_rejected_or_true(shared):
+    net = Network(patches=3, templates=2, channels=[2, 1], shared=shared, **PRODUCT)
+    certificate = expressive.dimension(net).certificate()
     truth = {}
     for mutant in mutation.survivors(certificate):
-        net = Network(**mutant["network"])
+        # A count also holds for enormous widths. On so few patches, those past 8 add nothing.
+        net = Description(**mutant["network"])
+        net = Network(**net.at_widths([min(width, 8) for width in net.channels]).said)
         if net not in truth:
             truth[net] = brute_dimension(net)
         assert int(mutant["statement"]["lower"]) <= truth[net] <= int(mutant["statement"]["upper"])

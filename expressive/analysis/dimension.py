@@ -12,9 +12,10 @@ from expressive.checker.statements import quantities
 from expressive.checker.statements.bound import Bounded
 from expressive.errors import ExpressiveError
 from expressive.inputs.network import Network, network_of
-from expressive.search.bounds import DEFAULT_EFFORT, Bracket, Effort, Probable
-from expressive.search.dimension.counts import dimension_bound
-from expressive.search.dimension.jacobian import jacobian_rank
+from expressive.search.bounds import DEFAULT_EFFORT, MAX_SIDE, Bracket, Effort, Probable
+from expressive.search.dimension.counts import counted_dimension, dimension_bound
+from expressive.search.dimension.jacobian import affordable_inputs
+from expressive.search.dimension.lower import raised_by_jacobians
 
 _SMALL_GRID = 256
 
@@ -45,13 +46,12 @@ def dimension(graph: Graph, effort: Effort = DEFAULT_EFFORT, real: bool = False)
         raise ExpressiveError(
             f"the dimension is computed for polynomial networks, such as linear with product pooling. {cause}"
         )
-    lower, probable = jacobian_rank(graph, upper.value, effort)
-    return dimension_result(graph, Bracket(lower, upper, probable), effort, real)
+    bracket = raised_by_jacobians(graph, Bracket(counted_dimension(upper), upper), effort)
+    return dimension_result(graph, bracket, effort, real)
 
 
 def dimension_result(graph: Graph, bracket: Bracket, effort: Effort, real: bool) -> Dimension:
     lower, upper = bracket.lower, bracket.upper
-    capped = not bracket.closed and graph.parameters > effort.max_side
     return Dimension(
         network=network_of(graph).replace(inputs="real") if real else network_of(graph),
         lower=lower.value,
@@ -61,9 +61,23 @@ def dimension_result(graph: Graph, bracket: Bracket, effort: Effort, real: bool)
         entries=entries(graph),
         lower_reason=lower.reason,
         upper_reason=upper.reason,
-        advice=f"The whole Jacobian needs --max-side {graph.parameters}." if capped else None,
+        advice=None if bracket.closed else _advice(graph, upper.value, effort),
         proved=prove(bracket.facts, Bounded(quantities.Dimension(real), lower.value, upper.value)),
     )
+
+
+def _advice(graph: Graph, upper: int, effort: Effort) -> str | None:
+    """What a larger --max-side buys, if the Jacobian lacked some weights or some inputs."""
+
+    def suffices(side: int) -> bool:
+        return side >= graph.parameters and affordable_inputs(graph, Effort(side)) >= min(upper, side)
+
+    if suffices(effort.max_side):
+        return None
+    if suffices(MAX_SIDE):
+        return f"The whole Jacobian needs --max-side {bisect_left(range(MAX_SIDE), True, key=suffices)}."
+    advice = "The whole Jacobian is too large to build."
+    return f"{advice} A larger --max-side may raise the bound." if effort.max_side < MAX_SIDE else advice
 
 
 def least_full_width(graph: Graph, effort: Effort = DEFAULT_EFFORT) -> Probable | None:

@@ -1,14 +1,16 @@
-"""Upper bounds on the dimension of what a polynomial network computes. See proofs/dimension.md."""
+"""Counts that bound the dimension of what a polynomial network computes. See proofs/dimension.md."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import accumulate
 from math import comb
 from typing import NamedTuple
 
 from ..counts import multisets, power, product_of
 from ..errors import require
-from ..facts import DimensionAtMost, Fact, RealDimensionAtMost
+from ..facts import DimensionAtLeast, DimensionAtMost, Fact, RealDimensionAtMost
 from ..graph.graph import Graph
 from ..graph.views import ChainLayer
 from ..meter import spend
@@ -19,9 +21,10 @@ from .monomials import Grouping, count_monomials, score_polynomial
 
 @dataclass(frozen=True)
 class DimensionCount(Evidence):
-    """One bound on the grid tensors, and one on the functions of real inputs.
+    """One upper bound on the grid tensors, and one on the functions of real inputs.
 
     With a `grouping` of the patches, the second counts the scores' coefficients in place of the weights.
+    A circuit that shares no weights also gets a lower bound.
     """
 
     rule = "dimension"
@@ -31,6 +34,8 @@ class DimensionCount(Evidence):
         require(graph.is_polynomial, "the network is not polynomial")
         on_grid = min(entries(graph), graph.freedom)
         yield DimensionAtMost(min(on_grid, _subspaces(graph)) if graph.is_circuit else on_grid)
+        if graph.is_circuit and not graph.shares_weights:
+            yield DimensionAtLeast(_independent_cores(graph))
         if self.grouping is None:
             yield RealDimensionAtMost(graph.parameters - _idle_weights(graph))
         else:
@@ -121,6 +126,57 @@ def _symmetric_matrices(side: int, most_rank: int) -> int:
     """The dimension of the set of those that have at most this rank."""
     rank = min(side, most_rank)
     return rank * side - comb(rank, 2)
+
+
+# A circuit without shared weights, from below. Each vertex is a small tensor, its *core*, with an axis for
+# each child and one for its parent.
+
+
+def _independent_cores(graph: Graph) -> int:
+    """The dimensions of the cores add up, less a change of basis on each edge between two of them."""
+    tree, ranks = graph.tree, _edge_ranks(graph)
+    total = sum(_grassmannian(ranks[patch], graph.templates) for patch in range(graph.size))
+    for vertex, children in tree.children.items():
+        axes = tuple(sorted(ranks[each] for each in (vertex, *children)))
+        total += _core_dimension(axes, graph.site_channels[vertex]) - ranks[vertex] ** 2
+    return total + graph.outputs * ranks[tree.root]
+
+
+def _edge_ranks(graph: Graph) -> dict[int, int]:
+    """For each vertex, the length of the axis that it shares with its parent, or with the scores.
+
+    No axis of a core is longer than the vertex has channels, or than the product of the core's other axes.
+    """
+    tree, widths = graph.tree, graph.site_channels
+    spend(20 * graph.sites)
+    parents, ranks = tree.parents.tolist(), dict[int, int]()
+    for vertex in tree.vertices.tolist():
+        most = min(widths[vertex], graph.outputs if vertex == tree.root else widths[parents[vertex]])
+        below = [ranks[child] for child in tree.children.get(vertex, ())]
+        ranks[vertex] = _running_products(below, most)[-1] if below else most
+    for vertex, children in reversed(tree.children.items()):
+        longest = max(children, key=ranks.__getitem__)
+        others = [ranks[each] for each in (vertex, *children) if each != longest]
+        ranks[longest] = _running_products(others, ranks[longest])[-1]
+    return ranks
+
+
+@lru_cache(maxsize=64)
+def _core_dimension(axes: tuple[int, ...], terms: int) -> int:
+    """A lower bound for the sums of so many rank-one tensors. It tries each way to cut the axes in two."""
+    plenty = terms + sum(axes)  # A larger product changes nothing below.
+    heights, widths = _running_products(axes[:-1], plenty), _running_products(axes[:0:-1], plenty)[::-1]
+    directions = list(accumulate(axis - 1 for axis in axes))
+    best = 0
+    for height, width, on_left in zip(heights, widths, directions):
+        used, on_right = min(terms, height, width), directions[-1] - on_left
+        best = max(best, used * (min(on_left, height - used) + on_right + 1))
+    return best
+
+
+def _running_products(factors: Sequence[int], most: int) -> list[int]:
+    """The product of the first factor, of the first two, and so on, each capped at `most`."""
+    return list(accumulate(factors, lambda product, factor: min(product * factor, most), initial=1))[1:]
 
 
 # A chain on real inputs.

@@ -1,10 +1,10 @@
-"""Upper bounds on the dimension, which need no search. See proofs/dimension.md."""
+"""Bounds on the dimension that need no search. See proofs/dimension.md."""
 
-from expressive.checker.facts import DimensionAtMost, RealDimensionAtMost
+from expressive.checker.facts import DimensionAtLeast, DimensionAtMost, RealDimensionAtMost
 from expressive.checker.graph.graph import Graph
 from expressive.checker.proof import derive
 from expressive.checker.rules.dimension import DimensionCount, entries
-from expressive.search.bounds import Bound, attempt
+from expressive.search.bounds import Bound, attempt, obvious
 
 
 def dimension_bound(graph: Graph) -> Bound | None:
@@ -20,6 +20,14 @@ def dimension_bound(graph: Graph) -> Bound | None:
     else:
         reason = "a count of the subspaces that each node can hand to its parent"
     return Bound(found.dimension, reason, lambda: facts)
+
+
+def counted_dimension(upper: Bound) -> Bound:
+    """The lower bound that the same count gives, if the network is a circuit without shared weights."""
+    for found in upper.facts.of(DimensionAtLeast):
+        reason = "a count of the directions in which each node can move, whatever the others do"
+        return Bound(found.dimension, reason, lambda: upper.facts)
+    return obvious(upper.facts.graph, 0, "no Jacobian was built")
 
 
 def weight_bound(graph: Graph) -> Bound:

@@ -15,7 +15,7 @@ from expressive.checker.graph.graph import Graph
 from expressive.checker.proof import expect
 from expressive.checker.rules.minor import Derivatives, Minor, Modulo
 from expressive.inputs.fingerprint import fingerprint
-from expressive.numerics.cost import mixed_values
+from expressive.numerics.cost import mixed_values, work_scale
 from expressive.numerics.primes import failure_bound, minor_bits, working_primes
 from expressive.numerics.sampling import integer_weights
 from expressive.search.bounds import Bound, Effort, Probable, obvious
@@ -24,12 +24,18 @@ _ENTRIES = 2**26  # Of the Jacobian and the values that lead to it.
 _TRIALS = 4
 
 
+def affordable_inputs(graph: Graph, effort: Effort) -> int:
+    """On how many inputs there is time to take the derivatives. No minor has a larger side."""
+    values = graph.size * graph.templates + mixed_values(graph)
+    entries = _ENTRIES * work_scale(effort.max_side)
+    return min(effort.max_side, int(entries // (graph.parameters + 2 * values)))
+
+
 def jacobian_rank(
     graph: Graph, upper: int, effort: Effort, real: bool = False
 ) -> tuple[Bound, Probable | None]:
     """Hypothesis: the network is polynomial. `upper` is a proved bound, which says how many rows suffice."""
-    values = graph.size * graph.templates + mixed_values(graph)
-    affordable = min(effort.max_side, _ENTRIES // (graph.parameters + 2 * values))
+    affordable = affordable_inputs(graph, effort)
     best = obvious(graph, 0, "no Jacobian was built")
     if affordable == 0:
         return best, None

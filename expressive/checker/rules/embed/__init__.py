@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ...errors import require
-from ...facts import Contains, Fact, RankAtLeast
+from ...facts import Contains, DimensionAtLeast, Fact, RankAtLeast
 from ...graph.fold import fold
 from ...graph.graph import Graph
 from ...graph.partition import Rows, require_below, row_mask
@@ -24,7 +24,8 @@ class Embed(Evidence):
     """With its matrices in these `places`, the `inner` network computes the scores.
 
     Inner patch k is the outer patch `patches[k]`, or k if there is no list. The other patches are fixed.
-    Lower bounds carry over to the `rows`, if any are given.
+    Lower bounds on the rank carry over to the `rows`, if any are given. Those on the dimension carry over
+    to a polynomial network that has the same patches and as many scores.
     """
 
     rule = "embed"
@@ -42,6 +43,8 @@ class Embed(Evidence):
         require(computes(graph, inner, self.places, patches), "the outer network gives other scores")
         if self.patches is None and inner.outputs == graph.outputs:
             yield Contains(inner.net)
+            if graph.is_polynomial:
+                yield from self.inner.of(DimensionAtLeast)
         if self.rows is not None:
             rows = inner_rows(graph, self.rows, self.patches)
             is_short = keeps_weights_short(graph, inner, self.places)
