@@ -16,6 +16,7 @@ from benchmarks.harness import Row, agree, peak_memory, timed
 from expressive.checker.graph.graph import build
 
 RELU = {"patches": 8, "templates": 8, "channels": 8, "pooling": "max"}
+NEARLY_FULL = {"patches": 8, "templates": 7, "channels": 7, "pooling": "max"}
 CIRCUIT = {"patches": 12, "templates": 4, "channels": 4, "window": [2, 2, 3], "pooling": "product"}
 SMALL = {"patches": 8, "templates": 3, "channels": 3, "pooling": "product"}
 EVEN = [0, 2, 4, 6]
@@ -71,6 +72,23 @@ def relu_row():
     return Row(work, median(ours), "NumPy `matrix_rank`", theirs, memory, note, speedup=25, fits=512)
 
 
+def nearly_full_row():
+    """Weights are drawn until ten fall short of full rank by at most 5%. Lower ranks are counted too."""
+    theirs = against_numpy(NEARLY_FULL, EVEN, 1)[1]
+    near, lower = [], []
+    while len(near) < 10:
+        found, seconds = timed(partial(expressive.rank, NEARLY_FULL, EVEN, floats(NEARLY_FULL)), 1)
+        if found.lower < 2401:
+            (near if found.lower >= 0.95 * 2401 else lower).append((found.lower == found.upper, seconds))
+    closed, ours = zip(*near)
+    note = (
+        f"{sum(closed)} closed; the slowest is {theirs / max(ours):.1f}x. "
+        f"Of {len(lower)} draws with a lower rank, {sum(is_closed for is_closed, _ in lower)} closed"
+    )
+    work = "ReLU-max, N = 8, M = 7, 7 channels, floats (2401 x 2401), median of 10 draws of rank 2281 to 2400"
+    return Row(work, median(ours), "NumPy `matrix_rank`", theirs, note=note, speedup=4)
+
+
 def circuit_row():
     partitions = [sorted(np.random.default_rng().permutation(12)[:6].tolist()) for _ in range(7)]
     ours, theirs, found, rounded = zip(*(against_numpy(CIRCUIT, rows, 5) for rows in partitions))
@@ -94,4 +112,4 @@ def sympy_row():
 
 
 def rows():
-    yield from (relu_row(), circuit_row(), sympy_row())
+    yield from (relu_row(), nearly_full_row(), circuit_row(), sympy_row())

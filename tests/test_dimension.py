@@ -9,8 +9,12 @@ import expressive
 from expressive import ExpressiveError, Network, checker
 from expressive.analysis.dimension import least_full_width
 from expressive.checker.description.description import Description
+from expressive.checker.facts import DimensionAtLeast
 from expressive.checker.graph.graph import build
+from expressive.checker.proof import derive
+from expressive.checker.rules.embed import Embed
 from expressive.search.bounds import DEFAULT_EFFORT, Probable
+from expressive.search.containment import find_containment
 from expressive.search.dimension import jacobian
 from expressive.search.dimension.counts import counted_dimension, dimension_bound
 from expressive.search.dimension.jacobian import jacobian_rank
@@ -146,6 +150,24 @@ def test_a_network_too_wide_for_the_work_borrows_from_a_narrower_one(keys, monke
     assert jacobian.affordable_inputs(build(net), DEFAULT_EFFORT) < found.lower == wider.lower <= whole.lower
     assert "that this one contains" in found.lower_reason and "--max-side" in found.advice
     assert expressive.check(found).valid
+
+
+def test_a_dimension_carries_over_only_to_a_polynomial_network_on_the_same_patches():
+    inner = Network(patches=4, templates=2, channels=2, **PRODUCT)
+    wider, facts = build(inner.with_channels(3)), expressive.dimension(inner).proved.facts
+    places = find_containment(wider, build(inner)).places
+    [carried] = derive(wider, Embed(facts, places)).of(DimensionAtLeast)
+    assert carried.dimension == brute_dimension(inner) < brute_dimension(wider.net)
+    assert not derive(wider, Embed(facts, places, patches=(0, 1, 2, 3))).of(DimensionAtLeast)
+
+    # The rectified layer is joined to the other, and the scores need not read it.
+    plain = {"name": "plain", "from": ["input"], "activation": "linear", "kernel": "full"}
+    rectified = plain | {"name": "rectified", "activation": "relu"}
+    joined = {"from": ["plain", "rectified"], "join": "concat", "kernel": "none", "activation": "linear"}
+    keys = {"patches": 2, "templates": 2, "channels": 1}
+    inner, outer = Network(layer=[plain], **keys), build(Network(layer=[plain, rectified, joined], **keys))
+    facts, places = expressive.dimension(inner).proved.facts, find_containment(outer, build(inner)).places
+    assert facts.of(DimensionAtLeast) and not derive(outer, Embed(facts, places)).of(DimensionAtLeast)
 
 
 def test_least_full_width():

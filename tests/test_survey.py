@@ -21,6 +21,7 @@ from expressive.checker.arithmetic.matrices import flint_mod
 from expressive.checker.graph.graph import build
 from expressive.numerics.batch import UNSURE, batch_ranks
 from expressive.numerics.distributions import DISTRIBUTIONS, random_values, random_weights, shaped
+from expressive.numerics.float_matrix import takes_whole
 from expressive.numerics.primes import WIDE_BITS, working_prime
 from expressive.numerics.sketch import sketched_rank
 from expressive.numerics.unbounded import UNBOUNDED, in_range
@@ -67,6 +68,24 @@ def test_lower_bounds_stay_out_of_the_histogram():
     assert sum(found.at_least.values()) + sum(found.histogram.values()) == 5
     assert found.at_least and found.median is None
     assert "only lower bounds" in str(found)
+
+
+@pytest.mark.parametrize("keys", [{"pooling": "max"}, {"pooling": "average", "activation": "tanh"}])
+def test_a_survey_says_first_how_high_it_can_see(keys):
+    net = Network(patches=8, templates=2, channels=3, kernel=3, shared=True, **keys)
+    with pytest.warns(UserWarning, match="side at most 5, so it sees no rank above that"):
+        found = expressive.survey(net, trials=6, max_side=5)
+    drawn = [random_weights(build(net), "uniform", 0, trial) for trial in range(6)]
+    whole = [expressive.rank(net, weights=weights).lower for weights in drawn]
+    seen = sorted(Counter(found.at_least).elements())
+    assert len(seen) == 6 and seen[-1] == 5 and all(low <= rank for low, rank in zip(seen, sorted(whole)))
+
+
+def test_a_submatrix_that_meets_the_upper_bound_settles_a_trial():
+    net = Network(kind="rnn", cell="ssm", patches=40, templates=3, channels=4)
+    with pytest.warns(UserWarning, match="is exact, and a smaller one is only a lower bound"):
+        found = expressive.survey(net, "left-right", 3, max_side=64)
+    assert (found.histogram, found.proved) == ({expressive.rank(net, "left-right").upper: 3}, 3)
 
 
 def test_workers_and_a_cluster_give_the_same_histogram():
@@ -166,6 +185,21 @@ def test_unbounded_floats_keep_a_small_term_that_a_zero_weight_leaves_alone():
 def test_a_large_spectrum_is_a_submatrix():
     found = expressive.spectrum(patches=64, templates=3, channels=4, pooling="max", max_side=32)
     assert (found.shape, found.whole, found.shallow[0].relative) == ((32, 32), False, None)
+
+
+def test_a_spectrum_names_the_side_that_takes_the_whole_matrix():
+    net = Network(patches=8, templates=3, channels=4, pooling="max")
+    part, whole = (expressive.spectrum(net, max_side=side) for side in (80, 81))
+    assert "--max-side 81 takes the whole matrix" in part.advice and whole.whole and whole.advice is None
+    assert all(low <= high + 1e-9 for low, high in zip(part.values, whole.values))
+    assert all(low.error <= high.error + 1e-9 for low, high in zip(part.shallow, whole.shallow))
+
+
+def test_singular_values_are_budgeted_by_both_sides():
+    graph, side = build(Network(patches=12, templates=4, channels=2, pooling="max")), Effort().sample_side
+    assert not takes_whole(graph, tuple(range(6)), 4096, side)
+    assert takes_whole(graph, tuple(range(6)), 16384, Effort(16384).sample_side)
+    assert takes_whole(build(graph.net.replace(patches=9)), tuple(range(6)), 4096, side)
 
 
 @pytest.mark.parametrize("distribution", ["normal", "ternary"])

@@ -1,5 +1,6 @@
 """How close is a matricization to one of low rank? Everything here is floating point, and proves nothing."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -22,10 +23,11 @@ from expressive.numerics.float_matrix import (
     float_matrix,
     random_lines,
     singular_values,
+    takes_whole,
     values_above_rounding,
 )
 from expressive.running.progress import Progress
-from expressive.search.bounds import DEFAULT_EFFORT, Effort
+from expressive.search.bounds import DEFAULT_EFFORT, MAX_SIDE, Effort
 from expressive.search.rank.strategies import structural_upper
 
 
@@ -45,6 +47,7 @@ class Spectrum(Result):
     """The singular `values` of the matricization, or of a random submatrix when it is not `whole`.
 
     They, and each error, are in units of 10**`exponent`. That is 1 unless floats cannot hold the scores.
+    For a submatrix, `advice` says how to read its values, and what a larger side would buy.
     """
 
     network: Network
@@ -58,6 +61,7 @@ class Spectrum(Result):
     tolerance: float
     rank: Count
     shallow: tuple[ShallowError, ...]
+    advice: str | None = None
 
 
 def spectrum(
@@ -87,7 +91,22 @@ def spectrum(
         tolerance=tolerance,
         rank=sum(value > tolerance * values[0] for value in values),
         shallow=tuple(_error(rival, rows, values, whole) for rival in rivals),
+        advice=None if whole else _advice(graph, rows, effort),
     )
+
+
+def _advice(graph: Graph, rows: Rows, effort: Effort) -> str:
+    """Dropping rows and columns can only lower each singular value."""
+
+    def suffices(side: int) -> bool:
+        return takes_whole(graph, rows, side, Effort(side).sample_side)
+
+    caution = "Each singular value of the whole matrix is at least the one shown here, and so is each error."
+    if suffices(MAX_SIDE):
+        side = bisect_left(range(MAX_SIDE), True, lo=effort.max_side, key=suffices)
+        return f"{caution} --max-side {side} takes the whole matrix, in more time."
+    way_out = " A larger --max-side may take a larger submatrix." if effort.max_side < MAX_SIDE else ""
+    return f"{caution} The whole matrix is too large to build.{way_out}"
 
 
 def _error(rival: Graph, rows: Rows, values: tuple[float, ...], whole: bool) -> ShallowError:

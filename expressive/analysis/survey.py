@@ -100,7 +100,7 @@ def survey(
 
 def _batches(graph: Graph, side: int, first: int, trials: int) -> Iterator[range]:
     """Enough trials to a job that sending it costs little, and few enough to show progress."""
-    cost = min(input_count(graph.templates, graph.size), side**2) + 100 * graph.parameters
+    cost = min(input_count(graph.templates, graph.size), side**2) + 100 * graph.parameters + 300 * graph.sites
     size = max(1, min(250, 3_000_000 // cost))
     return (range(start, min(start + size, trials)) for start in range(first, trials, size))
 

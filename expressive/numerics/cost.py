@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from math import log2
 
+from expressive.checker.arithmetic.forward import NODE_ENTRIES
 from expressive.checker.counts import input_count
 from expressive.checker.errors import TooLarge
 from expressive.checker.graph.graph import Graph
@@ -14,6 +15,7 @@ from expressive.errors import ExpressiveError
 
 EXACT_STEPS = 10**8  # Of the checker's meter, for one pass on exact numbers.
 _MOST_PRODUCTS, _MOST_EXACT_PRODUCTS = 2**27, 2**22
+_MOST_VISITS = 2**17  # Sites and wires, over all the passes of a submatrix: a second or two.
 _MOST_DOUBLINGS = 5  # Of a number's length, by activations such as z*z.
 
 
@@ -25,16 +27,17 @@ class TooCostly(ExpressiveError):
 
 
 @contextmanager
-def within(steps: int) -> Iterator[None]:
+def within(steps: int) -> Iterator[Meter]:
     """Raise TooCostly before the checker's code would spend more than so many steps inside the block."""
+    meter = Meter(steps)
     try:
-        with metered(Meter(steps)):
-            yield
+        with metered(meter):
+            yield meter
     except TooLarge:
         raise TooCostly from None
 
 
-def exact_work() -> AbstractContextManager[None]:
+def exact_work() -> AbstractContextManager[Meter]:
     return within(EXACT_STEPS)
 
 
@@ -46,6 +49,16 @@ def work_scale(max_side: int) -> float:
 def mixed_values(graph: Graph) -> int:
     """The channels that the linear maps make, for one input."""
     return sum(node.size * node.channels for node in graph.linears)
+
+
+def entries_in_a_pass(graph: Graph) -> int:
+    """How many scores one pass up the graph has room for, at least."""
+    return NODE_ENTRIES // max(max(node.size * node.channels, *node.inputs) for node in graph.linears)
+
+
+def entries_in_few_passes(graph: Graph) -> int:
+    """Each pass takes time at every site and every wire, however few scores it makes."""
+    return max(1, _MOST_VISITS // (graph.sites + graph.wires)) * entries_in_a_pass(graph)
 
 
 def is_runnable(graph: Graph, max_side: int) -> bool:

@@ -16,17 +16,16 @@ from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
 from expressive.checker.wiring.nodes import Indices
 from expressive.errors import ExpressiveError
-from expressive.numerics.cost import longer_side, mixed_values, work_scale
+from expressive.numerics.cost import entries_in_few_passes, longer_side, mixed_values, work_scale
 from expressive.numerics.floats import FLOATS
 from expressive.numerics.unbounded import UNBOUNDED, in_range
 
 Floats = NDArray[np.float64]
 
-_VALUES_IN_A_PASS = 2**23
 _WHOLE_WORK, _SAMPLE_WORK = 2**32, 2**28  # Values, over all nodes and entries.
 _UNBOUNDED_COST = 8  # Of a value that cannot overflow, beside a float.
-_MOST_VISITS = 2**19  # Nodes, over all passes.
 _MOST_PRODUCTS = 2**35
+_WHOLE_DECOMPOSITIONS = 4  # The whole matrix's singular values may cost so many times a submatrix's.
 
 
 class FloatMatrix(NamedTuple):
@@ -41,8 +40,7 @@ def float_matrix(
     graph: Graph, rows: Rows, weights: Weights, max_side: int, sample_side: int, seed: int
 ) -> FloatMatrix:
     """In plain floats if they hold the scores, and else in slower numbers whose exponents have no limit."""
-    longer, entries = longer_side(graph, rows), input_count(graph.templates, graph.size)
-    whole = longer <= max_side and entries <= _side_within(graph, _WHOLE_WORK, max_side) ** 2
+    longer, whole = longer_side(graph, rows), takes_whole(graph, rows, max_side, sample_side)
 
     def inputs(work: int) -> tuple[Indices, Indices]:
         side = longer if whole else min(sample_side, _side_within(graph, work, max_side))
@@ -55,12 +53,21 @@ def float_matrix(
     return FloatMatrix(scaled, exponent, whole)
 
 
+def takes_whole(graph: Graph, rows: Rows, max_side: int, sample_side: int) -> bool:
+    """Whether there is time for every entry, and for the singular values.
+
+    Those cost the entries times the shorter side, like an elimination, but take some twenty times as long.
+    """
+    longer, entries = longer_side(graph, rows), input_count(graph.templates, graph.size)
+    if longer > max_side or entries > _side_within(graph, _WHOLE_WORK, max_side) ** 2:
+        return False
+    return entries * (entries // longer) <= _WHOLE_DECOMPOSITIONS * sample_side**3
+
+
 def _side_within(graph: Graph, work: int, max_side: int) -> int:
     """Every node is evaluated at every entry, so a large network gets a smaller submatrix."""
-    passes = _MOST_VISITS / sum(node.size for node in graph.linears)
-    largest_layer = max(max(node.size * node.channels, *node.inputs) for node in graph.linears)
-    entries = min(work / mixed_values(graph), passes * _VALUES_IN_A_PASS / largest_layer)
-    side = min(max(isqrt(int(entries)), 16), affordable_side(graph, "Ask for the exact rank."))
+    entries = min(work // mixed_values(graph), entries_in_few_passes(graph))
+    side = min(max(isqrt(entries), 8), affordable_side(graph, "Ask for the exact rank."))
     return int(side * work_scale(max_side) ** 0.5)
 
 

@@ -14,7 +14,8 @@ from expressive.checker.wiring.nodes import PADDING, Indices, Linear, Node, Redu
 
 
 def _sigmoid(z: Array) -> Array:
-    return np.asarray(np.exp(-np.logaddexp(0, -z)))
+    small = np.exp(-np.abs(z))  # It cannot overflow.
+    return np.asarray(np.where(z < 0, small, 1) / (1 + small))
 
 
 def _gelu(z: Array) -> Array:

@@ -43,11 +43,15 @@ def pivots_mod(matrix: ArrayLike, prime: int) -> tuple[Integers, Integers]:
 
 
 class Profile(NamedTuple):
-    """What `pivots_mod` gives. The other columns are combinations of just the `needed` ones among those."""
+    """What `pivots_mod` gives. The other columns are combinations of just the `needed` ones among those.
+
+    `terms` has, for each of the other columns, the number of terms in its combination.
+    """
 
     rows: Integers
     columns: Integers
     needed: Integers
+    terms: Integers
 
 
 def profile_mod(matrix: Integers, prime: int) -> Profile:
@@ -55,10 +59,11 @@ def profile_mod(matrix: Integers, prime: int) -> Profile:
     if use_kernel(matrix.size):
         rows, order, combinations = _kernel(matrix, prime, reduced=True)
         columns = order[: len(rows)]
-        is_needed = np.fmod(combinations, prime).any(axis=1)
-        return Profile(rows, np.sort(columns), np.sort(columns[is_needed]))
+        is_term = np.fmod(combinations, prime) != 0
+        return Profile(rows, np.sort(columns), np.sort(columns[is_term.any(axis=1)]), is_term.sum(axis=0))
     columns, _, residues = relations_mod(matrix, prime)
-    return Profile(independent_rows(matrix[:, columns], prime), columns, columns[residues.any(axis=1)])
+    rows = independent_rows(matrix[:, columns], prime)
+    return Profile(rows, columns, columns[residues.any(axis=1)], np.count_nonzero(residues, axis=0))
 
 
 def independent_rows(matrix: Integers, prime: int) -> Integers:

@@ -13,7 +13,7 @@ from expressive.search.bounds import Bound, Bracket, Effort
 from expressive.search.containment import find_containment
 from expressive.search.dimension.jacobian import affordable_inputs, jacobian_rank
 
-_MOST_SITES = 2**15  # Each site takes time however narrow it is, so narrowing a larger graph saves too little.
+_MOST_SITES = 2**15  # Each site takes time however narrow it is, so narrowing more sites saves too little.
 
 
 def raised_by_jacobians(graph: Graph, bracket: Bracket, effort: Effort) -> Bracket:

@@ -13,7 +13,7 @@ from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.weights import Weights
 from expressive.numerics.compress import Compressed, compress
 from expressive.numerics.cost import TooCostly, is_runnable, longer_side
-from expressive.numerics.entries import ALWAYS_EXACT, fits_whole, sample, sampled_side
+from expressive.numerics.entries import ALWAYS_EXACT, LEAST_SIDE, fits_whole, sample, sampled_side
 from expressive.numerics.polynomial import score_bits
 from expressive.numerics.primes import denominators, failure_bound, minor_bits
 from expressive.search.bounds import DEFAULT_EFFORT, MAX_SIDE, Bound, Bracket, Effort, Probable
@@ -36,7 +36,6 @@ _TRIALS_FROM_SCRATCH = 3  # Where each prime needs a compression of its own.
 _COST_OF_AN_ENTRY = 2**16  # Running the network for an entry takes far longer than eliminating it.
 _UNTIL_GOOD = 100_000  # Primes to try when the upper bound is known to be the rank.
 _SHORT_COEFFICIENTS = 20_000  # Bits. Exact relations with shorter ones cost less than more primes.
-_LAST_SIDE = 8  # The submatrix to fall back on when each entry is dear.
 _TOO_LARGE = "The exact scores have too many digits to go further. Small integer weights make them shorter."
 
 
@@ -58,9 +57,9 @@ def given_rank(
     try:
         found = find_minor(graph, rows, weights, effort)
     except TooCostly:
-        if effort.max_side <= _LAST_SIDE:
+        if minor_side(graph, rows, effort) < 2 * LEAST_SIDE:  # The least side would be nearly as dear.
             return Bracket(no_minor(graph, weights), upper, advice=_TOO_LARGE)
-        return replace(given_rank(graph, rows, weights, Effort(_LAST_SIDE, effort.seed)), advice=_TOO_LARGE)
+        return replace(given_rank(graph, rows, weights, Effort(LEAST_SIDE, effort.seed)), advice=_TOO_LARGE)
     if found.bound.value == upper.value:
         return Bracket(found.bound, upper)
     if not found.complete:
@@ -128,7 +127,7 @@ class _Gap:
             if _is_for_one_prime(found.submatrix):
                 exact = compress(self.graph, self.rows, self.weights, self.effort.max_side)
                 found = found._replace(submatrix=exact, profile=None)
-            upper = min(upper, span_bound(found) or upper)
+            upper = min(upper, span_bound(found, self.effort.max_side) or upper)
             upper_is_rank = prod(found.submatrix.shape) <= ALWAYS_EXACT
         try:
             return self._with_more_primes(found, upper, upper_is_rank)
@@ -149,8 +148,9 @@ class _Gap:
                 return Bracket(lower, upper, advice=_partial_advice(found.submatrix, self.effort))
         chance = self._failure(lower.value, trials)
         advice = "Proving the probable value takes an exact factorization, which is too large here."
-        if chance > _TARGET_FAILURE and trials < _MOST_TRIALS:
-            advice += " A larger --max-side buys more trials."
+        if self.effort.max_side < MAX_SIDE:
+            advice += " A larger --max-side buys more work on it"
+            advice += ", and more trials." if chance > _TARGET_FAILURE and trials < _MOST_TRIALS else "."
         return Bracket(lower, upper, Probable(lower.value, chance) if chance < 1 else None, advice)
 
     def _by_primes_alone(self, first: Found) -> Probable | None:

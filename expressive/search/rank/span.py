@@ -8,18 +8,21 @@ from typing import NamedTuple
 import numpy as np
 
 from expressive.checker.arithmetic.relations import Relation
+from expressive.checker.arithmetic.scaled import bit_length
 from expressive.checker.proof import expect
 from expressive.checker.rules.span import Reduction, Span
+from expressive.checker.wiring.nodes import Indices
 from expressive.numerics.compress import Compressed
+from expressive.numerics.cost import work_scale
 from expressive.numerics.entries import ALWAYS_EXACT
 from expressive.numerics.modular import Profile, profile_mod
 from expressive.numerics.primes import working_primes
-from expressive.numerics.relations import dependencies, dependency_cost
+from expressive.numerics.relations import LINE_WORK, dependencies, dependency_cost, relation_work
 from expressive.search.bounds import Bound
 from expressive.search.rank.minor import Found
 
-# In a large matrix, a few seconds' worth: the lines that relations use, and the entries of those they give.
-_MOST_NEEDED, _MOST_ENTRIES = 48, 2**19
+# For the relations of a large matrix: too little to look for cheaper ones, and a few seconds' worth.
+_LITTLE_WORK, _MOST_WORK = 2**26, 2**29
 
 
 class _Dependent(NamedTuple):
@@ -29,12 +32,13 @@ class _Dependent(NamedTuple):
     relations: tuple[Relation, ...]
 
 
-def span_bound(found: Found) -> Bound | None:
+def span_bound(found: Found, max_side: int) -> Bound | None:
     """The bound from a complete, exact submatrix: its rank, if it is small or has short relations."""
     submatrix, shape = found.submatrix, found.submatrix.shape
     dependent = None
     if found.bound.value < min(shape):
-        dependent = _all_relations(found) if prod(shape) <= ALWAYS_EXACT else _short_relations(found)
+        is_small = prod(shape) <= ALWAYS_EXACT
+        dependent = _all_relations(found) if is_small else _short_relations(found, max_side)
     axis, relations = dependent or _Dependent(int(np.argmin(shape)), ())
     blocks = submatrix.reductions if isinstance(submatrix, Compressed) else None
     if not relations and blocks is None:
@@ -54,18 +58,25 @@ def _all_relations(found: Found) -> _Dependent:
     return _Dependent(axis, dependencies(integers.T if axis else integers, working_primes(-1)))
 
 
-def _short_relations(found: Found) -> _Dependent | None:
-    """A prime names the lines that take part in relations. If they are few, only they are made exactly."""
-    submatrix = found.submatrix
+def _short_relations(found: Found, max_side: int) -> _Dependent | None:
+    """A prime names the lines that take part in relations. If there is time, only they are made exactly."""
+    submatrix, most = found.submatrix, _MOST_WORK * work_scale(max_side)
+    options: list[tuple[float, int, Indices]] = []
     for axis in (1, 0):
-        if (submatrix.shape[axis] - found.bound.value) * submatrix.shape[1 - axis] > _MOST_ENTRIES:
+        length = submatrix.shape[1 - axis]
+        least = LINE_WORK * length * (submatrix.shape[axis] - found.bound.value)
+        if least > most or any(work <= _LITTLE_WORK for work, _, _ in options):
             continue
         profile, count = _profile(found, axis)
         chosen = np.union1d(profile.needed, np.delete(np.arange(count), profile.columns))
-        if len(profile.needed) <= _MOST_NEEDED and len(chosen):
-            relations = dependencies(submatrix.lines(axis, chosen), working_primes(-1))
-            return _Dependent(axis, tuple(_renumbered(relation, chosen.tolist()) for relation in relations))
-    return None
+        if len(chosen):
+            bits = bit_length(submatrix.lines(axis, chosen[:1]))
+            options.append((relation_work(profile, length, bits), axis, chosen))
+    if not options or min(options)[0] > most:
+        return None
+    _, axis, chosen = min(options)
+    relations = dependencies(submatrix.lines(axis, chosen), working_primes(-1))
+    return _Dependent(axis, tuple(_renumbered(relation, chosen.tolist()) for relation in relations))
 
 
 def _profile(found: Found, axis: int) -> tuple[Profile, int]:
