@@ -156,7 +156,7 @@ def test_a_dimension_carries_over_only_to_a_polynomial_network_on_the_same_patch
     inner = Network(patches=4, templates=2, channels=2, **PRODUCT)
     wider, facts = build(inner.with_channels(3)), expressive.dimension(inner).proved.facts
     places = find_containment(wider, build(inner)).places
-    [carried] = derive(wider, Embed(facts, places)).of(DimensionAtLeast)
+    [carried] = set(derive(wider, Embed(facts, places)).of(DimensionAtLeast))
     assert carried.dimension == brute_dimension(inner) < brute_dimension(wider.net)
     assert not derive(wider, Embed(facts, places, patches=(0, 1, 2, 3))).of(DimensionAtLeast)
 
