@@ -103,10 +103,18 @@ def cut_to_exact_cost(sampled: Sampled, max_side: int) -> Sampled:
     if prime is None or (corner.quick_residues(prime) != UNSETTLED).all():
         return sampled
     steps = int(_SAMPLE_STEPS * work_scale(max_side))
-    with within(steps) as meter:
-        corner.entries(SCALED)
-    side = isqrt(steps * prod(corner.shape) // meter.spent)
+    # The difference of two corners leaves out what a pass costs however few entries it makes.
+    larger = sampled.part(slice(4), slice(4))
+    more_entries = prod(larger.shape) - prod(corner.shape)
+    more_steps = _exact_steps(larger, steps) - _exact_steps(corner, steps)
+    side = max(isqrt(steps * more_entries // max(more_steps, 1)), 4)
     return sampled.part(slice(side), slice(side))
+
+
+def _exact_steps(sampled: Sampled, most: int) -> int:
+    with within(most) as meter:
+        sampled.entries(SCALED)
+    return meter.spent
 
 
 def sampled_side(graph: Graph, max_side: int) -> int:
