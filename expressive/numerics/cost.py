@@ -61,6 +61,11 @@ def entries_in_few_passes(graph: Graph) -> int:
     return max(1, _MOST_VISITS // (graph.sites + graph.wires)) * entries_in_a_pass(graph)
 
 
+def longest_path(graph: Graph) -> int:
+    """About how many matrices lie between a patch and the score. A recurrence has one at every step."""
+    return min(len(graph.linears), graph.size + len(graph.slots))
+
+
 def is_runnable(graph: Graph, max_side: int) -> bool:
     """Whether there is time for all the matrices, and memory for the largest."""
     largest = max(slot.channels * max(slot.inputs) for slot in graph.slots)

@@ -88,7 +88,7 @@ def outlook(graph: Graph, rows: Rows, effort: Effort) -> str | None:
     way_out = f" --max-side {longer} takes it whole, in far more time." if enough else ""
     if not enough and effort.max_side < MAX_SIDE:
         way_out = " A larger --max-side may show more, in more time."
-    return f"The whole matricization is too large for --max-side {effort.max_side}. {told}{way_out}"
+    return f"The whole table of scores is too large for --max-side {effort.max_side}. {told}{way_out}"
 
 
 def _outlook_of_samples(graph: Graph, rows: Rows, side: int) -> str:

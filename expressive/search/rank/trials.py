@@ -15,7 +15,7 @@ from expressive.checker.graph.short_weights import short_range
 from expressive.checker.graph.weights import Weights
 from expressive.errors import ExpressiveError
 from expressive.inputs.fingerprint import fingerprint
-from expressive.numerics.cost import TooCostly, mixed_values, work_scale
+from expressive.numerics.cost import TooCostly, longest_path, mixed_values, work_scale
 from expressive.numerics.entries import fits_whole
 from expressive.numerics.polynomial import score_size
 from expressive.numerics.primes import failure_bound, minor_bits, working_primes
@@ -75,13 +75,21 @@ def are_promising(graph: Graph) -> bool:
 
 
 def _is_too_deep(graph: Graph) -> bool:
-    return len(graph.slots) > _MOST_LAYERS and not graph.is_polynomial
+    return longest_path(graph) > _MOST_LAYERS and not graph.is_polynomial
 
 
 def side_worth_trying(graph: Graph, rows: Rows, effort: Effort, reached: int) -> int:
     """A side that takes a moment or, once the rank is near that, one that takes in the whole matrix."""
     quick, large = _quick_side(graph, effort), _large_side(effort)
     return large if reached >= quick // 2 and quick < large and fits_whole(graph, rows, large) else quick
+
+
+def side_that_may_gain(graph: Graph, rows: Rows, effort: Effort, reached: int) -> int | None:
+    """A larger `max_side`, unless the whole matrix was tried, or no minor can pass the rank `reached`."""
+    larger = Effort(min(4 * effort.max_side, MAX_SIDE))
+    was_whole = is_small(graph, rows) and fits_whole(graph, rows, effort.max_side)
+    may_gain = effort.max_side < larger.max_side and reached < min(LARGE_SIDE, larger.max_side)
+    return larger.max_side if may_gain and not was_whole else None
 
 
 def _quick_side(graph: Graph, effort: Effort) -> int:
@@ -139,7 +147,7 @@ def _with_random_witnesses(graph: Graph, rows: Rows, bracket: Bracket, effort: E
         if lower.value == upper.value or not found.complete:
             return Bracket(lower, upper, advice=_advice(graph, upper.value, effort))
     failure = failure_bound(bits, degree=degree, trials=count)
-    ceiling = "the cut, which is not always the rank" if graph.is_circuit else "the upper bound"
+    ceiling = "the upper bound, which is not always reached" if graph.is_circuit else "the upper bound"
     advice = f"Random weights stay below {ceiling}. No theorem here closes the gap."
     return Bracket(lower, upper, Probable(lower.value, failure) if failure < _WORTH_SAYING else None, advice)
 
@@ -179,7 +187,7 @@ def _advice(graph: Graph, upper: int, effort: Effort) -> str:
         larger = ceil(side) if side > effort.max_side else 2 * effort.max_side
         return f"A larger --max-side, such as {larger}, would try random weights on the whole network."
     return (
-        "Random weights would cost too much here. With unshared weights, the bracket closes on any partition "
+        "Random weights would cost too much here. With unshared weights, the bounds meet on any partition "
         "when the templates and all channels are powers of one integer."
     )
 
