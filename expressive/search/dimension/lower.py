@@ -3,15 +3,15 @@
 from bisect import bisect_left
 from functools import cache, partial
 
-from expressive.checker.graph.graph import Graph, build
+from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.widening import least_channels
 from expressive.checker.proof import derive
 from expressive.checker.rules.embed import Embed
-from expressive.errors import ExpressiveError
 from expressive.numerics.cost import work_scale
 from expressive.search.bounds import Bound, Bracket, Effort
 from expressive.search.containment import find_containment
 from expressive.search.dimension.jacobian import affordable_inputs, jacobian_rank
+from expressive.search.rank.restriction import narrower_version
 
 _MOST_SITES = 2**15  # Each site takes time however narrow it is, so narrowing more sites saves too little.
 
@@ -35,7 +35,7 @@ def _from_narrower(graph: Graph, bracket: Bracket, effort: Effort) -> Bound | No
     The narrowest one that has weights to spare is taken. All wider networks choose that same one, so adding
     channels to them does not lower the bound.
     """
-    narrowed = cache(partial(_narrowed, graph))
+    narrowed = cache(partial(narrower_version, graph))
 
     def has_weights_to_spare(width: int) -> bool:
         inner = narrowed(width)
@@ -53,11 +53,3 @@ def _from_narrower(graph: Graph, bracket: Bracket, effort: Effort) -> Bound | No
     found, _ = jacobian_rank(inner, bracket.upper.value, effort)
     reason = f"in the network of at most {widths[place]} channels that this one contains, {found.reason}"
     return Bound(found.value, reason, lambda: derive(graph, Embed(found.facts, contained.places)))
-
-
-def _narrowed(graph: Graph, width: int) -> Graph | None:
-    """The network with at most so many channels in each layer, if its joins allow that."""
-    try:
-        return build(graph.net.with_channels([min(channels, width) for channels in graph.channels]))
-    except ExpressiveError:
-        return None

@@ -47,10 +47,9 @@ def smaller_version(graph: Graph, **changes: object) -> Placement | None:
 
 
 def narrower_version(graph: Graph, width: int) -> Graph | None:
-    """The network with at most so many channels in each layer, or in each head, if its keys allow that."""
-    most = width * graph.net.architecture.keys.heads
+    """The network with at most so many channels in each layer, if its keys and its joins allow that."""
     try:
-        return build(graph.net.with_channels([min(channels, most) for channels in graph.channels]))
+        return build(graph.net.with_channels([min(channels, width) for channels in graph.channels]))
     except ExpressiveError:
         return None
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows, full_rank
+from expressive.checker.graph.widening import least_channels
 from expressive.search.bounds import DEFAULT_EFFORT, Bound, Bracket, Effort, obvious
 from expressive.search.placement import Placement
 from expressive.search.rank import trials
@@ -290,7 +291,11 @@ def _narrower_networks(question: RankQuestion, bracket: Bracket) -> Bracket:
     if bracket.lower.value >= trials.LARGE_SIDE and has_room_for_factors(graph):
         return bracket  # No minor reaches so far, and the factors were tried at the full width.
     for width in _NARROW_WIDTHS:
-        narrow = narrower_version(graph, width) if max(graph.channels) > 2 * width else None
+        narrow = (
+            narrower_version(graph, width * least_channels(graph))
+            if max(graph.channels) > 2 * width
+            else None
+        )
         if bracket.closed or narrow is None or narrow.parameters >= graph.parameters:
             break
         found = RankSearch(narrow, effort).computed_above(rows, bracket.lower)

@@ -334,7 +334,7 @@ def of_spectrum(result: Spectrum) -> Summary:
         "One side of the partition picks the row, and the other the column.",
         "These are floating-point numbers, and prove nothing. `expressive rank` gives the exact rank.",
     ]
-    return Summary(headline(result.network), rows, notes)
+    return Summary(headline(result.network), rows, [result.advice, *notes] if result.advice else notes)
 
 
 def _scaled(value: float, exponent: int) -> str:

@@ -9,15 +9,16 @@ from functools import partial
 
 import numpy as np
 
-from expressive.checker.errors import Rejected, TooLarge
+from expressive.checker.errors import Rejected
 from expressive.checker.facts import RankAtLeast
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows, row_mask
 from expressive.checker.graph.weights import Weights
-from expressive.checker.meter import WORK, Meter, metered
+from expressive.checker.meter import WORK
 from expressive.checker.proof import derive
 from expressive.checker.rules.tiles import Tiles
 from expressive.checker.rules.tiles.inputs import Inputs
+from expressive.numerics.cost import TooCostly, within
 from expressive.numerics.primes import working_prime
 from expressive.search.bounds import Bound, rank_at_least
 from expressive.search.rank.tiles.alarms import Plan, rectified_at, stages_with_one, threshold_after, write
@@ -58,8 +59,8 @@ def tiles_bound(graph: Graph, rows: Rows, beaten: int = 0) -> Bound | None:
         or not any(each.has("kills_negatives") for each in graph.activations)
     ):
         return None
-    is_row, best, meter = row_mask(graph.size, rows), None, Meter(_WORK)
-    with suppress(Rejected, TooLarge), metered(meter):
+    is_row, best = row_mask(graph.size, rows), None
+    with suppress(TooCostly, Rejected), within(_WORK) as meter:
         if is_recurrent(graph):
             witness = recurrent_witness(graph, is_row, beaten)
             return _bound(graph, rows, *witness, beaten) if witness else None
