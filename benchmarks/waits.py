@@ -15,6 +15,7 @@ from benchmarks.harness import Row, command_time, peak_memory, timed
 NET = "--patches 16 --templates 3 --channels 4 --pooling max"
 IMAGE = "--patches 32x32 --templates 3 --channels 4 --pooling product"
 LONG = "--patches 100000 --geometry recurrent --templates 3 --channels 4 --pooling max"
+RNN = "--kind rnn --patches 100 --templates 8 --channels 16 --layers 2"
 WIDE = "--patches 64 --templates 10 --channels 10 --pooling product"
 
 
@@ -42,6 +43,7 @@ def rows():
     least = min(map(int, found["at_least"]))
     note = f"{found['proved'] + found['probable']} of 1,000 ranks found; the others are at least {least}"
     yield Row("`survey NET`", seconds, note=note)
+    yield Row(f"`compare {RNN}`", command_time(f"compare {RNN}", 2), under=3)
     yield Row(f"`analyze {LONG}`", answer(f"analyze {LONG}", 1)[1], under=3)
     found, seconds = answer(f"dimension {WIDE}")
     memory = peak_memory(f"from expressive.cli import main; main({['dimension', *WIDE.split()]})")

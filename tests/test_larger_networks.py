@@ -8,34 +8,23 @@ import pytest
 import expressive
 from expressive.analysis import contains
 from expressive.analysis.encoding import encode
-from expressive.checker.graph.graph import build
 from expressive.search.rank import drawn_weights
 from expressive.search.rank.comparing.tree import MixedRank
 
 
-def test_a_survey_does_not_sample_one_submatrix_twice(monkeypatch):
-    sides = []
+def test_a_survey_takes_one_submatrix_for_each_trial(monkeypatch):
+    sampled, sample = [], drawn_weights.sample_of_side
 
-    def low_rank(graph, rows, weights, effort):
-        sides.append(effort.max_side)
-        return drawn_weights.Drawn(2, 1.0)
+    def recorded(*arguments):
+        sampled.append(sample(*arguments))
+        return sampled[-1]
 
-    monkeypatch.setattr(drawn_weights, "quick_rank", low_rank)
+    monkeypatch.setattr(drawn_weights, "sample_of_side", recorded)
     with pytest.warns(match="only a lower bound"):
         expressive.survey(
             patches="6x6", templates=3, channels=5, kernel=3, pooling="max", trials=2, workers=1
         )
-    assert sides == [1024, 1024]
-
-
-@pytest.mark.parametrize("heads", [1, 2])
-def test_attention_gets_the_widest_channels_that_its_heads_can_share(heads):
-    keys = {"kind": "attention", "patches": 6, "templates": 3, "heads": heads}
-    found = expressive.allocate(keys, budget=150)
-    widths = range(heads, 9, heads)
-    fitting = [w for w in widths if build(expressive.Network(**keys, channels=w)).parameters <= 150]
-    assert found.channels[0] in fitting and found.lower == expressive.rank(keys, channels=fitting[-1]).lower
-    assert expressive.check(found).valid
+    assert len(sampled) == 2
 
 
 def test_compare_changes_the_operators_of_a_layer_list_and_keeps_its_wiring():

@@ -290,12 +290,8 @@ def _narrower_networks(question: RankQuestion, bracket: Bracket) -> Bracket:
     graph, rows, effort = question
     if bracket.lower.value >= trials.LARGE_SIDE and has_room_for_factors(graph):
         return bracket  # No minor reaches so far, and the factors were tried at the full width.
-    for width in _NARROW_WIDTHS:
-        narrow = (
-            narrower_version(graph, width * least_channels(graph))
-            if max(graph.channels) > 2 * width
-            else None
-        )
+    for width in (least_channels(graph) * each for each in _NARROW_WIDTHS):
+        narrow = narrower_version(graph, width) if max(graph.channels) > 2 * width else None
         if bracket.closed or narrow is None or narrow.parameters >= graph.parameters:
             break
         found = RankSearch(narrow, effort).computed_above(rows, bracket.lower)
