@@ -93,3 +93,20 @@ def test_a_comparison_fits_a_narrow_terminal(monkeypatch):
     monkeypatch.setenv("COLUMNS", "70")
     _, *lines = str(expressive.compare(patches=64, templates=3, channels=2)).splitlines()
     assert max(map(len, lines)) <= 70 and "4,294,967,296" in flat(lines)
+
+
+def test_a_table_names_the_short_weights_of_its_rival():
+    found = expressive.compare(kind="rnn", patches=4, templates=2, channels=[2, 2], weight_bits=2)
+    assert "must compute the same function, also with 2-bit weights" in flat(found)
+
+
+def test_a_wide_circuit_lacks_only_a_counterexample_that_lasts():
+    """With 100 channels it is universal, and so is a rival of 8. So all its weights fit a narrower rival."""
+    found = expressive.counterexample(patches=4, templates=2, channels=100, pooling="product")
+    assert point(found).startswith("There is no counterexample that lasts as the network grows")
+
+
+def test_a_dimension_is_on_the_templates_and_a_dense_rival_has_its_activation():
+    keys = {"patches": 4, "templates": 2, "channels": 2, "pooling": "product"}
+    assert point(expressive.dimension(**keys)).startswith("On inputs built from the templates")
+    assert "one fully connected linear layer" in point(expressive.depth_efficiency(rival="dense", **keys))

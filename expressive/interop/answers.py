@@ -28,6 +28,7 @@ from expressive.search.bounds import Bracket, Effort, obvious
 from expressive.search.rank.given_weights import given_minor, minor_side
 from expressive.search.rank.strategies import structural_upper
 
+OWN_WEIGHTS = "with the model's own weights"
 _REASON = "the model's weights are not all free and independent, as a network's are"
 _NO_LOWER = "no network with free weights is known to lie inside the model"
 _NO_UPPER = "the shorter side, since no network is known to contain the model"
@@ -45,6 +46,11 @@ class ModelAnalysis(Analysis):
     """An analysis of the architecture of this `model`."""
 
     model: Model = field(repr=False, compare=False)
+
+    @property
+    def uses_own_weights(self) -> bool:
+        """Whether they raised some lower end beyond what the certificate proves."""
+        return any(each.lower_reason.startswith(OWN_WEIGHTS) for each in self.ranks.values())
 
     def proof(self) -> Proof:
         if self.model.enclosure is None:
@@ -78,7 +84,7 @@ def with_own_weights(found: Rank, model: Model, output: int, effort: Effort) -> 
         return found
     reached = rank_reached(lower.facts, rows, weights)
     reason = (
-        f"with the model's own weights, {lower.reason}. They are left out of the certificate, which proves "
+        f"{OWN_WEIGHTS}, {lower.reason}. They are left out of the certificate, which proves "
         f"only {found.lower:,}. `rank --own-weights` certifies their rank"
     )
     advice = None if reached == found.upper else found.advice

@@ -349,6 +349,7 @@ def test_a_pruned_model_gets_the_rank_of_its_own_weights():
     assert found.lower == largest_rank(model) == 2 and "own weights" in found.lower_reason
     for result in (found, expressive.analyze(model)):
         assert expressive.check(result).valid and '"layers"' not in json.dumps(result.certificate())
+    assert "so the certificate leaves it out" in " ".join(str(result).split())
     assert expressive.rank(model, own_weights=True).lower == 2
 
 

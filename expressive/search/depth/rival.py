@@ -96,7 +96,8 @@ def rival_kind(rival: Description) -> str:
     if is_shallow(build(rival)):
         return f"a one-layer network of 1x1 convolutions with {rival.layers[0].pooling.name} pooling"
     if is_dense(build(rival)):
-        return "a network of one fully connected hidden layer"
+        activation = rival.layers[0].activation.name.replace("relu", "ReLU")
+        return f"a network of one fully connected {activation} layer"
     layers = "1 hidden layer" if len(rival.layers) == 1 else f"{len(rival.layers):,} hidden layers"
     title = "the given network" if rival.kind == "conv" else rival.architecture.title
     return f"{title} of {layers}"

@@ -64,8 +64,8 @@ _EFFICIENCY = {
     "unknown": f"Depth efficiency, the gain from depth {_AS_N_GROWS}, is unknown:",
 }
 _WHAT_A_COUNTEREXAMPLE_IS = (
-    "A counterexample shows that only some weights gain from depth. It is a region of weights, "
-    "of positive volume, where a narrow network with fewer layers computes the same function."
+    "A counterexample shows that only some weights gain from depth. To copy those, a network with fewer "
+    "layers must be wide, but a narrow one is enough for a region of other weights, of positive volume."
 )
 ABOUT_TEMPLATES = f"All of this is about {ON_TEMPLATES}."
 _LONGEST_WEIGHTS = 600  # In characters.
@@ -132,6 +132,8 @@ def _biases(rival: Network) -> str:
 def rivals_note(rivals: Sequence[Network], part: str) -> str:
     """The rivals of one architecture in several configurations. Each has its `part` of a table or figure."""
     start = "The rival is the network that must compute the same function"
+    if bits := rivals[0].weight_bits:
+        start += f", also with {bits}-bit weights"
     if not is_shallow(build(rivals[0])):
         return f"{start}. In each {part}, it is {rival_kind(rivals[0])} with the same operators."
     operators = "; ".join(map(configuration, rivals))
@@ -233,9 +235,12 @@ def of_counterexample(result: Counterexample) -> Summary:
     if not result.found:
         answer, start = "unknown", "No counterexample was found, but there may be one:"
         if result.status == REFUTED:
-            answer, start = "none", "There is no counterexample, since"
-        row = Row("Counterexample", answer, f"{start} {result.reason}.", point=True)
-        return Summary(headline(net), [row], [_WHAT_A_COUNTEREXAMPLE_IS])
+            lasting = " that lasts as the network grows" if result.depth.efficiency != "unknown" else ""
+            answer, start = "none", f"There is no counterexample{lasting}, since"
+        rows = [Row("Counterexample", answer, f"{start} {result.reason}.", point=True)]
+        if result.status == REFUTED and result.depth.efficiency != "unknown" and result.depth.family:
+            rows.append(Row("that is for", detail=result.depth.family, inner=True))
+        return Summary(headline(net), rows, [f"{_WHAT_A_COUNTEREXAMPLE_IS} {ABOUT_TEMPLATES}"])
     assert rival is not None, "a box is for a rival"
     rows = _box_rows(result, rival)
     if hard:

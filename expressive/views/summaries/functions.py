@@ -132,14 +132,15 @@ def of_dimension(result: Dimension) -> Summary:
         if is_full:
             space += " So its own fill a set of positive volume among them."
     else:
-        things, space = "functions", f"All functions of the {ON_TEMPLATES} would take {entries}."
+        things, space = "functions", f"All functions of those inputs would take {entries}."
         if result.upper < result.entries:
             space += " So these channels are not universal: they cannot compute every function."
         elif is_full:
             space += " A network that computes them all must reach that, but reaching it is no proof."
     together = f", with all {net.outputs:,} scores together," if net.outputs > 1 else ""
     bracket = (result.lower, result.upper)
-    point = f"The set of {things} that it computes{together} has dimension {somewhere_between(*bracket)}."
+    start = "The" if net.real else f"On {ON_TEMPLATES}, the"
+    point = f"{start} set of {things} that it computes{together} has dimension {somewhere_between(*bracket)}."
     rows = [Row("Dimension", between(*bracket), f"{point} {space}", point=True), *bracket_rows(result)]
     meaning = (
         "The dimension counts the independent ways in which a small change of the "

@@ -75,7 +75,7 @@ def reading(model: Model, on_own_inputs: bool = False) -> str:
 
 
 def _without_layers(model: Model) -> Summary:
-    trained = "Its trained weights count only with --own-weights or --template-file, and in `spectrum`."
+    trained = "To ask about its trained weights, use --own-weights, --template-file or `spectrum`."
     notes = [*cautions(model), *model.notes, f"{scope(model)} {trained}"]
     return Summary(f"Read the model as: {headline(model.network)}", notes=notes)
 

@@ -52,7 +52,10 @@ def of_analysis(result: Analysis) -> Summary:
 def of_model_analysis(result: ModelAnalysis) -> Summary:
     model = result.model
     title = f"The architecture of {model.label}. {headline(result.network)}"
-    about = [scope(model), "They say nothing of its trained weights.", *cautions(model)]
+    trained = "They say nothing of its trained weights."
+    if result.uses_own_weights:
+        trained = "A lower bound on a rank comes from its trained weights, so the certificate leaves it out."
+    about = [scope(model), trained, *cautions(model)]
     return _analysis(result, title, " ".join([*about, "`expressive model` tells how it was read."]))
 
 
