@@ -89,6 +89,8 @@ def _processes(function: Callable[[Job], Answer], count: int | None) -> Iterator
     threads = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
     if os.name == "posix":
         resource_tracker.ensure_running()  # Started later, it would undo `held_back`.
+    # loky replaces a worker whose memory has grown, as it does when Numba compiles. No job is lost by that.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given", UserWarning)
     executor = ProcessPoolExecutor(count, initializer=follow, initargs=(os.getpid(),), env=threads)
 
     def submit(job: Job) -> Future[Answer]:
