@@ -6,7 +6,6 @@ Each strategy takes the bracket so far, and narrows it if it can. The table is r
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from enum import Flag, auto
-from functools import cache
 from math import log2
 from typing import NamedTuple
 
@@ -69,16 +68,16 @@ class RankSearch:
 
     def __init__(self, graph: Graph, effort: Effort = DEFAULT_EFFORT) -> None:
         self.graph, self.effort = graph, effort
-        self.upper, self.constructed = cache(self._upper), cache(self._constructed)
-        self.best = cache(self._best)
+        self._bounds: dict[tuple[Rows, Work], Bracket] = {}
+        self._best: dict[Rows, Bracket] = {}
 
-    def _upper(self, rows: Rows) -> Bound:
+    def upper(self, rows: Rows) -> Bound:
         """A bound on the rank for all weights, from the wiring alone."""
-        return self._run(rows, Work.COUNT, _obvious_bracket(self.graph, rows)).upper
+        return self._by_itself(rows, Work.COUNT).upper
 
-    def _constructed(self, rows: Rows) -> Bound:
+    def constructed(self, rows: Rows) -> Bound:
         """The best rank that a construction reaches."""
-        return self._run(rows, Work.CONSTRUCT | Work.TRY, _obvious_bracket(self.graph, rows)).lower
+        return self._by_itself(rows, Work.CONSTRUCT | Work.TRY).lower
 
     def proved_without_a_matrix(self, rows: Rows) -> Bracket:
         """On a large image a count takes longer than a construction, which may reach the shorter side."""
@@ -89,7 +88,7 @@ class RankSearch:
 
     def first_bracket(self, rows: Rows) -> Bracket:
         """A wider bracket, from the quickest strategies. It can be shown while `best` runs."""
-        return self._run(rows, Work.COUNT | Work.CONSTRUCT, _obvious_bracket(self.graph, rows))
+        return self._by_itself(rows, Work.COUNT | Work.CONSTRUCT)
 
     def computed(self, rows: Rows) -> Bound:
         """For a network that stands in for another one, which is itself sampled afterwards."""
@@ -100,9 +99,14 @@ class RankSearch:
         found = self._run(rows, Work.COMPUTE, _obvious_bracket(self.graph, rows).raised(beaten)).lower
         return found if beaten < found else None
 
-    def _best(self, rows: Rows) -> Bracket:
+    def best(self, rows: Rows) -> Bracket:
         """A witness from below, and a bound on all weights from above."""
-        bracket = self._run(rows, Work.COMPUTE | Work.SAMPLE, self.proved_without_a_matrix(rows))
+        if rows not in self._best:
+            bracket = self._run(rows, Work.COMPUTE | Work.SAMPLE, self.proved_without_a_matrix(rows))
+            self._best[rows] = self._with_advice(rows, bracket)
+        return self._best[rows]
+
+    def _with_advice(self, rows: Rows, bracket: Bracket) -> Bracket:
         if bracket.closed or bracket.advice:
             return bracket
         advice = "No weights are known that reach the upper bound."
@@ -111,6 +115,12 @@ class RankSearch:
         if not self.graph.is_smooth:
             advice += " Weights of your own (--weights) may do better."
         return replace(bracket, advice=advice)
+
+    def _by_itself(self, rows: Rows, work: Work) -> Bracket:
+        """What this work gives without any other."""
+        if (rows, work) not in self._bounds:
+            self._bounds[rows, work] = self._run(rows, work, _obvious_bracket(self.graph, rows))
+        return self._bounds[rows, work]
 
     def _run(self, rows: Rows, work: Work, bracket: Bracket) -> Bracket:
         question = RankQuestion(self.graph, rows, self.effort)
