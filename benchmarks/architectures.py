@@ -35,7 +35,7 @@ NETWORKS: list[tuple[str, object, object, int, int, Keys]] = [
     ("LSTM, 2 layers", 120, 1200, 6, 30, RNN | {"cell": "lstm", "layers": 2}),
     ("ssm, 3 layers", 250, 2500, 6, 30, RNN | {"cell": "ssm", "layers": 3}),
     ("attention, 11 layers", 500, 5000, 8, 56, {"kind": "attention", "layers": 11, "heads": 4}),
-    ("gnn on a ring, 5 layers", 700, 7000, 5, 36, {"kind": "gnn", "layers": 5}),
+    ("gnn on a ring, sum, 5 layers", 700, 7000, 5, 36, {"kind": "gnn", "layers": 5, "pooling": "sum"}),
 ]
 
 
