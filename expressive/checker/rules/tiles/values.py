@@ -15,7 +15,7 @@ import operator
 from collections import defaultdict
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from ...errors import require
@@ -74,7 +74,7 @@ class Algebra:
         self._numbers_of_listed: dict[Entries, int] = {}
         self._numbers_of_tests: dict[Test, int] = {}
         self._exact, self._split, self._steps = cache(self._compute), cache(self._test), cache(_steps)
-        self._outcomes = cache(_outcomes)
+        self._outcomes = lru_cache(1024)(_outcomes)
 
     def table(self, entries: Entries) -> Value:
         """These entries as a table of tile 0, or as a number if they are all equal."""
