@@ -8,7 +8,7 @@ from expressive.checker.errors import Rejected
 from expressive.checker.exact import Count
 from expressive.checker.facts import RealRankAtMost
 from expressive.checker.graph.graph import Graph
-from expressive.checker.graph.partition import Rows
+from expressive.checker.graph.partition import Rows, full_rank
 from expressive.checker.graph.weights import Weights
 from expressive.checker.proof import Evidence, Facts, derive
 from expressive.checker.statements.quantities import rank_allowed, rank_reached
@@ -61,6 +61,10 @@ def attempt(graph: Graph, evidence: Evidence) -> Facts | None:
 def obvious(graph: Graph, value: int, reason: str) -> Bound:
     """A bound that a statement accepts without evidence, such as that no rank is negative."""
     return Bound(value, reason, partial(derive, graph))
+
+
+def shorter_side(graph: Graph, rows: Rows) -> Bound:
+    return obvious(graph, full_rank(graph, rows), "no rank exceeds the shorter side of the table")
 
 
 def rank_at_least(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from math import isqrt
 
 from expressive.analysis.overview import CONFIGURATIONS
-from expressive.analysis.rank import Rank, rank
+from expressive.analysis.rank import Rank, rank_result
 from expressive.checker.description.description import Description
 from expressive.checker.graph.graph import Graph
 from expressive.checker.graph.partition import Rows
@@ -18,6 +18,7 @@ from expressive.inputs.weight_bits import require_real_weights_to_draw
 from expressive.numerics.distributions import DISTRIBUTIONS, random_weights
 from expressive.running.progress import Progress
 from expressive.search.bounds import DEFAULT_EFFORT, Effort
+from expressive.search.rank.strategies import RankSearch
 from expressive.views.words import headline, partition
 
 DEFAULT_TRIALS = 200
@@ -74,13 +75,14 @@ class Subject:
         affordable = isqrt(_PRODUCTS_IN_A_MATRIX // max(self.graph.products, 1))
         return self.quick(min(max(affordable, _LEAST_SIDE), QUICK_SIDE))
 
-    def rank(self) -> Rank:
-        """The bracket over all weights."""
+    def rank(self, earlier: RankSearch | None = None) -> Rank:
+        """The bracket over all weights. What an `earlier` search of this network has found is kept."""
         if self.real:
             from expressive.analysis.real_inputs import real_rank
 
             return real_rank(self.graph, self.rows, None, self.effort)
-        return rank(self.graph, self.rows, effort=self.effort)
+        search = (earlier or RankSearch(self.graph)).with_effort(self.effort)
+        return rank_result(self.graph, self.rows, search.best(self.rows))
 
     def chosen_weights(self) -> tuple[Weights, str]:
         """The given weights, or else the witness's or random ones, and where they come from."""

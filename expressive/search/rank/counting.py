@@ -4,10 +4,10 @@ import numpy as np
 
 from expressive.checker.graph.fold import spread
 from expressive.checker.graph.graph import Graph
-from expressive.checker.graph.partition import Rows, full_rank
+from expressive.checker.graph.partition import Rows
 from expressive.checker.proof import derive
 from expressive.checker.rules.counting import Counting, multiplies
-from expressive.search.bounds import Bound, obvious, rank_at_most
+from expressive.search.bounds import Bound, rank_at_most, shorter_side
 
 # Off a tree, each site holds a bit for each patch from the first that it sees to the last.
 _QUICK_BITS, _MOST_BITS = 2**30, 2**33
@@ -16,10 +16,10 @@ _NEARLY_ALL = 0.9  # Of the patches.
 
 def counting_bound(graph: Graph, rows: Rows) -> Bound:
     """A rank that no weights exceed, in any graph."""
-    shorter_side = obvious(graph, full_rank(graph, rows), "no rank exceeds the shorter side of the table")
-    if shorter_side.value == 1 or not _is_worth_counting(graph):
-        return shorter_side
-    return min(shorter_side, rank_at_most(derive(graph, Counting(rows)), rows, _reason(graph)))
+    side = shorter_side(graph, rows)
+    if side.value == 1 or not _is_worth_counting(graph):
+        return side
+    return min(side, rank_at_most(derive(graph, Counting(rows)), rows, _reason(graph)))
 
 
 def _is_worth_counting(graph: Graph) -> bool:

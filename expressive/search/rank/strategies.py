@@ -10,9 +10,9 @@ from math import log2
 from typing import NamedTuple
 
 from expressive.checker.graph.graph import Graph
-from expressive.checker.graph.partition import Rows, full_rank
+from expressive.checker.graph.partition import Rows
 from expressive.checker.graph.widening import least_channels
-from expressive.search.bounds import DEFAULT_EFFORT, Bound, Bracket, Effort, obvious
+from expressive.search.bounds import DEFAULT_EFFORT, Bound, Bracket, Effort, obvious, shorter_side
 from expressive.search.placement import Placement
 from expressive.search.rank import trials
 from expressive.search.rank.activated import activated_lower, activated_upper, graph_before
@@ -70,6 +70,12 @@ class RankSearch:
         self.graph, self.effort = graph, effort
         self._bounds: dict[tuple[Rows, Work], Bracket] = {}
         self._best: dict[Rows, Bracket] = {}
+
+    def with_effort(self, effort: Effort) -> "RankSearch":
+        """Counts and constructions do not depend on the effort, so the two searches share them."""
+        search = RankSearch(self.graph, effort)
+        search._bounds = self._bounds
+        return search
 
     def upper(self, rows: Rows) -> Bound:
         """A bound on the rank for all weights, from the wiring alone."""
@@ -151,8 +157,7 @@ def expected_lower(graph: Graph, rows: Rows) -> int:
 
 
 def _obvious_bracket(graph: Graph, rows: Rows) -> Bracket:
-    shorter_side = obvious(graph, full_rank(graph, rows), "no rank exceeds the shorter side of the table")
-    return Bracket(obvious(graph, 0, "no rank is negative"), shorter_side)
+    return Bracket(obvious(graph, 0, "no rank is negative"), shorter_side(graph, rows))
 
 
 # From above.

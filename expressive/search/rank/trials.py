@@ -86,10 +86,10 @@ def side_worth_trying(graph: Graph, rows: Rows, effort: Effort, reached: int) ->
 
 def side_that_may_gain(graph: Graph, rows: Rows, effort: Effort, reached: int) -> int | None:
     """A larger `max_side`, unless the whole matrix was tried, or no minor can pass the rank `reached`."""
-    larger = Effort(min(4 * effort.max_side, MAX_SIDE))
+    larger = min(4 * effort.max_side, MAX_SIDE)
     was_whole = is_small(graph, rows) and fits_whole(graph, rows, effort.max_side)
-    may_gain = effort.max_side < larger.max_side and reached < min(LARGE_SIDE, larger.max_side)
-    return larger.max_side if may_gain and not was_whole else None
+    may_gain = effort.max_side < larger and reached < min(LARGE_SIDE, larger)
+    return larger if may_gain and not was_whole else None
 
 
 def _quick_side(graph: Graph, effort: Effort) -> int:

@@ -40,20 +40,21 @@ def answer(request: Request, reply: Reply) -> None:
 def _rank(subject: Subject, request: Request, reply: Reply) -> None:
     """The network's layout, and then ever narrower brackets."""
     reply.part(layout=_layout(subject, request["settings"]))
-    for found in _early_brackets(subject):
+    search = RankSearch(subject.graph)
+    for found in _early_brackets(subject, search):
         reply.part(rank=_bracket(found, final=found.lower == found.upper))
         if found.lower == found.upper:
             return
-    reply.part(rank=_bracket(subject.rank(), final=True))
+    reply.part(rank=_bracket(subject.rank(search), final=True))
 
 
-def _early_brackets(subject: Subject) -> Iterator[Rank]:
+def _early_brackets(subject: Subject, search: RankSearch) -> Iterator[Rank]:
     """One from the quickest theorems, where the others take long, and one from small matrices."""
     graph, rows = subject.graph, subject.rows
     if graph.size > _FEW_PATCHES and not (graph.is_circuit or subject.real):
-        yield rank_result(graph, rows, RankSearch(graph).first_bracket(rows))
+        yield rank_result(graph, rows, search.first_bracket(rows))
     if subject.effort.max_side > _QUICK_SIDE:
-        yield replace(subject, effort=replace(subject.effort, max_side=_QUICK_SIDE)).rank()
+        yield replace(subject, effort=replace(subject.effort, max_side=_QUICK_SIDE)).rank(search)
 
 
 def _layout(subject: Subject, settings: Settings) -> Message:

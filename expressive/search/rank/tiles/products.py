@@ -50,9 +50,9 @@ class _Plan(NamedTuple):
 
 def best_product(graph: Graph, rows: Rows, effort: Effort, reached: int = 1) -> Bound | None:
     """The best of a few plans, if it passes the rank that is already `reached`."""
-    side = min(_SIDE, effort.max_side)
-    best = _with_letters(graph, rows, effort, min(graph.templates, side), reached)
-    if min(graph.templates, side) <= _FEW_LETTERS:
+    letters = min(graph.templates, _SIDE, effort.max_side)
+    best = _with_letters(graph, rows, effort, letters, reached)
+    if letters <= _FEW_LETTERS:
         return best
     # With fewer templates, a block has room for more patches.
     return _with_letters(graph, rows, effort, _FEW_LETTERS, best.value if best else reached) or best
